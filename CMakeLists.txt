@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpix VERSION 0.1.0 DESCRIPTION "Image geometry and classic computer vision" LANGUAGES CXX)
+
+set(WARPIX_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for where nvcc is found")
+set(WARPIX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(WARPIX_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPIX_DEVELOPER_TARGETS "Build the tests, the benchmark and the sample generator" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Cuda.cmake)
+include(cmake/CompileOptions.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layer.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(lib)
+add_subdirectory(apps)
+if(WARPIX_DEVELOPER_TARGETS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

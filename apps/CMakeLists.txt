@@ -1,0 +1,5 @@
+if(WARPIX_DEVELOPER_TARGETS)
+  warpix_sources(bench_sources bench)
+  add_executable(warpix-bench ${bench_sources})
+  target_link_libraries(warpix-bench PRIVATE warpix_vision warpix_io opencv::calib3d ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,112 @@
+#include "apps/bench/bench.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/math/hash.hpp"
+
+#if WARPIX_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace warpix::bench {
+namespace {
+
+std::map<std::string, void (*)(Bench&)>& suites() {
+  static std::map<std::string, void (*)(Bench&)> byName;
+  return byName;
+}
+
+}  // namespace
+
+Bench::Bench(std::string filter, bool json, int threads)
+    : filter_(std::move(filter)), json_(json), threads_(threads), cpu_(threads_) {
+  fmt::print(stderr, "cpu: {}, {}\n", instructionSets().front(), counted(threads, "thread"));
+  try {
+    gpu_ = std::make_unique<Stream>(threads_, openGpuQueue(0));
+    fmt::print(stderr, "gpu: {}\n", listGpus().front().name);
+  } catch (const DeviceError& error) {
+    fmt::print(stderr, "gpu rows are skipped: {}\n", error.what());
+  }
+}
+
+double Bench::time(Stream& stream, const std::function<void(int)>& work, int count) {
+  const auto pass = [&] {
+    for (int i = 0; i < count; ++i) work(i);
+  };
+  constexpr size_t kPasses = 9;
+  constexpr double kEnoughSeconds = 1;
+  std::vector<double> passes;
+  pass();
+  stream.wait();
+  for (const Stopwatch total;
+       passes.size() < kPasses && (passes.size() < 3 || total.seconds() < kEnoughSeconds);) {
+    if (stream.onGpu()) {
+      passes.push_back(stream.gpu()->time(pass));
+    } else {
+      const Stopwatch stopwatch;
+      pass();
+      passes.push_back(stopwatch.seconds());
+    }
+  }
+  std::sort(passes.begin(), passes.end());
+  return passes[passes.size() / 2] / count;
+}
+
+double Bench::copySeconds([[maybe_unused]] size_t bytes) {
+#if WARPIX_WITH_CUDA
+  const size_t half = roundUpTo<size_t>(bytes / 2, 256);
+  const Buffer from = gpu_->array<uint8_t>(half * kRotation);
+  const Buffer to = gpu_->array<uint8_t>(half * kRotation);
+  return time(*gpu_, [&](int i) {
+    cudaMemcpyAsync(to.data() + i * half, from.data() + i * half, half, cudaMemcpyDeviceToDevice,
+                    gpu_->gpu()->handle());
+  });
+#else
+  throw DeviceError("warpix was built without CUDA");
+#endif
+}
+
+void Bench::report(const Row& row) {
+  const double ratio = row.peerSeconds / row.seconds;
+  const double copyShare = row.bytes > 0 ? copySeconds(size_t(row.bytes)) / row.seconds : 0;
+  if (json_) {
+    const auto numberOrNull = [](double value) { return value > 0 ? fmt::format("{:.4g}", value) : "null"; };
+    fmt::print(R"({{"name":{},"ratio":{:.4g},"target":{},"seconds":{:.4g},"peer":{},"peer_seconds":{:.4g},)"
+               R"("copy_share":{}}})"
+               "\n",
+               jsonString(row.name), ratio, numberOrNull(row.target), row.seconds, jsonString(row.peer),
+               row.peerSeconds, numberOrNull(copyShare));
+  } else {
+    fmt::print("{:<40} {:>10.1f} us  {:<24} {:>10.1f} us {:>7.2f}x", row.name, row.seconds * 1e6, row.peer,
+               row.peerSeconds * 1e6, ratio);
+    if (row.target > 0) fmt::print("  target {}x {}", row.target, ratio >= row.target ? "met" : "MISSED");
+    if (copyShare > 0) fmt::print("  {:.0f}% of a copy", 100 * copyShare);
+    fmt::print("\n");
+  }
+  std::fflush(stdout);
+}
+
+std::vector<Image> noiseImages(Stream& stream, const ImageShape& shape, int count) {
+  Image noise(shape);
+  withSampleType(shape.type, [&]<class T>(T) {
+    T* samples = noise.row<T>(0);
+    for (size_t i = 0; i < shape.storageBytes() / sizeof(T); ++i) {
+      samples[i] = T(unitInterval(hashOf(1, i)) * whiteOf(shape.type));
+    }
+  });
+  std::vector<Image> images(count);
+  for (Image& image : images) image = stream.copyToDevice(noise);
+  return images;
+}
+
+Suite::Suite(const char* name, void (*run)(Bench&)) { suites()[name] = run; }
+
+void runSuites(Bench& bench) {
+  for (const auto& [name, run] : suites()) run(bench);
+}
+
+}  // namespace warpix::bench

@@ -1,0 +1,65 @@
+// Times a kernel beside its peer in the same run. Google Benchmark has no paired rows or device clocks,
+// and a ratio of the two is what every target is stated in.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "device/stream.hpp"
+
+namespace warpix::bench {
+
+/// Kernel rows use images of this size, and this many in turn so that none stays in a cache.
+constexpr int kWidth = 3840;
+constexpr int kHeight = 2160;
+constexpr int kRotation = 16;
+
+struct Row {
+  std::string name;
+  double seconds = 0;
+  std::string peer;
+  double peerSeconds = 0;
+  /// The least peerSeconds / seconds that the project aims for, or 0 for a row that only informs.
+  double target = 0;
+  /// Bytes read plus written, each once, or 0 where memory is not the limit.
+  double bytes = 0;
+};
+
+class Bench {
+ public:
+  Bench(std::string filter, bool json, int threads);
+
+  Stream& cpu() { return cpu_; }
+  /// Null without a GPU.
+  Stream* gpu() { return gpu_.get(); }
+
+  /// Whether the command line selects the row of this name.
+  bool wants(const std::string& name) const { return name.find(filter_) != std::string::npos; }
+
+  /// The median seconds of `work(i)`, with i going through 0 to count - 1: by device events on a GPU.
+  static double time(Stream& stream, const std::function<void(int)>& work, int count = kRotation);
+  /// The seconds of a GPU copy that reads and writes `bytes` in all.
+  double copySeconds(size_t bytes);
+
+  void report(const Row& row);
+
+ private:
+  std::string filter_;
+  bool json_;
+  ThreadPool threads_;
+  Stream cpu_;
+  std::unique_ptr<Stream> gpu_;
+};
+
+/// `count` copies of one image of seeded noise, on the stream's device.
+std::vector<Image> noiseImages(Stream& stream, const ImageShape& shape, int count = kRotation);
+
+/// A global of this type adds a function that reports rows. Suites run in the order of their names.
+struct Suite {
+  Suite(const char* name, void (*run)(Bench&));
+};
+
+void runSuites(Bench& bench);
+
+}  // namespace warpix::bench

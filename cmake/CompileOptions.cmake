@@ -1,0 +1,42 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Everything links this target, so that no file can round differently from the rest.
+add_library(warpix_options INTERFACE)
+target_include_directories(warpix_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)
+target_compile_definitions(warpix_options INTERFACE WARPIX_WITH_CUDA=$<BOOL:${WARPIX_WITH_CUDA}>)
+
+set(cxx_options -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections -Wall -Wextra -Wshadow
+                -Wno-missing-field-initializers)
+# CMake 3.25.1 does not know that nvcc takes C++20, so the flag is given here.
+set(cuda_options -std=c++20 --fmad=false --expt-relaxed-constexpr
+                 -Xcompiler=-ffp-contract=off -Xfatbin=-compress-all)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+  list(APPEND cuda_options --compress-mode=size)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # SSE4.2 is the floor, so every SIMD target has vectors of at least 128 bits.
+  list(APPEND cxx_options -march=x86-64-v2)
+endif()
+if(WARPIX_WERROR)
+  list(APPEND cxx_options -Werror)
+  list(APPEND cuda_options -Werror=all-warnings)
+endif()
+if(WARPIX_SANITIZE)
+  list(APPEND cxx_options -O1 -g1 -fsanitize=${WARPIX_SANITIZE} -fno-sanitize-recover=all)
+  target_compile_definitions(warpix_options INTERFACE WARPIX_SANITIZED)
+  target_link_options(warpix_options INTERFACE -fsanitize=${WARPIX_SANITIZE})
+endif()
+target_compile_options(warpix_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
+                                                "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+target_link_options(warpix_options INTERFACE LINKER:--gc-sections LINKER:--as-needed)

@@ -1,0 +1,14 @@
+warpix_layer(warpix_cpu_kernels cpu PUBLIC warpix_core PkgConfig::highway)
+# Highway includes each file once per instruction set, which rules out unity builds.
+set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
+# Formulas use operators, which the scalable vector types of SVE and RVV lack.
+target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
+  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+if(NOT WARPIX_SANITIZE)
+  target_compile_options(warpix_cpu_kernels PRIVATE -O3)
+endif()
+
+if(WARPIX_WITH_CUDA)
+  warpix_layer(warpix_cuda_kernels cuda PUBLIC CUDA::cudart_static)
+  set_target_properties(warpix_cuda_kernels PROPERTIES UNITY_BUILD OFF)
+endif()

@@ -1,0 +1,10 @@
+warpix_layer(warpix_core core PUBLIC fmt::fmt Threads::Threads)
+
+warpix_layer(warpix_device device PUBLIC warpix_cpu_kernels $<TARGET_NAME_IF_EXISTS:warpix_cuda_kernels>)
+
+warpix_layer(warpix_vision vision PUBLIC warpix_device)
+
+warpix_layer(warpix_io io PUBLIC warpix_core
+  PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::imgproc
+          nlohmann_json::nlohmann_json)
+target_include_directories(warpix_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})

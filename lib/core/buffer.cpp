@@ -1,0 +1,110 @@
+#include "core/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <mutex>
+#include <new>
+
+#include "kernels/math/image_view.hpp"
+
+namespace warpix {
+namespace {
+
+/// Keeps large blocks for reuse, since faulting in fresh pages costs more than most kernels do.
+class HostPool final : public Allocator {
+ public:
+  void* allocate(size_t bytes) override {
+    if (bytes < kSmallestPooled) return ::operator new(bytes, kAlignment);
+    const size_t size = sizeClass(bytes);
+    if (void* memory = takeIdle(size)) return memory;
+    void* memory = mapPages(size);
+    if (memory == nullptr) {
+      const std::lock_guard lock(mutex_);
+      trimTo(0);
+      memory = mapPages(size);
+    }
+    if (memory == nullptr) throw std::bad_alloc();
+    return memory;
+  }
+
+  void release(void* memory, size_t bytes) noexcept override {
+    if (bytes < kSmallestPooled) return ::operator delete(memory, kAlignment);
+    const std::lock_guard lock(mutex_);
+    const size_t size = sizeClass(bytes);
+    idle_.push_back({memory, size});
+    idleBytes_ += size;
+    trimTo(kMostIdleBytes);
+  }
+
+  bool onHost() const override { return true; }
+
+ private:
+  struct Block {
+    void* memory;
+    size_t size;
+  };
+
+  static constexpr std::align_val_t kAlignment{64};
+  static constexpr size_t kMostIdleBytes = size_t(1) << 30;
+#ifdef WARPIX_SANITIZED
+  static constexpr size_t kSmallestPooled = SIZE_MAX;  // Sanitizers must see every block's bounds.
+#else
+  static constexpr size_t kSmallestPooled = size_t(128) << 10;
+#endif
+
+  /// Eight sizes per doubling.
+  static size_t sizeClass(size_t bytes) { return roundUpTo(bytes, std::bit_floor(bytes) / 8); }
+
+  static void* mapPages(size_t size) {
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return nullptr;
+    madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+  }
+
+  /// An idle block of this size. Failing that, as many idle bytes are given up as the caller is about to
+  /// map, beyond a small reserve, so that the pool never adds much to the peak of the memory in use.
+  void* takeIdle(size_t size) {
+    constexpr size_t kReserve = size_t(16) << 20;
+    const std::lock_guard lock(mutex_);
+    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](Block b) { return b.size == size; });
+    if (found == idle_.rend()) {
+      trimTo(std::max(kReserve, idleBytes_ - std::min(idleBytes_, size)));
+      return nullptr;
+    }
+    void* memory = found->memory;
+    idle_.erase(std::next(found).base());
+    idleBytes_ -= size;
+    return memory;
+  }
+
+  void trimTo(size_t bytes) {
+    for (; idleBytes_ > bytes; idle_.pop_front()) {
+      munmap(idle_.front().memory, idle_.front().size);
+      idleBytes_ -= idle_.front().size;
+    }
+  }
+
+  std::mutex mutex_;
+  std::deque<Block> idle_;  // Oldest first.
+  size_t idleBytes_ = 0;
+};
+
+}  // namespace
+
+Allocator& hostAllocator() {
+  static auto* const pool = new HostPool;  // Never destroyed: static buffers may outlive any other static.
+  return *pool;
+}
+
+Buffer::Buffer(size_t bytes, Allocator& allocator)
+    : data_(allocator.allocate(bytes + kBufferSlack)), size_(bytes), allocator_(&allocator) {}
+
+Buffer::~Buffer() {
+  if (allocator_ != nullptr) allocator_->release(data_, size_ + kBufferSlack);
+}
+
+}  // namespace warpix

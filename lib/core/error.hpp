@@ -1,0 +1,37 @@
+// Errors carry the cause alone. Whoever knows the file puts its name in front.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace warpix {
+
+/// One input or output failed; the others can go on.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& cause) : std::runtime_error(cause) {}
+
+  template <class First, class... Rest>
+  Error(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest)
+      : Error(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
+};
+
+/// The command line cannot be carried out, and nothing was done.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The GPU is missing, failed or ran out of memory. The same work may still succeed on the CPU.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The text of the current errno.
+std::string systemMessage();
+
+}  // namespace warpix

@@ -1,0 +1,47 @@
+// GPUs, without CUDA's headers. Failures are DeviceErrors.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/buffer.hpp"
+#include "kernels/math/portable.hpp"
+
+namespace warpix {
+
+constexpr bool kWithCuda = WARPIX_WITH_CUDA;
+
+struct GpuInfo {
+  std::string name;
+  /// Such as 90 for sm_90.
+  int architecture;
+  size_t memoryBytes;
+};
+
+/// A CUDA stream, with pooled device memory that is allocated and released in the stream's order.
+class GpuQueue : public Allocator {
+ public:
+  bool onHost() const final { return false; }
+
+  virtual CudaStream handle() const = 0;
+  /// Calls `enqueue`, which launches kernels on handle(), and reports a launch that failed.
+  virtual void run(const char* name, const std::function<void()>& enqueue) = 0;
+  /// Waits for what `enqueue` queues, and gives the seconds that the GPU spent on it.
+  virtual double time(const std::function<void()>& enqueue) = 0;
+  virtual void zero(void* deviceMemory, size_t bytes) = 0;
+  virtual void upload(void* deviceMemory, const void* hostMemory, size_t bytes) = 0;
+  virtual void download(void* hostMemory, const void* deviceMemory, size_t bytes) = 0;
+  virtual void wait() = 0;
+};
+
+/// At least one GPU, or an error that says why there is none.
+std::vector<GpuInfo> listGpus();
+
+/// The first call starts CUDA, which takes about kGpuStartSeconds.
+std::unique_ptr<GpuQueue> openGpuQueue(int index);
+
+constexpr double kGpuStartSeconds = 0.4;
+
+}  // namespace warpix

@@ -1,0 +1,85 @@
+// Reading and writing images page by page, in any format. Images are on the host; failures are Errors.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/image.hpp"
+#include "core/thread_pool.hpp"
+#include "io/image_format.hpp"
+#include "io/sink.hpp"
+#include "io/source.hpp"
+
+namespace warpix {
+
+/// What travels with the pixels, wherever the output's format has room for it.
+struct Metadata {
+  /// A TIFF structure, without JPEG's "Exif" prefix.
+  Bytes exif;
+  Bytes icc;
+};
+
+struct ReadOptions {
+  uint64_t maxPixels = uint64_t(1) << 30;
+  /// Turns the pixels upright and resets the orientation in the metadata.
+  bool applyOrientation = true;
+  /// A three-dimensional NPY array is (D,H,W) rather than (H,W,C).
+  bool volume = false;
+};
+
+class ImageReader {
+ public:
+  /// The content decides the format. This reads headers only, and refuses what is over a limit.
+  ImageReader(Source source, const ReadOptions& options);
+  ImageReader(ImageReader&&) noexcept;
+  ~ImageReader();
+
+  const ImageFormat& format() const;
+  int pageCount() const;
+  /// Of the page that read() gives next, known without decoding it.
+  ImageShape shape();
+  /// The next page.
+  Image read();
+  /// Of the page that was read last.
+  const Metadata& metadata() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+struct WriteOptions {
+  /// JPEG's is 95 if not given, and WebP is then lossless.
+  std::optional<int> quality;
+  /// JPEG: 4:2:0 rather than 4:4:4.
+  bool subsampleChroma = true;
+  /// PNG: `--compression small` rather than `fast`.
+  bool small = false;
+  int pageCount = 1;
+  /// NPY: pages of one channel are (D,H,W) rather than (P,H,W,1).
+  bool volume = false;
+  /// If not 0, the channels are vectors of this many components and none is alpha. With several vectors
+  /// to a pixel, NPY stores (H,W,C,components) and other formats refuse.
+  int vectorComponents = 0;
+};
+
+class ImageWriter {
+ public:
+  ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options, ThreadPool& threads);
+  ~ImageWriter();
+
+  /// Refuses a depth, alpha or page count that the format cannot hold, and names the remedy.
+  void write(const Image& page, const Metadata& metadata = {});
+  /// Call it once, after the last page.
+  void finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The bytes of the next PNM, PAM or NPY frame in a stream, and nothing at its end. Any other content is one
+/// frame that lasts to the end. It reads no further than the frame, so a live pipe is never held up.
+std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options);
+
+}  // namespace warpix

@@ -1,0 +1,63 @@
+// Bytes from a file, a pipe or memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpix {
+
+using Bytes = std::vector<uint8_t>;
+using ByteSpan = std::span<const uint8_t>;
+
+inline std::string_view asText(ByteSpan bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+inline ByteSpan asBytes(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+/// Reads on demand, so a file may be larger than memory. Failures are Errors.
+class Source {
+ public:
+  static Source open(const std::string& path);
+  static Source standardInput();
+  /// The bytes must outlive the source.
+  explicit Source(ByteSpan bytes) : window_(bytes), size_(bytes.size()) {}
+
+  Source(Source&& other) noexcept;
+  Source& operator=(Source&&) = delete;
+  ~Source();
+
+  /// The next `count` bytes, or all that are left, without taking them. Valid until the next call.
+  ByteSpan peek(size_t count);
+  /// Takes up to `count` bytes, and fewer only at the end.
+  size_t readUpTo(void* to, size_t count);
+  /// Takes exactly `count` bytes, or says that the file is cut short.
+  void read(void* to, size_t count);
+  /// Takes one byte; -1 at the end.
+  int get();
+  /// Takes all that is left. Valid until the next call.
+  ByteSpan rest();
+
+  uint64_t position() const { return position_; }
+  /// Nothing for a pipe, which also cannot seek.
+  std::optional<uint64_t> size() const { return size_; }
+  void seek(uint64_t position);
+
+ private:
+  explicit Source(int descriptor);
+  size_t readDescriptor(void* to, size_t count) const;
+  void consume(size_t count);
+
+  int descriptor_ = -1;
+  Bytes buffer_;
+  ByteSpan window_;  // The bytes at position_ that are in memory already.
+  uint64_t position_ = 0;
+  std::optional<uint64_t> size_;
+};
+
+}  // namespace warpix

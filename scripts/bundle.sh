@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Writes a folder that runs on another Linux machine: the programs, their libraries and the samples.
+#   scripts/bundle.sh DIR [BUILD_DIR]
+# With BUILD_DIR it takes the programs that are there, and builds nothing.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+target=${1:?usage: scripts/bundle.sh DIR [BUILD_DIR]}
+build=${2:-$root/build}
+[ $# -gt 1 ] || "$root/scripts/build.sh" all
+
+mkdir -p "$target/bin" "$target/lib"
+[ ! -d "$root/data" ] || cp -r "$root/data" "$target/"
+for program in "$build"/warpix "$build"/warpix-bench "$build"/warpix-tests; do
+  [ -f "$program" ] || continue
+  strip -o "$target/bin/${program##*/}" "$program"
+  # An RPATH, unlike a RUNPATH, also finds the libraries that libraries need.
+  # shellcheck disable=SC2016
+  patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$target/bin/${program##*/}"
+  # The C and C++ runtimes come from the other machine, whose GPU driver is built against them.
+  ldd "$program" | awk '$2 == "=>" { print $3 }' | grep -vE '/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so' |
+    xargs cp -Lu -t "$target/lib"
+done
+echo "Bundle in $target ($(du -sm "$target" | cut -f1) MB)"
