@@ -1,6 +1,8 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)  # CMake 3.25.1 does not know it.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
@@ -18,8 +20,7 @@ target_compile_definitions(warpix_options INTERFACE WARPIX_WITH_CUDA=$<BOOL:${WA
 
 set(cxx_options -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections -Wall -Wextra -Wshadow
                 -Wno-missing-field-initializers)
-# CMake 3.25.1 does not know that nvcc takes C++20, so the flag is given here.
-set(cuda_options -std=c++20 --fmad=false --expt-relaxed-constexpr
+set(cuda_options --fmad=false --expt-relaxed-constexpr
                  -Xcompiler=-ffp-contract=off -Xfatbin=-compress-all)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   list(APPEND cuda_options --compress-mode=size)
