@@ -10,6 +10,7 @@ build=${2:-$root/build}
 
 mkdir -p "$target/bin" "$target/lib"
 [ ! -d "$root/data" ] || cp -r "$root/data" "$target/"
+cp -r "$root/apps/bench/peers" "$target/bin/"
 for program in "$build"/warpix "$build"/warpix-bench "$build"/warpix-tests; do
   [ -f "$program" ] || continue
   strip -o "$target/bin/${program##*/}" "$program"
