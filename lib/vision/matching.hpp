@@ -1,0 +1,58 @@
+// Exact nearest-neighbour matching of descriptors.
+#pragma once
+
+#include <vector>
+
+#include "core/features.hpp"
+#include "core/matches.hpp"
+#include "device/stream.hpp"
+#include "kernels/math/nearest.hpp"
+
+namespace warpix {
+
+/// L2 is the root of Ssd, the sum of squared differences. Hamming counts the differing bits of u8 values.
+enum class Metric { L2, Ssd, Sad, Hamming };
+
+/// Hamming for ORB, and otherwise L2.
+Metric defaultMetric(std::optional<FeatureMethod> method);
+
+/// Throws an Error if a value is NaN, infinite or so large that a distance could overflow.
+void checkMatchable(const Descriptors& descriptors);
+
+/// A checked copy of descriptors on a stream's device.
+class DeviceDescriptors {
+ public:
+  DeviceDescriptors(Stream& stream, const Descriptors& descriptors);
+
+  const DescriptorView& view() const { return view_; }
+  size_t length() const { return length_; }
+
+ private:
+  Buffer buffer_;
+  DescriptorView view_;
+  size_t length_;
+};
+
+struct MatchOptions {
+  Metric metric = Metric::L2;
+  /// The nearest must be under this share of the second nearest's distance. 1 turns the test off.
+  double ratio = 0.8;
+  /// Keeps a pair only if each is the other's nearest.
+  bool crossCheck = true;
+};
+
+// Both functions list matches in the order of the input, and the lowest index wins a tie. They throw an Error
+// if the sides differ in type or length, or do not suit the metric.
+
+/// Each input descriptor's nearest reference, where that passes the tests.
+std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& input,
+                                    const DeviceDescriptors& reference, const MatchOptions& options = {});
+
+/// Each input descriptor's `k` nearest references, nearest first, or all of them if there are fewer.
+std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,
+                                     const DeviceDescriptors& reference, Metric metric, size_t k);
+
+/// Queues `search`, whose `parts` and `neighbours` it chooses, and gives the memory of the result.
+Buffer queueSearch(Stream& stream, NearestKernel search);
+
+}  // namespace warpix
