@@ -43,8 +43,8 @@ struct Descriptors {
 
   Descriptors() = default;
   /// All zero.
-  Descriptors(SampleType type, size_t count, size_t length)
-      : type(type), count(count), length(length), bytes(count * rowBytes()) {}
+  Descriptors(SampleType valueType, size_t rows, size_t rowLength)
+      : type(valueType), count(rows), length(rowLength), bytes(rows * rowBytes()) {}
 
   size_t rowBytes() const { return length * (type == SampleType::F32 ? sizeof(float) : 1); }
   template <class T = uint8_t>
