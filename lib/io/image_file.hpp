@@ -19,9 +19,12 @@ struct Metadata {
   Bytes icc;
 };
 
+/// The most pages that one file may have.
+constexpr int kMaxPages = 1'000'000;
+
 struct ReadOptions {
   uint64_t maxPixels = uint64_t(1) << 30;
-  /// Turns the pixels upright and resets the orientation in the metadata.
+  /// Turns the pixels upright. The orientation in the metadata is reset either way.
   bool applyOrientation = true;
   /// A three-dimensional NPY array is (D,H,W) rather than (H,W,C).
   bool volume = false;
@@ -53,7 +56,7 @@ struct WriteOptions {
   std::optional<int> quality;
   /// JPEG: 4:2:0 rather than 4:4:4.
   bool subsampleChroma = true;
-  /// PNG: `--compression small` rather than `fast`.
+  /// PNG and TIFF: `--compression small` rather than `fast`.
   bool small = false;
   int pageCount = 1;
   /// NPY: pages of one channel are (D,H,W) rather than (P,H,W,1).
@@ -78,8 +81,17 @@ class ImageWriter {
   std::unique_ptr<State> state_;
 };
 
+/// The only page of a file. Several pages are an Error.
+Image readImage(Source source, const ReadOptions& options = {});
+Image readImage(const std::string& path, const ReadOptions& options = {});
+
+/// The bytes of a file that holds one image.
+std::string encodeImage(const Image& image, const ImageFormat& format, ThreadPool& threads,
+                        const WriteOptions& options = {}, const Metadata& metadata = {});
+
 /// The bytes of the next PNM, PAM or NPY frame in a stream, and nothing at its end. Any other content is one
 /// frame that lasts to the end. It reads no further than the frame, so a live pipe is never held up.
+/// After an Error the next frame cannot be found, so the stream is of no more use.
 std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options);
 
 }  // namespace warpix

@@ -14,6 +14,9 @@ struct ImageFormat;
 /// The format that -f or a file's extension (without the dot, in any letter case) names, or null.
 const ImageFormat* findImageFormat(std::string_view nameOrExtension);
 
+/// Every extension that findImageFormat knows, in lower case and without the dot. All of them are read.
+std::vector<std::string_view> imageExtensions();
+
 /// Such as "jpg": the name for -f, and the extension of files written under it.
 std::string_view nameOf(const ImageFormat& format);
 
@@ -22,6 +25,9 @@ bool isWritable(const ImageFormat& format);
 
 /// Whether the format stores f32 samples exactly.
 bool holdsExactFloats(const ImageFormat& format);
+
+/// Whether its writer goes back in the sink, which then cannot be a pipe.
+bool seeksWhileWriting(const ImageFormat& format);
 
 struct CodecDescription {
   std::string name;

@@ -18,6 +18,8 @@ constexpr size_t kReadAhead = size_t(16) << 10;
 
 }  // namespace
 
+void throwCutShort() { throw Error("the file is cut short"); }
+
 Source Source::open(const std::string& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw Error("cannot read: {}", systemMessage());
@@ -58,6 +60,7 @@ size_t Source::readDescriptor(void* to, size_t count) const {
 }
 
 void Source::consume(size_t count) {
+  if (recording_ != nullptr) recording_->insert(recording_->end(), window_.data(), window_.data() + count);
   window_ = window_.subspan(count);
   position_ += count;
 }
@@ -76,7 +79,7 @@ ByteSpan Source::peek(size_t count) {
 }
 
 size_t Source::readUpTo(void* to, size_t count) {
-  if (count < kReadAhead) peek(count);
+  if (count < kReadAhead || recording_ != nullptr) peek(count);
   size_t done = std::min(count, window_.size());
   if (done != 0) std::memcpy(to, window_.data(), done);
   consume(done);
@@ -87,7 +90,7 @@ size_t Source::readUpTo(void* to, size_t count) {
 }
 
 void Source::read(void* to, size_t count) {
-  if (readUpTo(to, count) != count) throw Error("the file is cut short");
+  if (readUpTo(to, count) != count) throwCutShort();
 }
 
 int Source::get() {
@@ -105,9 +108,42 @@ ByteSpan Source::rest() {
   return all;
 }
 
+void Source::skip(uint64_t count) {
+  constexpr uint64_t kPiece = 256 << 10;
+  constexpr uint64_t kMostReserved = 64 << 20;
+  expect(count);
+  if (size_ && recording_ == nullptr) return seek(position_ + count);
+  if (recording_ != nullptr && count > kPiece) {
+    recording_->reserve(recording_->size() + std::min(count, kMostReserved));
+  }
+  while (count != 0) {
+    const size_t got = peek(std::min(count, kPiece)).size();
+    if (got == 0) throwCutShort();
+    consume(got);
+    count -= got;
+  }
+}
+
+void Source::expect(uint64_t count) const {
+  if (size_ && count > *size_ - std::min(*size_, position_)) throwCutShort();
+}
+
+Bytes Source::record(const std::function<void()>& reading) {
+  Bytes taken;
+  recording_ = &taken;
+  try {
+    reading();
+  } catch (...) {
+    recording_ = nullptr;
+    throw;
+  }
+  recording_ = nullptr;
+  return taken;
+}
+
 void Source::seek(uint64_t position) {
   if (!size_) throw Error("cannot seek in a pipe");
-  if (position > *size_) throw Error("the file is cut short");
+  if (position > *size_) throwCutShort();
   if (descriptor_ < 0) {
     window_ = {window_.data() - position_ + position, size_t(*size_ - position)};
   } else if (position >= position_ && position - position_ <= window_.size()) {

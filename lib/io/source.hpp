@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,9 @@ inline std::string_view asText(ByteSpan bytes) {
 inline ByteSpan asBytes(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
+
+/// Throws the Error for a file that ends before its content does.
+[[noreturn]] void throwCutShort();
 
 /// Reads on demand, so a file may be larger than memory. Failures are Errors.
 class Source {
@@ -42,6 +46,12 @@ class Source {
   int get();
   /// Takes all that is left. Valid until the next call.
   ByteSpan rest();
+  /// Passes over exactly `count` bytes, or says that the file is cut short.
+  void skip(uint64_t count);
+  /// Says that the file is cut short if it is known to hold fewer than `count` more bytes.
+  void expect(uint64_t count) const;
+  /// Runs `reading` and returns the bytes that it took. Memory grows only as they arrive.
+  Bytes record(const std::function<void()>& reading);
 
   uint64_t position() const { return position_; }
   /// Nothing for a pipe, which also cannot seek.
@@ -56,6 +66,7 @@ class Source {
   int descriptor_ = -1;
   Bytes buffer_;
   ByteSpan window_;  // The bytes at position_ that are in memory already.
+  Bytes* recording_ = nullptr;
   uint64_t position_ = 0;
   std::optional<uint64_t> size_;
 };
