@@ -1,0 +1,96 @@
+#include "io/formats/codec.hpp"
+#include "io/icc.hpp"
+#include "io/image_file.hpp"
+#include "io/pixel_layout.hpp"
+
+namespace warpix {
+namespace {
+
+void checkDepthFits(const ImageFormat& format, SampleType type) {
+  const unsigned needed = type == SampleType::U8    ? kHolds8Bit
+                          : type == SampleType::U16 ? kHolds16Bit
+                                                    : kHoldsFloat;
+  if (format.has(needed)) return;
+  const char* depths = !format.has(kHolds8Bit) ? "float" : format.has(kHolds16Bit) ? "8 or --depth 16" : "8";
+  throw Error("{} cannot hold {} samples; convert them with --depth {}, or write {}", format.name,
+              depthName(type), depths, type == SampleType::F32 ? "tif or npy" : "png or tif");
+}
+
+/// The fewest channels in which the format stores the page without loss.
+int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vectors) {
+  const int channels = shape.channels;
+  if (format.has(kHoldsManyChannels)) return channels;
+  if (channels > 4) throw Error("{} cannot hold {} channels; write npy", format.name, channels);
+  if (vectors && channels == 2 && format.has(kHoldsVectors)) return 2;
+  if (shape.hasAlpha() && !vectors) {
+    if (channels == 2 && format.has(kHoldsGreyAlpha)) return 2;
+    if (format.has(kHoldsRgba)) return 4;
+    throw Error("{} cannot hold alpha; flatten it with --background V[,V,V], or write {}", format.name,
+                shape.type == SampleType::F32 ? "tif or npy" : "png");
+  }
+  if (channels == 1 && format.has(kHoldsGrey)) return 1;
+  if (channels <= 3 && format.has(kHoldsRgb)) return 3;
+  throw Error("{} cannot hold {} channels; write ppm or pnm", format.name, channels);
+}
+
+}  // namespace
+
+struct ImageWriter::State {
+  const ImageFormat& format;
+  WriteOptions options;
+  std::unique_ptr<Encoder> encoder;
+  int pagesWritten = 0;
+};
+
+ImageWriter::ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options,
+                         ThreadPool& threads) {
+  if (!isWritable(format)) throw Error("{} is only read; write png instead", format.name);
+  if (options.pageCount > 1 && !format.has(kHoldsPages)) {
+    throw Error("{} cannot hold {} pages; write tif or npy", format.name, options.pageCount);
+  }
+  state_ = std::make_unique<State>(State{format, options, format.makeEncoder({sink, options, threads})});
+}
+
+ImageWriter::~ImageWriter() = default;
+
+void ImageWriter::write(const Image& page, const Metadata& metadata) {
+  const ImageFormat& format = state_->format;
+  const int components = state_->options.vectorComponents;
+  if (components != 0 && page.channels() > components && !format.has(kHoldsManyChannels)) {
+    throw Error("{} cannot hold a vector for each channel; write npy", format.name);
+  }
+  checkDepthFits(format, page.type());
+  if (std::max(page.width(), page.height()) > format.maxSide) {
+    throw Error("{} cannot hold {}x{} pixels, as its limit is {} a side; write png or tif", format.name,
+                page.width(), page.height(), format.maxSide);
+  }
+  const int channels = storedChannels(format, page.shape(), components != 0);
+  Image widened;
+  if (channels != page.channels())
+    widened = components == 2 ? withZeroThirdChannel(page) : greyAsColour(page);
+  const Image& stored = channels == page.channels() ? page : widened;
+  if (iccDescribes(metadata.icc, stored.shape())) {
+    state_->encoder->encode(stored, metadata);
+  } else {
+    state_->encoder->encode(stored, {.exif = metadata.exif});
+  }
+  ++state_->pagesWritten;
+}
+
+void ImageWriter::finish() {
+  if (state_->pagesWritten != state_->options.pageCount) {
+    throw Error("{} pages were announced and {} written", state_->options.pageCount, state_->pagesWritten);
+  }
+  state_->encoder.reset();
+}
+
+std::string encodeImage(const Image& image, const ImageFormat& format, ThreadPool& threads,
+                        const WriteOptions& options, const Metadata& metadata) {
+  MemorySink sink;
+  ImageWriter writer(format, sink, options, threads);
+  writer.write(image, metadata);
+  writer.finish();
+  return sink.take();
+}
+
+}  // namespace warpix
