@@ -1,6 +1,9 @@
 # Sets `result` to the source files in `folder` and below.
 function(warpix_sources result folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
+  if(NOT WARPIX_WITH_CUDA)
+    list(FILTER sources EXCLUDE REGEX "[.]cu$")
+  endif()
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 

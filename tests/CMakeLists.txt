@@ -4,7 +4,7 @@ add_executable(warpix-tests ${test_sources})
 target_link_libraries(warpix-tests PRIVATE warpix_vision warpix_io opencv::calib3d
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 # Test bodies take far longer to optimise than to run.
-target_compile_options(warpix-tests PRIVATE -O0)
+target_compile_options(warpix-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/data SYMBOLIC)
 
 include(GoogleTest)
