@@ -7,6 +7,8 @@ target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
 if(NOT WARPIX_SANITIZE)
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
 endif()
+# Lets GCC compute both sides of a choice, which it must in order to vectorise this file. No result changes.
+set_source_files_properties(cpu/sift_describe.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(WARPIX_WITH_CUDA)
   warpix_layer(warpix_cuda_kernels cuda PUBLIC CUDA::cudart_static)

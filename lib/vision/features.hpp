@@ -1,0 +1,21 @@
+// Finds and describes keypoints, invariant to rotation and scale.
+#pragma once
+
+#include "core/features.hpp"
+#include "device/stream.hpp"
+
+namespace warpix {
+
+struct FeatureOptions {
+  FeatureMethod method = FeatureMethod::Sift;
+  /// Keeps the strongest; 0 keeps all.
+  size_t maxCount = 4000;
+  /// Keypoints lie only where this image's luma is not 0. It has the input's size, and is on the stream's
+  /// device.
+  const Image* region = nullptr;
+};
+
+/// The features of the luma of an image on the stream's device, strongest first.
+Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& options = {});
+
+}  // namespace warpix

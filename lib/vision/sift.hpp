@@ -1,0 +1,12 @@
+// SIFT, for findFeatures.
+#pragma once
+
+#include "core/features.hpp"
+#include "device/stream.hpp"
+
+namespace warpix {
+
+/// At most `count` keypoints and descriptors of a u16 grey image. `region` is as in SpotList.
+Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region);
+
+}  // namespace warpix
