@@ -10,10 +10,9 @@ namespace warpix {
 namespace {
 
 /// TGA has no signature, so it is tried last.
-constexpr std::array kImageFormats = {
-    &kPngFormat, &kJpegFormat, &kNpyFormat, &kPnmFormat, &kPbmFormat,
-    &kPgmFormat, &kPpmFormat,  &kPamFormat, &kPfmFormat,
-};
+constexpr std::array kImageFormats = {&kPngFormat, &kJpegFormat, &kTiffFormat, &kWebpFormat,
+                                      &kNpyFormat, &kPnmFormat,  &kPbmFormat,  &kPgmFormat,
+                                      &kPpmFormat, &kPamFormat,  &kPfmFormat};
 
 std::vector<std::string_view> extensionsOf(const ImageFormat& format) {
   std::vector<std::string_view> extensions;

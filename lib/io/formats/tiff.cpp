@@ -1,0 +1,115 @@
+#include "io/formats/tiff.hpp"
+
+#include <charconv>
+
+#include "io/exif.hpp"
+#include "io/formats/tiff_pixels.hpp"
+
+namespace warpix {
+namespace {
+
+/// ImageJ, OME and tifffile keep the layout of the pages in the description. It would be untrue of a result.
+bool describesPageLayout(std::string_view description) {
+  return description.starts_with("ImageJ=") || description.starts_with("<?xml") ||
+         description.starts_with("<OME") || description.starts_with("{\"shape\"") ||
+         description.starts_with("shape=");
+}
+
+class TiffDecoder final : public Decoder {
+ public:
+  TiffDecoder(Source& source, const ReadOptions& options)
+      : source_(source), options_(options), file_(source) {
+    const uint64_t claimed = imageJPages();
+    int directories = 1;
+    pages_ = isPreview() ? 0 : 1;
+    for (; TIFFLastDirectory(file_.get()) == 0; directories = checkedPageCount(directories + 1)) {
+      file_.check(TIFFReadDirectory(file_.get()) != 0);
+      pages_ += isPreview() ? 0 : 1;
+    }
+    if (pages_ == 0) throw Error("the TIFF's pages are only previews, as in a camera's raw file");
+    if (claimed > uint64_t(pages_)) {
+      throw Error("this ImageJ stack lists only {} of its {} pages; save it as BigTIFF or OME-TIFF", pages_,
+                  claimed);
+    }
+    if (directories > 1) file_.check(TIFFSetDirectory(file_.get(), 0) != 0);
+  }
+
+  int pageCount() const override { return pages_; }
+
+  PageHeader readHeader() override {
+    for (bool advance = pixels_.has_value(); advance || isPreview(); advance = false) {
+      file_.check(TIFFReadDirectory(file_.get()) != 0);
+    }
+    pixels_.emplace(file_, source_.size().value_or(0), options_);
+    return {pixels_->shape(), {readExif(), readIcc()}};
+  }
+
+  void decode(Image& page) override {
+    file_.check(true);  // Complaints about tags say nothing about the pixels.
+    if (pixels_) pixels_->decode(page);
+  }
+
+ private:
+  /// A thumbnail, or a level of a pyramid.
+  bool isPreview() const { return (file_.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0; }
+
+  std::string_view description() const { return file_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
+
+  /// Beyond 4 GiB, ImageJ gives only the first page a directory.
+  uint64_t imageJPages() const {
+    constexpr std::string_view kKey = "\nimages=";
+    const std::string_view text = description();
+    const size_t at = text.find(kKey);
+    uint64_t pages = 0;
+    if (text.starts_with("ImageJ=") && at != std::string_view::npos) {
+      std::from_chars(text.data() + at + kKey.size(), text.data() + text.size(), pages);
+    }
+    return pages;
+  }
+
+  Bytes readExif() const {
+    static_assert(kCarriedTiffTags[0] == TIFFTAG_IMAGEDESCRIPTION);
+    const auto tags = std::span(kCarriedTiffTags).subspan(describesPageLayout(description()) ? 1 : 0);
+    return formatExif(readExifTags(source_, tags, TIFFCurrentDirOffset(file_.get())));
+  }
+
+  Bytes readIcc() const {
+    uint32_t size = 0;
+    const uint8_t* profile = nullptr;
+    TIFFGetField(file_.get(), TIFFTAG_ICCPROFILE, &size, &profile);
+    return {profile, profile + size};
+  }
+
+  Source& source_;
+  ReadOptions options_;
+  TiffFile file_;
+  int pages_ = 0;
+  std::optional<TiffPixels> pixels_;
+};
+
+bool isTiff(ByteSpan bytes) {
+  using namespace std::string_view_literals;
+  const std::string_view magic = asText(bytes).substr(0, 4);
+  return magic == "II*\0"sv || magic == "MM\0*"sv || magic == "II+\0"sv || magic == "MM\0+"sv;
+}
+
+/// From "LIBTIFF, Version 4.5.0", which more lines follow.
+std::string tiffLibrary() {
+  std::string_view text = TIFFGetVersion();
+  text = text.substr(0, text.find('\n'));
+  return fmt::format("libtiff {}", text.substr(text.rfind(' ') + 1));
+}
+
+}  // namespace
+
+const ImageFormat kTiffFormat = {
+    .name = "tif",
+    .otherExtensions = "tiff",
+    .capabilities = kHoldsAnyDepth | kHoldsAnyLayout | kHoldsPages | kHoldsVectors | kSeeksWhileWriting,
+    .library = tiffLibrary,
+    .recognises = isTiff,
+    .makeDecoder = makeDecoder<TiffDecoder>,
+    .makeEncoder = makeTiffEncoder,
+};
+
+}  // namespace warpix
