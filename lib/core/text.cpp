@@ -106,10 +106,15 @@ std::string jsonString(std::string_view text) {
   return result + '"';
 }
 
+bool needsFormulaGuard(std::string_view text) {
+  return text.find_first_not_of('\'') != std::string_view::npos &&
+         text.find_first_not_of('\'') == text.find_first_of("=+-@\t\r");
+}
+
 std::string csvField(std::string_view text) {
   std::string field = validUtf8(text);
-  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, 1, '\'');
-  if (field.find_first_of(",;\"\t\r\n") == std::string::npos && trimmed(field) == field) return field;
+  if (needsFormulaGuard(field)) field.insert(0, 1, '\'');
+  if (field.find_first_of("#,;\"\t\r\n") == std::string::npos && trimmed(field) == field) return field;
   std::string quoted = "\"";
   for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

@@ -25,6 +25,9 @@ std::string validUtf8(std::string_view text);
 /// A JSON string, with its quotes, of validUtf8(text).
 std::string jsonString(std::string_view text);
 
+/// Whether the text, after any apostrophes, starts as a spreadsheet's formula does.
+bool needsFormulaGuard(std::string_view text);
+
 /// A CSV field of validUtf8(text). An apostrophe goes before what a spreadsheet would run as a formula.
 std::string csvField(std::string_view text);
 

@@ -1,0 +1,35 @@
+// Reading back the records that warpix prints.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/matrix3.hpp"
+
+namespace warpix {
+
+/// The fields of a record that a command takes as input.
+struct SavedRecord {
+  size_t line = 0;
+  /// The exact bytes of the name: from `file_hex` if that is there.
+  std::optional<std::string> file;
+  std::string status;
+  std::string message;
+  std::optional<Matrix3> matrix;
+  std::optional<Size> outputSize;
+  /// x1, y1, x2 and y2 of each match in turn.
+  std::optional<std::vector<double>> points;
+
+  bool failed() const { return status == "error" || status == "no-model"; }
+};
+
+/// Whether text from decodeText starts as records do.
+bool looksLikeRecords(std::string_view text);
+
+/// JSON objects one after another, on one line each or spread over many, or arrays of them.
+/// A field of the wrong form is an Error with its line; unknown fields are passed over.
+std::vector<SavedRecord> parseRecords(std::string_view text);
+
+}  // namespace warpix

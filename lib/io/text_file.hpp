@@ -1,0 +1,23 @@
+// Text as editors, shells and spreadsheets save it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/source.hpp"
+
+namespace warpix {
+
+/// The most that is read of a table or of a file of records.
+constexpr size_t kMaxTextBytes = size_t(256) << 20;
+
+/// All that is left in the source, valid until its next use. More than `limit` bytes is an Error.
+ByteSpan readAtMost(Source& source, size_t limit = kMaxTextBytes);
+
+/// The text without its byte-order mark, and as UTF-8 if that mark says UTF-16. Binary data is an Error.
+std::string decodeText(ByteSpan bytes);
+
+/// The start of `text` in quotes, short enough for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace warpix
