@@ -1,0 +1,46 @@
+// Pictures of results for people to look at. OpenCV draws the marks.
+#pragma once
+
+#include <span>
+
+#include "core/features.hpp"
+#include "core/image.hpp"
+
+namespace warpix {
+
+enum class Ink { Green, Red, Yellow };
+
+/// From a point of the input to one of the reference.
+struct Link {
+  Point from;
+  Point to;
+};
+
+/// An 8-bit RGB picture made from host images of any depth, with their alpha ignored. Floats outside 0 to 1
+/// are stretched to fit. Marks may reach outside it, and those that are not finite are left out.
+class Drawing {
+ public:
+  explicit Drawing(const Image& input);
+  /// The input on the left and the reference on the right.
+  Drawing(const Image& input, const Image& reference);
+
+  /// A small ring around each point of the input.
+  void markPoints(std::span<const Point> points, Ink ink = Ink::Green);
+  /// A circle of each keypoint's size on the input, with a radius at its angle.
+  void markKeypoints(std::span<const Keypoint> keypoints, Ink ink = Ink::Green);
+  /// A line with a ring at each end. Without a reference, both ends lie on the input.
+  void join(std::span<const Link> links, Ink ink = Ink::Green);
+  /// The edges of an input of `size` as `matrix` maps them onto the reference, up to the horizon.
+  void outline(Size size, const Matrix3& matrix, Ink ink = Ink::Yellow);
+
+  Image finish() && { return std::move(picture_); }
+
+ private:
+  Image picture_;
+  int referenceLeft_ = 0;
+};
+
+/// A dark stand-in for an image that is not at hand, such as that of a feature file.
+Image blankPicture(Size size);
+
+}  // namespace warpix
