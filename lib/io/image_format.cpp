@@ -12,7 +12,8 @@ namespace {
 /// TGA has no signature, so it is tried last.
 constexpr std::array kImageFormats = {&kPngFormat, &kJpegFormat, &kTiffFormat, &kWebpFormat,
                                       &kNpyFormat, &kPnmFormat,  &kPbmFormat,  &kPgmFormat,
-                                      &kPpmFormat, &kPamFormat,  &kPfmFormat};
+                                      &kPpmFormat, &kPamFormat,  &kPfmFormat,  &kBmpFormat,
+                                      &kHdrFormat, &kGifFormat,  &kPsdFormat,  &kTgaFormat};
 
 std::vector<std::string_view> extensionsOf(const ImageFormat& format) {
   std::vector<std::string_view> extensions;
