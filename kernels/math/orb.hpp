@@ -74,9 +74,11 @@ WARPIX_HD void addOrbSpot(const OrbDetectKernel& kernel, int x, int y, const uin
                           ptrdiff_t pitch, const OrbTensor& sums) {
   // The tensor of a step from black to white at every pixel would be 1.
   constexpr float kScale = 1.0F / (24 * 24 * 1020.0F * 1020.0F);
-  const float score =
+  const float response =
       harrisResponse({float(sums.xx) * kScale, float(sums.xy) * kScale, float(sums.yy) * kScale});
-  if (score <= 0) return;
+  if (response <= 0) return;
+  // Coarse levels have few pixels, and are what matches across a change of scale: they get a head start.
+  const float score = response * kernel.level.step;
   const float dx = peakOffset(strengths[-1], strengths[0], strengths[1]);
   const float dy = peakOffset(strengths[-pitch], strengths[0], strengths[pitch]);
   kernel.list.add({score, kernel.level.toInput(float(x) + dx), kernel.level.toInput(float(y) + dy),
