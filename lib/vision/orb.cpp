@@ -40,9 +40,9 @@ std::vector<Image> detectOrbSpots(Stream& stream, const Image& grey, const SpotL
 Features findOrb(Stream& stream, const Image& grey, size_t count, const ImageView& region) {
   OrbDescribeKernel kernel{.pattern = kOrbPattern};
   std::vector<Image> blurred;
-  std::vector<Spot> found = gatherSpots(stream, grey.shape().pixels() / 8, region, [&](const SpotList& list) {
-    blurred = detectOrbSpots(stream, grey, list, kernel.levels);
-  });
+  std::vector<Spot> found =
+      gatherSpots(stream, grey.shape().pixels() / 16, region,
+                  [&](const SpotList& list) { blurred = detectOrbSpots(stream, grey, list, kernel.levels); });
   const std::vector<Spot> spots = strongestSpots(found, count);
   Features features;
   features.descriptors = Descriptors(SampleType::U8, spots.size(), kOrbBytes);
