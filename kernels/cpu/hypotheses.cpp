@@ -1,0 +1,84 @@
+#include "kernels/math/hypotheses.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/thread_pool.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/hypotheses.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace warpix::HWY_NAMESPACE {
+namespace {
+
+namespace lanes {
+#include "kernels/math/hypotheses_formulas.inl"
+}
+
+HWY_INLINE Floats errorsAt(const PairArrays& pairs, const Hypothesis& map, int i) {
+  return lanes::squaredTransferError(
+      map, hn::LoadU(kFloats, pairs[PairArrays::X1] + i), hn::LoadU(kFloats, pairs[PairArrays::Y1] + i),
+      hn::LoadU(kFloats, pairs[PairArrays::X2] + i), hn::LoadU(kFloats, pairs[PairArrays::Y2] + i),
+      hn::Set(kFloats, kFarError));
+}
+
+uint32_t scoreOf(const HypothesisKernel& kernel, const Hypothesis& map) {
+  Ints sums = hn::Zero(kInts);
+  int score = 0;
+  for (int stage = 0, i = 0; i < kernel.pairs.padded(); ++stage) {
+    for (const int end = kernel.stageEnd(stage); i < end; i += kLanes) {
+      const Floats weights = hn::LoadU(kFloats, kernel.pairs[PairArrays::Weight] + i);
+      sums += hn::ConvertTo(kInts, lanes::pairScore(errorsAt(kernel.pairs, map, i), weights,
+                                                    kernel.inverseThresholdSquared, hn::Zero(kFloats)));
+    }
+    score = hn::GetLane(hn::SumOfLanes(kInts, sums));
+    if (score < kernel.leastScore[stage]) return 0;
+  }
+  return score;
+}
+
+uint32_t medianMeritOf(const HypothesisKernel& kernel, const Hypothesis& map, std::vector<float>& errors) {
+  errors.resize(kernel.pairs.padded());
+  for (int i = 0; i < kernel.pairs.padded(); i += kLanes)
+    hn::StoreU(errorsAt(kernel.pairs, map, i), kFloats, errors.data() + i);
+  std::nth_element(errors.begin(), errors.begin() + kernel.medianRank, errors.begin() + kernel.pairs.count);
+  return meritOfMedian(bitCast<uint32_t>(errors[kernel.medianRank]));
+}
+
+}  // namespace
+
+void rateHypotheses(const HypothesisKernel& kernel, int begin, int end) {
+  std::vector<float> errors;
+  for (int i = begin; i < end; ++i) {
+    Hypothesis map;
+    if (!drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + i, map)) {
+      kernel.merits[i] = 0;
+    } else {
+      kernel.merits[i] = kernel.medianRank < 0 ? scoreOf(kernel, map) : medianMeritOf(kernel, map, errors);
+    }
+  }
+}
+
+}  // namespace warpix::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpix {
+
+HWY_EXPORT(rateHypotheses);
+
+void launch(const HypothesisKernel& kernel, ThreadPool& threads) {
+  const int batch = kernel.medianRank < 0 ? clampTo((1 << 22) / kernel.pairs.padded(), 16, 1024) : 16;
+  threads.forEach(divideRoundingUp(kernel.count, batch), [&](size_t part) {
+    const int begin = int(part) * batch;
+    HWY_DYNAMIC_DISPATCH(rateHypotheses)(kernel, begin, minOf(begin + batch, kernel.count));
+  });
+}
+
+}  // namespace warpix
+#endif

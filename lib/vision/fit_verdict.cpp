@@ -1,0 +1,213 @@
+#include "vision/fit_verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "kernels/math/elementary.hpp"
+#include "vision/model_search.hpp"
+
+namespace warpix {
+namespace {
+
+/// A model must be one that unrelated points would give less often than this.
+constexpr double kFalseAlarmsInTables = 1e-2;
+constexpr double kFalseAlarmsInImages = 1e-6;
+/// Matches in images need this many distinct inliers beyond a minimal sample, and are never more exact than
+/// this.
+constexpr size_t kSpareMatches = 4;
+constexpr double kMatchPrecision = 1;
+/// Descriptors match across no more zoom or foreshortening than this.
+constexpr double kLargestZoom = 32;
+constexpr double kLargestSquash = 12;
+
+struct Inlier {
+  PointPair pair;
+  double error;
+};
+
+/// The least error that coordinates can be trusted to show.
+double precisionOf(const PairSet& set, const FitOptions& options) {
+  if (options.matchedInImages) return std::min(kMatchPrecision, options.threshold);
+  const auto whole = [](const PointPair& pair) {
+    return pair.to.x == std::floor(pair.to.x) && pair.to.y == std::floor(pair.to.y);
+  };
+  const bool rounded = std::all_of(set.pairs.begin(), set.pairs.end(), whole);
+  return rounded ? std::min(0.5, set.to.resolution / 4) : 1e-7 * set.to.extent;
+}
+
+/// Nearest first, and equals in the shuffled order.
+std::vector<Inlier> sortedInliers(const PairSet& set, const Fit& fit, const Matrix3& map, double precision) {
+  std::vector<Inlier> inliers;
+  for (const uint32_t i : set.order) {
+    if (fit.inlierMask[i] == 0) continue;
+    const PointPair& pair = set.pairs[i];
+    inliers.push_back({pair, std::max(precision, std::sqrt(squaredDistance(map.apply(pair.from), pair.to)))});
+  }
+  std::stable_sort(inliers.begin(), inliers.end(),
+                   [](const Inlier& a, const Inlier& b) { return a.error < b.error; });
+  return inliers;
+}
+
+/// The first inliers that share no point, up to more than any test needs.
+std::vector<Inlier> distinctInliers(const PairSet& set, const std::vector<Inlier>& inliers) {
+  constexpr size_t kEnough = 200;
+  std::vector<Inlier> distinct;
+  for (const Inlier& inlier : inliers) {
+    const auto repeats = [&](const Inlier& other) { return set.sharePoint(inlier.pair, other.pair); };
+    if (std::none_of(distinct.begin(), distinct.end(), repeats)) distinct.push_back(inlier);
+    if (distinct.size() == kEnough) break;
+  }
+  return distinct;
+}
+
+/// The chance, per square pixel, that a wrong pair's target lies at a spot that the map points to. Points
+/// cluster, so it is also measured: on the source of one pair with the target of another.
+double chanceDensity(const PairSet& set, const Matrix3& map) {
+  const size_t sampled = std::min<size_t>(set.pairs.size(), 128);
+  const double radius = 5 * set.to.resolution;
+  double hits = 0;
+  for (size_t i = 0; i < sampled; ++i) {
+    const PointPair& pair = set.pairs[set.order[i]];
+    const Point image = map.apply(pair.from);
+    for (size_t j = 0; j < sampled; ++j) {
+      const PointPair& other = set.pairs[set.order[j]];
+      if (squaredDistance(image, other.to) < radius * radius && !set.sharePoint(pair, other))
+        hits += set.weights[set.order[j]];
+    }
+  }
+  return std::max(1 / set.to.area, hits / (double(sampled * sampled) * kPi * radius * radius));
+}
+
+/// The test of Moisan and Stival (2004). Of n unrelated pairs, the expected number of sets of k that lie
+/// within r of the map of m of them is at most (n - m) C(n, k) C(k, m) (pi r^2 density)^(k - m). Any k may
+/// pass.
+bool beatsChance(const std::vector<Inlier>& distinct, double candidates, size_t sample, double density,
+                 double falseAlarms) {
+  if (distinct.size() <= sample) return false;
+  const double n = std::max(candidates, double(distinct.size()));
+  double logSets = logarithm(n - double(sample));
+  for (size_t k = 1; k <= distinct.size(); ++k) {
+    logSets += logarithm((n - double(k - 1)) / double(k > sample ? k - sample : k));
+    if (k <= sample) continue;
+    const double chance = clampTo(kPi * distinct[k - 1].error * distinct[k - 1].error * density, 1e-300, 1.0);
+    if (logSets + double(k - sample) * logarithm(chance) < logarithm(falseAlarms)) return true;
+  }
+  return false;
+}
+
+/// The inliers that are not within `tolerance` of the line that holds the most distinct ones.
+std::vector<Inlier> offTheBestLine(const std::vector<Inlier>& inliers, const std::vector<Inlier>& distinct,
+                                   Point PointPair::*side, double tolerance) {
+  // If nearly all lie on a line, two of the first few do.
+  const size_t tried = std::min<size_t>(distinct.size(), 10);
+  const auto onLineThrough = [&](size_t i, size_t j) {
+    const Point a = distinct[i].pair.*side;
+    const Point b = distinct[j].pair.*side;
+    return [=, reach = tolerance * std::sqrt(squaredDistance(a, b))](const Inlier& inlier) {
+      const Point point = inlier.pair.*side;
+      return std::fabs((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x)) <= reach;
+    };
+  };
+  std::array<size_t, 2> best = {0, 1};
+  ptrdiff_t most = 0;
+  for (size_t j = 1; j < tried; ++j) {
+    for (size_t i = 0; i < j; ++i) {
+      const ptrdiff_t count = std::count_if(distinct.begin(), distinct.end(), onLineThrough(i, j));
+      if (count > most) best = {i, j};
+      most = std::max(most, count);
+    }
+  }
+  std::vector<Inlier> rest = inliers;
+  std::erase_if(rest, onLineThrough(best[0], best[1]));
+  return rest;
+}
+
+/// A line fixes all of a map but what one more pair gives (affine) or two (homography). Outliers can supply
+/// those, so the support away from the line has to stand on its own.
+bool restsOnALine(const PairSet& set, const Fit& fit, const FitOptions& options,
+                  const std::vector<Inlier>& inliers, const std::vector<Inlier>& distinct, double density) {
+  const auto sample = size_t(options.model);
+  if (sample < 3) return false;
+  const double noise = inliers.size() == sample
+                           ? set.to.resolution / 9
+                           : fit.rmse * std::sqrt(double(inliers.size()) / double(inliers.size() - sample));
+  const double tolerance = clampTo(3 * noise, 1e-4 * set.to.extent, set.to.extent / 50);
+  for (const auto side : {&PointPair::from, &PointPair::to}) {
+    const double scale = side == &PointPair::to ? 1 : set.from.extent / set.to.extent;
+    const std::vector<Inlier> rest = offTheBestLine(inliers, distinct, side, tolerance * scale);
+    const std::vector<Inlier> support = distinctInliers(set, rest);
+    const size_t outliers = set.pairs.size() - inliers.size();
+    if (support.size() < sample - 2) return true;
+    if (outliers == 0 || 2 * rest.size() > inliers.size()) continue;
+    if (!beatsChance(support, double(outliers + rest.size()), sample - 2, density, kFalseAlarmsInTables))
+      return true;
+  }
+  return false;
+}
+
+/// Whether inliers lie on both sides of the horizon, a stray one aside.
+bool foldsInliers(const Matrix3& map, const std::vector<Inlier>& inliers) {
+  const auto ahead = [&](const Inlier& inlier) { return map.depthAt(inlier.pair.from) > 0; };
+  const size_t count = std::count_if(inliers.begin(), inliers.end(), ahead);
+  return 20 * std::min(count, inliers.size() - count) > inliers.size();
+}
+
+/// Whether the map mirrors, collapses or stretches the surroundings of a point beyond what matching survives.
+bool defeatsDescriptors(const Matrix3& map, Point point) {
+  const double depth = map.depthAt(point);
+  const Point image = map.apply(point);
+  const double a = (map[0] - image.x * map[6]) / depth;
+  const double b = (map[1] - image.x * map[7]) / depth;
+  const double c = (map[3] - image.y * map[6]) / depth;
+  const double d = (map[4] - image.y * map[7]) / depth;
+  const double area = a * d - b * c;
+  return !(area > 1 / (kLargestZoom * kLargestZoom) && area < kLargestZoom * kLargestZoom &&
+           a * a + b * b + c * c + d * d < area * (kLargestSquash + 1 / kLargestSquash));
+}
+
+/// LMedS has broken down if the median error is far beyond the threshold.
+bool medianIsFar(const PairSet& set, const Matrix3& map, const FitOptions& options) {
+  const double reach = 3 * options.threshold;
+  const auto near = [&](const PointPair& pair) {
+    return squaredDistance(map.apply(pair.from), pair.to) <= reach * reach;
+  };
+  return size_t(std::count_if(set.pairs.begin(), set.pairs.end(), near)) <=
+         medianRankOf(set.pairs.size(), options.model);
+}
+
+}  // namespace
+
+std::optional<std::string> findFitProblem(const PairSet& set, const Fit& fit, const FitOptions& options) {
+  if (!fit.matrix || !fit.matrix->inverse()) return "the best fit collapses the matched area";
+  const Matrix3& map = *fit.matrix;
+  if (options.method == FitMethod::Lmeds && medianIsFar(set, map, options))
+    return "no fit holds for half of the pairs, as LMedS needs; try --method ransac";
+
+  const auto sample = size_t(options.model);
+  const std::vector<Inlier> inliers = sortedInliers(set, fit, map, precisionOf(set, options));
+  const std::vector<Inlier> distinct = distinctInliers(set, inliers);
+  const double density = chanceDensity(set, map);
+  const bool vouchedFor =
+      !options.matchedInImages && distinct.size() == sample && inliers.size() == set.pairs.size();
+  const bool supported = distinct.size() >= sample + (options.matchedInImages ? kSpareMatches : 0) &&
+                         beatsChance(distinct, set.totalWeight, sample, density,
+                                     options.matchedInImages ? kFalseAlarmsInImages : kFalseAlarmsInTables);
+  if (!vouchedFor && !supported) {
+    return fmt::format("chance explains the best fit, with {} among {}",
+                       counted(distinct.size(), "distinct inlier"), counted(set.pairs.size(), "pair"));
+  }
+  if (restsOnALine(set, fit, options, inliers, distinct, density))
+    return "the inliers lie on a line, which does not fix the map; try --model similarity";
+  if (foldsInliers(map, inliers)) return "the best fit folds the matched area";
+  const auto implausible = [&](const Inlier& inlier) { return defeatsDescriptors(map, inlier.pair.from); };
+  if (options.matchedInImages &&
+      4 * size_t(std::count_if(distinct.begin(), distinct.end(), implausible)) > distinct.size())
+    return "the best fit mirrors or collapses the matched area";
+  if (fit.inlierCount < options.minInliers)
+    return fmt::format("the best fit has {}, fewer than --min-inliers", counted(fit.inlierCount, "inlier"));
+  return std::nullopt;
+}
+
+}  // namespace warpix
