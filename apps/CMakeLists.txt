@@ -1,3 +1,7 @@
+warpix_sources(program_sources warpix)
+add_executable(warpix ${program_sources})
+target_link_libraries(warpix PRIVATE warpix_commands CLI11::CLI11)
+
 if(WARPIX_DEVELOPER_TARGETS)
   warpix_sources(bench_sources bench)
   add_executable(warpix-bench ${bench_sources})

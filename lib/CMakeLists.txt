@@ -8,3 +8,8 @@ warpix_layer(warpix_io io PUBLIC warpix_core
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::imgproc
           nlohmann_json::nlohmann_json)
 target_include_directories(warpix_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+
+warpix_layer(warpix_pipeline pipeline PUBLIC warpix_io warpix_device)
+
+warpix_layer(warpix_commands commands PUBLIC warpix_pipeline warpix_vision)
+target_compile_definitions(warpix_commands PUBLIC WARPIX_VERSION="${PROJECT_VERSION}")

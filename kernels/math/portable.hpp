@@ -20,6 +20,14 @@
 #define WARPIX_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+#ifdef __CUDA_ARCH__
+#define WARPIX_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define WARPIX_NO_UNROLL
+#else
+#define WARPIX_NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+
 struct CUstream_st;
 
 namespace warpix {

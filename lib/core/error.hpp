@@ -25,10 +25,16 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-/// The GPU is missing, failed or ran out of memory. The same work may still succeed on the CPU.
+/// The GPU failed or ran out of memory. The same work may still succeed on the CPU.
 class DeviceError : public Error {
  public:
   using Error::Error;
+};
+
+/// There is no GPU to try: none is installed, or it has no driver, or this build has no CUDA.
+class NoGpuError : public DeviceError {
+ public:
+  explicit NoGpuError(const std::string& cause) : DeviceError("no usable GPU: " + cause) {}
 };
 
 /// The text of the current errno.

@@ -155,14 +155,15 @@ class CudaQueue final : public GpuQueue {
 int countGpus() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    throw DeviceError("no usable GPU: no NVIDIA driver is installed");
+    throw NoGpuError("no NVIDIA driver is installed");
   }
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw DeviceError("no usable GPU: the driver supports CUDA {}, and this build needs {}", driver / 1000,
-                      CUDART_VERSION / 1000);
+    throw NoGpuError(fmt::format("the driver supports CUDA {}, and this build needs {}", driver / 1000,
+                                 CUDART_VERSION / 1000));
   }
+  if (status == cudaErrorNoDevice) throw NoGpuError(cudaGetErrorString(status));
   if (status != cudaSuccess) throw DeviceError("no usable GPU: {}", cudaGetErrorString(status));
   return count;
 }
@@ -182,7 +183,7 @@ std::vector<GpuInfo> listGpus() {
 std::unique_ptr<GpuQueue> openGpuQueue(int index) {
   const int count = countGpus();
   if (index >= count)
-    throw DeviceError("no usable GPU: there is no cuda:{}; the last is cuda:{}", index, count - 1);
+    throw NoGpuError(fmt::format("there is no cuda:{}; the last is cuda:{}", index, count - 1));
   return std::make_unique<CudaQueue>(index);
 }
 
@@ -192,11 +193,11 @@ std::unique_ptr<GpuQueue> openGpuQueue(int index) {
 
 namespace warpix {
 
-constexpr const char* kBuiltWithoutCuda = "no usable GPU: warpix was built without CUDA";
+constexpr const char* kBuiltWithoutCuda = "warpix was built without CUDA";
 
-std::vector<GpuInfo> listGpus() { throw DeviceError(kBuiltWithoutCuda); }
+std::vector<GpuInfo> listGpus() { throw NoGpuError(kBuiltWithoutCuda); }
 
-std::unique_ptr<GpuQueue> openGpuQueue(int /*index*/) { throw DeviceError(kBuiltWithoutCuda); }
+std::unique_ptr<GpuQueue> openGpuQueue(int /*index*/) { throw NoGpuError(kBuiltWithoutCuda); }
 
 }  // namespace warpix
 

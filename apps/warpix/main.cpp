@@ -1,0 +1,52 @@
+#include <algorithm>
+
+#include "apps/warpix/command_line.hpp"
+#include "apps/warpix/help.hpp"
+#include "commands/commands.hpp"
+#include "core/error.hpp"
+#include "pipeline/process.hpp"
+
+namespace warpix {
+namespace {
+
+int answer(const std::string& text) {
+  writeStdout(text);
+  return kExitOk;
+}
+
+int dispatch(std::vector<std::string> words) {
+  const std::vector<Command> commands = allCommands();
+  if (words.empty()) {
+    std::fputs(programHelp(commands).c_str(), stderr);
+    return kExitUsage;
+  }
+  if (words[0] == "--version") return answer("warpix " WARPIX_VERSION "\n");
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    if (words.size() == 1) return answer(programHelp(commands));
+    words = {words[1], "--help"};
+  }
+  const auto command =
+      std::find_if(commands.begin(), commands.end(), [&](const Command& c) { return c.name == words[0]; });
+  if (command == commands.end()) throw UsageError("'{}' is not a command; see 'warpix --help'", words[0]);
+  const std::optional<Arguments> arguments = parseArguments(*command, {words.begin() + 1, words.end()});
+  return arguments ? runCommand(*command, *arguments) : answer(commandHelp(*command));
+}
+
+}  // namespace
+}  // namespace warpix
+
+int main(int argc, char** argv) {
+  using namespace warpix;
+  try {
+    handleSignals();
+    return dispatch({argv + 1, argv + argc});
+  } catch (const UsageError& error) {
+    printProblem(error.what());
+    return kExitUsage;
+  } catch (const std::bad_alloc&) {
+    printProblem("out of memory");
+  } catch (const std::exception& error) {
+    printProblem(error.what());
+  }
+  return kExitFailure;
+}

@@ -1,0 +1,23 @@
+// The table of commands.
+#pragma once
+
+#include <vector>
+
+#include "commands/framework/command.hpp"
+
+namespace warpix {
+
+Command rotateCommand();
+Command transformCommand();
+Command infoCommand();
+
+/// In the order of the help.
+inline std::vector<Command> allCommands() {
+  return {
+      rotateCommand(),
+      transformCommand(),
+      infoCommand(),
+  };
+}
+
+}  // namespace warpix

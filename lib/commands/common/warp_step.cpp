@@ -1,0 +1,40 @@
+#include "commands/common/warp_step.hpp"
+
+#include <algorithm>
+
+namespace warpix {
+
+Options samplingOptions() {
+  return {
+      {"--interp", "linear|nearest|cubic", "How to sample between pixels; cubic is Catmull-Rom", "linear"},
+      {"--antialias", "", "Average over each pixel's footprint where the image shrinks"},
+      {"--border", "constant|replicate|reflect|reflect101|wrap", "What lies outside the image", "constant"},
+      {"--fill", "V[,V...]", "The constant border, in the image's own units", "0"},
+  };
+}
+
+WarpStep::WarpStep(const Arguments& arguments) {
+  constexpr std::array kInterpolations = {Interpolation::Linear, Interpolation::Nearest,
+                                          Interpolation::Cubic};
+  sampling_.interpolation = kInterpolations.at(arguments.choice("--interp"));
+  sampling_.border = arguments.choice<Border>("--border");
+  sampling_.antialias = arguments.has("--antialias");
+  fill_ = parseNumberList(arguments.text("--fill")).value_or(fill_);
+  const bool infinite =
+      std::any_of(fill_.begin(), fill_.end(), [](double value) { return std::isinf(value); });
+  if (fill_.empty() || fill_.size() > 4 || infinite) arguments.reject("--fill", "1 to 4 numbers");
+}
+
+PagePlan WarpStep::plan(const ImageShape& page, const Canvas& canvas) const {
+  Sampling sampling = sampling_;
+  sampling.fill = channelValues(fill_, page, "--fill");
+  return {
+      .output = {canvas.size.width, canvas.size.height, page.channels, page.type},
+      .matrix = canvas.matrix,
+      .cpuSeconds = warpCpuSeconds(page, canvas.size, sampling),
+      .apply = [=](Stream& stream,
+                   const Image& image) { return warp(stream, image, canvas.matrix, canvas.size, sampling); },
+  };
+}
+
+}  // namespace warpix

@@ -1,0 +1,32 @@
+// Commands that turn each input image into an output image.
+#pragma once
+
+#include <functional>
+
+#include "commands/framework/command.hpp"
+#include "commands/framework/image_task.hpp"
+
+namespace warpix {
+
+/// -o, -f, --list, and the flags that say how images are stored.
+Options imageOutputOptions();
+
+struct ImageJob {
+  /// Runs on many threads at once.
+  std::function<void(ImageTask&)> process;
+  /// The format where neither -f nor -o gives one. If empty, an image keeps its own, and stdout gets PNM or
+  /// NPY.
+  std::string defaultFormat;
+  /// The format of stdout without -f, where that differs from the rule above.
+  std::string stdoutFormat;
+  /// If set, it is called once with all inputs, after the checks and before the first is processed.
+  std::function<void(const std::vector<Input>&)> prepare;
+};
+
+/// Gives the exit code.
+int runImageJob(Invocation& call, const ImageJob& job);
+
+/// The format of this name or extension. `what` says where it came from, for the UsageError.
+const ImageFormat& writableFormat(std::string_view name, std::string_view what);
+
+}  // namespace warpix

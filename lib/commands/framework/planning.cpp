@@ -1,0 +1,65 @@
+#include "commands/framework/planning.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "io/atomic_file.hpp"
+#include "pipeline/process.hpp"
+
+namespace warpix {
+
+Options inputOutputOptions(const std::string& outputHelp) {
+  return {{"--output", "FILE|dir/", outputHelp, "", "-o"},
+          {.name = "--list",
+           .value = "FILE|-",
+           .help = "More inputs, separated by newlines or NULs",
+           .readsFile = true}};
+}
+
+bool isImageExtension(std::string_view extension) { return findImageFormat(extension) != nullptr; }
+
+std::vector<Input> inputsOf(const Invocation& call, const ExtensionFilter& reads,
+                            const std::vector<Destination>& destinations) {
+  InputSearch search{call.arguments.inputs(), call.arguments.optionalText("--list"), reads};
+  const std::vector<std::string> filesRead = call.arguments.filesRead();
+  const auto flagsOnStdin = std::count(filesRead.begin(), filesRead.end(), "-");
+  if (search.arguments.empty() && !search.list) {
+    if (stdinIsTerminal() || flagsOnStdin != 0) throw UsageError("no inputs: name files or folders");
+    search.arguments.emplace_back("-");
+  }
+  if (flagsOnStdin + std::count(search.arguments.begin(), search.arguments.end(), "-") > 1) {
+    throw UsageError("stdin (-) can be read only once");
+  }
+  for (const Destination& destination : destinations) {
+    if (destination.isFolder()) search.outputFolders.push_back(destination.path());
+  }
+  std::vector<Input> inputs = findInputs(search);
+  if (inputs.empty()) {
+    throw UsageError("no inputs: {} has no file that this command reads",
+                     search.arguments.empty() ? "the list" : search.arguments.front());
+  }
+  return inputs;
+}
+
+void settleOutputs(const Invocation& call, OutputPlan& plan) {
+  const std::vector<std::string> folders = plan.check();
+  if (!call.settings().resume || call.settings().dryRun) return;
+  for (const std::string& folder : folders) removeStaleTemporaries(folder);
+}
+
+void checkFrameOutput(const Task& task, const OutputPlan& plan, const Destination& destination,
+                      const std::string& path) {
+  if (!task.input().isStdin()) return;
+  if (destination.isFile() && task.index() != 0) {
+    throw Error("{} holds the first frame alone; write a stream to a folder or to stdout", path);
+  }
+  if (plan.isInput(path)) throw Error("its output {} is also an input", path);
+}
+
+void announceDryRun(Task& task, const std::string& output) {
+  if (!task.settings().dryRun || task.settings().json) return;
+  task.text() =
+      fmt::format("{} -> {}\n", printable(task.input().path), output.empty() ? "stdout" : printable(output));
+}
+
+}  // namespace warpix

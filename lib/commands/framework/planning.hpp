@@ -1,0 +1,28 @@
+// What every job does before its first input: find the inputs, and refuse outputs that clash.
+#pragma once
+
+#include "commands/framework/command.hpp"
+
+namespace warpix {
+
+/// -o and --list.
+Options inputOutputOptions(const std::string& outputHelp);
+
+/// The filter for folders of images.
+bool isImageExtension(std::string_view extension);
+
+/// From the arguments, --list or stdin. No input at all is a UsageError.
+std::vector<Input> inputsOf(const Invocation& call, const ExtensionFilter& reads,
+                            const std::vector<Destination>& destinations);
+
+/// Refuses clashes and, under --resume, clears what killed runs left in the output folders.
+void settleOutputs(const Invocation& call, OutputPlan& plan);
+
+/// A frame's outputs are not known in advance, so each is checked when its turn comes.
+void checkFrameOutput(const Task& task, const OutputPlan& plan, const Destination& destination,
+                      const std::string& path);
+
+/// Under --dry-run without --json, prints where an input would go.
+void announceDryRun(Task& task, const std::string& output);
+
+}  // namespace warpix

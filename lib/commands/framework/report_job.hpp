@@ -1,0 +1,64 @@
+// Commands that measure each input, and give records, tables or data files.
+#pragma once
+
+#include <functional>
+
+#include "commands/framework/command.hpp"
+#include "commands/framework/planning.hpp"
+
+namespace warpix {
+
+/// A format besides "json", which every such command has.
+struct ReportFormat {
+  /// For -f.
+  std::string name;
+  std::string extension;
+  /// If not empty, the format is a table with this first line, and many inputs can share one.
+  std::string header;
+  /// Never written to a terminal.
+  bool binary = false;
+  /// In a folder, a.jpg gives a.jpg.txt rather than a.txt.
+  bool keepsInputExtension = false;
+};
+
+/// -o, --list, --draw, and -f with these choices, such as "json|csv|npy".
+Options reportOptions(const std::string& formats);
+
+class ReportTask {
+ public:
+  ReportTask(Task& task, std::string_view format, std::string drawingPath)
+      : task_(task), format_(format), drawingPath_(std::move(drawingPath)) {}
+
+  Task& task() { return task_; }
+  Record& record() { return task_.record(); }
+
+  /// The name of the output's format.
+  std::string_view format() const { return format_; }
+  /// Whether anyone will see the record's fields.
+  bool wantsRecord() const { return format_ == "json" || task_.settings().json; }
+  /// Adds to this input's output in a format other than json: rows of the table, or the whole file.
+  void write(std::string_view contents) { task_.text() += contents; }
+
+  bool wantsDrawing() const { return !drawingPath_.empty(); }
+  /// Writes the picture for --draw, from a host image.
+  void draw(const Image& picture);
+
+ private:
+  Task& task_;
+  std::string_view format_;
+  std::string drawingPath_;
+};
+
+struct ReportJob {
+  /// Runs on many threads at once.
+  std::function<void(ReportTask&)> process;
+  std::vector<ReportFormat> formats;
+  /// For `-o dir/` without -f.
+  std::string folderFormat = "json";
+  ExtensionFilter reads = isImageExtension;
+};
+
+/// Gives the exit code.
+int runReportJob(Invocation& call, const ReportJob& job);
+
+}  // namespace warpix

@@ -1,0 +1,49 @@
+// The inputs of a run one after another, with stdin cut into its frames.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "io/image_file.hpp"
+#include "pipeline/inputs.hpp"
+
+namespace warpix {
+
+struct FeedItem {
+  Input input;
+  /// The bytes of an input from stdin.
+  Bytes frame;
+  /// How many items came before it.
+  size_t index = 0;
+  /// How many are expected, counting this one.
+  size_t remaining = 1;
+};
+
+/// One thread at a time.
+class Feed {
+ public:
+  /// Only the inputs in `shard` are given out.
+  Feed(std::vector<Input> inputs, Shard shard, const ReadOptions& options);
+
+  /// Unknown when stdin is among the inputs.
+  std::optional<size_t> total() const;
+  /// Whether stdin was the only input and held nothing.
+  bool foundNothing() const { return !total() && inputs_.size() == 1 && frames_ == 0; }
+
+  /// Waits for stdin if it must. Nothing at the end.
+  std::optional<FeedItem> next();
+
+ private:
+  std::optional<FeedItem> nextFrame();
+
+  std::vector<Input> inputs_;
+  Shard shard_;
+  ReadOptions options_;
+  size_t position_ = 0;
+  size_t given_ = 0;
+  size_t frames_ = 0;
+  std::optional<Source> stdin_;
+  bool stdinFailed_ = false;
+};
+
+}  // namespace warpix

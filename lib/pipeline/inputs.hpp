@@ -1,0 +1,53 @@
+// Finding the inputs of a run, and naming them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpix {
+
+struct Input {
+  /// "-" for stdin.
+  std::string path;
+  /// What records and outputs call it.
+  std::string name;
+  /// If not empty, why it cannot be read. Such an input fails in its turn.
+  std::string problem;
+
+  bool isStdin() const { return path == "-"; }
+};
+
+/// Takes an extension in lower case, without its dot.
+using ExtensionFilter = std::function<bool(std::string_view)>;
+
+struct InputSearch {
+  /// Files, folders and "-".
+  std::vector<std::string> arguments;
+  /// A file of further paths, or "-".
+  std::optional<std::string> list;
+  /// Which files in a folder are inputs.
+  ExtensionFilter reads;
+  /// Passed over where they lie inside an input folder.
+  std::vector<std::string> outputFolders;
+};
+
+/// In the order given, and within a folder in bytewise order. A path that does not exist is a UsageError.
+std::vector<Input> findInputs(const InputSearch& search);
+
+/// In lower case and without the dot; empty if the last component has none.
+std::string extensionOf(std::string_view path);
+
+std::string withExtension(std::string_view path, std::string_view extension);
+
+/// Part `index` of `count`, chosen by a hash of the name that no release changes.
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
+
+  bool holds(std::string_view name) const;
+};
+
+}  // namespace warpix

@@ -1,0 +1,54 @@
+// Where results go, and the checks that keep one from destroying another.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/inputs.hpp"
+
+namespace warpix {
+
+/// The meaning of -o, or of a flag like it.
+class Destination {
+ public:
+  explicit Destination(const std::optional<std::string>& argument);
+
+  bool isStdout() const { return kind_ == Kind::Stdout; }
+  bool isFile() const { return kind_ == Kind::File; }
+  bool isFolder() const { return kind_ == Kind::Folder; }
+  const std::string& path() const { return path_; }
+
+  /// The file itself, or the file of this name in the folder. Empty for stdout.
+  std::string pathFor(const std::string& name) const;
+
+ private:
+  enum class Kind { Stdout, File, Folder };
+  Kind kind_ = Kind::Stdout;
+  std::string path_;
+};
+
+/// Collects every path that a run will write, before it starts. Each clash is a UsageError.
+class OutputPlan {
+ public:
+  /// `otherInputs` are further files that the run reads, such as a reference.
+  OutputPlan(const std::vector<Input>& inputs, const std::vector<std::string>& otherInputs);
+
+  /// `owner` names what is written there, and must outlive the plan. An empty path is ignored.
+  void add(const std::string& path, std::string_view owner);
+
+  /// Whether writing to this path would replace a file that the run reads.
+  bool isInput(const std::string& path) const;
+
+  /// Refuses two outputs with one path, and then forgets the outputs. Gives the folders that they are in.
+  std::vector<std::string> check();
+
+ private:
+  std::vector<std::pair<uint64_t, uint64_t>> inputs_;
+  std::vector<std::pair<std::string, std::string_view>> outputs_;
+};
+
+/// For --resume: whether the output exists and is no older than the input.
+bool isUpToDate(const std::string& output, const Input& input);
+
+}  // namespace warpix

@@ -1,0 +1,188 @@
+#include "pipeline/runner.hpp"
+
+#include <map>
+
+#include "core/error.hpp"
+#include "pipeline/process.hpp"
+#include "pipeline/progress.hpp"
+
+namespace warpix {
+
+Task::~Task() { runner_.budget_.release(reserved_); }
+
+const RunSettings& Task::settings() const { return runner_.settings(); }
+
+ThreadPool& Task::threads() const { return runner_.threads(); }
+
+Profile* Task::profile() const { return runner_.profile(); }
+
+Source Task::open() const { return input().isStdin() ? Source(item_.frame) : Source::open(input().path); }
+
+void Task::reserve(uint64_t bytes) {
+  runner_.budget_.release(std::exchange(reserved_, 0));
+  runner_.budget_.acquire(bytes);
+  reserved_ = bytes;
+}
+
+Stream& Task::stream(double cpuSeconds) {
+  if (!stream_) {
+    stream_ = cpuOnly_ ? runner_.devices().leaseCpu()
+                       : runner_.devices().lease(cpuSeconds * double(item_.remaining));
+  }
+  return *stream_;
+}
+
+/// One call of Runner::run.
+class Runner::Pass {
+ public:
+  Pass(Runner& runner, Feed& feed, const std::function<void(Task&)>& process,
+       const std::function<void(const Outcome&)>& emit)
+      : runner_(runner),
+        feed_(feed),
+        process_(process),
+        emit_(emit),
+        progress_(feed.total(), runner.settings().quiet) {}
+
+  Progress& progress() { return progress_; }
+
+  /// The loop of one worker.
+  void work() {
+    try {
+      while (const std::optional<FeedItem> item = take()) deliver(item->index, outcomeOf(*item));
+    } catch (...) {
+      stop();
+      throw;
+    }
+  }
+
+ private:
+  /// Outcomes that wait for an earlier one are bounded, so that one slow input cannot fill the memory.
+  static constexpr size_t kOutcomeOverhead = size_t(16) << 10;
+  static constexpr size_t kMostWaitingBytes = size_t(32) << 20;
+
+  static size_t weightOf(const Outcome& outcome) { return outcome.text.size() + kOutcomeOverhead; }
+
+  void stop() {
+    stopped_ = true;
+    runner_.threads().wake();
+  }
+
+  std::optional<FeedItem> take() {
+    // Reading stdin may block for long, and the other threads help with earlier inputs meanwhile.
+    bool mine = false;
+    runner_.threads().helpUntil([&] {
+      mine = !stopped_ && waitingBytes_ < kMostWaitingBytes && !feeding_.exchange(true);
+      return mine || stopped_;
+    });
+    if (!mine) return std::nullopt;
+    std::optional<FeedItem> item = feed_.next();
+    feeding_ = false;
+    runner_.threads().wake();
+    return item;
+  }
+
+  Outcome attempt(const FeedItem& item, bool cpuOnly) {
+    Outcome outcome{item.input, Record(item.input.name)};
+    Task task(runner_, item, outcome, cpuOnly);
+    process_(task);
+    return outcome;
+  }
+
+  Outcome attemptWithFallback(const FeedItem& item) {
+    try {
+      return attempt(item, false);
+    } catch (const DeviceError& error) {
+      if (!runner_.devices().fallsBack()) throw;
+      const std::lock_guard lock(printing_);
+      if (!std::exchange(toldOfFallback_, true)) {
+        progress_.hideBar();
+        printProblem(fmt::format("{}; going on with the CPU", error.what()));
+      }
+    }
+    return attempt(item, true);
+  }
+
+  Outcome outcomeOf(const FeedItem& item) {
+    std::string cause = item.input.problem;
+    try {
+      if (cause.empty()) return attemptWithFallback(item);
+    } catch (const std::bad_alloc&) {
+      cause = "out of memory; try a lower --memory or -j";
+    } catch (const std::exception& error) {
+      cause = error.what();
+    }
+    if (runner_.settings().failFast) stop();
+    Outcome failed{item.input, Record(item.input.name)};
+    failed.record.setStatus(Status::Error, cause);
+    return failed;
+  }
+
+  /// Whoever finds the next outcome ready prints it, while the others go back to work.
+  void deliver(size_t index, Outcome outcome) {
+    std::unique_lock lock(queueing_);
+    waitingBytes_ += weightOf(outcome);
+    waiting_.emplace(index, std::move(outcome));
+    while (auto next = waiting_.extract(nextToPrint_)) {
+      lock.unlock();
+      print(next.mapped());
+      waitingBytes_ -= weightOf(next.mapped());
+      runner_.threads().wake();
+      lock.lock();
+      ++nextToPrint_;
+    }
+  }
+
+  void print(const Outcome& outcome) {
+    const std::lock_guard lock(printing_);
+    const Status status = outcome.record.status();
+    const bool problem = status == Status::Error || status == Status::NoModel;
+    if (problem || stdoutIsTerminal_) progress_.hideBar();
+    if (problem) {
+      const Input& input = outcome.input;
+      printProblem(
+          fmt::format("{}: {}", input.isStdin() ? input.name : input.path, outcome.record.message()));
+    }
+    emit_(outcome);
+    progress_.count(status);
+    if (runner_.settings().failFast && progress_.exitCode() != kExitOk) stop();
+  }
+
+  Runner& runner_;
+  Feed& feed_;
+  const std::function<void(Task&)>& process_;
+  const std::function<void(const Outcome&)>& emit_;
+  const bool stdoutIsTerminal_ = stdoutIsTerminal();
+  std::atomic<bool> feeding_ = false;
+  std::atomic<bool> stopped_ = false;
+
+  std::mutex queueing_;
+  std::map<size_t, Outcome> waiting_;
+  std::atomic<size_t> waitingBytes_ = 0;
+  size_t nextToPrint_ = 0;
+
+  std::mutex printing_;
+  Progress progress_;
+  bool toldOfFallback_ = false;
+};
+
+Runner::Runner(const RunSettings& settings, DeviceChooser::OpenGpu openGpu)
+    : settings_(settings),
+      threads_(settings.threads),
+      devices_(settings.device, threads_, profile(), std::move(openGpu)),
+      budget_(settings.memoryBytes, threads_) {}
+
+int Runner::run(std::vector<Input> inputs, const std::function<void(Task&)>& process,
+                const std::function<void(const Outcome&)>& emit) {
+  Feed feed(std::move(inputs), settings_.shard, settings_.read);
+  Pass pass(*this, feed, process, emit);
+  // A GPU that was asked for and is missing fails the run once, not each input.
+  if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease(0);
+  const size_t workers = std::min<size_t>(threads_.size(), feed.total().value_or(SIZE_MAX));
+  threads_.forEach(workers, [&](size_t /*worker*/) { pass.work(); });
+  if (feed.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
+  pass.progress().printSummary(devices_.usedDevice());
+  if (settings_.profile) printProfile(profile_, devices_.usedDevice());
+  return pass.progress().exitCode();
+}
+
+}  // namespace warpix

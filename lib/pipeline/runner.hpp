@@ -1,0 +1,105 @@
+// Running a function over every input. Each thread takes one input through all of its stages, so reading,
+// decoding, transfers, kernels, encoding and writing of different inputs overlap.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "device/device_chooser.hpp"
+#include "pipeline/feed.hpp"
+#include "pipeline/memory_budget.hpp"
+#include "pipeline/record.hpp"
+
+namespace warpix {
+
+struct RunSettings {
+  DeviceRequest device;
+  int threads = 1;
+  uint64_t memoryBytes = uint64_t(2) << 30;
+  ReadOptions read;
+  Shard shard;
+  bool json = false;
+  bool resume = false;
+  bool dryRun = false;
+  bool failFast = false;
+  bool quiet = false;
+  bool profile = false;
+};
+
+/// What is left of an input once it has been processed.
+struct Outcome {
+  Input input;
+  Record record;
+  /// For stdout, or for the table that all inputs share. Dropped if the input fails.
+  std::string text;
+};
+
+class Runner;
+
+/// One input while it is being processed. An exception fails this input alone.
+class Task {
+ public:
+  Task(Runner& runner, const FeedItem& item, Outcome& outcome, bool cpuOnly)
+      : runner_(runner), item_(item), outcome_(outcome), cpuOnly_(cpuOnly) {}
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  ~Task();
+
+  const Input& input() const { return item_.input; }
+  /// The input's place in the run, from 0.
+  size_t index() const { return item_.index; }
+  const RunSettings& settings() const;
+  ThreadPool& threads() const;
+  /// Null without --profile.
+  Profile* profile() const;
+
+  /// The input's bytes from their start.
+  Source open() const;
+
+  /// Waits until --memory has room for the bytes that this input is about to hold, in place of any that it
+  /// reserved before.
+  void reserve(uint64_t bytes);
+
+  /// The first call chooses the device, from a rough figure for this input's kernels on one core.
+  Stream& stream(double cpuSeconds);
+
+  Record& record() { return outcome_.record; }
+  std::string& text() { return outcome_.text; }
+
+ private:
+  Runner& runner_;
+  const FeedItem& item_;
+  Outcome& outcome_;
+  bool cpuOnly_;
+  uint64_t reserved_ = 0;
+  DeviceChooser::Lease stream_;
+};
+
+/// The threads, devices and memory budget of a run. It outlives all device memory.
+class Runner {
+ public:
+  explicit Runner(const RunSettings& settings, DeviceChooser::OpenGpu openGpu = openGpuQueue);
+
+  const RunSettings& settings() const { return settings_; }
+  ThreadPool& threads() { return threads_; }
+  DeviceChooser& devices() { return devices_; }
+  Profile* profile() { return settings_.profile ? &profile_ : nullptr; }
+
+  /// Calls `process` for the inputs in parallel, and `emit` for their outcomes one at a time, in order.
+  /// Reports failures, progress and the summary on stderr, and gives the exit code.
+  int run(std::vector<Input> inputs, const std::function<void(Task&)>& process,
+          const std::function<void(const Outcome&)>& emit);
+
+ private:
+  friend class Task;
+  class Pass;
+
+  RunSettings settings_;
+  Profile profile_;
+  ThreadPool threads_;
+  DeviceChooser devices_;
+  MemoryBudget budget_;
+};
+
+}  // namespace warpix

@@ -1,0 +1,27 @@
+// Choosing the size of a warp's result, and where the image lies on it.
+#pragma once
+
+#include <cstdint>
+
+#include "core/matrix3.hpp"
+
+namespace warpix {
+
+struct Canvas {
+  Size size;
+  /// From the input to this canvas.
+  Matrix3 matrix;
+};
+
+/// An affine map whose origin is the centre of the input on one side, and of the output on the other.
+Matrix3 aboutCentres(const Matrix3& affine, Size input, Size output);
+
+/// The smallest canvas that holds all of the mapped image, centred. An Error if the image reaches the
+/// horizon or the canvas is over `maxPixels`.
+Canvas fittingCanvas(const Matrix3& matrix, Size input, uint64_t maxPixels);
+
+/// The centred canvas of the largest area whose pixels all sample at least `margin` pixels inside the
+/// centres of the rotated image's outer pixels. At least 1x1.
+Canvas innerCanvas(const Matrix3& rotation, Size input, int margin);
+
+}  // namespace warpix

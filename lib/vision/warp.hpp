@@ -1,0 +1,32 @@
+// Resampling an image under an affine or perspective map.
+#pragma once
+
+#include <array>
+
+#include "core/matrix3.hpp"
+#include "device/stream.hpp"
+#include "kernels/math/warp.hpp"
+
+namespace warpix {
+
+struct Sampling {
+  Interpolation interpolation = Interpolation::Linear;
+  Border border = Border::Constant;
+  /// For each channel, in the image's own units.
+  std::array<float, 4> fill = {};
+  /// Average over each pixel's footprint where the map shrinks.
+  bool antialias = false;
+};
+
+/// `matrix` maps the image onto a canvas of `size`; a singular one is an Error. What lies beyond its
+/// horizon, seen from the image's centre, is fill.
+Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size,
+           const Sampling& sampling = {});
+
+/// Whether every pixel of the result lies on the centre of a source pixel, so that samples are copied.
+bool copiesPixels(const Matrix3& matrix);
+
+/// A rough figure for one core, to weigh against starting a GPU.
+double warpCpuSeconds(const ImageShape& input, Size size, const Sampling& sampling);
+
+}  // namespace warpix
