@@ -38,9 +38,7 @@ def dead_leaves(random: np.random.Generator) -> Array:
     picture = np.full((SIDE, SIDE), 128, np.float32)
     for size in 1 / np.sqrt(random.uniform(1 / 80**2, 1 / 2.5**2, 9000)):
         x, y = random.uniform(0, SIDE, 2)
-        rows, columns = (
-            slice(max(int(c - 3 * size), 0), min(int(c + 3 * size), SIDE)) for c in (y, x)
-        )
+        rows, columns = (slice(max(int(c - 3 * size), 0), min(int(c + 3 * size), SIDE)) for c in (y, x))
         offsets = np.arange(SIDE)[columns] - x + 1j * (np.arange(SIDE)[rows, None] - y)
         turned = offsets * np.exp(2j * np.pi * random.random()) / size
         stretch = random.uniform(1, 2)
@@ -53,7 +51,7 @@ def dead_leaves(random: np.random.Generator) -> Array:
 def corners(picture: Array) -> NDArray[np.complex128]:
     """The strongest peaks of Harris's response, as x + iy."""
     dy, dx = np.gradient(picture)
-    xx, xy, yy = (blurred(product, 1.4) for product in (dx * dx, dx * dy, dy * dy))
+    xx, xy, yy = (blurred(np.asarray(product), 1.4) for product in (dx * dx, dx * dy, dy * dy))
     response = xx * yy - xy * xy - 0.04 * (xx + yy) ** 2
     around = [np.roll(response, (i, j), (0, 1)) for i in (-1, 0, 1) for j in (-1, 0, 1)]
     margin = 2 * RADIUS
