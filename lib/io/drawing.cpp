@@ -112,13 +112,13 @@ void Drawing::markKeypoints(std::span<const Keypoint> keypoints, Ink ink) {
   }
 }
 
-void Drawing::join(std::span<const Link> links, Ink ink) {
+void Drawing::join(std::span<const PointPair> pairs, Ink ink) {
   Pen pen(picture_, ink);
-  for (const Link& link : links) {
-    const Point end = {link.to.x + referenceLeft_, link.to.y};
-    pen.circle(link.from, kRingRadius);
+  for (const PointPair& pair : pairs) {
+    const Point end = {pair.to.x + referenceLeft_, pair.to.y};
+    pen.circle(pair.from, kRingRadius);
     pen.circle(end, kRingRadius);
-    pen.line(link.from, end);
+    pen.line(pair.from, end);
   }
 }
 

@@ -5,16 +5,11 @@
 
 #include "core/features.hpp"
 #include "core/image.hpp"
+#include "core/point_pair.hpp"
 
 namespace warpix {
 
 enum class Ink { Green, Red, Yellow };
-
-/// From a point of the input to one of the reference.
-struct Link {
-  Point from;
-  Point to;
-};
 
 /// An 8-bit RGB picture made from host images of any depth, with their alpha ignored. Floats outside 0 to 1
 /// are stretched to fit. Marks may reach outside it, and those that are not finite are left out.
@@ -29,7 +24,7 @@ class Drawing {
   /// A circle of each keypoint's size on the input, with a radius at its angle.
   void markKeypoints(std::span<const Keypoint> keypoints, Ink ink = Ink::Green);
   /// A line with a ring at each end. Without a reference, both ends lie on the input.
-  void join(std::span<const Link> links, Ink ink = Ink::Green);
+  void join(std::span<const PointPair> pairs, Ink ink = Ink::Green);
   /// The edges of an input of `size` as `matrix` maps them onto the reference, up to the horizon.
   void outline(Size size, const Matrix3& matrix, Ink ink = Ink::Yellow);
 

@@ -31,10 +31,10 @@ TEST(Drawing, AKeypointShowsItsSizeAndACounterClockwiseAngle) {
   EXPECT_FALSE(hasInk(picture, 20, 28));
 }
 
-TEST(Drawing, LinksAndOutlinesReachTheReferenceOnTheRight) {
+TEST(Drawing, PairsAndOutlinesReachTheReferenceOnTheRight) {
   Drawing drawing(blackCanvas(30, 20), blackCanvas(50, 40));
-  const Link link = {{5, 5}, {10, 5}};
-  drawing.join({&link, 1}, Ink::Red);
+  const PointPair pair = {{5, 5}, {10, 5}};
+  drawing.join({&pair, 1}, Ink::Red);
   drawing.outline({30, 20}, Matrix3::shift(-10, 15.5));
   const Image picture = std::move(drawing).finish();
   EXPECT_EQ(picture.shape(), (ImageShape{80, 40, 3}));
