@@ -1,0 +1,27 @@
+#include "commands/common/region.hpp"
+
+#include "commands/common/named_file.hpp"
+#include "io/image_file.hpp"
+
+namespace warpix {
+
+Option regionOption() {
+  return {.name = "--region",
+          .value = "MASK_IMAGE",
+          .help = "Look only where this image is not black",
+          .readsFile = true};
+}
+
+Region::Region(const Invocation& call) {
+  if (!call.arguments.has("--region")) return;
+  readNamedFile(call.arguments, "--region",
+                [&](Source source) { mask_ = readImage(std::move(source), call.settings().read); });
+}
+
+const Image* Region::on(Stream& stream) const {
+  if (!mask_) return nullptr;
+  if (!stream.onGpu()) return &*mask_;
+  return &onDevice_.get(stream, [&] { return stream.copyToDevice(*mask_); });
+}
+
+}  // namespace warpix
