@@ -9,6 +9,7 @@ namespace warpix {
 
 Command rotateCommand();
 Command transformCommand();
+Command matchCommand();
 Command infoCommand();
 
 /// In the order of the help.
@@ -16,6 +17,7 @@ inline std::vector<Command> allCommands() {
   return {
       rotateCommand(),
       transformCommand(),
+      matchCommand(),
       infoCommand(),
   };
 }
