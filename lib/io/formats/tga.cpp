@@ -36,6 +36,12 @@ class TgaDecoder final : public StbDecoder {
   }
 };
 
+void encodeTga(const Image& page, const Metadata& metadata, const Destination& to) {
+  using namespace std::string_view_literals;
+  encodeWithStb(page, metadata, to);
+  to.sink.write("\0\0\0\0\0\0\0\0TRUEVISION-XFILE.\0"sv);  // The footer, which some readers count on.
+}
+
 }  // namespace
 
 const ImageFormat kTgaFormat = {
@@ -45,7 +51,7 @@ const ImageFormat kTgaFormat = {
     .library = stbLibrary,
     .recognises = isTga,
     .makeDecoder = makeDecoder<TgaDecoder>,
-    .makeEncoder = makeEncoder<StatelessEncoder<encodeWithStb>>,
+    .makeEncoder = makeEncoder<StatelessEncoder<encodeTga>>,
 };
 
 }  // namespace warpix

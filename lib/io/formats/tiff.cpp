@@ -37,17 +37,15 @@ class TiffDecoder final : public Decoder {
   int pageCount() const override { return pages_; }
 
   PageHeader readHeader() override {
-    for (bool advance = pixels_.has_value(); advance || isPreview(); advance = false) {
+    for (bool advance = pixels_ != nullptr; advance || isPreview(); advance = false) {
       file_.check(TIFFReadDirectory(file_.get()) != 0);
     }
-    pixels_.emplace(file_, source_.size().value_or(0), options_);
+    file_.check(true);  // It also forgets complaints about tags, which say nothing about the pixels.
+    pixels_ = std::make_unique<TiffPixels>(file_, source_.size().value_or(0), options_);
     return {pixels_->shape(), {readExif(), readIcc()}};
   }
 
-  void decode(Image& page) override {
-    file_.check(true);  // Complaints about tags say nothing about the pixels.
-    if (pixels_) pixels_->decode(page);
-  }
+  void decode(Image& page) override { pixels_->decode(page); }
 
  private:
   /// A thumbnail, or a level of a pyramid.
@@ -84,7 +82,7 @@ class TiffDecoder final : public Decoder {
   ReadOptions options_;
   TiffFile file_;
   int pages_ = 0;
-  std::optional<TiffPixels> pixels_;
+  std::unique_ptr<TiffPixels> pixels_;
 };
 
 bool isTiff(ByteSpan bytes) {

@@ -53,7 +53,7 @@ class TiffFile {
   Sink* sink_ = nullptr;
   TIFF* tiff_ = nullptr;
   uint64_t position_ = 0;
-  // Since the last check:
+  /// The first since the last check.
   std::string complaint_;
   std::exception_ptr failure_;
   bool readPastEnd_ = false;

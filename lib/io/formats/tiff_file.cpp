@@ -84,13 +84,12 @@ tmsize_t TiffFile::transfer(void* bytes, tmsize_t count, bool writing) noexcept 
 
 void TiffFile::check(bool succeeded) {
   if (failure_) std::rethrow_exception(failure_);
-  if (!succeeded && readPastEnd_) throwCutShort();
+  if (readPastEnd_) throwCutShort();  // libtiff would go on without a palette, or without later pages.
   if (!succeeded) {
     throw Error("{} TIFF: {}", sink_ != nullptr ? "cannot write" : "bad",
                 complaint_.empty() ? "its structure is damaged" : printable(complaint_));
   }
   complaint_.clear();
-  readPastEnd_ = false;
 }
 
 }  // namespace warpix

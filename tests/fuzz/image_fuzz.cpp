@@ -1,0 +1,4 @@
+// Any image: BMP, EXIF, and the code around libtiff, libjpeg, libwebp and stb.
+#include "tests/fuzz/fuzz.hpp"
+
+void warpix::fuzz::parse(ByteSpan input) { readAsImage(input); }

@@ -1,0 +1,7 @@
+#include "io/matrix_file.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+void warpix::fuzz::parse(ByteSpan input) {
+  const std::string text = matrixAsText(parseMatrixFile(input));
+  require(matrixAsText(parseMatrixFile(asBytes(text))) == text);
+}
