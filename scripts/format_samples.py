@@ -154,14 +154,18 @@ def packed_samples() -> Iterator[tuple[str, list[Array]]]:
     rows = np.pad(INDICES[::-1] + 240, ((0, 0), (0, 3))).tobytes()
     core = struct.pack("<I4H", 12, WIDTH, HEIGHT, 1, 8)
     yield save("core.bmp", bmp(core, bytes(720) + PALETTE[:, ::-1].tobytes(), rows)), [PALETTE[INDICES]]
-    masks = struct.pack("<I2i2H10I", 56, WIDTH, -HEIGHT, 1, 32, 3, *[0] * 5, *[255 << s for s in (0, 8, 16, 24)])
+    masks = struct.pack(
+        "<I2i2H10I", 56, WIDTH, -HEIGHT, 1, 32, 3, *[0] * 5, *[255 << s for s in (0, 8, 16, 24)]
+    )
     yield save("masks.bmp", bmp(masks, b"", RGBA.tobytes())), [RGBA]
     quads = np.pad(PALETTE[:, ::-1], ((0, 0), (0, 1))).tobytes()
     runs = bytes([2, 0x12, 0, 3, 0x34, 0x50, 0, 0, 0, 2, 2, 0, 3, 0x67, 0, 1])
     header = struct.pack("<I2i2H6I", 40, 5, 2, 1, 4, 2, *[0] * 5)
     yield save("runs4.bmp", bmp(header, quads, runs)), [PALETTE[[[0, 0, 6, 7, 6], [1, 2, 3, 4, 5]]]]
     for name, pixels in (("rgb.psd", RGB), ("deep.psd", DEEP[..., :3])):
-        header = b"8BPS" + struct.pack(">H6xH2I2H3IH", 1, 3, HEIGHT, WIDTH, 8 * pixels.itemsize, 3, 0, 0, 0, 0)
+        header = b"8BPS" + struct.pack(
+            ">H6xH2I2H3IH", 1, 3, HEIGHT, WIDTH, 8 * pixels.itemsize, 3, 0, 0, 0, 0
+        )
         yield save(name, header + pixels.transpose(2, 0, 1).byteswap().tobytes()), [pixels]
 
 
@@ -170,7 +174,12 @@ def other_samples() -> Iterator[tuple[str, list[Array]]]:
     cv2.imwrite(str(FOLDER / "411.jpg"), RGB, sampling)
     yield "411.jpg", by_pillow(FOLDER / "411.jpg")
     floats = RGB[:6].astype(np.float32) / 7
-    for name, pixels in (("runs.hdr", floats), ("rgb.pfm", floats), ("deep.png", DEEP), ("deep.ppm", DEEP[..., :3])):
+    for name, pixels in (
+        ("runs.hdr", floats),
+        ("rgb.pfm", floats),
+        ("deep.png", DEEP),
+        ("deep.ppm", DEEP[..., :3]),
+    ):
         cv2.imwrite(str(FOLDER / name), pixels)
         yield name, [by_opencv(FOLDER / name)]
     pages = np.stack([DEEP[:4, :5], DEEP[4:8, :5]])
@@ -184,14 +193,18 @@ def write_checksums(name: str, files: list[tuple[str, list[Array]]]) -> None:
     """A line is the file, WxHxCxBYTES of each page, and the CRC-32 of all samples."""
     lines = []
     for path, pages in sorted(files, key=lambda file: file[0]):
-        shapes = ",".join("{1}x{0}x{2}x{3}".format(*np.atleast_3d(page).shape, page.itemsize) for page in pages)
+        shapes = ",".join(
+            "{1}x{0}x{2}x{3}".format(*np.atleast_3d(page).shape, page.itemsize) for page in pages
+        )
         lines.append(f"{path} {shapes} {zlib.crc32(b''.join(page.tobytes() for page in pages)):08x}\n")
     (FOLDER / name).write_text("".join(lines))
 
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    write_checksums("checksums.txt", [*pillow_samples(), *tifffile_samples(), *packed_samples(), *other_samples()])
+    write_checksums(
+        "checksums.txt", [*pillow_samples(), *tifffile_samples(), *packed_samples(), *other_samples()]
+    )
     if "WARPIX_TEST_DATA" in os.environ:
         root = Path(os.environ["WARPIX_TEST_DATA"]) / "formats"
         paths = [p for p in root.rglob("*.*") if p.name not in REFUSED and p.parent.name != "invalid"]

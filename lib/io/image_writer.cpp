@@ -21,7 +21,7 @@ int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vect
   const int channels = shape.channels;
   if (format.has(kHoldsManyChannels)) return channels;
   if (channels > 4) throw Error("{} cannot hold {} channels; write npy", format.name, channels);
-  if (vectors && channels == 2 && format.has(kHoldsVectors)) return 2;
+  if (vectors && format.has(kHoldsVectors)) return channels;
   if (shape.hasAlpha() && !vectors) {
     if (channels == 2 && format.has(kHoldsGreyAlpha)) return 2;
     if (format.has(kHoldsRgba)) return 4;
@@ -30,7 +30,7 @@ int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vect
   }
   if (channels == 1 && format.has(kHoldsGrey)) return 1;
   if (channels <= 3 && format.has(kHoldsRgb)) return 3;
-  throw Error("{} cannot hold {} channels; write ppm or pnm", format.name, channels);
+  throw Error("{} cannot hold {} channels; write {}", format.name, channels, vectors ? "tif or npy" : "ppm or pnm");
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ enum Capability : unsigned {
   kHoldsRgb = 1U << 6,
   kHoldsRgba = 1U << 7,
   kHoldsPages = 1U << 8,
-  /// Two channels, of which neither is alpha.
+  /// Two or four channels, of which none is alpha.
   kHoldsVectors = 1U << 9,
   kHoldsManyChannels = 1U << 10,
   kSeeksWhileWriting = 1U << 11,
