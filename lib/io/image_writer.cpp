@@ -30,7 +30,8 @@ int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vect
   }
   if (channels == 1 && format.has(kHoldsGrey)) return 1;
   if (channels <= 3 && format.has(kHoldsRgb)) return 3;
-  throw Error("{} cannot hold {} channels; write {}", format.name, channels, vectors ? "tif or npy" : "ppm or pnm");
+  throw Error("{} cannot hold {} channels; write {}", format.name, channels,
+              vectors ? "tif or npy" : "ppm or pnm");
 }
 
 }  // namespace

@@ -68,6 +68,14 @@ TEST_F(Frames, OtherFormatsAreOneFrame) {
   EXPECT_FALSE(readFrame(stream(), {}));
 }
 
+TEST_F(Frames, ARunOfPngsOrJpegsIsNotCutDownToTheFirst) {
+  for (const char* name : {"deep.png", "411.jpg"}) {
+    const std::string run = formatSample(name) + formatSample(name);
+    Source source(asBytes(run));
+    EXPECT_THAT([&] { readFrame(source, {}); }, failsWith("-c:v ppm"));
+  }
+}
+
 TEST_F(Frames, WhatIsNoImageIsRefusedWithoutWaitingForItsEnd) {
   send(std::string(100, 'y'));
   EXPECT_THAT([&] { nextFrame(); }, failsWith("not an image"));

@@ -258,7 +258,7 @@ void encodePnm(const Image& page, const Metadata& metadata, const Destination& t
 void encodePbm(const Image& page, const Metadata& /*metadata*/, const Destination& to) {
   for (int y = 0; y < page.height(); ++y) {
     if (std::any_of(page.row(y), page.row(y) + page.width(), [](uint8_t v) { return v != 0 && v != 255; })) {
-      throw Error("pbm holds only black and white, and the image has greys; write pgm or png");
+      throw Error("pbm holds only black and white, and the result has greys; write pgm (-f pgm) or png");
     }
   }
   to.sink.write(fmt::format("P4\n{} {}\n", page.width(), page.height()));
