@@ -9,16 +9,14 @@ namespace warpix {
 
 Command rotateCommand();
 Command transformCommand();
+Command featuresCommand();
 Command matchCommand();
 Command infoCommand();
 
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),
-      transformCommand(),
-      matchCommand(),
-      infoCommand(),
+      rotateCommand(), transformCommand(), featuresCommand(), matchCommand(), infoCommand(),
   };
 }
 

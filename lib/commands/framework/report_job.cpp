@@ -159,6 +159,10 @@ void ReportTask::draw(const Image& picture) {
   file.commit();
 }
 
+std::string reportFormatName(const Arguments& arguments, const ReportJob& job) {
+  return reportFormatOf(arguments, job, Destination(arguments.optionalText("--output"))).name;
+}
+
 int runReportJob(Invocation& call, const ReportJob& job) { return ReportRun(call, job).run(call.runner); }
 
 }  // namespace warpix

@@ -58,6 +58,9 @@ struct ReportJob {
   ExtensionFilter reads = isImageExtension;
 };
 
+/// The format that the command line chooses, for a command that must check it against its other flags.
+std::string reportFormatName(const Arguments& arguments, const ReportJob& job);
+
 /// Gives the exit code.
 int runReportJob(Invocation& call, const ReportJob& job);
 
