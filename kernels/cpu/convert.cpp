@@ -7,7 +7,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/cpu/simd-inl.hpp"
+#include "kernels/cpu/store-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
@@ -34,19 +34,14 @@ void readValues(const ConvertKernel& kernel, const From* HWY_RESTRICT pixels, in
   }
 }
 
-template <class To>
-void writeSamples(const ConvertKernel& kernel, const float* values, int count, To* samples) {
-  int i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    const Ints bits = toSampleBits<To>(hn::LoadU(kFloats, values + i) * kernel.scale + kernel.offset);
-    if constexpr (std::is_same_v<To, float>) {
-      hn::StoreU(hn::BitCast(kFloats, bits), kFloats, samples + i);
-    } else {
-      const hn::Rebind<To, decltype(kInts)> narrow;
-      hn::StoreU(hn::DemoteTo(narrow, bits), narrow, samples + i);
-    }
+/// The first step of most work on a photograph, without the way through floats. It takes luma()'s sum
+/// in eighths and then divides by 125, so that every step fits the 16-bit lanes of a vector.
+void lumaOfBytes(const uint8_t* HWY_RESTRICT pixels, ptrdiff_t count, uint8_t* HWY_RESTRICT lumas) {
+  for (ptrdiff_t i = 0; i < count; ++i, pixels += 3) {
+    const auto remainders = uint16_t(3 * (pixels[0] + pixels[1]) + 2 * pixels[2] + 4);
+    const auto eighths = uint16_t(37 * pixels[0] + 73 * pixels[1] + 14 * pixels[2] + 62 + (remainders >> 3));
+    lumas[i] = uint8_t(eighths / uint16_t(125));
   }
-  for (; i < count; ++i) samples[i] = rescaled<To>(kernel, values[i]);
 }
 
 }  // namespace
@@ -54,6 +49,10 @@ void writeSamples(const ConvertKernel& kernel, const float* values, int count, T
 void convertRows(const ConvertKernel& kernel, int begin, int end) {
   const ImageShape& from = kernel.source.shape;
   const ImageShape& to = kernel.target.shape;
+  if (from.pixelBytes() == 3 && to.pixelBytes() == 1 && kernel.scale == 1 && kernel.offset == 0) {
+    for (int y = begin; y < end; ++y) lumaOfBytes(kernel.source.row(y), from.width, kernel.target.row(y));
+    return;
+  }
   float values[4 * kChunkPixels];
   const int chunk = 4 * kChunkPixels / from.channels;
   for (int y = begin; y < end; ++y) {
@@ -63,7 +62,8 @@ void convertRows(const ConvertKernel& kernel, int begin, int end) {
         readValues(kernel, kernel.source.row<From>(y) + x * from.channels, count, values);
       });
       withSampleType(to.type, [&]<class To>(To) HWY_ATTR {
-        writeSamples(kernel, values, count * to.channels, kernel.target.row<To>(y) + x * to.channels);
+        storeRescaled(values, count * to.channels, kernel.scale, kernel.offset,
+                      kernel.target.row<To>(y) + x * to.channels);
       });
     }
   }

@@ -54,6 +54,16 @@ TEST_P(Convert, LumaIsRoundedAtTheImagesDepth) {
   }
 }
 
+TEST_P(Convert, LumaOfBytesIsExactlyRounded) {
+  const Image image = noiseImage({1001, 60, 3}, 3);
+  const Image result = stream().toHost(toLuma(stream(), stream().copyToDevice(image), SampleType::U8));
+  const auto exact = [&](int x, int y, int) {
+    const uint8_t* pixel = image.row(y) + 3 * x;
+    return std::round((299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2]) / 1000.0);
+  };
+  EXPECT_TRUE(closeTo(result, exact, 0));
+}
+
 TEST_P(Convert, FlattensAlphaOverABackground) {
   const Image image = stream().toDevice(imageOf({3, 1, 4}, {10, 20, 30, 255, 10, 20, 30, 0, 0, 0, 0, 51}));
   EXPECT_EQ(samplesOf(stream().toHost(flattenAlpha(stream(), image, {200, 100, 50}))),
