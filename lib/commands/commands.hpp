@@ -9,6 +9,9 @@ namespace warpix {
 
 Command rotateCommand();
 Command transformCommand();
+Command sobelCommand();
+Command gradientCommand();
+Command magnitudeCommand();
 Command featuresCommand();
 Command matchCommand();
 Command infoCommand();
@@ -16,7 +19,8 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(), transformCommand(), featuresCommand(), matchCommand(), infoCommand(),
+      rotateCommand(),    transformCommand(), sobelCommand(), gradientCommand(),
+      magnitudeCommand(), featuresCommand(),  matchCommand(), infoCommand(),
   };
 }
 
