@@ -23,11 +23,7 @@ std::vector<nlohmann::json> ShellResult::records() const {
 
 ShellTest::ShellTest() : root_(std::filesystem::temp_directory_path() / "warpix-test-XXXXXX") {
   if (mkdtemp(root_.data()) == nullptr) throw std::runtime_error("cannot create " + root_);
-  // Open to all, for the tests that run as another user.
-  for (const std::string& folder : {root_, pathOf("")}) {
-    std::filesystem::create_directory(folder);
-    std::filesystem::permissions(folder, std::filesystem::perms::all);
-  }
+  std::filesystem::create_directory(pathOf(""));
 }
 
 ShellTest::~ShellTest() {

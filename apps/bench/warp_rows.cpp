@@ -1,0 +1,116 @@
+#include <opencv2/imgproc.hpp>
+
+#include "apps/bench/bench.hpp"
+#include "apps/bench/npp.hpp"
+#include "vision/canvas.hpp"
+#include "vision/warp.hpp"
+
+namespace warpix::bench {
+namespace {
+
+struct WarpCase {
+  const char* name;
+  int channels;
+  SampleType type;
+  Interpolation interpolation;
+  bool perspective;
+  const char* nppFunction;
+  double gpuTarget;
+
+  ImageShape shape() const { return {kWidth, kHeight, channels, type}; }
+
+  Matrix3 matrix() const {
+    Matrix3 result = aboutCentres(Matrix3::rotation(17), {kWidth, kHeight}, {kWidth, kHeight});
+    if (perspective) result.values[6] = result.values[7] = 1e-5;
+    return result;
+  }
+};
+
+constexpr WarpCase kWarpCases[] = {
+    {"affine linear u8x1", 1, SampleType::U8, Interpolation::Linear, false, "nppiWarpAffine_8u_C1R_Ctx", 1.5},
+    {"affine linear u8x3", 3, SampleType::U8, Interpolation::Linear, false, "nppiWarpAffine_8u_C3R_Ctx", 1.5},
+    {"affine cubic u8x3", 3, SampleType::U8, Interpolation::Cubic, false, "nppiWarpAffine_8u_C3R_Ctx", 2},
+    {"affine linear f32x1", 1, SampleType::F32, Interpolation::Linear, false, "nppiWarpAffine_32f_C1R_Ctx",
+     1},
+    {"perspective linear u8x3", 3, SampleType::U8, Interpolation::Linear, true,
+     "nppiWarpPerspective_8u_C3R_Ctx", 1.2},
+};
+
+cv::Mat matOfWarp(const Image& image) {
+  const int type = CV_MAKETYPE(image.type() == SampleType::U8 ? CV_8U : CV_32F, image.channels());
+  return {image.height(), image.width(), type, image.view().data, image.view().stride};
+}
+
+/// The peers round positions coarsely, and their cubics differ, but two unrelated noise images are a third
+/// of white apart.
+void checkSameWarp(const Image& ours, const Image& theirs) {
+  const cv::Rect middle(kWidth / 2, kHeight / 2, 256, 256);
+  const double distance = cv::norm(matOfWarp(ours)(middle), matOfWarp(theirs)(middle), cv::NORM_L1) /
+                          (middle.area() * ours.channels() * double(whiteOf(ours.type())));
+  if (distance > 0.05) throw Error("the peer's warp differs by {:.3f} of white on average", distance);
+}
+
+void timeGpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
+  Stream& gpu = *bench.gpu();
+  const Matrix3 matrix = row.matrix();
+  const std::vector<Image> sources = noiseImages(gpu, row.shape());
+  std::vector<Image> ours(kRotation);
+  std::vector<Image> theirs = noiseImages(gpu, row.shape());
+  const double seconds = Bench::time(gpu, [&](int i) {
+    ours[i] = warp(gpu, sources[i], matrix, {kWidth, kHeight}, {row.interpolation});
+  });
+
+  void* function = npp::find(row.nppFunction);
+  const npp::Context context = npp::contextOf(gpu);
+  const npp::Rect all{0, 0, kWidth, kHeight};
+  const auto stride = int(row.shape().stride());
+  const int mode =
+      row.interpolation == Interpolation::Linear ? 2 : 4;  // NPPI_INTER_LINEAR and NPPI_INTER_CUBIC.
+  const double peerSeconds = Bench::time(gpu, [&](int i) {
+    npp::call(function, sources[i].row(0), npp::Size{kWidth, kHeight}, stride, all, theirs[i].row(0), stride,
+              all, matrix.values.data(), mode, context);
+  });
+  checkSameWarp(gpu.toHost(std::move(ours[0])), gpu.toHost(std::move(theirs[0])));
+  bench.report({name, seconds, "NPP", peerSeconds, row.gpuTarget, 2.0 * double(row.shape().storageBytes())});
+}
+
+void timeCpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
+  constexpr int kImages = 4;
+  Stream& cpu = bench.cpu();
+  Matrix3 matrix = row.matrix();
+  const std::vector<Image> sources = noiseImages(cpu, row.shape(), kImages);
+  Image ours;
+  const Image theirs(row.shape());
+  const double seconds = Bench::time(
+      cpu,
+      [&](int i) {
+        ours = warp(cpu, sources[i], matrix, {kWidth, kHeight}, {row.interpolation});
+      },
+      kImages);
+
+  const cv::Mat coefficients(row.perspective ? 3 : 2, 3, CV_64F, matrix.values.data());
+  const int mode = row.interpolation == Interpolation::Linear ? cv::INTER_LINEAR : cv::INTER_CUBIC;
+  cv::Mat target = matOfWarp(theirs);
+  const auto runPeer = [&](int i) {
+    if (row.perspective)
+      return cv::warpPerspective(matOfWarp(sources[i]), target, coefficients, target.size(), mode);
+    cv::warpAffine(matOfWarp(sources[i]), target, coefficients, target.size(), mode);
+  };
+  const double peerSeconds = Bench::time(cpu, runPeer, kImages);
+  checkSameWarp(ours, theirs);
+  bench.report({name, seconds, "OpenCV " CV_VERSION, peerSeconds, 1.5});
+}
+
+const Suite kWarpSuite("warp", [](Bench& bench) {
+  for (const WarpCase& row : kWarpCases) {
+    const std::string name = std::string("gpu warp ") + row.name;
+    if (bench.gpu() != nullptr && bench.wants(name)) timeGpuWarp(bench, row, name);
+  }
+  for (const WarpCase& row : kWarpCases) {
+    const std::string name = std::string("cpu warp ") + row.name;
+    if (bench.wants(name)) timeCpuWarp(bench, row, name);
+  }
+});
+
+}  // namespace
+}  // namespace warpix::bench

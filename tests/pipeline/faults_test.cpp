@@ -1,0 +1,105 @@
+#include "io/atomic_file.hpp"
+#include "tests/support/images.hpp"
+#include "tests/support/shell.hpp"
+
+namespace warpix::test {
+namespace {
+
+class Faults : public ShellTest {
+ protected:
+  Faults() { save("in/a.png", noiseImage({200, 200, 3}, 1)); }
+
+  /// Starts a run that stalls with its temporary file open, and leaves its process in $run. The input is a
+  /// pipe that delivers the first of two pages and part of the second.
+  static std::string stalledRun() {
+    return R"(header="{'descr':'|u1','fortran_order':False,'shape':(2,300,300,1)}"
+              { printf '\x93NUMPY\1\0\x76\0%-117s\n' "$header"; head -c 180000 /dev/zero; } > whole.npy
+              mkfifo pages.npy
+              warpix rotate -a 5 pages.npy -o out/ & run=$!
+              exec 3> pages.npy; head -c 150000 whole.npy >&3
+              for i in {1..2000}; do compgen -G 'out/.warpix-*' > /dev/null && break; sleep 0.01; done
+              compgen -G 'out/.warpix-*' || exit 99
+           )";
+  }
+
+  /// Root reads and writes anything, unless it gives up the capabilities for that.
+  static std::string unprivileged(const std::string& command) {
+    return "$([ $UID != 0 ] || echo setpriv --bounding-set=-dac_override,-dac_read_search) " + command;
+  }
+};
+
+TEST_F(Faults, InterruptingLeavesNoFile) {
+  EXPECT_EQ(shell(stalledRun() + "kill -INT $run; wait $run").status, 130);
+  EXPECT_TRUE(filesIn("out").empty());
+}
+
+TEST_F(Faults, TerminatingLeavesNoFile) {
+  EXPECT_EQ(shell(stalledRun() + "kill -TERM $run; wait $run").status, 143);
+  EXPECT_TRUE(filesIn("out").empty());
+}
+
+TEST_F(Faults, ResumeClearsWhatAKilledRunLeftAndSparesALiveOne) {
+  EXPECT_EQ(shell(stalledRun() + "kill -KILL $run; wait $run").status, 137);
+  ASSERT_EQ(filesIn("out").size(), 1U);
+  EXPECT_FALSE(exists("out/pages.npy"));
+
+  AtomicFile live(pathOf("out/live.txt"));
+  live.write("still writing");
+  succeed("warpix rotate -a 5 whole.npy -o out/ --resume");
+  live.commit();
+  EXPECT_EQ(filesIn("out"), (std::vector<std::string>{"live.txt", "whole.npy"}));
+}
+
+TEST_F(Faults, AFailedWriteKeepsTheOlderOutput) {
+  writeText("out/a.png", "older");
+  expectFailure("ulimit -f 8; warpix rotate -a 5 in -o out", 3,
+                "in/a.png: cannot write out/a.png: File too large");
+  EXPECT_EQ(filesIn("out"), std::vector<std::string>{"a.png"});
+  EXPECT_EQ(readText("out/a.png"), "older");
+  expectFailure("warpix rotate -a 5 in > /dev/full", 3, "stdout: cannot write: No space left on device");
+}
+
+TEST_F(Faults, AClosedPipeEndsTheRunQuietly) {
+  const ShellResult result = shell("warpix rotate -a 5 in in in in | head -c 10");
+  EXPECT_EQ(result.status, 141);
+  EXPECT_EQ(result.err, "");
+}
+
+TEST_F(Faults, UnreadableFilesAndFoldersAndAReadOnlyOutputAreNamed) {
+  if (shell(unprivileged("true")).status != 0) GTEST_SKIP() << "cannot give up root's capabilities";
+  succeed("mkdir in/shut locked; cp in/a.png in/b.png; chmod 0 in/b.png in/shut; chmod 555 locked");
+  const std::string run = unprivileged("warpix rotate -a 5 in -o ");
+  expectFailure(run + "out", 3, "in/b.png: cannot read: Permission denied");
+  expectFailure(run + "out", 3, "in/shut: cannot list the folder: Permission denied");
+  EXPECT_EQ(filesIn("out"), std::vector<std::string>{"a.png"});
+  expectFailure(run + "locked", 3, "cannot write locked/a.png: Permission denied");
+  succeed("chmod 755 in/shut");
+}
+
+TEST_F(Faults, LinkLoopsAndPipesInAFolderHoldNothingUp) {
+  succeed(
+      "mkdir in/sub; ln -s .. in/sub/up; ln -s loop.png in/loop.png; ln -s nowhere in/gone.png; mkfifo "
+      "in/pipe.png");
+  const auto records = shell("warpix rotate -a 5 in -o out --json").records();
+  ASSERT_EQ(records.size(), 4U);
+  EXPECT_EQ(records[1]["message"], "cannot read: No such file or directory");
+  EXPECT_EQ(records[2]["message"], "cannot read: Too many levels of symbolic links");
+  EXPECT_EQ(records[3]["message"], "not a regular file");
+  EXPECT_EQ(filesIn("out"), std::vector<std::string>{"a.png"});
+}
+
+TEST_F(Faults, WhatIsOverALimitIsRefusedWithoutAllocating) {
+#ifdef WARPIX_SANITIZED
+  GTEST_SKIP() << "sanitizers need more address space than ulimit -v allows";
+#endif
+  writeText("huge.pgm", "P5 60000 60000 255 data");
+  const std::string limited = "ulimit -v 400000; warpix transform -j 2 -a 5 -o out/ ";
+  expectFailure(limited + "huge.pgm", 3, "--max-pixels");
+  expectFailure(limited + "< huge.pgm", 3, "--max-pixels");
+  expectFailure(limited + "in --max-pixels 39999", 3, "over the limit of 39999 pixels (--max-pixels)");
+  expectFailure(limited + "in --size 30000x30000", 3, "in/a.png: out of memory");
+  succeed(limited + "in");
+}
+
+}  // namespace
+}  // namespace warpix::test

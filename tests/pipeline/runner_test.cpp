@@ -1,0 +1,112 @@
+#include "pipeline/runner.hpp"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "core/error.hpp"
+#include "pipeline/progress.hpp"
+
+namespace warpix::test {
+namespace {
+
+std::vector<Input> numberedInputs(int count) {
+  std::vector<Input> inputs(count);
+  for (int i = 0; i < count; ++i) inputs[i] = {std::to_string(i), std::to_string(i)};
+  return inputs;
+}
+
+/// A GPU with no memory at all.
+class FullGpu final : public GpuQueue {
+ public:
+  void* allocate(size_t /*bytes*/) override { throw DeviceError("the GPU is out of memory"); }
+  void release(void* /*memory*/, size_t /*bytes*/) noexcept override {}
+  CudaStream handle() const override { return nullptr; }
+  void run(const char* /*name*/, const std::function<void()>& /*enqueue*/) override {}
+  double time(const std::function<void()>& /*enqueue*/) override { return 0; }
+  void zero(void* /*memory*/, size_t /*bytes*/) override {}
+  void upload(void* /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
+  void download(void* /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
+  void wait() override {}
+};
+
+struct FullGpuRun {
+  int code;
+  std::string messages;
+};
+
+FullGpuRun runOnFullGpu(DeviceRequest::Kind kind, double cpuSeconds) {
+  Runner runner({.device = {kind}, .threads = 2, .quiet = true},
+                [](int) { return std::make_unique<FullGpu>(); });
+  testing::internal::CaptureStderr();
+  const int code = runner.run(
+      numberedInputs(6),
+      [&](Task& task) {
+        task.stream(cpuSeconds).image({4, 4});
+      },
+      [](const Outcome&) {});
+  return {code, testing::internal::GetCapturedStderr()};
+}
+
+TEST(Pipeline, OutcomesComeInInputOrderAndAFailureEndsNothing) {
+  Runner runner({.threads = 4, .quiet = true});
+  std::vector<int> order;
+  const auto process = [](Task& task) {
+    if (task.index() % 7 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    task.text() = "partial";
+    if (task.index() == 11) throw Error("broken");
+  };
+  const int code = runner.run(numberedInputs(200), process, [&](const Outcome& outcome) {
+    order.push_back(std::stoi(outcome.input.name));
+    EXPECT_EQ(outcome.record.status() == Status::Error, order.back() == 11);
+    EXPECT_EQ(outcome.text.empty(), order.back() == 11);
+  });
+  std::vector<int> expected(200);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(order, expected);
+  EXPECT_EQ(code, 3);
+}
+
+TEST(Pipeline, InputsInFlightStayWithinTheBudgetAndALargerOneRunsAlone) {
+  Runner runner({.threads = 6, .memoryBytes = 100, .quiet = true});
+  std::atomic<int> held = 0;
+  const auto process = [&](Task& task) {
+    const int bytes = task.index() % 10 == 3 ? 500 : 40;
+    task.reserve(bytes);
+    EXPECT_LE(held += bytes, std::max(bytes, 100));
+    task.threads().forEach(4, [](size_t) { std::this_thread::yield(); });
+    held -= bytes;
+  };
+  EXPECT_EQ(runner.run(numberedInputs(100), process, [](const Outcome&) {}), 0);
+}
+
+TEST(Pipeline, AnOutputThatFailsStopsTheRun) {
+  Runner runner({.threads = 4, .quiet = true});
+  const auto fill = [](Task& task) { task.text().resize(1 << 20); };
+  EXPECT_THROW(runner.run(numberedInputs(500), fill, [](const Outcome&) { throw Error("full"); }), Error);
+}
+
+TEST(Pipeline, AutoGoesOnWithTheCpuWhenTheGpuIsFullAndSaysSoOnce) {
+  const FullGpuRun run = runOnFullGpu(DeviceRequest::Kind::Auto, 100);
+  EXPECT_EQ(run.code, 0);
+  EXPECT_EQ(run.messages, "warpix: the GPU is out of memory; going on with the CPU\n");
+}
+
+TEST(Pipeline, AutoLeavesTheGpuAloneForASmallJob) {
+  EXPECT_EQ(runOnFullGpu(DeviceRequest::Kind::Auto, 1e-3).messages, "");
+}
+
+TEST(Pipeline, CudaDoesNotFallBack) {
+  const FullGpuRun run = runOnFullGpu(DeviceRequest::Kind::Cuda, 1e-3);
+  EXPECT_EQ(run.code, 3);
+  EXPECT_TRUE(run.messages.starts_with("warpix: 0: the GPU is out of memory\n")) << run.messages;
+}
+
+TEST(Pipeline, TheProgressLineGivesTheRateAndTheTimeLeft) {
+  EXPECT_EQ(progressLine(100, 400, 4, 41), "[###          ] 100/400  4.0/s  1:15 left");
+  EXPECT_EQ(progressLine(100, 400, 4, 26), "100/400  4.0/s  1:15 left");
+  EXPECT_EQ(progressLine(7, std::nullopt, 2, 80), "7  2.0/s");
+}
+
+}  // namespace
+}  // namespace warpix::test
