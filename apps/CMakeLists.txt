@@ -7,4 +7,7 @@ if(WARPIX_DEVELOPER_TARGETS)
   add_executable(warpix-bench ${bench_sources})
   target_link_libraries(warpix-bench PRIVATE warpix_vision warpix_io opencv::calib3d ${CMAKE_DL_LIBS})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/bench/peers ${PROJECT_BINARY_DIR}/peers SYMBOLIC)
+
+  add_executable(warpix-samples samples/main.cpp)
+  target_link_libraries(warpix-samples PRIVATE warpix_io)
 endif()

@@ -7,12 +7,12 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 target=${1:?usage: scripts/bundle.sh DIR [BUILD_DIR]}
 build=${2:-$root/build}
 [ $# -gt 1 ] || "$root/scripts/build.sh" all
+"$root/scripts/packages.sh" bundle
 
 mkdir -p "$target/bin" "$target/lib"
-[ ! -d "$root/data" ] || cp -r "$root/data" "$target/"
+cp -r "$root/data" "$target/"
 cp -r "$root/apps/bench/peers" "$target/bin/"
 for program in "$build"/warpix "$build"/warpix-bench "$build"/warpix-tests; do
-  [ -f "$program" ] || continue
   strip -o "$target/bin/${program##*/}" "$program"
   # An RPATH, unlike a RUNPATH, also finds the libraries that libraries need.
   # shellcheck disable=SC2016

@@ -9,16 +9,13 @@ class Faults : public ShellTest {
  protected:
   Faults() { save("in/a.png", noiseImage({200, 200, 3}, 1)); }
 
-  /// Starts a run that stalls with its temporary file open, and leaves its process in $run. The input is a
-  /// pipe that delivers the first of two pages and part of the second.
-  static std::string stalledRun() {
-    return R"(header="{'descr':'|u1','fortran_order':False,'shape':(2,300,300,1)}"
-              { printf '\x93NUMPY\1\0\x76\0%-117s\n' "$header"; head -c 180000 /dev/zero; } > whole.npy
-              mkfifo pages.npy
-              warpix rotate -a 5 pages.npy -o out/ & run=$!
-              exec 3> pages.npy; head -c 150000 whole.npy >&3
-              for i in {1..2000}; do compgen -G 'out/.warpix-*' > /dev/null && break; sleep 0.01; done
-              compgen -G 'out/.warpix-*' || exit 99
+  /// Starts a run of minutes, over a sparse file of many pages, and waits until it has a temporary file.
+  /// Its process is then in $run.
+  static std::string longRun() {
+    return R"(header="{'descr':'|u1','fortran_order':False,'shape':(10000,1000,1000,1)}"
+              printf '\x93NUMPY\1\0\x76\0%-117s\n' "$header" > pages.npy; truncate -s +10000000000 pages.npy
+              warpix transform --scale 0.01 --antialias --size 10x10 pages.npy -o out/ --device cpu & run=$!
+              for i in {1..2000}; do compgen -G 'out/.warpix-*' && break; sleep 0.01; done
            )";
   }
 
@@ -29,25 +26,25 @@ class Faults : public ShellTest {
 };
 
 TEST_F(Faults, InterruptingLeavesNoFile) {
-  EXPECT_EQ(shell(stalledRun() + "kill -INT $run; wait $run").status, 130);
+  EXPECT_EQ(shell(longRun() + "kill -INT $run; wait $run").status, 130);
   EXPECT_TRUE(filesIn("out").empty());
 }
 
 TEST_F(Faults, TerminatingLeavesNoFile) {
-  EXPECT_EQ(shell(stalledRun() + "kill -TERM $run; wait $run").status, 143);
+  EXPECT_EQ(shell(longRun() + "kill -TERM $run; wait $run").status, 143);
   EXPECT_TRUE(filesIn("out").empty());
 }
 
 TEST_F(Faults, ResumeClearsWhatAKilledRunLeftAndSparesALiveOne) {
-  EXPECT_EQ(shell(stalledRun() + "kill -KILL $run; wait $run").status, 137);
+  EXPECT_EQ(shell(longRun() + "kill -KILL $run; wait $run").status, 137);
   ASSERT_EQ(filesIn("out").size(), 1U);
   EXPECT_FALSE(exists("out/pages.npy"));
 
   AtomicFile live(pathOf("out/live.txt"));
   live.write("still writing");
-  succeed("warpix rotate -a 5 whole.npy -o out/ --resume");
+  succeed("warpix rotate -a 5 in -o out/ --resume");
   live.commit();
-  EXPECT_EQ(filesIn("out"), (std::vector<std::string>{"live.txt", "whole.npy"}));
+  EXPECT_EQ(filesIn("out"), (std::vector<std::string>{"a.png", "live.txt"}));
 }
 
 TEST_F(Faults, AFailedWriteKeepsTheOlderOutput) {
