@@ -13,19 +13,8 @@ pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp libwebpmux)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
-# OpenCV's own CMake package comes only with all of its modules, so each is found by hand.
-find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 opencv5 REQUIRED)
-function(warpix_find_opencv module)
-  find_library(OPENCV_${module} opencv_${module} REQUIRED)
-  add_library(opencv::${module} UNKNOWN IMPORTED)
-  set_target_properties(opencv::${module} PROPERTIES IMPORTED_LOCATION ${OPENCV_${module}}
-                        INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR} INTERFACE_LINK_LIBRARIES "${ARGN}")
-endfunction()
-warpix_find_opencv(core)
-warpix_find_opencv(imgproc opencv::core)
+include(${CMAKE_CURRENT_LIST_DIR}/OpenCv.cmake)
 
 if(WARPIX_DEVELOPER_TARGETS)
   find_package(GTest REQUIRED)
-  warpix_find_opencv(features2d opencv::imgproc)
-  warpix_find_opencv(calib3d opencv::features2d)
 endif()

@@ -1,7 +1,7 @@
 warpix_sources(test_sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(FILTER test_sources EXCLUDE REGEX "/tests/fuzz/")
 add_executable(warpix-tests ${test_sources})
-target_link_libraries(warpix-tests PRIVATE warpix_commands opencv::calib3d
+target_link_libraries(warpix-tests PRIVATE warpix_commands opencv::features2d
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 add_dependencies(warpix-tests warpix)
 # Test bodies take far longer to optimise than to run.
