@@ -66,6 +66,10 @@ TEST_F(DerivativeCommands, PicturesMapARange) {
   }
   succeed("warpix sobel --range 0:2040 bar.png -o asked.tif");
   EXPECT_EQ(firstRowOf("asked.tif"), (RowOfSamples{0, 128, 128, 128, 128, 0}));
+  for (const std::string name : {"floats.pfm", "floats.hdr"}) {
+    succeed("warpix sobel --range 0:2040 bar.png -o " + name);
+    EXPECT_NEAR(sampleAt(load(name), 1, 0), 0.5, 0.005) << name;
+  }
 }
 
 TEST_F(DerivativeCommands, FlagsChooseTheFilterAndTheBorder) {

@@ -35,7 +35,9 @@ class DerivativeTask {
     ImageStorage& storage = image.storage();
     const bool exact = holdsExactFloats(image.outputFormat()) && !range.given &&
                        storage.depth.value_or(SampleType::F32) == SampleType::F32;
-    if (!exact) pictureType_ = storage.depth.value_or(SampleType::U8);
+    const std::string_view format = nameOf(image.outputFormat());
+    const bool floatsOnly = format == "pfm" || format == "hdr";
+    if (!exact) pictureType_ = storage.depth.value_or(floatsOnly ? SampleType::F32 : SampleType::U8);
     // In a picture, the derivative of alpha would pass for alpha and hide the rest.
     if (perChannel) channels_ = exact ? FilteredChannels::All : FilteredChannels::Colours;
     if (!job.readsVectors) background_ = storage.background;
