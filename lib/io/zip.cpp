@@ -69,6 +69,28 @@ ByteSpan packedZipMember(ByteSpan archive, ByteSpan entry, std::string_view name
                    zipField(entry, 20, 4));
 }
 
+struct ZipEntry {
+  std::string_view name;
+  ByteSpan fields;
+  ByteSpan packed;
+};
+
+std::vector<ZipEntry> zipEntries(ByteSpan archive) {
+  const ByteSpan end = zipRecord(archive, asText(archive).rfind(kZipEndMagic, archive.size() - kZipEndBytes),
+                                 kZipEndMagic, kZipEndBytes);
+  const ByteSpan directory = partOfZip(archive, zipField(end, 16, 4), zipField(end, 12, 4));
+  std::vector<ZipEntry> entries;
+  for (uint64_t offset = 0; offset < directory.size();) {
+    const ByteSpan fields = zipRecord(directory, offset, kZipEntryMagic, kZipEntryBytes);
+    const std::string_view name =
+        asText(partOfZip(directory, offset + kZipEntryBytes, zipField(fields, 28, 2)));
+    entries.push_back({name, fields, packedZipMember(archive, fields, name)});
+    offset += kZipEntryBytes + name.size() + zipField(fields, 30, 2) + zipField(fields, 32, 2);
+  }
+  if (entries.size() != zipField(end, 10, 2)) throwDamagedZip();
+  return entries;
+}
+
 Bytes unpackZipMember(ByteSpan packed, ByteSpan entry) {
   const uint64_t method = zipField(entry, 10, 2);
   const bool encrypted = (zipField(entry, 8, 2) & 1) != 0;
@@ -133,20 +155,16 @@ void writeZip(Sink& sink, const std::vector<ZipMember>& members) {
   sink.write(directory);
 }
 
+std::vector<std::string> zipMemberNames(ByteSpan archive) {
+  std::vector<std::string> names;
+  for (const ZipEntry& entry : zipEntries(archive)) names.emplace_back(entry.name);
+  return names;
+}
+
 std::optional<Bytes> readZipMember(ByteSpan archive, std::string_view name) {
-  const ByteSpan end = zipRecord(archive, asText(archive).rfind(kZipEndMagic, archive.size() - kZipEndBytes),
-                                 kZipEndMagic, kZipEndBytes);
-  const ByteSpan directory = partOfZip(archive, zipField(end, 16, 4), zipField(end, 12, 4));
-  uint64_t offset = 0;
-  for (uint64_t left = zipField(end, 10, 2); left > 0; --left) {
-    const ByteSpan entry = zipRecord(directory, offset, kZipEntryMagic, kZipEntryBytes);
-    const std::string_view entryName =
-        asText(partOfZip(directory, offset + kZipEntryBytes, zipField(entry, 28, 2)));
-    const ByteSpan packed = packedZipMember(archive, entry, entryName);
-    if (entryName == name) return unpackZipMember(packed, entry);
-    offset += kZipEntryBytes + entryName.size() + zipField(entry, 30, 2) + zipField(entry, 32, 2);
+  for (const ZipEntry& entry : zipEntries(archive)) {
+    if (entry.name == name) return unpackZipMember(entry.packed, entry.fields);
   }
-  if (offset != directory.size()) throwDamagedZip();
   return std::nullopt;
 }
 

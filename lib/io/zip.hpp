@@ -22,6 +22,9 @@ struct ZipMember {
 /// Stores the members uncompressed, all with the format's earliest date.
 void writeZip(Sink& sink, const std::vector<ZipMember>& members);
 
+/// In the order of the archive's directory.
+std::vector<std::string> zipMemberNames(ByteSpan archive);
+
 /// The contents of a member, whose checksum is right, or nothing if the archive has none of that name.
 std::optional<Bytes> readZipMember(ByteSpan archive, std::string_view name);
 

@@ -77,6 +77,12 @@ TEST(FeatureFile, NpzComesBackExactly) {
   }
 }
 
+TEST(FeatureFile, NpzHoldsTheDocumentedArrays) {
+  EXPECT_THAT(zipMemberNames(asBytes(featureBytes(writeFeatureNpz, twoFeatures(FeatureMethod::Orb)))),
+              testing::ElementsAre("version.npy", "method.npy", "keypoints.npy", "descriptors.npy",
+                                   "image_size.npy"));
+}
+
 // These files stay as they are for ever. If their descriptors stop matching, the version must rise.
 TEST(FeatureFile, VersionOneStillOpensAndMatchesItsImage) {
   ThreadPool threads(1);
