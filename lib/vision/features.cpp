@@ -3,6 +3,8 @@
 #include "core/error.hpp"
 #include "vision/convert.hpp"
 #include "vision/orb.hpp"
+#include "vision/picture.hpp"
+#include "vision/region_mask.hpp"
 #include "vision/sift.hpp"
 
 namespace warpix {
@@ -11,6 +13,16 @@ namespace {
 /// Up to here a float holds a position to a sixteenth of a pixel.
 constexpr int kLongestSideForFeatures = 1 << 20;
 
+/// The detectors' thresholds are shares of white, which 12-bit samples and most floats are nowhere near.
+Image greyForFeatures(Stream& stream, const Image& image, SampleType type) {
+  if (image.type() == SampleType::U8) return toLuma(stream, image, type);
+  const Image grey = toLuma(stream, image, SampleType::F32);
+  AutomaticRange range;
+  range.add(stream, grey);
+  const auto [low, high] = range.interval();
+  return mapRange(stream, grey, low, high, type);
+}
+
 }  // namespace
 
 Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& options) {
@@ -18,18 +30,12 @@ Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& 
     throw Error("features need an image of at most {} pixels a side: crop or resize it",
                 kLongestSideForFeatures);
   }
-  Image region;
-  if (const Image* mask = options.region) {
-    if (mask->width() != image.width() || mask->height() != image.height()) {
-      throw Error("the image is {}x{} but the region is {}x{}: they must be of one size", image.width(),
-                  image.height(), mask->width(), mask->height());
-    }
-    region = toLuma(stream, *mask, SampleType::F32);
-  }
+  const Image region = regionMask(stream, options.region, image.shape());
   const size_t count = options.maxCount == 0 ? SIZE_MAX : options.maxCount;
-  Features features = options.method == FeatureMethod::Sift
-                          ? findSift(stream, toLuma(stream, image, SampleType::U16), count, region.view())
-                          : findOrb(stream, toLuma(stream, image, SampleType::U8), count, region.view());
+  Features features =
+      options.method == FeatureMethod::Sift
+          ? findSift(stream, greyForFeatures(stream, image, SampleType::U16), count, region.view())
+          : findOrb(stream, greyForFeatures(stream, image, SampleType::U8), count, region.view());
   features.method = options.method;
   features.imageSize = Size{image.width(), image.height()};
   return features;

@@ -15,7 +15,8 @@ struct FeatureOptions {
   const Image* region = nullptr;
 };
 
-/// The features of the luma of an image on the stream's device, strongest first.
+/// The features of the luma of an image on the stream's device, strongest first. Unless it is of 8 bits,
+/// the luma is stretched from its least to its greatest finite value.
 Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& options = {});
 
 }  // namespace warpix

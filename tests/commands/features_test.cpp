@@ -49,6 +49,7 @@ TEST_F(FeaturesCommand, ExportsAreNamedAsTheirReadersExpect) {
   EXPECT_THAT(readText("keys/a.png.txt"), testing::StartsWith("7 128\n"));
   EXPECT_EQ(readText("keys/blank.png.txt"), "0 128\n");
   EXPECT_THAT(readText("a.yml"), testing::StartsWith("%YAML"));
+  expectFailure("warpix match -r in/a.png a.yml", 3, "-f npz");
   expectFailure("warpix features in --method orb -f colmap -o orb/", 2, "SIFT features only");
   expectFailure("warpix features in/a.png --method orb -o orb.txt", 2, "SIFT features only");
   EXPECT_FALSE(exists("orb"));

@@ -21,6 +21,10 @@ FeatureInput::FeatureInput(Source source, const ReadOptions& options, FeatureSou
     stored_ = readFeatures(source);
     return;
   }
+  constexpr std::string_view kYamlMagic = "%YAML";
+  if (asText(source.peek(kYamlMagic.size())) == kYamlMagic) {
+    throw Error("YAML features are for OpenCV, and are not read back: save them with -f npz");
+  }
   ImageReader& reader = reader_.emplace(std::move(source), options);
   if (reader.pageCount() > 1) {
     throw Error("it has {} pages, and features are found in one: save each page as a file",
