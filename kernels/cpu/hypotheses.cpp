@@ -46,8 +46,20 @@ uint32_t medianMeritOf(const HypothesisKernel& kernel, const Hypothesis& map, st
   errors.resize(kernel.pairs.padded());
   for (int i = 0; i < kernel.pairs.padded(); i += kLanes)
     hn::StoreU(errorsAt(kernel.pairs, map, i), kFloats, errors.data() + i);
-  std::nth_element(errors.begin(), errors.begin() + kernel.medianRank, errors.begin() + kernel.pairs.count);
-  return meritOfMedian(bitCast<uint32_t>(errors[kernel.medianRank]));
+  // The leading bits narrow the search to a few errors, without a branch that is hard to predict.
+  constexpr int kShift = 21;
+  int counts[1 << (31 - kShift)] = {};
+  for (int i = 0; i < kernel.pairs.count; ++i) ++counts[bitCast<uint32_t>(errors[i]) >> kShift];
+  uint32_t leadingBits = 0;
+  int rank = kernel.medianRank;
+  for (; rank >= counts[leadingBits]; ++leadingBits) rank -= counts[leadingBits];
+  for (int i = 0, kept = 0; i < kernel.pairs.count; ++i) {
+    const float error = errors[i];
+    errors[kept] = error;
+    kept += bitCast<uint32_t>(error) >> kShift == leadingBits;
+  }
+  std::nth_element(errors.begin(), errors.begin() + rank, errors.begin() + counts[leadingBits]);
+  return meritOfMedian(bitCast<uint32_t>(errors[rank]));
 }
 
 }  // namespace

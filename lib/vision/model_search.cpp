@@ -35,6 +35,7 @@ double gainOf(double squaredError, double radius) {
 
 RatedMap rateMap(const PairSet& set, double threshold, const Matrix3& map) {
   RatedMap rated{map};
+  rated.near.reserve(set.pairs.size());
   const double radius = kNeighbourhood * threshold;
   double inliers = 0;
   double inlierWeight = 0;
@@ -193,7 +194,8 @@ std::optional<Matrix3> searchModel(Stream& stream, const PairSet& set, const Fit
                           .merits = deviceMerits.data<uint32_t>()};
   FitOptions searching = options;
   searching.threshold = threshold * set.to.frame.scale;
-  const size_t optimisedPerRound = byMedian ? 1 : std::clamp<size_t>(8192 / count, 2, 16);
+  // The fewer the pairs, the cheaper local optimisation is, and the less a raw score says.
+  const size_t optimisedPerRound = byMedian ? 1 : std::clamp<size_t>(8000 / count, 1, 16);
 
   std::optional<RatedMap> best;
   uint32_t leastMerit = 1;
@@ -209,9 +211,9 @@ std::optional<Matrix3> searchModel(Stream& stream, const PairSet& set, const Fit
       Hypothesis hypothesis{};
       drawHypothesis({arrays.data(), int(count)}, options.model, kernel.seed, kernel.first + index,
                      hypothesis);
-      const RatedMap rated = optimiseLocally(set, searching, set.inPixels(hypothesis));
+      RatedMap rated = optimiseLocally(set, searching, set.inPixels(hypothesis));
       repeats += best && std::fabs(rated.score - best->score) < 0.005 * best->score;
-      if (byMedian || !best || rated.score > best->score) best = rated;
+      if (byMedian || !best || rated.score > best->score) best = std::move(rated);
       leastMerit = byMedian ? merits[index] : 1 + uint32_t(best->score * PairArrays::kFullWeight / 3);
       // The rest are likely to lead to the same map again.
       if (repeats == 3) break;
