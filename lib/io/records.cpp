@@ -51,6 +51,15 @@ std::optional<std::vector<double>> numbersField(const RecordJson& record, const 
   return numbers;
 }
 
+std::optional<Size> sizeField(const RecordJson& record, const char* name) {
+  const std::optional<std::vector<double>> sides = numbersField(record, name, 2);
+  if (!sides) return std::nullopt;
+  const auto isSide = [](double side) { return side >= 1 && side <= kMaxSide && side == int(side); };
+  if (sides->size() != 2 || !std::all_of(sides->begin(), sides->end(), isSide))
+    throw Error("\"{}\" is not a width and a height", name);
+  return Size{int((*sides)[0]), int((*sides)[1])};
+}
+
 std::string bytesOfHex(std::string_view hex) {
   std::string bytes;
   for (; !hex.empty(); hex.remove_prefix(2)) {
@@ -68,16 +77,12 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
                      .file = textField(json, "file"),
                      .status = textField(json, "status").value_or("ok"),
                      .message = textField(json, "message").value_or(""),
+                     .size = sizeField(json, "size"),
+                     .outputSize = sizeField(json, "output_size"),
                      .points = numbersField(json, "points", 4)};
   if (record.points && record.points->size() % 4 != 0) throw Error("each row of \"points\" needs 4 numbers");
   if (const auto hex = textField(json, "file_hex")) record.file = bytesOfHex(*hex);
   if (const auto numbers = numbersField(json, "matrix", 3)) record.matrix = matrixOfNumbers(*numbers);
-  if (const auto sides = numbersField(json, "output_size", 2)) {
-    const auto isSide = [](double side) { return side >= 1 && side <= kMaxSide && side == int(side); };
-    if (sides->size() != 2 || !std::all_of(sides->begin(), sides->end(), isSide))
-      throw Error("\"output_size\" is not a width and a height");
-    record.outputSize = Size{int((*sides)[0]), int((*sides)[1])};
-  }
   return record;
 }
 

@@ -18,6 +18,7 @@ struct SavedRecord {
   std::string status;
   std::string message;
   std::optional<Matrix3> matrix;
+  std::optional<Size> size;
   std::optional<Size> outputSize;
   /// x1, y1, x2 and y2 of each match in turn.
   std::optional<std::vector<double>> points;
