@@ -75,15 +75,20 @@ double stepToward(const std::vector<WeightedPair>& pairs, double radius, const P
   return score;
 }
 
+/// Evenly spaced, and enough for anything but the last fit.
+std::vector<WeightedPair> someOf(const std::vector<WeightedPair>& pairs) {
+  std::vector<WeightedPair> some(std::min<size_t>(pairs.size(), 256));
+  for (size_t i = 0; i < some.size(); ++i) some[i] = pairs[i * pairs.size() / some.size()];
+  return some;
+}
+
 /// A minimal sample is noisy, so its map is right only near it. Fits within a shrinking radius, to a limited
 /// number of pairs, take in the rest (Lebeda, Matas and Chum, 2012), again for as long as that pays.
 RatedMap optimiseLocally(const PairSet& set, const FitOptions& options, const Matrix3& start) {
   constexpr int kMostPasses = 10;
-  constexpr size_t kMostPairs = 256;
   RatedMap best = rateMap(set, options.threshold, start);
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    std::vector<WeightedPair> some(std::min(best.near.size(), kMostPairs));
-    for (size_t i = 0; i < some.size(); ++i) some[i] = best.near[i * best.near.size() / some.size()];
+    const std::vector<WeightedPair> some = someOf(best.near);
     Matrix3 map = best.map;
     Matrix3 chosen = map;
     double chosenScore = 0;
@@ -106,24 +111,24 @@ RatedMap optimiseLocally(const PairSet& set, const FitOptions& options, const Ma
 Matrix3 refitToInliers(const PairSet& set, const FitOptions& options, const RatedMap& start) {
   constexpr int kMostSteps = 10;
   Matrix3 map = start.map;
+  const std::vector<WeightedPair> some = someOf(start.near);
   std::vector<double> errors;
   for (int step = 0; step < kMostSteps; ++step) {
     errors.clear();
-    for (const auto& [pair, votes] : start.near) {
+    for (const auto& [pair, votes] : some) {
       const double squaredError = squaredDistance(map.apply(pair.from), pair.to);
       if (squaredError < options.threshold * options.threshold) errors.push_back(squaredError);
     }
-    if (errors.empty()) break;
     const auto median = errors.begin() + ptrdiff_t(errors.size() / 2);
     std::nth_element(errors.begin(), median, errors.end());
-    const double noise = std::sqrt(*median);
+    const double noise = errors.empty() ? 0 : std::sqrt(*median);
     const Matrix3 before = map;
     stepToward(start.near, std::max(options.threshold, 5 * noise), set, options, map);
     const double slight = 0.02 * noise + 1e-12 * set.to.extent;
     const auto stayed = [&](const WeightedPair& near) {
       return squaredDistance(before.apply(near.pair.from), map.apply(near.pair.from)) <= slight * slight;
     };
-    if (std::all_of(start.near.begin(), start.near.end(), stayed)) break;
+    if (std::all_of(some.begin(), some.end(), stayed)) break;
   }
   return map;
 }
