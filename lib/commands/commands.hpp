@@ -14,13 +14,15 @@ Command gradientCommand();
 Command magnitudeCommand();
 Command featuresCommand();
 Command matchCommand();
+Command homographyCommand();
+Command alignCommand();
 Command infoCommand();
 
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),    transformCommand(), sobelCommand(), gradientCommand(),
-      magnitudeCommand(), featuresCommand(),  matchCommand(), infoCommand(),
+      rotateCommand(),   transformCommand(), sobelCommand(),      gradientCommand(), magnitudeCommand(),
+      featuresCommand(), matchCommand(),     homographyCommand(), alignCommand(),    infoCommand(),
   };
 }
 

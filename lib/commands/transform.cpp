@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "commands/commands.hpp"
+#include "commands/common/each_records.hpp"
 #include "commands/common/warp_step.hpp"
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
@@ -43,34 +44,47 @@ Matrix3 matrixOfParts(const Arguments& arguments) {
          Matrix3{{1, tangent, 0, 0, 1, 0, 0, 0, 1}} * Matrix3::scale(scale, scale) * matrix;
 }
 
-int runTransform(Invocation& call) {
-  const Arguments& arguments = call.arguments;
+/// The one matrix of all inputs, from -m or from its parts.
+Matrix3 sharedMatrix(const Arguments& arguments) {
   const bool hasMatrix = arguments.has("--matrix");
-  for (const char* flag : kPartFlags) arguments.exclude("--matrix", flag);
   if (!hasMatrix &&
       std::none_of(kPartFlags.begin(), kPartFlags.end(), [&](auto flag) { return arguments.has(flag); })) {
-    throw UsageError("give -m, or any of --flip, --scale, --shear, -a and --shift");
+    throw UsageError("give -m, --each, or any of --flip, --scale, --shear, -a and --shift");
+  }
+  const Matrix3 given = (hasMatrix ? matrixArgument(arguments) : matrixOfParts(arguments)).normalized();
+  const std::optional<Matrix3> inverse = given.inverse();
+  if (!inverse) throw UsageError("the matrix is singular or not finite");
+  return arguments.has("--invert") ? inverse->normalized() : given;
+}
+
+int runTransform(Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  arguments.exclude("--matrix", "--each");
+  for (const char* flag : kPartFlags) {
+    arguments.exclude("--matrix", flag);
+    arguments.exclude("--each", flag);
   }
   arguments.exclude("--canvas", "--size");
   const bool fits = arguments.choice("--canvas") == 1;
   const std::optional<Size> size =
       arguments.has("--size") ? std::optional(arguments.size("--size")) : std::nullopt;
-
-  const Matrix3 given = (hasMatrix ? matrixArgument(arguments) : matrixOfParts(arguments)).normalized();
-  const std::optional<Matrix3> inverse = given.inverse();
-  if (!inverse) throw UsageError("the matrix is singular or not finite");
-  const Matrix3 matrix = arguments.has("--invert") ? inverse->normalized() : given;
   const WarpStep step(arguments);
+  std::optional<EachRecords> each;
+  if (arguments.has("--each")) each.emplace(arguments);
+  const Matrix3 shared = each ? Matrix3() : sharedMatrix(arguments);
 
-  const auto canvasFor = [&](Size input) -> Canvas {
-    if (fits) return fittingCanvas(matrix, input, call.settings().read.maxPixels);
-    const Size output = size.value_or(input);
-    return {output, hasMatrix ? matrix : aboutCentres(matrix, input, output)};
+  const auto canvasFor = [&](const std::string& name, Size input) -> Canvas {
+    const Canvas own = each ? each->canvasFor(name, input, arguments.has("--invert")) : Canvas{input, shared};
+    if (fits) return fittingCanvas(own.matrix, input, call.settings().read.maxPixels);
+    const Size output = size.value_or(arguments.has("--canvas") ? input : own.size);
+    return {output, each || arguments.has("--matrix") ? own.matrix : aboutCentres(shared, input, output)};
   };
-  const auto planPage = [&](const ImageShape& page) {
-    return step.plan(page, canvasFor({page.width, page.height}));
+  const auto process = [&](ImageTask& image) {
+    image.applyToPages([&](const ImageShape& page) {
+      return step.plan(page, canvasFor(image.task().input().name, {page.width, page.height}));
+    });
   };
-  return runImageJob(call, {.process = [&](ImageTask& image) { image.applyToPages(planPage); }});
+  return runImageJob(call, {.process = process});
 }
 
 }  // namespace
@@ -82,6 +96,7 @@ Command transformCommand() {
        .help = "6 or 9 numbers, row by row, that map input to output",
        .shortName = "-m",
        .readsFile = true},
+      eachOption(),
       {"--invert", "", "Apply the inverse"},
       {"--flip", "h|v", "Swap left and right, or top and bottom"},
       {"--scale", "S", "Then scale about the centre", "1"},
@@ -94,7 +109,9 @@ Command transformCommand() {
   return {
       .name = "transform",
       .summary = "Warp images by an affine or perspective map",
-      .usage = "(-m MATRIX | --flip ... --scale ... --shear ... -a ... --shift ...) INPUT... [-o OUTPUT]",
+      .usage =
+          "(-m MATRIX | --each FILE | --flip ... --scale ... --shear ... -a ... --shift ...) INPUT... [-o "
+          "OUTPUT]",
       .options = own + samplingOptions() + imageOutputOptions(),
       .examples = {"warpix transform --flip h --scale 0.5 --antialias --canvas fit photos/ -o small/",
                    "warpix transform -m 1,0.2,0,0,1,0,0.0005,0,1 --size 800x600 wall.jpg -o flat.png"},

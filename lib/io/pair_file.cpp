@@ -25,7 +25,8 @@ PairList pairListOfNpy(ByteSpan bytes) {
   Source source(bytes);
   const NpyHeader header = readNpyHeader(source);
   if (header.shape.size() != 2 || header.shape[1] != 4 || header.count() > Table::kMaxCells)
-    throw Error("the array is {}; pairs are (N, 4), with N up to {}", formatNpyShape(header.shape), Table::kMaxCells / 4);
+    throw Error("the array is {}; pairs are (N, 4), with N up to {}", formatNpyShape(header.shape),
+                Table::kMaxCells / 4);
   return {.pairs = pairsOfNumbers(readNpyData(source, header).doubles())};
 }
 
@@ -36,8 +37,9 @@ std::vector<PairList> pairListsOfRecords(std::string_view text) {
     if (record.points) {
       list.pairs = pairsOfNumbers(*record.points);
     } else {
-      list.problem = fmt::format("the record on line {} has no points: {}", record.line,
-                                 record.failed() ? record.message : "match gives them for images and feature files");
+      list.problem =
+          fmt::format("the record on line {} has no points: {}", record.line,
+                      record.failed() ? record.message : "match gives them for images and feature files");
     }
   }
   return lists;

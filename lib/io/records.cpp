@@ -82,6 +82,8 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
                      .points = numbersField(json, "points", 4)};
   if (record.points && record.points->size() % 4 != 0) throw Error("each row of \"points\" needs 4 numbers");
   if (const auto hex = textField(json, "file_hex")) record.file = bytesOfHex(*hex);
+  if (record.file && (record.file->empty() || record.file->find('\0') != std::string::npos))
+    throw Error("\"file\" is not a name");
   if (const auto numbers = numbersField(json, "matrix", 3)) record.matrix = matrixOfNumbers(*numbers);
   return record;
 }

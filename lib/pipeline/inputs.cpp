@@ -127,6 +127,11 @@ std::vector<Input> findInputs(const InputSearch& search) {
   return finder.take();
 }
 
+std::string nameOfListedPath(const std::string& path) {
+  const std::string name = nameOfListed(path);
+  return name.empty() ? path.substr(path.find_last_of('/') + 1) : name;
+}
+
 std::string extensionOf(std::string_view path) {
   const size_t dot = extensionDot(path);
   return dot == std::string_view::npos ? "" : lowerCase(path.substr(dot + 1));

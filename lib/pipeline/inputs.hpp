@@ -16,6 +16,8 @@ struct Input {
   std::string name;
   /// If not empty, why it cannot be read. Such an input fails in its turn.
   std::string problem;
+  /// For a job that splits files into several inputs, its own number for this one.
+  size_t part = 0;
 
   bool isStdin() const { return path == "-"; }
 };
@@ -36,6 +38,10 @@ struct InputSearch {
 
 /// In the order given, and within a folder in bytewise order. A path that does not exist is a UsageError.
 std::vector<Input> findInputs(const InputSearch& search);
+
+/// The name of a path that a file gave: itself if it stays below any folder, and otherwise its last
+/// component.
+std::string nameOfListedPath(const std::string& path);
 
 /// In lower case and without the dot; empty if the last component has none.
 std::string extensionOf(std::string_view path);

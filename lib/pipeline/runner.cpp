@@ -36,11 +36,13 @@ Stream& Task::stream(double cpuSeconds) {
 class Runner::Pass {
  public:
   Pass(Runner& runner, Feed& feed, const std::function<void(Task&)>& process,
-       const std::function<void(const Outcome&)>& emit)
+       const std::function<void(const Outcome&)>& emit, bool reports = true)
       : runner_(runner),
         feed_(feed),
         process_(process),
         emit_(emit),
+        reports_(reports),
+        failsFast_(reports && runner.settings().failFast),
         progress_(feed.total(), runner.settings().quiet) {}
 
   Progress& progress() { return progress_; }
@@ -111,7 +113,7 @@ class Runner::Pass {
     } catch (const std::exception& error) {
       cause = error.what();
     }
-    if (runner_.settings().failFast) stop();
+    if (failsFast_) stop();
     Outcome failed{item.input, Record(item.input.name)};
     failed.record.setStatus(Status::Error, cause);
     return failed;
@@ -135,7 +137,7 @@ class Runner::Pass {
   void print(const Outcome& outcome) {
     const std::lock_guard lock(printing_);
     const Status status = outcome.record.status();
-    const bool problem = status == Status::Error || status == Status::NoModel;
+    const bool problem = reports_ && (status == Status::Error || status == Status::NoModel);
     if (problem || stdoutIsTerminal_) progress_.hideBar();
     if (problem) {
       const Input& input = outcome.input;
@@ -144,13 +146,15 @@ class Runner::Pass {
     }
     emit_(outcome);
     progress_.count(status);
-    if (runner_.settings().failFast && progress_.exitCode() != kExitOk) stop();
+    if (failsFast_ && progress_.exitCode() != kExitOk) stop();
   }
 
   Runner& runner_;
   Feed& feed_;
   const std::function<void(Task&)>& process_;
   const std::function<void(const Outcome&)>& emit_;
+  const bool reports_;
+  const bool failsFast_;
   const bool stdoutIsTerminal_ = stdoutIsTerminal();
   std::atomic<bool> feeding_ = false;
   std::atomic<bool> stopped_ = false;
@@ -170,6 +174,13 @@ Runner::Runner(const RunSettings& settings, DeviceChooser::OpenGpu openGpu)
       threads_(settings.threads),
       devices_(settings.device, threads_, profile(), std::move(openGpu)),
       budget_(settings.memoryBytes, threads_) {}
+
+void Runner::survey(std::vector<Input> inputs, const std::function<void(Task&)>& process,
+                    const std::function<void(const Outcome&)>& emit) {
+  Feed feed(std::move(inputs), {}, settings_.read);
+  Pass pass(*this, feed, process, emit, false);
+  threads_.forEach(threads_.size(), [&](size_t /*worker*/) { pass.work(); });
+}
 
 int Runner::run(std::vector<Input> inputs, const std::function<void(Task&)>& process,
                 const std::function<void(const Outcome&)>& emit) {

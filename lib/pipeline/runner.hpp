@@ -91,6 +91,11 @@ class Runner {
   int run(std::vector<Input> inputs, const std::function<void(Task&)>& process,
           const std::function<void(const Outcome&)>& emit);
 
+  /// Like run(), ahead of it, for results that depend on every input. It takes all shards, goes on after any
+  /// failure, and reports none.
+  void survey(std::vector<Input> inputs, const std::function<void(Task&)>& process,
+              const std::function<void(const Outcome&)>& emit);
+
  private:
   friend class Task;
   class Pass;

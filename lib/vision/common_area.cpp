@@ -8,13 +8,13 @@ namespace warpix {
 
 CommonArea::CommonArea(Size canvas) : rows_(canvas.height, {0, canvas.width - 1}) {}
 
-void CommonArea::intersect(const Matrix3& map, Size image) {
-  // A fit is no more exact than this, and should not cost a whole row for it.
-  constexpr double kSlack = 1e-3;
+void CommonArea::intersect(const Matrix3& map, Size image, int margin) {
+  // Rounding should not cost a whole row.
+  const double outset = 1e-6 - margin;
   const std::optional<Matrix3> inverse = map.dividedBy(map.depthAt(image.centre())).inverse();
   if (!inverse) return rows_.clear();
   const double sides[4][3] = {
-      {1, 0, kSlack}, {0, 1, kSlack}, {-1, 0, image.width - 1 + kSlack}, {0, -1, image.height - 1 + kSlack}};
+      {1, 0, outset}, {0, 1, outset}, {-1, 0, image.width - 1 + outset}, {0, -1, image.height - 1 + outset}};
   for (const auto& side : sides) {
     // On the canvas, the inside of this edge is where line . (x, y, 1) is not negative.
     double line[3];

@@ -17,9 +17,9 @@ class CommonArea {
 
   explicit CommonArea(Size canvas);
 
-  /// Keeps the pixels whose source lies within the pixel centres of an image that `map` puts on the canvas,
-  /// and on the side of its horizon that holds its centre.
-  void intersect(const Matrix3& map, Size image);
+  /// Keeps the pixels whose source lies `margin` inside the outer pixel centres of an image that `map` puts
+  /// on the canvas, and on the side of its horizon that holds its centre.
+  void intersect(const Matrix3& map, Size image, int margin = 0);
 
   /// The upright rectangle of the most pixels that is left, the highest of equals. Nothing if none is.
   std::optional<Box> largestBox() const;

@@ -15,6 +15,8 @@ TEST(CommonArea, WholePixelShiftsLoseNoRow) {
   EXPECT_EQ(box.left, 3);
   EXPECT_EQ(box.top, 1);
   EXPECT_EQ(box.size, (Size{32, 27}));
+  area.intersect({}, {40, 30}, 2);
+  EXPECT_EQ(area.largestBox().value().size, (Size{32, 26}));
   area.intersect(Matrix3::shift(36, 0), {40, 30});
   EXPECT_FALSE(area.largestBox());
 }
@@ -30,7 +32,7 @@ TEST(CommonArea, FindsTheLargestCoveredRectangle) {
     const auto covered = [&](int x, int y) {
       const Point source = back.apply({double(x), double(y)});
       return map.depthAt(source) * map.depthAt({5, 5}) > 0 &&
-             std::max(std::abs(source.x - 5), std::abs(source.y - 5)) <= 5.001;
+             std::max(std::abs(source.x - 5), std::abs(source.y - 5)) <= 5;
     };
     const auto holds = [&](int left, int top, int right, int bottom) {
       return covered(left, top) && covered(right, top) && covered(left, bottom) && covered(right, bottom);

@@ -33,15 +33,21 @@ FeatureInput::FeatureInput(Source source, const ReadOptions& options, FeatureSou
   shape_ = reader.shape();
 }
 
-uint64_t FeatureInput::memoryBytes(FeatureMethod method) const {
+uint64_t featureMemoryBytes(const ImageShape& shape, FeatureMethod method) {
   // SIFT holds six 16-bit images of four times the area at once. ORB holds 8-bit levels and their corners.
   const uint64_t perPixel = method == FeatureMethod::Sift ? 56 : 12;
-  return stored_.descriptors.bytes.size() + 2 * shape_.storageBytes() + perPixel * shape_.pixels();
+  return 2 * shape.storageBytes() + perPixel * shape.pixels();
 }
 
-double FeatureInput::cpuSeconds(FeatureMethod method) const {
-  return double(shape_.pixels()) * (method == FeatureMethod::Sift ? 100e-9 : 10e-9);
+double featureCpuSeconds(const ImageShape& shape, FeatureMethod method) {
+  return double(shape.pixels()) * (method == FeatureMethod::Sift ? 100e-9 : 10e-9);
 }
+
+uint64_t FeatureInput::memoryBytes(FeatureMethod method) const {
+  return stored_.descriptors.bytes.size() + featureMemoryBytes(shape_, method);
+}
+
+double FeatureInput::cpuSeconds(FeatureMethod method) const { return featureCpuSeconds(shape_, method); }
 
 DescribedInput FeatureInput::describe(Stream& stream, const FeatureOptions& options, Profile* profile) && {
   if (!reader_) return {std::move(stored_)};

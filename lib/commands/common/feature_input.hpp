@@ -22,6 +22,10 @@ enum class FeatureSources {
   BareDescriptors,
 };
 
+/// For Task::reserve and Task::stream: what describing an image takes.
+uint64_t featureMemoryBytes(const ImageShape& shape, FeatureMethod method);
+double featureCpuSeconds(const ImageShape& shape, FeatureMethod method);
+
 struct DescribedInput {
   Features features;
   /// On the host, if the input was an image.

@@ -52,6 +52,7 @@ class ReportRun {
     if (call.arguments.has("--draw") && drawings_.isStdout())
       call.arguments.reject("--draw", "a file or a folder");
     if (drawings_.isFile()) writableFormat(extensionOf(drawings_.path()), drawings_.path());
+    if (job.split) inputs_ = job.split(inputs_);
     if (output_.isStdout()) checkStdout();
     if (shared_) plan_.add(output_.path(), "the table");
     for (const Input& input : inputs_) {

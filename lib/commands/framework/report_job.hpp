@@ -56,6 +56,8 @@ struct ReportJob {
   /// For `-o dir/` without -f.
   std::string folderFormat = "json";
   ExtensionFilter reads = isImageExtension;
+  /// If set, it turns the files that were found into the inputs, for files that hold several.
+  std::function<std::vector<Input>(const std::vector<Input>&)> split;
 };
 
 /// The format that the command line chooses, for a command that must check it against its other flags.
