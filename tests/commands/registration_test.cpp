@@ -19,10 +19,10 @@ constexpr Size kBurstSize{200, 160};
 const Matrix3 kBurstTilt{{0.97, 0.08, -3, -0.06, 1.01, 8, 1.5e-4, -1e-4, 1}};
 const Matrix3 kBurstShift = Matrix3::shift(-9, 6);
 
-Matrix3 matrixOf(const nlohmann::json& numbers) { return {numbers.get<std::array<double, 9>>()}; }
+Matrix3 recordedMatrix(const nlohmann::json& numbers) { return {numbers.get<std::array<double, 9>>()}; }
 
 /// What a camera sees whose pixels `toScene` maps onto the scene, by OpenCV.
-cv::Mat viewOf(const Image& scene, const Matrix3& toScene) {
+cv::Mat cameraView(const Image& scene, const Matrix3& toScene) {
   cv::Mat view;
   cv::warpPerspective(asGreyMat(scene), view, cv::Matx33d(toScene.values.data()),
                       {scene.width(), scene.height()}, cv::INTER_CUBIC | cv::WARP_INVERSE_MAP);
@@ -35,12 +35,12 @@ class RegistrationCommands : public ShellTest {
   void saveBurst() const {
     const Image scene = texturedImage(kBurstSize.width, kBurstSize.height, 1);
     save("ref.png", scene);
-    const cv::Mat tilted = viewOf(scene, kBurstTilt);
+    const cv::Mat tilted = cameraView(scene, kBurstTilt);
     save("burst/a tilt.png",
          makeImage({scene.width(), scene.height(), 3, SampleType::U16}, [&](int x, int y, int) {
            return 40000 * std::pow(tilted.at<uint8_t>(y, x) / 255.0, 1.5);
          }));
-    const cv::Mat shifted = viewOf(scene, kBurstShift);
+    const cv::Mat shifted = cameraView(scene, kBurstShift);
     save("burst/sub/caf\xE9.pgm",
          makeImage(scene.shape(), [&](int x, int y, int) { return shifted.at<uint8_t>(y, x); }));
   }
@@ -69,8 +69,8 @@ TEST_F(RegistrationCommands, HomographyRecoversKnownMapsAndGoesOnPastStrangers) 
     EXPECT_THAT(result.err, HasSubstr("burst/other.png: no model: "));
     const auto records = result.records();
     ASSERT_EQ(records.size(), 4);
-    EXPECT_LT(cornerError(matrixOf(records[0].at("matrix")), kBurstTilt, kBurstSize), 0.1) << features;
-    EXPECT_LT(cornerError(matrixOf(records[3].at("matrix")), kBurstShift, kBurstSize), 0.1) << features;
+    EXPECT_LT(cornerError(recordedMatrix(records[0].at("matrix")), kBurstTilt, kBurstSize), 0.1) << features;
+    EXPECT_LT(cornerError(recordedMatrix(records[3].at("matrix")), kBurstShift, kBurstSize), 0.1) << features;
     EXPECT_EQ(records[0].at("output_size"), nlohmann::json({200, 160}));
     const auto mask = records[0].at("inlier_mask").get<std::vector<int>>();
     EXPECT_EQ(records[0].at("match_count"), mask.size());
@@ -116,7 +116,7 @@ TEST_F(RegistrationCommands, AlignKeepsMetadataAndLeavesTheReferenceAsItIs) {
   const Metadata metadata{.exif = {'I', 'I', 42, 0, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0}};
   writeText("same.png", encodeImage(load("ref.png"), *findImageFormat("png"), threads, {}, metadata));
   const auto records = succeed("warpix align -r ref.png same.png --crop --json -o out.png").records();
-  EXPECT_EQ(matrixOf(records.at(0).at("matrix")), Matrix3());
+  EXPECT_EQ(recordedMatrix(records.at(0).at("matrix")), Matrix3());
   ImageReader reader(Source::open(pathOf("out.png")), {});
   EXPECT_TRUE(sameBytes(reader.read(), load("ref.png")));
   EXPECT_EQ(reader.metadata().exif, metadata.exif);
@@ -151,12 +151,12 @@ TEST_F(RegistrationCommands, AlignFitsEachPageByItself) {
     writer.finish();
     writeText(name, sink.contents());
   };
-  const cv::Mat shifted = viewOf(scene, kBurstShift);
+  const cv::Mat shifted = cameraView(scene, kBurstShift);
   saveStack("in/drift.tif",
             makeImage(scene.shape(), [&](int x, int y, int) { return shifted.at<uint8_t>(y, x); }));
   saveStack("in/lost.tif", noiseImage(scene.shape(), 1));
   const auto records = shell("warpix align -r ref.png in --model shift --json -o out").records();
-  EXPECT_LT(cornerError(matrixOf(records.at(0).at("page_matrices").at(1)), kBurstShift), 0.05);
+  EXPECT_LT(cornerError(recordedMatrix(records.at(0).at("page_matrices").at(1)), kBurstShift), 0.05);
   EXPECT_THAT(records.at(1).at("message").get<std::string>(), HasSubstr("(page 2)"));
   EXPECT_THAT(filesIn("out"), ElementsAre("drift.tif"));
   EXPECT_EQ(ImageReader(Source::open(pathOf("out/drift.tif")), {}).pageCount(), 2);
@@ -173,9 +173,9 @@ TEST_F(RegistrationCommands, MatchesAndFeatureFilesGiveTheUnrefinedFit) {
     const auto records = shell(script).records();
     ASSERT_GE(records.size(), 2) << script;
     EXPECT_EQ(records[0].at("file"), "a tilt.png");
-    EXPECT_LT(
-        cornerError(matrixOf(records[0].at("matrix")), matrixOf(expected.at(0).at("matrix")), kBurstSize),
-        1e-3);
+    EXPECT_LT(cornerError(recordedMatrix(records[0].at("matrix")),
+                          recordedMatrix(expected.at(0).at("matrix")), kBurstSize),
+              1e-3);
     EXPECT_EQ(records.back().at("inlier_count"), expected.at(3).at("inlier_count"));
     for (size_t i = 1; i + 1 < records.size(); ++i) EXPECT_EQ(records[i].at("status"), "no-model") << script;
   }
@@ -186,7 +186,7 @@ TEST_F(RegistrationCommands, EveryOutputFormatFeedsTransform) {
   save("in.png", noiseImage({20, 10}, 1));
   const nlohmann::json record = succeed("warpix homography < pairs.csv").records().at(0);
   EXPECT_EQ(record.at("inlier_count"), 25);
-  EXPECT_LT(cornerError(matrixOf(record.at("matrix")), kTrueHomography), 1);
+  EXPECT_LT(cornerError(recordedMatrix(record.at("matrix")), kTrueHomography), 1);
   for (const std::string name : {"h.json", "h.csv", "h.txt", "h.yml"}) {
     const auto used = succeed("warpix homography pairs.csv -o " + name +
                               " && warpix transform in.png --json -o out.png -m " + name);
@@ -268,7 +268,7 @@ TEST_F(RegistrationCommands, APhotographComesBackWithinATenthOfAPixel) {
       warpix transform -m 0.9,0.15,10,-0.1,0.95,40,1e-4,5e-5,1 --interp cubic $PUBLIC/photos/kodim05.png -o moved.jpg &&
       warpix homography -r moved.jpg $PUBLIC/photos/kodim05.png $PUBLIC/photos/rocket_444.jpg)");
   const auto records = result.records();
-  EXPECT_LT(cornerError(matrixOf(records.at(0).at("matrix")),
+  EXPECT_LT(cornerError(recordedMatrix(records.at(0).at("matrix")),
                         {{0.9, 0.15, 10, -0.1, 0.95, 40, 1e-4, 5e-5, 1}}, {768, 512}),
             0.1);
   EXPECT_EQ(records.at(1).at("status"), "no-model");
