@@ -38,7 +38,7 @@ inline uint32_t packedSample(const uint8_t* row, size_t index, int bits) {
 }
 
 /// `value * to / from`, rounded to nearest, for numbers of up to 16 bits.
-inline uint32_t rescaled(uint32_t value, uint32_t from, uint32_t to) {
+inline uint32_t scaledLevel(uint32_t value, uint32_t from, uint32_t to) {
   return (value * to + from / 2) / from;
 }
 

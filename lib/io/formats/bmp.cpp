@@ -150,8 +150,8 @@ class BmpDecoder final : public Decoder {
       for (int c = 0; c < shape_.channels; ++c) {
         const int shift = std::countr_zero(masks_[c]) % 32;
         const uint32_t value = (pixel & masks_[c]) >> shift;
-        *to++ =
-            masks_[c] >> shift == kWhite || value == 0 ? value : rescaled(value, masks_[c] >> shift, kWhite);
+        *to++ = masks_[c] >> shift == kWhite || value == 0 ? value
+                                                           : scaledLevel(value, masks_[c] >> shift, kWhite);
       }
     }
   }
@@ -229,7 +229,7 @@ Bytes formatBmpHeader(const ImageShape& shape, size_t profileBytes) {
   return header;
 }
 
-void encodeBmp(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodeBmp(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   to.sink.write(formatBmpHeader(page.shape(), metadata.icc.size()));
   const size_t channels = page.channels();
   const size_t used = page.shape().rowBytes();

@@ -24,7 +24,7 @@ class Decoder {
   virtual void decode(Image& page) = 0;
 };
 
-struct Destination {
+struct EncoderContext {
   Sink& sink;
   WriteOptions options;
   ThreadPool& threads;
@@ -70,7 +70,7 @@ struct ImageFormat {
   bool (*recognises)(ByteSpan firstBytes) = nullptr;
   std::unique_ptr<Decoder> (*makeDecoder)(Source&, const ReadOptions&) = nullptr;
   /// Null if the format is only read.
-  std::unique_ptr<Encoder> (*makeEncoder)(const Destination&) = nullptr;
+  std::unique_ptr<Encoder> (*makeEncoder)(const EncoderContext&) = nullptr;
   /// Takes one frame from a pipe, and not a byte more. Null if frames cannot follow one another.
   /// Two bytes must be enough to recognise such a format.
   void (*skipFrame)(Source&, const ReadOptions&) = nullptr;
@@ -99,21 +99,19 @@ std::unique_ptr<Decoder> makeDecoder(Source& source, const ReadOptions& options)
 }
 
 template <class ConcreteEncoder>
-std::unique_ptr<Encoder> makeEncoder(const Destination& destination) {
-  return std::make_unique<ConcreteEncoder>(destination);
+std::unique_ptr<Encoder> makeEncoder(const EncoderContext& context) {
+  return std::make_unique<ConcreteEncoder>(context);
 }
 
 /// For formats that keep no state from page to page.
-template <void (*encodePage)(const Image&, const Metadata&, const Destination&)>
+template <void (*encodePage)(const Image&, const Metadata&, const EncoderContext&)>
 class StatelessEncoder final : public Encoder {
  public:
-  explicit StatelessEncoder(const Destination& destination) : destination_(destination) {}
-  void encode(const Image& page, const Metadata& metadata) override {
-    encodePage(page, metadata, destination_);
-  }
+  explicit StatelessEncoder(const EncoderContext& context) : context_(context) {}
+  void encode(const Image& page, const Metadata& metadata) override { encodePage(page, metadata, context_); }
 
  private:
-  Destination destination_;
+  EncoderContext context_;
 };
 
 }  // namespace warpix

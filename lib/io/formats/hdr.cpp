@@ -18,7 +18,7 @@ class HdrDecoder final : public StbDecoder {
   }
 };
 
-void encodeHdr(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodeHdr(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   for (int y = 0; y < page.height(); ++y) {
     const auto* row = page.row<float>(y);
     if (!std::all_of(row, row + size_t(page.width()) * 3, [](float v) { return v >= 0 && v < 0x1p127F; })) {

@@ -113,7 +113,7 @@ class JpegDecoder final : public Decoder {
       jpeg_read_scanlines(&codec_, &from, 1);
       uint8_t* to = page.row(y);
       for (int x = 0; x < page.width(); ++x, from += 4) {
-        for (int channel = 0; channel < 3; ++channel) *to++ = rescaled(from[channel], 255, from[3]);
+        for (int channel = 0; channel < 3; ++channel) *to++ = scaledLevel(from[channel], 255, from[3]);
       }
     }
   }

@@ -16,6 +16,6 @@ constexpr int kJpegIccMarker = JPEG_APP0 + 2;
 /// libjpeg's error_exit. The Error unwinds through the library, whose memory the owner then frees.
 [[noreturn]] void throwJpegError(j_common_ptr codec);
 
-void encodeJpeg(const Image& page, const Metadata& metadata, const Destination& to);
+void encodeJpeg(const Image& page, const Metadata& metadata, const EncoderContext& to);
 
 }  // namespace warpix

@@ -98,7 +98,7 @@ void setJpegHeight(Bytes& file, int channels, int height) {
 
 /// A restart marker resets all that one row of blocks hands to the next. So bands that were compressed as
 /// images of their own join into the file that libjpeg would write with that restart interval.
-void encodeJpegInBands(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodeJpegInBands(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   const int mcuSide = page.channels() == 3 && to.options.subsampleChroma ? 16 : 8;
   const int mcusPerRow = divideRoundingUp(page.width(), mcuSide);
   const int mcuRows = kMcusPerJpegBand / mcusPerRow;
@@ -121,7 +121,7 @@ void encodeJpegInBands(const Image& page, const Metadata& metadata, const Destin
 
 }  // namespace
 
-void encodeJpeg(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodeJpeg(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   if (page.shape().pixels() > kMostUnbandedJpegPixels) return encodeJpegInBands(page, metadata, to);
   to.sink.write(JpegCompressor().compress(page.view(), metadata, to.options, 0));
 }

@@ -124,23 +124,23 @@ NpyShape arrayShapeOf(const ImageShape& page, const WriteOptions& options) {
 
 class NpyEncoder final : public Encoder {
  public:
-  explicit NpyEncoder(const Destination& destination) : destination_(destination) {}
+  explicit NpyEncoder(const EncoderContext& context) : context_(context) {}
 
   void encode(const Image& page, const Metadata& /*metadata*/) override {
     if (!first_) {
       first_ = page.shape();
-      destination_.sink.write(
-          formatNpyHeader(numberTypeOf(page.type()), arrayShapeOf(page.shape(), destination_.options)));
+      context_.sink.write(
+          formatNpyHeader(numberTypeOf(page.type()), arrayShapeOf(page.shape(), context_.options)));
     }
     if (page.shape() != *first_) {
       throw Error("npy cannot hold pages that differ ({} and {}); write tif", describe(*first_),
                   describe(page.shape()));
     }
-    writeRows(destination_.sink, page);
+    writeRows(context_.sink, page);
   }
 
  private:
-  Destination destination_;
+  EncoderContext context_;
   std::optional<ImageShape> first_;
 };
 

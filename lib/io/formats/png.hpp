@@ -12,6 +12,6 @@ constexpr int kPngPaletteBit = 1;
 constexpr int kPngColourBit = 2;
 constexpr int kPngAlphaBit = 4;
 
-void encodePng(const Image& page, const Metadata& metadata, const Destination& to);
+void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to);
 
 }  // namespace warpix

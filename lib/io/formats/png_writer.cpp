@@ -113,14 +113,14 @@ class PngBands {
   Bytes zeros_;
 };
 
-void writeSmallPngData(const PngBands& bands, const Destination& to) {
+void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
   const Buffer filtered(bands.offset(bands.count()));
   to.threads.forEach(bands.count(),
                      [&](size_t band) { bands.filter(band, true, filtered.data() + bands.offset(band)); });
   writePngData(to.sink, compressTightly({filtered.data(), filtered.size()}));
 }
 
-void writeFastPngData(const PngBands& bands, const Destination& to) {
+void writeFastPngData(const PngBands& bands, const EncoderContext& to) {
   struct Deflated {
     Bytes bytes;
     uint32_t checksum;
@@ -145,7 +145,7 @@ void writeFastPngData(const PngBands& bands, const Destination& to) {
 
 }  // namespace
 
-void encodePng(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   Bytes header;
   appendInteger(header, page.width(), 4, ByteOrder::Big);
   appendInteger(header, page.height(), 4, ByteOrder::Big);

@@ -220,7 +220,7 @@ class PnmDecoder final : public Decoder {
       }
       if (header_.maximum == kWhite) continue;
       checkPnmSample(*std::max_element(row, row + samples), header_);
-      for (size_t i = 0; i < samples; ++i) row[i] = T(rescaled(row[i], header_.maximum, kWhite));
+      for (size_t i = 0; i < samples; ++i) row[i] = T(scaledLevel(row[i], header_.maximum, kWhite));
     }
   }
 
@@ -239,7 +239,7 @@ void writePnmSamples(const Image& page, Sink& sink) {
   });
 }
 
-void encodePam(const Image& page, const Metadata& /*metadata*/, const Destination& to) {
+void encodePam(const Image& page, const Metadata& /*metadata*/, const EncoderContext& to) {
   to.sink.write(fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}{}\nENDHDR\n",
                             page.width(), page.height(), page.channels(), int(whiteOf(page.type())),
                             page.channels() < 3 ? "GRAYSCALE" : "RGB",
@@ -248,14 +248,14 @@ void encodePam(const Image& page, const Metadata& /*metadata*/, const Destinatio
 }
 
 /// As PGM, PPM or PAM, whichever the channels call for.
-void encodePnm(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodePnm(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   if (page.shape().hasAlpha()) return encodePam(page, metadata, to);
   to.sink.write(fmt::format("P{}\n{} {}\n{}\n", page.channels() == 1 ? 5 : 6, page.width(), page.height(),
                             int(whiteOf(page.type()))));
   writePnmSamples(page, to.sink);
 }
 
-void encodePbm(const Image& page, const Metadata& /*metadata*/, const Destination& to) {
+void encodePbm(const Image& page, const Metadata& /*metadata*/, const EncoderContext& to) {
   for (int y = 0; y < page.height(); ++y) {
     if (std::any_of(page.row(y), page.row(y) + page.width(), [](uint8_t v) { return v != 0 && v != 255; })) {
       throw Error("pbm holds only black and white, and the result has greys; write pgm (-f pgm) or png");
@@ -270,7 +270,7 @@ void encodePbm(const Image& page, const Metadata& /*metadata*/, const Destinatio
   });
 }
 
-void encodePfm(const Image& page, const Metadata& /*metadata*/, const Destination& to) {
+void encodePfm(const Image& page, const Metadata& /*metadata*/, const EncoderContext& to) {
   to.sink.write(
       fmt::format("P{}\n{} {}\n-1.0\n", page.channels() == 1 ? 'f' : 'F', page.width(), page.height()));
   const size_t rowBytes = page.shape().rowBytes();

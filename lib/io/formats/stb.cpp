@@ -125,7 +125,7 @@ void StbDecoder::decodeWithStb(ByteSpan file, Image& page) {
   readRows(rows, page);
 }
 
-void encodeWithStb(const Image& page, const Metadata& /*metadata*/, const Destination& to) {
+void encodeWithStb(const Image& page, const Metadata& /*metadata*/, const EncoderContext& to) {
   if (page.shape().storageBytes() > kMaxStbBytes) {
     throw Error("the image is over the limit of 2 GiB for this format; write tif");
   }

@@ -28,6 +28,6 @@ class StbDecoder : public Decoder {
 };
 
 /// TGA for 8-bit images, and Radiance HDR for float ones.
-void encodeWithStb(const Image& page, const Metadata& metadata, const Destination& to);
+void encodeWithStb(const Image& page, const Metadata& metadata, const EncoderContext& to);
 
 }  // namespace warpix

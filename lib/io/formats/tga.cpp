@@ -36,7 +36,7 @@ class TgaDecoder final : public StbDecoder {
   }
 };
 
-void encodeTga(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodeTga(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   using namespace std::string_view_literals;
   encodeWithStb(page, metadata, to);
   to.sink.write("\0\0\0\0\0\0\0\0TRUEVISION-XFILE.\0"sv);  // The footer, which some readers count on.

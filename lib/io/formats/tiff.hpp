@@ -59,6 +59,6 @@ class TiffFile {
   bool readPastEnd_ = false;
 };
 
-std::unique_ptr<Encoder> makeTiffEncoder(const Destination& destination);
+std::unique_ptr<Encoder> makeTiffEncoder(const EncoderContext& context);
 
 }  // namespace warpix

@@ -35,7 +35,7 @@ void inksToRgb(const Image& inks, Image& page) {
   withIntegerType(page.type(), [&]<class T>(T) {
     constexpr uint32_t kWhite = std::numeric_limits<T>::max();
     forEachPixelPair<T, T>(inks, page, [&](const T* ink, T* to) {
-      for (int c = 0; c < 3; ++c) to[c] = rescaled(kWhite - ink[c], kWhite, kWhite - ink[3]);
+      for (int c = 0; c < 3; ++c) to[c] = scaledLevel(kWhite - ink[c], kWhite, kWhite - ink[3]);
       if (page.channels() == 4) to[3] = ink[4];
     });
   });
@@ -59,7 +59,7 @@ void divideByAlpha(Image& page) {
         if constexpr (std::is_same_v<T, float>) {
           to[c] = from[c] / alpha;
         } else {
-          to[c] = rescaled(std::min(from[c], alpha), alpha, std::numeric_limits<T>::max());
+          to[c] = scaledLevel(std::min(from[c], alpha), alpha, std::numeric_limits<T>::max());
         }
       }
     });
@@ -269,7 +269,7 @@ void TiffPixels::unpack(const uint8_t* from, size_t count, uint8_t* to) const {
   const auto white = photometric_ == PHOTOMETRIC_PALETTE ? maximum : uint32_t(whiteOf(stored_.type));
   withIntegerType(stored_.type, [&]<class T>(T) {
     for (size_t i = 0; i < count; ++i)
-      reinterpret_cast<T*>(to)[i] = rescaled(packedSample(from, i, bits_), maximum, white);
+      reinterpret_cast<T*>(to)[i] = scaledLevel(packedSample(from, i, bits_), maximum, white);
   });
 }
 

@@ -14,8 +14,7 @@ constexpr size_t kTiffDirectoryBytes = 1024;
 
 class TiffEncoder final : public Encoder {
  public:
-  explicit TiffEncoder(const Destination& destination)
-      : sink_(destination.sink), options_(destination.options) {}
+  explicit TiffEncoder(const EncoderContext& context) : sink_(context.sink), options_(context.options) {}
 
   void encode(const Image& page, const Metadata& metadata) override {
     const size_t pageBytes =
@@ -101,8 +100,8 @@ class TiffEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> makeTiffEncoder(const Destination& destination) {
-  return makeEncoder<TiffEncoder>(destination);
+std::unique_ptr<Encoder> makeTiffEncoder(const EncoderContext& context) {
+  return makeEncoder<TiffEncoder>(context);
 }
 
 }  // namespace warpix

@@ -69,7 +69,7 @@ void writeWebpWithMetadata(const WebPData& image, const Metadata& metadata, Sink
   sink.write(ByteSpan(file.bytes, file.size));
 }
 
-void encodeWebp(const Image& page, const Metadata& metadata, const Destination& to) {
+void encodeWebp(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   WebPConfig config;
   WebPConfigInit(&config);
   config.lossless = to.options.quality ? 0 : 1;

@@ -1,0 +1,5 @@
+#include "tests/fuzz/fuzz.hpp"
+
+void warpix::fuzz::parse(ByteSpan input) {
+  if (asText(input).starts_with("BM")) readAsImage(input);
+}
