@@ -44,7 +44,7 @@ Features projectFeatures(const std::string& name) {
 }
 
 template <class T>
-std::string npyOf(const std::vector<T>& values, const NpyShape& shape) {
+std::string asNpy(const std::vector<T>& values, const NpyShape& shape) {
   MemorySink sink;
   writeNpy(sink, values.data(), shape);
   return sink.take();
@@ -130,30 +130,30 @@ TEST(FeatureFile, DamageIsAnErrorOrHarmless) {
 TEST(FeatureFile, ErrorsNameWhatIsWrong) {
   MemorySink surf;
   writeNpyText(surf, "surf");
-  expectFeatureError(featureFileWith("version", npyOf<int64_t>({2}, {})), "version 2, newer");
-  expectFeatureError(featureFileWith("version", npyOf<float>({NAN}, {})),
+  expectFeatureError(featureFileWith("version", asNpy<int64_t>({2}, {})), "version 2, newer");
+  expectFeatureError(featureFileWith("version", asNpy<float>({NAN}, {})),
                      "'version' is not 1 positive integer");
   expectFeatureError(featureFileWith("version", ""), "no array named 'version'");
   expectFeatureError(featureFileWith("method", surf.take()), "'surf', not sift or orb");
-  expectFeatureError(featureFileWith("keypoints", npyOf<float>({1, 2, 3, 4, 5}, {1, 5})), "must be (2, 5)");
-  expectFeatureError(featureFileWith("keypoints", npyOf(std::vector<float>(10, NAN), {2, 5})), "NaN");
-  expectFeatureError(featureFileWith("descriptors", npyOf(std::vector<uint8_t>(64), {2, 32})),
+  expectFeatureError(featureFileWith("keypoints", asNpy<float>({1, 2, 3, 4, 5}, {1, 5})), "must be (2, 5)");
+  expectFeatureError(featureFileWith("keypoints", asNpy(std::vector<float>(10, NAN), {2, 5})), "NaN");
+  expectFeatureError(featureFileWith("descriptors", asNpy(std::vector<uint8_t>(64), {2, 32})),
                      "rows of 128 uint8");
-  expectFeatureError(featureFileWith("image_size", npyOf<int>({64, -1}, {2})), "'image_size'");
+  expectFeatureError(featureFileWith("image_size", asNpy<int>({64, -1}, {2})), "'image_size'");
   EXPECT_EQ(featuresFromBytes(featureFileWith("image_size", "")).imageSize, std::nullopt);
 }
 
 TEST(FeatureFile, ATwoDimensionalNpyIsBareDescriptors) {
-  const Features features = featuresFromBytes(npyOf<float>({1, 2, 3, 4, 5, 6}, {2, 3}));
+  const Features features = featuresFromBytes(asNpy<float>({1, 2, 3, 4, 5, 6}, {2, 3}));
   EXPECT_FALSE(features.hasKeypoints());
   EXPECT_EQ(describe(features), "descriptors of 3 floats");
   EXPECT_EQ(features.descriptors.count, 2);
   EXPECT_EQ(features.descriptors.row<float>(1)[2], 6);
-  expectFeatureError(npyOf<double>({1, 2}, {1, 2}), "uint8 or float32");
-  expectFeatureError(npyOf<uint8_t>({}, {4, 0}), "(4, 0)");
+  expectFeatureError(asNpy<double>({1, 2}, {1, 2}), "uint8 or float32");
+  expectFeatureError(asNpy<uint8_t>({}, {4, 0}), "(4, 0)");
 
-  for (const auto& [bytes, expected] : {std::pair(npyOf<uint8_t>({1, 2}, {1, 2}), true),
-                                        {npyOf<uint8_t>({1, 2}, {1, 2, 1}), false},
+  for (const auto& [bytes, expected] : {std::pair(asNpy<uint8_t>({1, 2}, {1, 2}), true),
+                                        {asNpy<uint8_t>({1, 2}, {1, 2, 1}), false},
                                         {"P5 1 1 255 x", false},
                                         {"", false}}) {
     Source source(asBytes(bytes));
