@@ -68,6 +68,15 @@ class Pen {
     cv::line(canvas_, fixed(from), fixed(to), colour_, thickness, cv::LINE_AA, kFractionBits);
   }
 
+  /// OpenCV's own lines are opaque.
+  void faintLine(Point from, Point to, double opacity) {
+    if (!isDrawable(from) || !isDrawable(to)) return;
+    cv::LineIterator pixel(canvas_, {cvRound(from.x), cvRound(from.y)}, {cvRound(to.x), cvRound(to.y)});
+    for (int i = 0; i < pixel.count; ++i, ++pixel) {
+      for (int c = 0; c < 3; ++c) (*pixel)[c] = cvRound((*pixel)[c] * (1 - opacity) + colour_[c] * opacity);
+    }
+  }
+
  private:
   static constexpr int kFractionBits = 4;
 
@@ -113,12 +122,14 @@ void Drawing::markKeypoints(std::span<const Keypoint> keypoints, Ink ink) {
 }
 
 void Drawing::join(std::span<const PointPair> pairs, Ink ink) {
+  // A thousand opaque lines would hide both images.
+  const double opacity = clampTo(0.25 * picture_.height() / double(pairs.size() + 1), 0.1, 1.0);
   Pen pen(picture_, ink);
   for (const PointPair& pair : pairs) {
     const Point end = {pair.to.x + referenceLeft_, pair.to.y};
     pen.circle(pair.from, kRingRadius);
     pen.circle(end, kRingRadius);
-    pen.line(pair.from, end);
+    pen.faintLine(pair.from, end, opacity);
   }
 }
 

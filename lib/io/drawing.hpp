@@ -23,7 +23,8 @@ class Drawing {
   void markPoints(std::span<const Point> points, Ink ink = Ink::Green);
   /// A circle of each keypoint's size on the input, with a radius at its angle.
   void markKeypoints(std::span<const Keypoint> keypoints, Ink ink = Ink::Green);
-  /// A line with a ring at each end. Without a reference, both ends lie on the input.
+  /// A ring at each end, and a line that is fainter the more there are. Without a reference, both ends lie on
+  /// the input.
   void join(std::span<const PointPair> pairs, Ink ink = Ink::Green);
   /// The edges of an input of `size` as `matrix` maps them onto the reference, up to the horizon.
   void outline(Size size, const Matrix3& matrix, Ink ink = Ink::Yellow);
