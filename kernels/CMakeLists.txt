@@ -4,13 +4,12 @@ set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
 # Formulas use operators, which the scalable vector types of SVE and RVV lack.
 target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-# GCC vectorises the choices in atan2Degrees only if it may ignore exception flags. No value changes.
-set_source_files_properties(cpu/sobel.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 if(NOT WARPIX_SANITIZE)
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
 endif()
-# Lets GCC compute both sides of a choice, which it must in order to vectorise this file. No result changes.
-set_source_files_properties(cpu/sift_describe.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.
+set_source_files_properties(cpu/corner_search.cpp cpu/sift_describe.cpp cpu/sobel.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(WARPIX_WITH_CUDA)
   warpix_layer(warpix_cuda_kernels cuda PUBLIC CUDA::cudart_static)

@@ -1,6 +1,8 @@
 // How strongly a pixel is a corner.
 #pragma once
 
+#include <limits>
+
 #include "kernels/math/portable.hpp"
 
 namespace warpix {
@@ -49,17 +51,20 @@ WARPIX_HD constexpr bool hasArcOfNine(uint32_t ring) {
   return (runs & twice >> 8) != 0;
 }
 
-/// False only where fastScore is 0: any arc of 9 holds one of each two opposite pixels.
-template <class Sample, class Number>
+/// False only where fastScore is 0: any arc of 9 holds one of each two opposite pixels. It tries `kPairs`
+/// such pairs, of 8.
+template <int kPairs = 2, class Sample, class Number>
 WARPIX_HD bool mayBeFastCorner(const Sample* centre, ptrdiff_t pitch, Number threshold) {
-  const Number high = Number(*centre) + threshold;
-  const Number low = Number(*centre) - threshold;
-  const Number top = centre[-kFastRadius * pitch];
-  const Number bottom = centre[kFastRadius * pitch];
-  const Number left = centre[-kFastRadius];
-  const Number right = centre[kFastRadius];
-  return (((top > high) | (bottom > high)) & ((left > high) | (right > high))) |
-         (((top < low) | (bottom < low)) & ((left < low) | (right < low)));
+  Number brightest = std::numeric_limits<Number>::max();
+  Number darkest = std::numeric_limits<Number>::lowest();
+  WARPIX_UNROLL
+  for (int i = 0; i < 8; i += 8 / kPairs) {
+    const Number one = centre[fastCircleOffset(i, pitch)];
+    const Number opposite = centre[fastCircleOffset(i + 8, pitch)];
+    brightest = minOf(brightest, maxOf(one, opposite));
+    darkest = maxOf(darkest, minOf(one, opposite));
+  }
+  return (brightest > Number(*centre) + threshold) | (darkest < Number(*centre) - threshold);
 }
 
 /// FAST-9 (Rosten and Drummond, 2006). It is 0 unless 9 adjacent pixels of the circle are all brighter or all
