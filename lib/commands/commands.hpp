@@ -12,6 +12,7 @@ Command transformCommand();
 Command sobelCommand();
 Command gradientCommand();
 Command magnitudeCommand();
+Command cornersCommand();
 Command featuresCommand();
 Command matchCommand();
 Command homographyCommand();
@@ -21,8 +22,9 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),   transformCommand(), sobelCommand(),      gradientCommand(), magnitudeCommand(),
-      featuresCommand(), matchCommand(),     homographyCommand(), alignCommand(),    infoCommand(),
+      rotateCommand(),     transformCommand(), sobelCommand(),    gradientCommand(),
+      magnitudeCommand(),  cornersCommand(),   featuresCommand(), matchCommand(),
+      homographyCommand(), alignCommand(),     infoCommand(),
   };
 }
 
