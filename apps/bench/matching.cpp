@@ -1,0 +1,75 @@
+#include "vision/matching.hpp"
+#include "apps/bench/bench.hpp"
+#include "apps/bench/python_peer.hpp"
+#include "core/error.hpp"
+#include "kernels/math/hash.hpp"
+
+namespace warpix::bench {
+namespace {
+
+/// Random descriptors, as warpix takes them and as an image with one in each row for the peers.
+struct RandomDescriptors {
+  Descriptors descriptors;
+  Image image;
+
+  RandomDescriptors(int count, int length, uint64_t seed)
+      : descriptors(SampleType::U8, count, length), image({length, count}) {
+    for (size_t i = 0; i < descriptors.bytes.size(); ++i) {
+      image.row(int(i / length))[i % length] = descriptors.bytes[i] = uint8_t(hashOf(seed, i));
+    }
+  }
+};
+
+struct MatchingCase {
+  const char* name;
+  Metric metric;
+  MatchCost cost;
+  int length;
+  double gpuTarget;
+};
+
+/// Both sides leave their result on the GPU.
+void matchingOnGpu(Bench& bench, const MatchingCase& kind) {
+  constexpr int kCount = 32768;
+  const std::string name = fmt::format("gpu match {0}x{0} {1}", kCount, kind.name);
+  if (bench.gpu() == nullptr || !bench.wants(name)) return;
+  Stream& stream = *bench.gpu();
+  const RandomDescriptors queries(kCount, kind.length, 1);
+  const RandomDescriptors references(kCount, kind.length, 2);
+  const auto peer = timeInPython("torch_matching.py", {kind.name}, {&queries.image, &references.image});
+  if (!peer) return;
+  const DeviceDescriptors input(stream, queries.descriptors);
+  const DeviceDescriptors reference(stream, references.descriptors);
+  const NearestKernel search = {
+      .queries = input.view(), .references = reference.view(), .cost = kind.cost, .k = 2};
+  const double seconds = Bench::time(stream, [&](int) { queueSearch(stream, search); });
+  bench.report({name, seconds, peer->name, peer->seconds, kind.gpuTarget});
+}
+
+void matchingOnCpu(Bench& bench, const MatchingCase& kind) {
+  constexpr int kCount = 4096;
+  const std::string name = fmt::format("cpu match {0}x{0} {1}", kCount, kind.name);
+  if (!bench.wants(name)) return;
+  Stream& stream = bench.cpu();
+  const RandomDescriptors queries(kCount, kind.length, 1);
+  const RandomDescriptors references(kCount, kind.length, 2);
+  const auto peer = timeInPython("opencv_matching.py", {kind.name, std::to_string(stream.threads().size())},
+                                 {&queries.image, &references.image});
+  if (!peer) return;
+  const auto search = [&](int) {
+    nearestNeighbours(stream, {stream, queries.descriptors}, {stream, references.descriptors}, kind.metric,
+                      2);
+  };
+  bench.report({name, Bench::time(stream, search, 1), peer->name, peer->seconds, 3});
+}
+
+const Suite kMatchingSuite("matching", [](Bench& bench) {
+  for (const MatchingCase& kind : {MatchingCase{"l2", Metric::L2, MatchCost::SquaredDifferences, 128, 10},
+                                   {"hamming", Metric::Hamming, MatchCost::DifferingBits, 32, 5}}) {
+    matchingOnGpu(bench, kind);
+    matchingOnCpu(bench, kind);
+  }
+});
+
+}  // namespace
+}  // namespace warpix::bench
