@@ -16,7 +16,10 @@ def main() -> None:
         norm, result_type = cv2.NORM_L2, cv2.CV_32F
         queries, references = queries.astype("f4"), references.astype("f4")
     # This is BFMatcher's search, without the cost of making a Python object of each match.
-    report(f"OpenCV {cv2.__version__}", lambda: cv2.batchDistance(queries, references, result_type, normType=norm, K=2))
+    report(
+        f"OpenCV {cv2.__version__}",
+        lambda: cv2.batchDistance(queries, references, result_type, normType=norm, K=2),
+    )
 
 
 if __name__ == "__main__":
