@@ -85,6 +85,8 @@ __device__ void scoreStrip(const CornerSearchKernel& kernel, const T* corner, in
 struct BlockTotals {
   uint32_t found;
   uint32_t strongestBits;
+  /// Where the block's corners start in the list.
+  uint32_t first;
 };
 
 /// Every thread of a block calls this, and gets the place in the list for its `count` corners.
@@ -95,10 +97,10 @@ __device__ uint32_t reserveCorners(CornerTally& tally, BlockTotals& block, uint3
   __syncthreads();
   if (threadIdx.x == 0 && block.strongestBits != 0) {
     atomicMax(&tally.strongestBits, block.strongestBits);
-    block.found = atomicAdd(&tally.found, block.found);
+    block.first = atomicAdd(&tally.found, block.found);
   }
   __syncthreads();
-  return block.found + offset;
+  return block.first + offset;
 }
 
 template <CornerMethod kMethod, class T>
