@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "kernels/math/subpixel.hpp"
 #include "vision/convert.hpp"
+#include "vision/region_mask.hpp"
 
 namespace warpix {
 namespace {
@@ -52,14 +53,7 @@ CornerCandidates queueCornerSearch(Stream& stream, const Image& luma, const Corn
   const ImageShape& shape = luma.shape();
   if (shape.pixels() > UINT32_MAX)
     throw Error("corners takes images of under 2^32 pixels; crop it into parts");
-  Image region;
-  if (options.region != nullptr) {
-    if (options.region->width() != shape.width || options.region->height() != shape.height) {
-      throw Error("it is {}x{} and the region is {}x{}; give --region a mask of the input's size",
-                  shape.width, shape.height, options.region->width(), options.region->height());
-    }
-    region = toLuma(stream, *options.region, SampleType::F32);
-  }
+  const Image region = regionMask(stream, options.region, shape);
   const int radius = std::min(options.radius, std::max({shape.width, shape.height, 2}) - 1);
   const Image scores = radius > 1 ? stream.image({shape.width, shape.height, 1, SampleType::F32}) : Image();
   // Of any 2x2 pixels, one at most survives its neighbours.
