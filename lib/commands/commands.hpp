@@ -17,6 +17,7 @@ Command featuresCommand();
 Command matchCommand();
 Command homographyCommand();
 Command alignCommand();
+Command compareCommand();
 Command infoCommand();
 
 /// In the order of the help.
@@ -24,7 +25,7 @@ inline std::vector<Command> allCommands() {
   return {
       rotateCommand(),     transformCommand(), sobelCommand(),    gradientCommand(),
       magnitudeCommand(),  cornersCommand(),   featuresCommand(), matchCommand(),
-      homographyCommand(), alignCommand(),     infoCommand(),
+      homographyCommand(), alignCommand(),     compareCommand(),  infoCommand(),
   };
 }
 
