@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers under ASan and UBSan, one target after another. It needs clang++ with libFuzzer.
+# Fuzzes the parsers under ASan and UBSan, one target after another.
 # Usage: scripts/fuzz.sh [SECONDS [TARGET...]]     default: 600 seconds for each tests/fuzz/TARGET_fuzz.cpp
 # What a target has learnt, its log and any input that made it fail stay in build-fuzz/TARGET/.
 set -euo pipefail
@@ -11,7 +11,8 @@ if [ ${#targets[@]} -eq 0 ]; then
   for source in tests/fuzz/*_fuzz.cpp; do targets+=("$(basename "$source" _fuzz.cpp)"); done
 fi
 
-cmake -S tests/fuzz -B build-fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++ --log-level=WARNING
+scripts/packages.sh build fuzz
+cmake -S tests/fuzz -B build-fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-14 --log-level=WARNING
 cmake --build build-fuzz --target "${targets[@]/%/_fuzz}"
 
 status=0

@@ -45,6 +45,8 @@ class ImageReader {
   Image read();
   /// Of the page that was read last.
   const Metadata& metadata() const;
+  /// Whether that page was stored as doubles or as integers of over 16 bits, which f32 may have rounded.
+  bool roundsSamples() const;
 
  private:
   struct State;

@@ -38,7 +38,7 @@ struct ImageReader::State {
   int pagesRead = 0;
   std::optional<PageHeader> next;
   int nextOrientation = kUpright;
-  Metadata metadata;
+  PageHeader last;
 
   State(Source input, const ReadOptions& readOptions)
       : source(std::move(input)), options(readOptions), format(formatOfContent(source)) {
@@ -77,14 +77,16 @@ Image ImageReader::read() {
   PageHeader& header = state_->nextHeader();
   Image page(header.shape);
   state_->decoder->decode(page);
-  state_->metadata = std::move(header.metadata);
+  state_->last = std::move(header);
   state_->next.reset();
   ++state_->pagesRead;
   if (state_->nextOrientation != kUpright) page = uprightCopy(page, state_->nextOrientation);
   return page;
 }
 
-const Metadata& ImageReader::metadata() const { return state_->metadata; }
+const Metadata& ImageReader::metadata() const { return state_->last.metadata; }
+
+bool ImageReader::roundsSamples() const { return state_->last.roundsSamples; }
 
 Image readImage(Source source, const ReadOptions& options) {
   ImageReader reader(std::move(source), options);

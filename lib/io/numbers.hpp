@@ -31,6 +31,7 @@ struct NumberType {
   bool isText() const { return kind == Kind::Text || kind == Kind::Unicode; }
   /// False for text, and for sizes that convertNumbers does not take.
   bool isNumber() const;
+  bool exceedsFloat() const { return bytes > (kind == Kind::Float ? 4 : 2); }
   bool operator==(const NumberType&) const = default;
 };
 

@@ -172,6 +172,19 @@ TEST(ImageReader, JpegPaddingIsPassedOverButDamageIsNot) {
   EXPECT_THAT(readFailure(inserted(end - 300, std::string(300, 'U'))), HasSubstr("bad JPEG"));
 }
 
+TEST(ImageReader, SaysWhenSamplesMayHaveBeenRounded) {
+  for (const auto& [name, rounds] : {std::pair("u4.tif", true),
+                                     {"f8.tif", true},
+                                     {"doubles.npy", true},
+                                     {"i2.tif", false},
+                                     {"rgb.pfm", false},
+                                     {"fortran.npy", false}}) {
+    ImageReader reader(Source::open(projectData("formats/"s + name)), {});
+    reader.read();
+    EXPECT_EQ(reader.roundsSamples(), rounds) << name;
+  }
+}
+
 TEST(ImageReader, PnmIsScaledFromItsMaximum) {
   EXPECT_THAT(samplesOf(decoded("P2 3 1 1023 0 512 1023")), ElementsAre(0, 32800, 65535));
   EXPECT_THAT(samplesOf(decoded("P5 2 1 1023\n\3\xFF\0\1"s)), ElementsAre(65535, 64));

@@ -11,6 +11,8 @@ struct PageHeader {
   /// As stored, before any orientation.
   ImageShape shape;
   Metadata metadata;
+  /// The stored numbers are of a type that f32 cannot hold exactly.
+  bool roundsSamples = false;
 };
 
 /// Its source can seek and outlives it. readHeader() and decode() take turns, once for each page.

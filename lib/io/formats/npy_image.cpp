@@ -52,7 +52,7 @@ class NpyDecoder final : public Decoder {
   }
 
   int pageCount() const override { return image_.pages; }
-  PageHeader readHeader() override { return {image_.shape}; }
+  PageHeader readHeader() override { return {image_.shape, {}, image_.array.type.exceedsFloat()}; }
 
   void decode(Image& page) override {
     const NpyHeader& array = image_.array;

@@ -42,7 +42,7 @@ class TiffDecoder final : public Decoder {
     }
     file_.check(true);  // It also forgets complaints about tags, which say nothing about the pixels.
     pixels_ = std::make_unique<TiffPixels>(file_, source_.size().value_or(0), options_);
-    return {pixels_->shape(), {readExif(), readIcc()}};
+    return {pixels_->shape(), {readExif(), readIcc()}, pixels_->roundsSamples()};
   }
 
   void decode(Image& page) override { pixels_->decode(page); }

@@ -11,6 +11,7 @@ class TiffPixels {
   TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& options);
 
   const ImageShape& shape() const { return shape_; }
+  bool roundsSamples() const { return number_.exceedsFloat(); }
   void decode(Image& page);
 
  private:
