@@ -46,9 +46,8 @@ __device__ PatchSums sumPatchColumn(const PatchKernel& kernel, int patch, const 
   return sums;
 }
 
-/// A thread sums one column of a patch, and then one term across the columns.
+/// A thread sums one column of a patch, and then a term or two across the columns.
 __global__ void sumPatches(const __grid_constant__ PatchKernel kernel) {
-  static_assert(PatchSums::kTerms <= PatchKernel::kSide);
   __shared__ PatchSums columns[kPatchesPerBlock][PatchKernel::kSide];
   const int patch = int(blockIdx.x * kPatchesPerBlock + threadIdx.y);
   const bool exists = patch < kernel.columns * kernel.rows;
@@ -56,11 +55,12 @@ __global__ void sumPatches(const __grid_constant__ PatchKernel kernel) {
   const bool inside = exists && locatePatch(kernel, patch, map);
   if (inside) columns[threadIdx.y][threadIdx.x] = sumPatchColumn(kernel, patch, map, int(threadIdx.x));
   __syncthreads();
-  if (!exists || threadIdx.x >= PatchSums::kTerms) return;
-  float total = 0;
-  for (int column = 0; inside && column < PatchKernel::kSide; ++column)
-    total += columns[threadIdx.y][column].terms[threadIdx.x];
-  kernel.sums[patch].terms[threadIdx.x] = total;
+  for (int term = int(threadIdx.x); exists && term < PatchSums::kTerms; term += PatchKernel::kSide) {
+    float total = 0;
+    for (int column = 0; inside && column < PatchKernel::kSide; ++column)
+      total += columns[threadIdx.y][column].terms[term];
+    kernel.sums[patch].terms[term] = total;
+  }
 }
 
 }  // namespace

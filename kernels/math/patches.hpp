@@ -30,11 +30,18 @@ WARPIX_HD float binomialOfColumn(const ImageView& image, int x, int y) {
                       image.row<float>(minOf(y + 2, last))[x]);
 }
 
-/// Sums over a patch of the reference A, its derivatives X and Y, and the warped input B, and of their
-/// products.
-/// Each column is summed from the top, and the columns are added from the left.
+/// Sums over a patch of five signals, and of the product of each two. Each column is summed from the top, and
+/// the columns are added from the left.
 struct PatchSums {
-  enum Term { A, B, X, Y, AA, AB, BB, XA, XB, YA, YB, XX, XY, YY, kTerms };
+  /// The reference's Laplacian, the reference, the warped input, and the reference's derivatives.
+  enum Signal { L, A, B, X, Y, kSignals };
+  static constexpr int kTerms = kSignals + kSignals * (kSignals + 1) / 2;
+
+  /// `second` is at most `first`.
+  WARPIX_HD static constexpr int productTerm(int first, int second) {
+    return kSignals + first * (first + 1) / 2 + second;
+  }
+
   float terms[kTerms];
 };
 

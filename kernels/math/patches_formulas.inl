@@ -18,11 +18,21 @@ WARPIX_HD void addPatchPixel(Reference reference, float referenceBase, Input inp
   const Real bottomLeft = input(0, 1);
   const Real above = topLeft + (input(1, 0) - topLeft) * fractionX;
   const Real below = bottomLeft + (input(1, 1) - bottomLeft) * fractionX;
-  const Real a = reference(0, 0) - referenceBase;
-  const Real b = above - inputBase + (below - above) * fractionY;
-  const Real x = (reference(1, 0) - reference(-1, 0)) * 0.5F;
-  const Real y = (reference(0, 1) - reference(0, -1)) * 0.5F;
-  const Real terms[] = {a, b, x, y, a * a, a * b, b * b, x * a, x * b, y * a, y * b, x * x, x * y, y * y};
+  const Real centre = reference(0, 0);
+  const Real left = reference(-1, 0);
+  const Real right = reference(1, 0);
+  const Real up = reference(0, -1);
+  const Real down = reference(0, 1);
+  const Real signals[] = {(left + right) + (up + down) - centre * 4.0F, centre - referenceBase,
+                          above - inputBase + (below - above) * fractionY, (right - left) * 0.5F,
+                          (down - up) * 0.5F};
   WARPIX_UNROLL
-  for (int term = 0; term < PatchSums::kTerms; ++term) sums[term] = sums[term] + terms[term];
+  for (int i = 0; i < PatchSums::kSignals; ++i) {
+    sums[i] = sums[i] + signals[i];
+    WARPIX_UNROLL
+    for (int j = 0; j <= i; ++j) {
+      Real& sum = sums[PatchSums::productTerm(i, j)];
+      sum = sum + signals[i] * signals[j];
+    }
+  }
 }

@@ -67,51 +67,72 @@ OverlapBox overlapOf(const Image& input, const Image& reference, const Matrix3& 
   return box;
 }
 
-/// One patch with the means taken out of its sums.
-class PatchMoments {
+/// How a patch of the input matches the reference's, once each may have its own offset, gain and blur. Blur
+/// adds a multiple of the Laplacian; allowing for it keeps focus, zoom and interpolation from passing for a
+/// shift.
+class PatchMatch {
  public:
-  explicit PatchMoments(const PatchSums& sums) : sums_(sums) {}
-
-  /// Not if it is outside the input, flat or not finite.
-  bool usable() const {
+  explicit PatchMatch(const PatchSums& sums) {
     const auto finite = [](float term) { return std::isfinite(term); };
-    return std::all_of(std::begin(sums_.terms), std::end(sums_.terms), finite) &&
-           aa() > 1e-4 * sums_.terms[S::AA] && bb() > 1e-4 * sums_.terms[S::BB];
+    if (!std::all_of(std::begin(sums.terms), std::end(sums.terms), finite)) return;
+    for (int i = 0; i < S::kSignals; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        moments_[i][j] = sums.terms[S::productTerm(i, j)] -
+                         double(sums.terms[i]) * sums.terms[j] / (PatchKernel::kSide * PatchKernel::kSide);
+      }
+    }
+    if (varies(sums, S::L)) explainBy(S::L);
+    usable_ = varies(sums, S::A) && varies(sums, S::B);
+    if (!usable_) return;
+    const double covariance = moments_[S::B][S::A];
+    gain_ = covariance / moments_[S::A][S::A];
+    matches_ = covariance > kLeastCorrelation * std::sqrt(moments_[S::A][S::A] * moments_[S::B][S::B]);
+    variance_ = moments_[S::B][S::B];
+    explainBy(S::A);
+    const double share =
+        matches_ ? moments_[S::B][S::B] / variance_ : 1 - kLeastCorrelation * kLeastCorrelation;
+    unexplained_ = std::max(share, 0.0) + kUnexplainedFloor;
   }
 
-  /// What refinement makes least. The logarithm lets a patch that does not match count for little.
-  double cost() const { return logarithm(unexplained()); }
+  /// Not if it is outside the input, flat or not finite.
+  bool usable() const { return usable_; }
 
-  /// The pull of that cost's Gauss-Newton step on the patch, with its gain and offset free to follow.
+  /// What refinement makes least. The logarithm lets a patch that does not match count for little.
+  double cost() const { return logarithm(unexplained_); }
+
+  /// The pull of that cost's Gauss-Newton step on the patch.
   void pull(Point centre, MapCorrection& correction) const {
-    if (correlation() <= kLeastCorrelation) return;
-    const double xa = centred(S::XA, S::X, S::A);
-    const double ya = centred(S::YA, S::Y, S::A);
-    const double weight = 1 / (aa() * unexplained());
-    const double gain = ab() / bb();
-    const double firmness = weight * correlation() * correlation();
-    correction.add(centre,
-                   {weight * gain * (centred(S::XB, S::X, S::B) - xa * ab() / aa()),
-                    weight * gain * (centred(S::YB, S::Y, S::B) - ya * ab() / aa())},
-                   {firmness * (centred(S::XX, S::X, S::X) - xa * xa / aa()),
-                    firmness * (centred(S::XY, S::X, S::Y) - xa * ya / aa()),
-                    firmness * (centred(S::YY, S::Y, S::Y) - ya * ya / aa())});
+    if (!matches_) return;
+    const double weight = gain_ / (variance_ * unexplained_);
+    const double firmness = weight * gain_;
+    correction.add(
+        centre, {weight * moments_[S::X][S::B], weight * moments_[S::Y][S::B]},
+        {firmness * moments_[S::X][S::X], firmness * moments_[S::Y][S::X], firmness * moments_[S::Y][S::Y]});
   }
 
  private:
   using S = PatchSums;
 
-  double centred(S::Term product, S::Term first, S::Term second) const {
-    return sums_.terms[product] -
-           double(sums_.terms[first]) * sums_.terms[second] / (PatchKernel::kSide * PatchKernel::kSide);
+  /// By more than the rounding of its sums.
+  bool varies(const PatchSums& sums, S::Signal signal) const {
+    return moments_[signal][signal] > 1e-4 * sums.terms[S::productTerm(signal, signal)];
   }
-  double aa() const { return centred(S::AA, S::A, S::A); }
-  double ab() const { return centred(S::AB, S::A, S::B); }
-  double bb() const { return centred(S::BB, S::B, S::B); }
-  double correlation() const { return clampTo(ab() / std::sqrt(aa() * bb()), kLeastCorrelation, 1.0); }
-  double unexplained() const { return 1 - correlation() * correlation() + kUnexplainedFloor; }
 
-  const PatchSums& sums_;
+  /// Takes what one signal explains out of those after it.
+  void explainBy(S::Signal signal) {
+    for (int i = signal + 1; i < S::kSignals; ++i) {
+      const double slope = moments_[i][signal] / moments_[signal][signal];
+      for (int j = signal + 1; j <= i; ++j) moments_[i][j] -= slope * moments_[j][signal];
+    }
+  }
+
+  /// The lower triangle of the signals' covariance, times the pixels.
+  double moments_[S::kSignals][S::kSignals] = {};
+  bool usable_ = false;
+  bool matches_ = false;
+  double gain_ = 0;
+  double variance_ = 0;
+  double unexplained_ = 1;
 };
 
 /// A fixed grid of patches on one level of the two images. Maps are between the full images.
@@ -144,10 +165,9 @@ class PatchGrid {
       const std::vector<PatchSums> sums = measure(map);
       MapCorrection correction(frame);
       for (int patch = 0; patch < int(sums.size()); ++patch) {
-        const PatchMoments moments(sums[patch]);
-        if (moments.usable())
-          moments.pull({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre},
-                       correction);
+        const PatchMatch match(sums[patch]);
+        if (match.usable())
+          match.pull({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre}, correction);
       }
       const std::optional<Matrix3> step = correction.solve(model);
       if (!step) break;
@@ -169,8 +189,8 @@ class PatchGrid {
     double gain = 0;
     size_t matching = 0;
     for (size_t patch = 0; patch < candidateSums.size(); ++patch) {
-      const PatchMoments after(candidateSums[patch]);
-      const PatchMoments before(startSums_[patch]);
+      const PatchMatch after(candidateSums[patch]);
+      const PatchMatch before(startSums_[patch]);
       if (!after.usable() || !before.usable()) continue;
       gain += before.cost() - after.cost();
       matching += after.cost() < logarithm(0.5);

@@ -84,6 +84,19 @@ TEST_P(PixelRefinement, RecoversAKnownMapAcrossExposureAndZoom) {
   }
 }
 
+TEST_P(PixelRefinement, DoesNotTakeBlurForAShift) {
+  const Matrix3 truth = Matrix3::shift(3.25, -2.4);
+  const ImageShape shape{90, 70, 1, SampleType::F32};
+  const Image blurred = makeImage(shape, [&](int x, int y, int) {
+    double sum = 0;
+    for (const Point offset : {Point{-2, 0}, {2, 0}, {0, -2}, {0, 2}})
+      sum += waveScene(truth.apply({x + offset.x, y + offset.y}));
+    return sum / 4;
+  });
+  const Fit fit = refinedFromNearby(stream(), blurred, sceneThrough({}, shape), truth);
+  EXPECT_LT(cornerError(fit.matrix.value(), truth, {90, 70}), 0.03);
+}
+
 TEST_P(PixelRefinement, IgnoresWhatMovedAndWhatIsNotFinite) {
   const Matrix3 truth = Matrix3::shift(2.4, 1.7);
   const ImageShape shape{kSceneSize.width, kSceneSize.height, 1, SampleType::F32};
