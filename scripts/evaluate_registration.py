@@ -42,7 +42,11 @@ def oxford(data: Path) -> Iterator[Problem]:
         matrix = [float(word) for word in truth.read_text().split()]
         corners = [(x, y) for x in (0.0, width - 1.0) for y in (0.0, height - 1.0)]
         arguments = [str(first), "-r", str(truth.with_name(f"img{number}.png"))]
-        yield f"{truth.parent.name} 1-{number}", arguments, [(point, project(matrix, point)) for point in corners]
+        yield (
+            f"{truth.parent.name} 1-{number}",
+            arguments,
+            [(point, project(matrix, point)) for point in corners],
+        )
 
 
 def homogr(data: Path) -> Iterator[Problem]:
