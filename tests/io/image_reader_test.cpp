@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "io/exif.hpp"
 #include "io/npy.hpp"
 #include "tests/io/image_files.hpp"
 
@@ -70,6 +71,14 @@ TEST(ImageReader, NeverCutsAFileDownToItsFirstPage) {
   EXPECT_THAT([] { decoded("P5 1 1 255 a\nP2 1 1 9 3\nP4 1 1 b"); }, failsWith("3 pages"));
   EXPECT_THAT(readFailure(formatSample("doubles.npy") + formatSample("doubles.npy")),
               HasSubstr("several arrays"));
+}
+
+TEST(ImageReader, RefusesATiffStackThatListsOnlyItsFirstPage) {
+  for (const std::string text : {"ImageJ=1.54\nimages=9\n", R"({"shape": [9, 2, 3], "truncated": true})"}) {
+    const ExifEntry description{270, 2, uint32_t(text.size()), Bytes(text.begin(), text.end())};
+    const Metadata metadata{.exif = formatExif({.image = {description}})};
+    EXPECT_THAT(readFailure(encodedAs("tif", noiseImage({3, 2}, 1), {}, metadata)), HasSubstr("lists only"));
+  }
 }
 
 TEST(ImageReader, ACutFileFailsUnlessAllItsPixelsAreThere) {

@@ -20,6 +20,9 @@ class TiffDecoder final : public Decoder {
   TiffDecoder(Source& source, const ReadOptions& options)
       : source_(source), options_(options), file_(source) {
     const uint64_t claimed = imageJPages();
+    if (description().find("\"truncated\": true") != std::string_view::npos) {
+      throw Error("this tifffile stack lists only its first page; save it without truncate=True");
+    }
     int directories = 1;
     pages_ = isPreview() ? 0 : 1;
     for (; TIFFLastDirectory(file_.get()) == 0; directories = checkedPageCount(directories + 1)) {
