@@ -75,9 +75,14 @@ TEST(ImageReader, NeverCutsAFileDownToItsFirstPage) {
 
 TEST(ImageReader, RefusesATiffStackThatListsOnlyItsFirstPage) {
   for (const std::string text : {"ImageJ=1.54\nimages=9\n", R"({"shape": [9, 2, 3], "truncated": true})"}) {
-    const ExifEntry description{270, 2, uint32_t(text.size()), Bytes(text.begin(), text.end())};
-    const Metadata metadata{.exif = formatExif({.image = {description}})};
-    EXPECT_THAT(readFailure(encodedAs("tif", noiseImage({3, 2}, 1), {}, metadata)), HasSubstr("lists only"));
+    const auto describedAs = [](const std::string& words) {
+      const ExifEntry description{270, 2, uint32_t(words.size()), Bytes(words.begin(), words.end())};
+      return encodedAs("tif", noiseImage({3, 2}, 1), {}, {.exif = formatExif({.image = {description}})});
+    };
+    EXPECT_EQ(readFailure(describedAs(text)), "") << "the writer passed on an untrue layout";
+    const std::string filler(text.size(), '?');
+    std::string file = describedAs(filler);
+    EXPECT_THAT(readFailure(file.replace(file.find(filler), text.size(), text)), HasSubstr("lists only"));
   }
 }
 

@@ -8,19 +8,13 @@
 namespace warpix {
 namespace {
 
-/// ImageJ, OME and tifffile keep the layout of the pages in the description. It would be untrue of a result.
-bool describesPageLayout(std::string_view description) {
-  return description.starts_with("ImageJ=") || description.starts_with("<?xml") ||
-         description.starts_with("<OME") || description.starts_with("{\"shape\"") ||
-         description.starts_with("shape=");
-}
-
 class TiffDecoder final : public Decoder {
  public:
   TiffDecoder(Source& source, const ReadOptions& options)
       : source_(source), options_(options), file_(source) {
     const uint64_t claimed = imageJPages();
-    if (description().find("\"truncated\": true") != std::string_view::npos) {
+    if (describesPageLayout(description()) &&
+        description().find("\"truncated\": true") != std::string_view::npos) {
       throw Error("this tifffile stack lists only its first page; save it without truncate=True");
     }
     int directories = 1;

@@ -17,6 +17,13 @@ constexpr std::array<uint16_t, 12> kCarriedTiffTags = {
     TIFFTAG_DATETIME,         TIFFTAG_ARTIST,      TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT,
     TIFFTAG_ORIENTATION,      TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION,  TIFFTAG_RESOLUTIONUNIT};
 
+/// ImageJ, OME and tifffile keep the layout of the pages in the description. It would be untrue of a result.
+inline bool describesPageLayout(std::string_view description) {
+  return description.starts_with("ImageJ=") || description.starts_with("<?xml") ||
+         description.starts_with("<OME") || description.starts_with("{\"shape\"") ||
+         description.starts_with("shape=");
+}
+
 /// libtiff's handle on a source or a sink, with its messages turned into Errors.
 class TiffFile {
  public:

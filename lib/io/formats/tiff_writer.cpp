@@ -66,7 +66,7 @@ class TiffEncoder final : public Encoder {
       const uint64_t highest = entry.tag == TIFFTAG_ORIENTATION ? ORIENTATION_LEFTBOT : RESUNIT_CENTIMETER;
       if (entry.type == TIFF_SHORT && integer(0, 2) >= 1 && integer(0, 2) <= highest)
         file_->set(entry.tag, int(integer(0, 2)));
-    } else if (entry.type == TIFF_ASCII) {
+    } else if (entry.type == TIFF_ASCII && !describesPageLayout(asText(entry.value))) {
       file_->set(entry.tag, std::string(asText(entry.value)).c_str());
     }
   }
