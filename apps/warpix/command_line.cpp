@@ -44,6 +44,12 @@ std::optional<Arguments> parseArguments(const Command& command, const std::vecto
     const std::vector<std::string>& values = parser.get_option(option.name)->results();
     if (values.size() > 1 && !option.repeatable && !option.value.empty())
       throw UsageError("{} is given twice", option.name);
+    // As in `-o $UNSET --json`.
+    const auto swallowed = [&](const Option& flag) {
+      return !values.empty() && !values[0].empty() && (values[0] == flag.name || values[0] == flag.shortName);
+    };
+    if (std::any_of(options.begin(), options.end(), swallowed))
+      throw UsageError("{} needs a value", option.name);
     if (!values.empty()) given[option.name] = values;
   }
   return Arguments(options, std::move(given), std::move(inputs));

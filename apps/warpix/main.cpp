@@ -38,6 +38,7 @@ int dispatch(std::vector<std::string> words) {
 int main(int argc, char** argv) {
   using namespace warpix;
   try {
+    occupyStandardDescriptors();
     handleSignals();
     return dispatch({argv + 1, argv + argc});
   } catch (const UsageError& error) {

@@ -30,13 +30,13 @@ void fillTile(const WarpKernel& kernel, const WarpTile& tile) {
     memcpy(first + y * kernel.target.stride, first, tile.width * pixelBytes);
 }
 
-void warpTileByPixels(const WarpKernel& shared, const WarpTile& tile) {
+void warpTileByPixels(const WarpKernel& kernel, const WarpTile& tile) {
   // A copy, since for all the compiler knows a store of bytes might change the original.
-  const WarpKernel kernel = shared;
+  const WarpKernel copy = kernel;
   withSampleType(kernel.target.shape.type, [&]<class T>(T) {
     withTapCount(kernel.interpolation, [&](auto taps) {
       for (int y = tile.y; y < tile.y + tile.height; ++y) {
-        for (int x = tile.x; x < tile.x + tile.width; ++x) warpPixel<T, taps>(kernel, x, y);
+        for (int x = tile.x; x < tile.x + tile.width; ++x) warpPixel<T, taps>(copy, x, y);
       }
     });
   });

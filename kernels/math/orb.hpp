@@ -100,8 +100,8 @@ WARPIX_HD OrbPatch orbPatch(const OrbDescribeKernel& kernel, const Spot& spot) {
   const ImageShape& shape = level.image.shape;
   const float exactX = level.fromInput(spot.x);
   const float exactY = level.fromInput(spot.y);
-  const int x = clampTo(int(exactX + 0.5F), kOrbMargin, shape.width - 1 - kOrbMargin);
-  const int y = clampTo(int(exactY + 0.5F), kOrbMargin, shape.height - 1 - kOrbMargin);
+  const int x = clampTo(int(std::floor(exactX + 0.5F)), kOrbMargin, shape.width - 1 - kOrbMargin);
+  const int y = clampTo(int(std::floor(exactY + 0.5F)), kOrbMargin, shape.height - 1 - kOrbMargin);
   return {level.image.row(y) + x, ptrdiff_t(level.image.stride), clampTo(exactX - float(x), -0.5F, 0.5F),
           clampTo(exactY - float(y), -0.5F, 0.5F)};
 }

@@ -37,8 +37,8 @@ struct SpotList {
 
   WARPIX_HD void add(const Spot& spot) const {
     if (region.data != nullptr) {
-      const int x = clampTo(int(spot.x + 0.5F), 0, region.shape.width - 1);
-      const int y = clampTo(int(spot.y + 0.5F), 0, region.shape.height - 1);
+      const int x = clampTo(int(std::floor(spot.x + 0.5F)), 0, region.shape.width - 1);
+      const int y = clampTo(int(std::floor(spot.y + 0.5F)), 0, region.shape.height - 1);
       if (region.row<float>(y)[x] == 0) return;
     }
 #ifdef __CUDA_ARCH__

@@ -64,18 +64,20 @@ WARPIX_HD void blendIntegers(const Window& window, Int tx, Int ty, Int (&result)
 }
 
 /// Nearest, linear or Catmull-Rom along one axis. It weighs differences, so equal taps give their value.
+/// On a tap itself the others do not count, even if they are NaN.
 template <int N, class Real>
 WARPIX_HD Real interpolate(const Real (&taps)[N], Real t) {
   if constexpr (N == 1) {
     return taps[0];
   } else if constexpr (N == 2) {
-    return taps[0] + (taps[1] - taps[0]) * t;
+    return choose(t > 0.0F, taps[0] + (taps[1] - taps[0]) * t, taps[0]);
   } else {
     const Real before = ((1.0F - t * 0.5F) * t - 0.5F) * t;
     const Real next = ((2.0F - t * 1.5F) * t + 0.5F) * t;
     const Real after = (t * 0.5F - 0.5F) * t * t;
-    return taps[1] +
-           (((taps[0] - taps[1]) * before + (taps[3] - taps[1]) * after) + (taps[2] - taps[1]) * next);
+    const Real change =
+        ((taps[0] - taps[1]) * before + (taps[3] - taps[1]) * after) + (taps[2] - taps[1]) * next;
+    return choose(t > 0.0F, taps[1] + change, taps[1]);
   }
 }
 

@@ -49,9 +49,11 @@ void haltIfAbandoned() {
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat status {};
-  if (stat(path_.c_str(), &status) != 0 ||
-      (S_ISREG(status.st_mode) && !path_.starts_with("/dev/fd/") && path_ != "/dev/stdout")) {
+  const bool exists = stat(path_.c_str(), &status) == 0;
+  if (!exists || (S_ISREG(status.st_mode) && !path_.starts_with("/dev/fd/") && path_ != "/dev/stdout")) {
     createTemporary();
+    // A private file stays private. Some file systems have no modes, and refuse.
+    if (exists) fchmod(descriptor_, (status.st_mode & 0777) | S_IRUSR | S_IWUSR);
     return;
   }
   descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);

@@ -40,7 +40,10 @@ class InputFinder {
       return;
     }
     const auto first = ptrdiff_t(inputs_.size());
+    const size_t excluded = excluded_.size();
+    excludeFoldersAbove(path);
     walk(path, ownName, status->identity);
+    excluded_.resize(excluded);
     std::sort(inputs_.begin() + first, inputs_.end(),
               [](const Input& a, const Input& b) { return a.name < b.name; });
   }
@@ -50,8 +53,16 @@ class InputFinder {
   std::vector<Input> take() { return std::move(inputs_); }
 
  private:
+  /// A link to any of them is a loop.
+  void excludeFoldersAbove(std::string folder) {
+    std::optional<FileStatus> status;
+    for (FileIdentity below; (status = statusOf(folder += "/..")) && status->identity != below;
+         below = status->identity) {
+      excluded_.push_back(status->identity);
+    }
+  }
+
   void walk(const std::string& folder, const std::string& prefix, FileIdentity identity) {
-    // A link back to a folder above holds nothing that is not found already.
     excluded_.push_back(identity);
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;

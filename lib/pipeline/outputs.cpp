@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
+#include <tuple>
 
 #include "core/error.hpp"
 #include "pipeline/file_status.hpp"
@@ -42,24 +42,36 @@ bool OutputPlan::isInput(const std::string& path) const {
 void OutputPlan::add(const std::string& path, std::string_view owner) {
   if (path.empty()) return;
   if (isInput(path)) throw UsageError("{}: this output is also an input; write somewhere else", path);
-  outputs_.emplace_back(std::filesystem::path(path).lexically_normal(), owner);
+  const size_t leaf = path.find_last_of('/') + 1;
+  outputs_.push_back({realFolder(path.substr(0, leaf)), path.substr(leaf), owner});
+}
+
+const std::string* OutputPlan::realFolder(const std::string& folder) {
+  const auto [entry, isNew] = spellings_.try_emplace(folder);
+  if (isNew) {
+    std::error_code error;
+    const std::filesystem::path real =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(folder + "."), error);
+    entry->second = &folders_.try_emplace(error ? folder : (real / "").string(), folder).first->second;
+  }
+  return entry->second;
 }
 
 std::vector<std::string> OutputPlan::check() {
-  auto outputs = std::exchange(outputs_, {});
-  std::sort(outputs.begin(), outputs.end());
-  const auto samePath = [](const auto& a, const auto& b) { return a.first == b.first; };
-  const auto clash = std::adjacent_find(outputs.begin(), outputs.end(), samePath);
+  std::vector<Output> outputs = std::exchange(outputs_, {});
+  const auto place = [](const Output& output) { return std::tie(*output.folder, output.leaf); };
+  std::stable_sort(outputs.begin(), outputs.end(),
+                   [&](const Output& a, const Output& b) { return place(a) < place(b); });
+  const auto clash = std::adjacent_find(
+      outputs.begin(), outputs.end(), [&](const Output& a, const Output& b) { return place(a) == place(b); });
   if (clash != outputs.end()) {
-    throw UsageError("{}: both {} and {} would be written here", clash->first, clash->second,
-                     std::next(clash)->second);
+    throw UsageError("{}{}: both {} and {} would be written here", *clash->folder, clash->leaf, clash->owner,
+                     std::next(clash)->owner);
   }
-  std::set<std::string> folders;
-  for (const auto& [path, owner] : outputs) {
-    const size_t slash = path.find_last_of('/');
-    folders.insert(slash == std::string::npos ? "." : path.substr(0, slash + 1));
-  }
-  return {folders.begin(), folders.end()};
+  std::vector<std::string> folders;
+  folders.reserve(folders_.size());
+  for (const auto& [real, spelling] : folders_) folders.push_back(real);
+  return folders;
 }
 
 bool isUpToDate(const std::string& output, const Input& input) {

@@ -1,6 +1,7 @@
 // Where results go, and the checks that keep one from destroying another.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,8 +45,19 @@ class OutputPlan {
   std::vector<std::string> check();
 
  private:
+  struct Output {
+    const std::string* folder;
+    std::string leaf;
+    std::string_view owner;
+  };
+
+  /// One spelling for all the paths that lead to a folder, through links too.
+  const std::string* realFolder(const std::string& folder);
+
   std::vector<std::pair<uint64_t, uint64_t>> inputs_;
-  std::vector<std::pair<std::string, std::string_view>> outputs_;
+  std::vector<Output> outputs_;
+  std::map<std::string, std::string> folders_;  // From the real path to its first spelling.
+  std::map<std::string, const std::string*> spellings_;
 };
 
 /// For --resume: whether the output exists and is no older than the input.

@@ -1,5 +1,6 @@
 #include "pipeline/process.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -14,12 +15,10 @@
 namespace warpix {
 namespace {
 
-[[noreturn]] void endBySignal(int number) {
+[[noreturn]] void endBySignal(int number, bool fromKeyboard = false) {
   abandonAtomicFiles();
-  if (number == SIGINT) {
-    if (isatty(STDERR_FILENO) != 0) std::fputs("\n", stderr);  // Leaves the line of the progress bar.
-    _exit(kExitInterrupted);
-  }
+  // After Ctrl-C a shell leaves its loop only if the signal itself ended us, which it too reports as 130.
+  if (number == SIGINT && !fromKeyboard) _exit(kExitInterrupted);
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, number);
@@ -30,6 +29,13 @@ namespace {
 }
 
 }  // namespace
+
+void occupyStandardDescriptors() {
+  // Opened for reading only, so that writing to a closed stdout still fails.
+  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
+    if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0) _exit(kExitFailure);
+  }
+}
 
 void handleSignals() {
   // Both then show as failed writes.
@@ -45,8 +51,9 @@ void handleSignals() {
   if (hangUp.sa_handler != SIG_IGN) sigaddset(&ending, SIGHUP);  // nohup ignores it.
   pthread_sigmask(SIG_BLOCK, &ending, nullptr);
   std::thread([ending] {
-    int number = 0;
-    if (sigwait(&ending, &number) == 0) endBySignal(number);
+    siginfo_t signal{};
+    while (sigwaitinfo(&ending, &signal) < 0) continue;
+    endBySignal(signal.si_signo, signal.si_code == SI_KERNEL);
   }).detach();
 }
 
@@ -64,6 +71,15 @@ void writeStdout(std::string_view bytes) {
       throw Error("stdout: cannot write: {}", systemMessage());
     }
   }
+}
+
+void StdoutSink::writeAt(uint64_t position, ByteSpan bytes) {
+  if (position != size()) throw Error("cannot seek in stdout");
+  writeStdout(asText(bytes));
+}
+
+void StdoutSink::readAt(uint64_t /*position*/, std::span<uint8_t> /*to*/) {
+  throw Error("cannot read from stdout");
 }
 
 void printProblem(std::string_view message) {

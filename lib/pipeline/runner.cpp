@@ -32,6 +32,12 @@ Stream& Task::stream(double cpuSeconds) {
   return *stream_;
 }
 
+void Task::takeStdout() {
+  threads().helpUntil([&] { return runner_.printed_ == index() || runner_.printingFailed_; });
+  if (runner_.printingFailed_) throw Error("the run has stopped");
+  holdsStdout_ = true;
+}
+
 /// One call of Runner::run.
 class Runner::Pass {
  public:
@@ -52,6 +58,7 @@ class Runner::Pass {
     try {
       while (const std::optional<FeedItem> item = take()) deliver(item->index, outcomeOf(*item));
     } catch (...) {
+      runner_.printingFailed_ = true;
       stop();
       throw;
     }
@@ -86,7 +93,12 @@ class Runner::Pass {
   Outcome attempt(const FeedItem& item, bool cpuOnly) {
     Outcome outcome{item.input, Record(item.input.name)};
     Task task(runner_, item, outcome, cpuOnly);
-    process_(task);
+    try {
+      process_(task);
+    } catch (const DeviceError& error) {
+      if (task.holdsStdout()) throw Error(error.what());  // A second attempt would repeat what was printed.
+      throw;
+    }
     return outcome;
   }
 
@@ -124,13 +136,13 @@ class Runner::Pass {
     std::unique_lock lock(queueing_);
     waitingBytes_ += weightOf(outcome);
     waiting_.emplace(index, std::move(outcome));
-    while (auto next = waiting_.extract(nextToPrint_)) {
+    while (auto next = waiting_.extract(runner_.printed_)) {
       lock.unlock();
       print(next.mapped());
       waitingBytes_ -= weightOf(next.mapped());
-      runner_.threads().wake();
       lock.lock();
-      ++nextToPrint_;
+      ++runner_.printed_;
+      runner_.threads().wake();
     }
   }
 
@@ -162,7 +174,6 @@ class Runner::Pass {
   std::mutex queueing_;
   std::map<size_t, Outcome> waiting_;
   std::atomic<size_t> waitingBytes_ = 0;
-  size_t nextToPrint_ = 0;
 
   std::mutex printing_;
   Progress progress_;
@@ -186,6 +197,7 @@ int Runner::run(std::vector<Input> inputs, const std::function<void(Task&)>& pro
                 const std::function<void(const Outcome&)>& emit) {
   Feed feed(std::move(inputs), settings_.shard, settings_.read);
   Pass pass(*this, feed, process, emit);
+  printed_ = 0;
   // A GPU that was asked for and is missing fails the run once, not each input.
   if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease(0);
   const size_t workers = std::min<size_t>(threads_.size(), feed.total().value_or(SIZE_MAX));

@@ -64,6 +64,11 @@ class Task {
   /// The first call chooses the device, from a rough figure for this input's kernels on one core.
   Stream& stream(double cpuSeconds);
 
+  /// Waits until all earlier inputs have been printed, so that this one can write to stdout as it goes.
+  /// Call it before reserve().
+  void takeStdout();
+  bool holdsStdout() const { return holdsStdout_; }
+
   Record& record() { return outcome_.record; }
   std::string& text() { return outcome_.text; }
 
@@ -72,6 +77,7 @@ class Task {
   const FeedItem& item_;
   Outcome& outcome_;
   bool cpuOnly_;
+  bool holdsStdout_ = false;
   uint64_t reserved_ = 0;
   DeviceChooser::Lease stream_;
 };
@@ -105,6 +111,8 @@ class Runner {
   ThreadPool threads_;
   DeviceChooser devices_;
   MemoryBudget budget_;
+  std::atomic<size_t> printed_ = 0;
+  std::atomic<bool> printingFailed_ = false;
 };
 
 }  // namespace warpix

@@ -19,10 +19,27 @@ Canvas centredOn(const Matrix3& matrix, Point middle, Size size) {
   return {size, (Matrix3::shift(centre.x - middle.x, centre.y - middle.y) * matrix).normalized()};
 }
 
+/// Whether an affine map only turns by right angles, flips and shifts.
+bool keepsTheGrid(const Matrix3& affine) {
+  const auto isUnit = [](double a, double b) { return a * b == 0 && std::abs(a + b) == 1; };
+  return isUnit(affine[0], affine[1]) && isUnit(affine[3], affine[4]);
+}
+
 }  // namespace
 
 Matrix3 aboutCentres(const Matrix3& affine, Size input, Size output) {
-  return centredOn(affine * Matrix3::shift(-input.centre().x, -input.centre().y), {0, 0}, output).matrix;
+  const auto about = [&](Point from, Point to) {
+    return (Matrix3::shift(to.x, to.y) * (affine * Matrix3::shift(-from.x, -from.y))).normalized();
+  };
+  Matrix3 matrix = about(input.centre(), output.centre());
+  if (!keepsTheGrid(affine)) return matrix;
+  const auto floored = [](Point point) { return Point{std::floor(point.x), std::floor(point.y)}; };
+  const Matrix3 snapped = about(floored(input.centre()), floored(output.centre()));
+  for (const int shift : {2, 5}) {
+    const bool halfAPixelApart = std::abs(std::abs(matrix[shift] - snapped[shift]) - 0.5) < 0.25;
+    if (halfAPixelApart) matrix.values[shift] = snapped[shift];
+  }
+  return matrix;
 }
 
 Canvas fittingCanvas(const Matrix3& matrix, Size input, uint64_t maxPixels) {

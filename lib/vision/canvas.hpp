@@ -13,7 +13,8 @@ struct Canvas {
   Matrix3 matrix;
 };
 
-/// An affine map whose origin is the centre of the input on one side, and of the output on the other.
+/// An affine map whose origin is the centre of the input on one side, and of the output on the other. Where
+/// that would put a right angle or a flip between pixels and blur it, the centres are rounded down.
 Matrix3 aboutCentres(const Matrix3& affine, Size input, Size output);
 
 /// The smallest canvas that holds all of the mapped image, centred. An Error if the image reaches the

@@ -12,7 +12,7 @@ class GeometryCommands : public ShellTest {
 
   /// The samples that `warpix FLAGS` makes of an input.
   std::vector<double> resultOf(const std::string& flags, const std::string& input = "a.png") const {
-    succeed("warpix " + flags + " " + input + " -o result.npy");
+    succeed("warpix " + flags + " " + input + " -f npy > new; mv new result.npy");
     return samplesOf(load("result.npy"));
   }
 };
@@ -24,6 +24,12 @@ TEST_F(GeometryCommands, RotatesCounterClockwiseAndRecordsTheMatrix) {
             "\n");
   EXPECT_EQ(samplesOf(load("out/a.png")), (std::vector<double>{3, 6, 2, 5, 1, 4}));
   EXPECT_EQ(resultOf("rotate -a -90"), (std::vector<double>{4, 1, 5, 2, 6, 3}));
+}
+
+TEST_F(GeometryCommands, RightAnglesCopySamplesOntoACanvasOfAnyParity) {
+  EXPECT_EQ(resultOf("rotate -a 90 --canvas same"), (std::vector<double>{0, 2, 5, 0, 1, 4}));
+  EXPECT_EQ(resultOf("transform -a -90", "result.npy"), (std::vector<double>{1, 2, 0, 4, 5, 0}));
+  EXPECT_EQ(resultOf("transform --flip h --size 4x2"), (std::vector<double>{3, 2, 1, 0, 6, 5, 4, 0}));
 }
 
 TEST_F(GeometryCommands, InnerShowsNoBorderWithAnyInterpolation) {
@@ -96,6 +102,7 @@ TEST_F(GeometryCommands, WrongUsageExitsWithTwoAndDoesNothing) {
       {"rotate -a 5 --interp sinc", "linear|nearest|cubic"},
       {"rotate -a 5 --frobnicate", "unknown flag --frobnicate"},
       {"rotate -a 5 -f xyz", "cannot write 'xyz'"},
+      {"rotate -a 5 --list --json", "--list needs a value"},
       {"rotate -a 5 -j 0", "--jobs"},
       {"rotate -a 5 --memory lots", "--memory"},
       {"rotate -a 5 --shard 2/2", "--shard"},

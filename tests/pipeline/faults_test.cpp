@@ -9,11 +9,16 @@ class Faults : public ShellTest {
  protected:
   Faults() { save("in/a.png", noiseImage({200, 200, 3}, 1)); }
 
-  /// Starts a run of minutes, over a sparse file of many pages, and waits until it has a temporary file.
-  /// Its process is then in $run.
-  static std::string longRun() {
+  /// Makes pages.npy, a sparse file of 10 GB.
+  static std::string manyPages() {
     return R"(header="{'descr':'|u1','fortran_order':False,'shape':(10000,1000,1000,1)}"
               printf '\x93NUMPY\1\0\x76\0%-117s\n' "$header" > pages.npy; truncate -s +10000000000 pages.npy
+           )";
+  }
+
+  /// Starts a run of minutes, and waits until it has a temporary file. Its process is then in $run.
+  static std::string longRun() {
+    return manyPages() + R"(
               warpix transform --scale 0.01 --antialias --size 10x10 pages.npy -o out/ --device cpu & run=$!
               for i in {1..2000}; do compgen -G 'out/.warpix-*' && break; sleep 0.01; done
            )";
@@ -56,6 +61,20 @@ TEST_F(Faults, AFailedWriteKeepsTheOlderOutput) {
   expectFailure("warpix rotate -a 5 in > /dev/full", 3, "stdout: cannot write: No space left on device");
 }
 
+TEST_F(Faults, AReplacedOutputKeepsItsPermissions) {
+  EXPECT_EQ(
+      succeed("touch b.png; chmod 600 b.png; warpix rotate -a 5 in/a.png -o b.png; stat -c %a b.png").out,
+      "600\n");
+}
+
+TEST_F(Faults, ClosedStandardStreamsReachNoOutput) {
+  writeText("in/bad.png", "text");
+  succeed(
+      "warpix corners in -o open.csv || true; warpix corners in -o closed.csv <&- >&- 2>&- || true; cmp "
+      "open.csv closed.csv");
+  EXPECT_EQ(shell("warpix rotate -a 5 in/a.png >&-").status, 3);
+}
+
 TEST_F(Faults, AClosedPipeEndsTheRunQuietly) {
   const ShellResult result = shell("warpix rotate -a 5 in in in in | head -c 10");
   EXPECT_EQ(result.status, 141);
@@ -75,7 +94,8 @@ TEST_F(Faults, UnreadableFilesAndFoldersAndAReadOnlyOutputAreNamed) {
 
 TEST_F(Faults, LinkLoopsAndPipesInAFolderHoldNothingUp) {
   succeed(
-      "mkdir in/sub; ln -s .. in/sub/up; ln -s loop.png in/loop.png; ln -s nowhere in/gone.png; mkfifo "
+      "mkdir in/sub; cp in/a.png beside.png; ln -s .. in/up; ln -s .. in/sub/up; ln -s loop.png in/loop.png; "
+      "ln -s nowhere in/gone.png; mkfifo "
       "in/pipe.png");
   const auto records = shell("warpix rotate -a 5 in -o out --json").records();
   ASSERT_EQ(records.size(), 4U);
@@ -96,6 +116,10 @@ TEST_F(Faults, WhatIsOverALimitIsRefusedWithoutAllocating) {
   expectFailure(limited + "in --max-pixels 39999", 3, "over the limit of 39999 pixels (--max-pixels)");
   expectFailure(limited + "in --size 30000x30000", 3, "in/a.png: out of memory");
   succeed(limited + "in");
+  // Far more pages than the address space could hold flow through to stdout.
+  EXPECT_EQ(
+      shell(manyPages() + "ulimit -v 400000; warpix rotate -j 2 -a 0 pages.npy | head -c 500M | wc -c").out,
+      "524288000\n");
 }
 
 }  // namespace

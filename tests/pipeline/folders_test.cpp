@@ -57,6 +57,7 @@ TEST_F(Folders, ClashesAreRefusedBeforeAnyWork) {
   addImages({"in/a.png", "in/x.jpg", "in/x.png", "other/a.png"});
   expectFailure("warpix rotate -a 5 in -f png -o out", 2, "out/x.png: both in/x.jpg and in/x.png");
   expectFailure("warpix rotate -a 5 in other -o out", 2, "out/a.png");
+  expectFailure("mkdir -p o/in; ln -s in o/other; ls */a.png | warpix rotate -a 5 --list - -o o", 2, "both");
   expectFailure("warpix rotate -a 5 in -o one.png", 2, "one.png");
   expectFailure("warpix rotate -a 5 in -o in", 2, "also an input");
   expectFailure("ln -s in link; warpix rotate -a 5 in/a.png -o link/", 2, "also an input");
@@ -145,6 +146,13 @@ TEST_F(Folders, FramesPassFromStdinToStdoutOrToAFolder) {
   EXPECT_EQ(filesIn("frames").size(), 9U);
   EXPECT_TRUE(exists("frames/frame-000008.png"));
   expectFailure("warpix rotate -a 90 -o one.png < ten", 3, "holds the first frame alone");
+}
+
+TEST_F(Folders, PagesAndImagesReachStdoutInInputOrder) {
+  for (int i = 0; i < 3; ++i) save(std::to_string(i) + ".ppm", noiseImage({90 - 40 * i, 70, 3}, i));
+  succeed(
+      "cat 1.ppm 2.ppm 1.ppm > clip.ppm; files='0.ppm clip.ppm 2.ppm clip.ppm 0.ppm'\n"
+      "for memory in 1K 1G; do warpix rotate -a 0 -j 4 --memory $memory $files | cmp - <(cat $files); done");
 }
 
 TEST_F(Folders, AFrameIsAnsweredBeforeTheNextArrives) {

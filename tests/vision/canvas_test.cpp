@@ -8,7 +8,8 @@ namespace warpix::test {
 namespace {
 
 bool showsNoBorder(const Matrix3& rotation, Size input, Size canvas, int margin) {
-  const Matrix3 back = *aboutCentres(rotation, input, canvas).inverse();
+  const Matrix3 back = Matrix3::shift(input.centre().x, input.centre().y) * *rotation.inverse() *
+                       Matrix3::shift(-canvas.centre().x, -canvas.centre().y);
   for (int corner = 0; corner < 4; ++corner) {
     const Point at = back.apply({(corner & 1) * (canvas.width - 1.0), (corner >> 1) * (canvas.height - 1.0)});
     if (std::min({at.x, at.y, input.width - 1 - at.x, input.height - 1 - at.y}) < margin - 1e-6) return false;

@@ -205,6 +205,15 @@ TEST_P(Warp, NansAndInfinitiesGiveTheSameBitsEverywhere) {
   }
 }
 
+TEST_P(Warp, ANanDoesNotSpreadThroughAWeightOfZero) {
+  const Image image = makeImage({5, 5, 1, SampleType::F32}, [](int, int y, int) { return y == 2 ? NAN : 1; });
+  for (const Interpolation interpolation : kInterpolations) {
+    const Samples samples =
+        samplesOf(warped(stream(), image, Matrix3::shift(0.5, 0), {5, 5}, {interpolation, Border::Wrap}));
+    EXPECT_EQ(std::count(samples.begin(), samples.end(), 1), 20);
+  }
+}
+
 TEST_P(Warp, AntialiasingAveragesTheFootprint) {
   const Image stripes = makeImage({90, 30}, [](int x, int, int) { return x % 2 * 255; });
   const Matrix3 third = aboutCentres(Matrix3::scale(1.0 / 3, 1.0 / 3), {90, 30}, {30, 10});

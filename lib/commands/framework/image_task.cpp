@@ -40,6 +40,9 @@ ImageTask::ImageTask(Task& task, ImageReader& reader, const ImageFormat& outputF
       storage_(std::move(storage)),
       skipped_(skipped) {
   storage_.write.pageCount = reader.pageCount();
+  // Pages flow out one by one, so that a long clip or a deep volume is never held whole.
+  if (outputPath_.empty() && !skipped && reader.pageCount() > 1 && !seeksWhileWriting(outputFormat))
+    task.takeStdout();
 }
 
 void ImageTask::applyToPages(const PagePlanner& planner) {
@@ -93,6 +96,7 @@ void ImageTask::writePage(Stream& stream, Image page) {
 }
 
 Sink& ImageTask::sink() {
+  if (task_.holdsStdout()) return stdout_;
   if (outputPath_.empty()) return memory_;
   return file_.emplace(outputPath_);
 }

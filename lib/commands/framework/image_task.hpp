@@ -7,6 +7,7 @@
 #include "core/matrix3.hpp"
 #include "io/atomic_file.hpp"
 #include "io/image_file.hpp"
+#include "pipeline/process.hpp"
 #include "pipeline/runner.hpp"
 
 namespace warpix {
@@ -75,6 +76,7 @@ class ImageTask {
   bool skipped_;
   std::optional<AtomicFile> file_;
   MemorySink memory_;
+  StdoutSink stdout_;
   std::optional<ImageWriter> writer_;
 };
 
