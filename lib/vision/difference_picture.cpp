@@ -33,6 +33,14 @@ Image pooledMarks(const Image& marks, int width, int height) {
   return pooled;
 }
 
+/// `sums` spans the row and its padding. Steps of a fixed length let the compiler vectorise this.
+void addRowTo(std::vector<uint32_t>& sums, const uint8_t* __restrict row) {
+  uint32_t* const to = sums.data();
+  for (size_t start = 0; start < sums.size(); start += kRowAlignment) {
+    for (size_t i = 0; i < kRowAlignment; ++i) to[start + i] += row[start + i];
+  }
+}
+
 std::array<uint8_t, 3> colourOfMark(PixelMark mark, bool nearDiffering, uint8_t luma) {
   if (mark == PixelMark::Differing) return {230, 0, 0};
   if (mark == PixelMark::Tolerated) return {255, 200, 40};
@@ -73,7 +81,7 @@ Image paintMarks(ThreadPool& threads, const Image& marks, const Image& backdrop)
   const int height = backdrop.height();
   const Image shown = pooledMarks(marks, width, height);
   // A lone pixel is lost in a large picture, so the cell of a coarse grid that holds it is tinted.
-  constexpr int kCellsPerSide = 64;
+  constexpr int kCellsPerSide = 40;
   const int cellSide = divideRoundingUp(std::max(width, height), kCellsPerSide);
   const Image cells =
       pooledMarks(shown, divideRoundingUp(width, cellSide), divideRoundingUp(height, cellSide));
@@ -96,6 +104,30 @@ Image paintMarks(ThreadPool& threads, const Image& marks, const Image& backdrop)
     }
   });
   return picture;
+}
+
+std::optional<Image> previewWithin(const Image& picture, int longestSide) {
+  const int factor = divideRoundingUp(std::max(picture.width(), picture.height()), longestSide);
+  if (factor == 1) return std::nullopt;
+  const size_t channels = picture.channels();
+  Image preview(
+      {divideRoundingUp(picture.width(), factor), divideRoundingUp(picture.height(), factor), int(channels)});
+  std::vector<uint32_t> columns(picture.shape().stride());
+  for (int y = 0; y < preview.height(); ++y) {
+    const int rows = std::min(factor, picture.height() - y * factor);
+    std::fill(columns.begin(), columns.end(), 0);
+    for (int row = 0; row < rows; ++row) addRowTo(columns, picture.row(y * factor + row));
+    for (int x = 0; x < preview.width(); ++x) {
+      const int width = std::min(factor, picture.width() - x * factor);
+      const float share = 1 / (float(width) * float(rows));
+      for (size_t c = 0; c < channels; ++c) {
+        uint64_t sum = 0;
+        for (int i = 0; i < width; ++i) sum += columns[(x * factor + i) * channels + c];
+        preview.row(y)[x * channels + c] = toSample<uint8_t>(float(sum) * share);
+      }
+    }
+  }
+  return preview;
 }
 
 DisplayRange widenedToHold(DisplayRange range, const Image& image) {

@@ -16,6 +16,10 @@ Image markPixels(ThreadPool& threads, const Image& first, const Image& second, d
 /// the marks, each of its pixels shows the greatest mark that it covers, so that none is lost.
 Image paintMarks(ThreadPool& threads, const Image& marks, const Image& backdrop);
 
+/// An 8-bit picture shrunk by the least whole factor that makes it fit, or nothing if it fits. It takes plain
+/// means of blocks, which is good enough for a preview and many times quicker than an antialiased warp.
+std::optional<Image> previewWithin(const Image& picture, int longestSide);
+
 /// The values that a picture shows as black and as white.
 struct DisplayRange {
   double low;

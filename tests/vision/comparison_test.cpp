@@ -205,5 +205,11 @@ TEST(DifferencePicture, KeepsALonePixelWhenItShrinks) {
   }
 }
 
+TEST(DifferencePicture, APreviewIsTheMeansOfBlocks) {
+  const Image picture = imageOf({3, 3}, {0, 10, 50, 20, 30, 70, 1, 3, 255});
+  EXPECT_FALSE(previewWithin(picture, 3));
+  EXPECT_EQ(samplesOf(previewWithin(picture, 2).value_or(Image())), (std::vector<double>{15, 60, 2, 255}));
+}
+
 }  // namespace
 }  // namespace warpix::test

@@ -66,6 +66,7 @@ constexpr std::string_view kHtmlPageScript = R"(
 function addSlider(pictures) {
   const sides = ["golden", "actual"].map(side => pictures.querySelector(`img[alt=${side}]`));
   if (sides.includes(null)) return;
+  if (["width", "height"].some(key => sides[0].getAttribute(key) !== sides[1].getAttribute(key))) return;
   const figure = document.createElement("figure");
   figure.innerHTML = '<figcaption>golden | actual</figcaption><div class="stack"></div>' +
       '<input type="range" step="0.5" aria-label="From golden to actual">';
@@ -74,7 +75,7 @@ function addSlider(pictures) {
   pictures.append(figure);
 }
 function sharpen(image) { image.classList.toggle("enlarged", image.clientWidth > 2 * image.naturalWidth); }
-addEventListener("load", event => event.target.tagName === "IMG" && sharpen(event.target), true);
+document.addEventListener("load", event => event.target.tagName === "IMG" && sharpen(event.target), true);
 addEventListener("DOMContentLoaded", () => {
   const nearView = new IntersectionObserver(entries => entries.forEach(entry => {
     if (!entry.isIntersecting) return;

@@ -3,9 +3,7 @@
 #include "commands/compare/html_page.hpp"
 #include "commands/compare/markup.hpp"
 #include "io/atomic_file.hpp"
-#include "vision/canvas.hpp"
 #include "vision/difference_picture.hpp"
-#include "vision/warp.hpp"
 
 namespace warpix {
 namespace {
@@ -35,19 +33,6 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-/// Nothing if the picture is small enough as it is.
-std::optional<Image> shrunkPicture(ThreadPool& threads, const Image& picture, int longestSide) {
-  const Size from = {picture.width(), picture.height()};
-  const double scale = double(longestSide) / std::max(from.width, from.height);
-  if (scale >= 1) return std::nullopt;
-  const Size to = {std::max(1, int(std::lround(from.width * scale))),
-                   std::max(1, int(std::lround(from.height * scale)))};
-  const Matrix3 matrix = Matrix3::scale(double(to.width) / from.width, double(to.height) / from.height);
-  Stream cpu(threads);
-  return warp(cpu, picture, aboutCentres(matrix, from, to), to,
-              {.border = Border::Replicate, .antialias = true});
-}
-
 std::string figureMarkup(ThreadPool& threads, std::string_view label, const Image& picture,
                          const Image& original, bool lossless) {
   lossless = lossless || picture.shape().pixels() <= kAlwaysLosslessPixels;
@@ -73,7 +58,7 @@ std::string HtmlReport::render(ThreadPool& threads, const PairPictures& pictures
     const bool isGolden = side == &pictures.golden;
     for (size_t i = first; i < kPictureSizes.size(); ++i) {
       const PictureSize& size = kPictureSizes.at(i);
-      const std::optional<Image> shrunk = shrunkPicture(threads, **side, size.longestSide);
+      const std::optional<Image> shrunk = previewWithin(**side, size.longestSide);
       const Image& picture = shrunk ? *shrunk : **side;
       lines.at(i) += figureMarkup(threads, isGolden ? "golden" : "actual", picture, **side, size.lossless);
       if (isGolden && pictures.marks) {
