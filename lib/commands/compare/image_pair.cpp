@@ -82,10 +82,7 @@ std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file) {
 
 ComparedImage::ComparedImage(const ComparedFile& file, bool isGolden, ReadOptions options)
     : errorPrefix_(isGolden ? goldenErrorPrefix(file) : ""),
-      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(file, options); })) {
-  const std::optional<NpyHeader> array = npyHeaderOf(file);
-  rounded_ = array && array->type.bytes >= 4 && array->type != kNumberTypeOf<float>;
-}
+      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(file, options); })) {}
 
 ImageShape ComparedImage::shape() {
   return withErrorPrefix(errorPrefix_, [&] { return reader_.shape(); });
@@ -93,6 +90,7 @@ ImageShape ComparedImage::shape() {
 
 Image ComparedImage::read() {
   Image page = withErrorPrefix(errorPrefix_, [&] { return reader_.read(); });
+  rounded_ = rounded_ || reader_.roundsSamples();
   return page;
 }
 
