@@ -23,7 +23,7 @@ HWY_INLINE Floats sampleDistances(const T* first, const T* second) {
   const Floats b = loadAs(kFloats, second);
   const Floats gap = hn::Abs(a - b);
   if constexpr (!std::is_same_v<T, float>) return gap;
-  return floatDistance(a, b, gap, hn::Zero(kFloats), hn::Set(kFloats, kFarthest));
+  return floatDistance(a, b, gap, hn::Zero(kFloats), hn::Set(kFloats, kInfiniteDistance));
 }
 
 /// Stores the distances of `count` samples, with zeros to the end of a vector, and adds their squares.

@@ -10,12 +10,12 @@ namespace warpix {
 #include "kernels/math/difference_formulas.inl"
 
 /// The distance from a number to NaN or to an infinity. It is finite so that sums and JSON can hold it.
-constexpr float kFarthest = FLT_MAX;
+constexpr float kInfiniteDistance = FLT_MAX;
 
 template <class T>
 WARPIX_HD float sampleDistance(T a, T b) {
   if constexpr (std::is_same_v<T, float>) {
-    return floatDistance(a, b, std::fabs(a - b), 0.0F, kFarthest);
+    return floatDistance(a, b, std::fabs(a - b), 0.0F, kInfiniteDistance);
   } else {
     return float(std::abs(int(a) - int(b)));
   }

@@ -60,7 +60,7 @@ float sampleTolerance(double tolerance, SampleType type) {
   if (!(tolerance >= 0)) throw Error("a tolerance must be 0 or more");
   // No tolerance excuses a NaN, and rounding must not raise one to the next whole level.
   return float(std::min<double>(type == SampleType::F32 ? tolerance : std::floor(tolerance),
-                                std::nextafter(kFarthest, 0.0F)));
+                                std::nextafter(kInfiniteDistance, 0.0F)));
 }
 
 Difference measureDifference(Stream& stream, const Image& first, const Image& second, double tolerance) {

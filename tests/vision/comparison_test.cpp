@@ -162,7 +162,7 @@ TEST_P(Comparison, NanEqualsOnlyNanAndNoToleranceExcusesIt) {
        {std::pair<double, double>{0, NAN}, {NAN, 0}, {NAN, INFINITY}, {INFINITY, -INFINITY}, {1, INFINITY}}) {
     const Difference found = differenceOn(stream(), one(a), one(b), 1e300);
     EXPECT_EQ(found.differing, 1) << a << " " << b;
-    EXPECT_EQ(found.largest, kFarthest);
+    EXPECT_EQ(found.largest, kInfiniteDistance);
   }
   const Difference denormal = differenceOn(stream(), one(0), one(0x1p-149));
   EXPECT_EQ(denormal, (Difference{1, {0, 0, 0, 0}, 0x1p-149F, 0x1p-298}));

@@ -186,7 +186,8 @@ void recordFigures(const Finding& finding, Record& record) {
   if (!finding.mismatch.empty()) return;
   const PairFigures& figures = finding.figures;
   record.set("differing", figures.differing);
-  record.setJson("max_difference", distanceText(std::isinf(figures.largest) ? kFarthest : figures.largest));
+  record.setJson("max_difference",
+                 distanceText(std::isinf(figures.largest) ? kInfiniteDistance : figures.largest));
   if (figures.psnr) record.set("psnr", *figures.psnr);
   if (figures.ssim) record.set("ssim", *figures.ssim);
   if (!finding.bounds.empty()) record.set("box", boxOf(finding.bounds));

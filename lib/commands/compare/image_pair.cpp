@@ -42,7 +42,8 @@ class PageTotals {
     std::optional<double> ssim = ssimSeesAll_ ? similarity_.mean() : std::nullopt;
     // Rounding must not make images that differ pass as identical.
     if (ssim && !equal) ssim = std::min(*ssim, std::nextafter(1.0, 0.0));
-    return {pixels_, difference_.differing, difference_.largest == kFarthest ? HUGE_VAL : difference_.largest,
+    return {pixels_, difference_.differing,
+            difference_.largest == kInfiniteDistance ? HUGE_VAL : difference_.largest,
             peakSignalToNoise(equal ? 0 : squares_ / double(samples_)), ssim};
   }
 
@@ -54,7 +55,8 @@ class PageTotals {
                                                     : measureSimilarity(stream, golden, actual, ignored);
     similarity_.loss += similarity.loss;
     similarity_.windows += similarity.windows;
-    if (page.largest == kFarthest || (page.largest != 0 && similarity.windows == 0)) ssimSeesAll_ = false;
+    if (page.largest == kInfiniteDistance || (page.largest != 0 && similarity.windows == 0))
+      ssimSeesAll_ = false;
     return page;
   }
 
