@@ -1,9 +1,8 @@
 #include "io/formats/tiff.hpp"
 
-#include <charconv>
-
 #include "io/exif.hpp"
 #include "io/formats/tiff_pixels.hpp"
+#include "io/formats/tiff_stack.hpp"
 
 namespace warpix {
 namespace {
@@ -12,7 +11,7 @@ class TiffDecoder final : public Decoder {
  public:
   TiffDecoder(Source& source, const ReadOptions& options)
       : source_(source), options_(options), file_(source) {
-    const uint64_t claimed = imageJPages();
+    const uint64_t claimed = imageJPageCount(description());
     if (describesPageLayout(description()) &&
         description().find("\"truncated\": true") != std::string_view::npos) {
       throw Error("this tifffile stack lists only its first page; save it without truncate=True");
@@ -29,6 +28,12 @@ class TiffDecoder final : public Decoder {
                   claimed);
     }
     if (directories > 1) file_.check(TIFFSetDirectory(file_.get(), 0) != 0);
+    if (options.volume && isHyperstack(description(), uint64_t(pages_))) {
+      throw Error(
+          "its {} pages mix several channels, times or positions, and a volume's run along z only; "
+          "save each stack as a file",
+          pages_);
+    }
   }
 
   int pageCount() const override { return pages_; }
@@ -49,18 +54,6 @@ class TiffDecoder final : public Decoder {
   bool isPreview() const { return (file_.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0; }
 
   std::string_view description() const { return file_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
-
-  /// Beyond 4 GiB, ImageJ gives only the first page a directory.
-  uint64_t imageJPages() const {
-    constexpr std::string_view kKey = "\nimages=";
-    const std::string_view text = description();
-    const size_t at = text.find(kKey);
-    uint64_t pages = 0;
-    if (text.starts_with("ImageJ=") && at != std::string_view::npos) {
-      std::from_chars(text.data() + at + kKey.size(), text.data() + text.size(), pages);
-    }
-    return pages;
-  }
 
   Bytes readExif() const {
     static_assert(kCarriedTiffTags[0] == TIFFTAG_IMAGEDESCRIPTION);
