@@ -131,7 +131,7 @@ bool holdsFeatures(Source& source) {
   if (!isNpy(source.peek(kNpyMagicBytes))) return false;
   constexpr size_t kEnoughForAHeader = size_t(1) << 17;
   Source start(source.peek(kEnoughForAHeader));
-  return readNpyHeader(start).shape.size() == 2;
+  return readNpyHeader(start).shape.size() <= 2;
 }
 
 Features readFeatures(Source& source) {

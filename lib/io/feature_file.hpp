@@ -17,7 +17,7 @@ void writeColmapFeatures(Sink& sink, const Features& features);
 /// For OpenCV's FileStorage.
 void writeOpenCvFeatures(Sink& sink, const Features& features);
 
-/// Whether the content is an NPZ archive or a two-dimensional NPY array. It takes nothing from the source.
+/// Whether the content is an NPZ archive or an NPY array of up to two axes. It takes nothing from the source.
 bool holdsFeatures(Source& source);
 
 /// From a source that holdsFeatures. An NPY array gives bare descriptors.

@@ -10,10 +10,20 @@ namespace {
 /// With these, an index fits an int and a sum of squared differences fits a float.
 constexpr size_t kMostDescriptorValues = size_t(1) << 30;
 constexpr float kLargestDescriptorValue = 1e14F;
+/// If all values are under this, the squares of their differences may vanish.
+constexpr float kLeastDescriptorScale = 1e-12F;
 
 std::string rowDescription(const DeviceDescriptors& descriptors) {
   return fmt::format("{} {}", descriptors.length(),
                      descriptors.view().type == SampleType::F32 ? "f32" : "u8");
+}
+
+float largestFloatIn(const Descriptors& descriptors) {
+  if (descriptors.type != SampleType::F32) return 0;
+  float largest = 0;
+  for (const float value : std::span(descriptors.row<float>(0), descriptors.count * descriptors.length))
+    largest = std::max(largest, std::fabs(value));
+  return largest;
 }
 
 /// A search of all of `input`, for at most `k` neighbours.
@@ -30,6 +40,13 @@ NearestKernel plannedSearch(const DeviceDescriptors& input, const DeviceDescript
   const MatchCost cost = metric == Metric::Hamming ? MatchCost::DifferingBits
                          : metric == Metric::Sad   ? MatchCost::AbsoluteDifferences
                                                    : MatchCost::SquaredDifferences;
+  const float largest = std::max(input.largestFloat(), reference.largestFloat());
+  if (cost == MatchCost::SquaredDifferences && largest > 0 && largest < kLeastDescriptorScale) {
+    throw Error(
+        "no value of either side reaches {:g}, so squared distances would vanish; scale the values, "
+        "or use --metric sad",
+        kLeastDescriptorScale);
+  }
   return {.queries = input.view(),
           .references = reference.view(),
           .cost = cost,
@@ -93,7 +110,7 @@ void checkMatchable(const Descriptors& descriptors) {
 }
 
 DeviceDescriptors::DeviceDescriptors(Stream& stream, const Descriptors& descriptors)
-    : length_(descriptors.length) {
+    : length_(descriptors.length), largestFloat_(largestFloatIn(descriptors)) {
   checkMatchable(descriptors);
   const size_t stride = roundUpTo(descriptors.rowBytes(), kRowAlignment);
   if (stride == descriptors.rowBytes()) {

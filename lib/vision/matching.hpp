@@ -26,11 +26,14 @@ class DeviceDescriptors {
 
   const DescriptorView& view() const { return view_; }
   size_t length() const { return length_; }
+  /// The greatest magnitude among f32 values, and 0 for u8.
+  float largestFloat() const { return largestFloat_; }
 
  private:
   Buffer buffer_;
   DescriptorView view_;
   size_t length_;
+  float largestFloat_;
 };
 
 struct MatchOptions {

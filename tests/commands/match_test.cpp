@@ -100,6 +100,24 @@ TEST_F(MatchCommand, AWrongInputFailsAlone) {
   EXPECT_EQ(records[3]["matches"].dump(), "[[0,0,0]]");
 }
 
+TEST_F(MatchCommand, RefusesValuesWhoseSquaresWouldVanish) {
+  saveDescriptors<float>("tiny.npy", 1, {3e-24F, 1e-24F});
+  saveDescriptors<float>("one.npy", 1, {1});
+  saveDescriptors<float>("zero.npy", 1, {0});
+  expectFailure("warpix match -r tiny.npy tiny.npy", 3, "scale the values");
+  EXPECT_EQ(matchesOf("-r tiny.npy tiny.npy --metric sad"), "[[0,0,0],[1,1,0]]");
+  EXPECT_EQ(matchesOf("-r one.npy tiny.npy -k 1"), "[[0,0,1],[1,0,1]]");
+  EXPECT_EQ(matchesOf("-r zero.npy zero.npy"), "[[0,0,0]]");
+}
+
+TEST_F(MatchCommand, ALoneVectorIsToldTheShapeOfDescriptors) {
+  const float values[] = {1, 2};
+  MemorySink sink;
+  writeNpy(sink, values, {2});
+  writeText("vector.npy", sink.contents());
+  expectFailure("warpix match -r vector.npy vector.npy", 3, "(N, D)");
+}
+
 TEST_F(MatchCommand, AWrongReferenceOrFlagStopsTheRun) {
   saveDescriptors<float>("a.npy", 2, {1, 2});
   saveDescriptors<float>("in/nan.npy", 2, {1, NAN});
