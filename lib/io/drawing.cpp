@@ -1,6 +1,7 @@
 #include "io/drawing.hpp"
 
 #include <array>
+#include <bit>
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
@@ -39,6 +40,11 @@ void pasteAsRgb(const Image& image, Image& picture, int left) {
       black = minOf(black, value);
       white = maxOf(white, value);
     });
+  } else if constexpr (std::is_same_v<T, uint16_t>) {
+    // Cameras put 10, 12 or 14 bits into 16, which would show as all but black.
+    unsigned usedBits = 255;
+    forEachSample([&](float value, uint8_t& /*shown*/) { usedBits |= unsigned(value); });
+    white = float(std::bit_ceil(usedBits + 1) - 1);
   }
   const float scale = 255 / (white - black);
   forEachSample([&](float value, uint8_t& shown) { shown = toSample<uint8_t>((value - black) * scale); });

@@ -12,7 +12,8 @@ namespace warpix {
 enum class Ink { Green, Red, Yellow };
 
 /// An 8-bit RGB picture made from host images of any depth, with their alpha ignored. Floats outside 0 to 1
-/// are stretched to fit. Marks may reach outside it, and those that are not finite are left out.
+/// are stretched to fit, as is 12-bit data in 16. Marks may reach outside it, and those that are not finite
+/// are left out.
 class Drawing {
  public:
   explicit Drawing(const Image& input);

@@ -21,6 +21,11 @@ TEST(Drawing, ShowsAnyImageAs8BitRgb) {
       (std::vector<double>{0, 255, 50, 0, 255, 100}));
 }
 
+TEST(Drawing, Shows12BitDataAtFullBrightness) {
+  EXPECT_EQ(samplesOf(Drawing(imageOf({1, 1, 3, SampleType::U16}, {0, 819, 3276})).finish()),
+            (std::vector<double>{0, 51, 204}));
+}
+
 TEST(Drawing, AKeypointShowsItsSizeAndACounterClockwiseAngle) {
   Drawing drawing(blackCanvas(41, 41));
   const Keypoint keypoint = {.x = 20, .y = 20, .size = 30, .angle = 90};
