@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "kernels/math/subpixel.hpp"
 #include "vision/convert.hpp"
+#include "vision/picture.hpp"
 #include "vision/region_mask.hpp"
 
 namespace warpix {
@@ -18,6 +19,21 @@ float cornerScoreScale(CornerMethod method, SampleType type) {
   const double derivative = 1 / (12.0 * whiteOf(type));
   const double product = derivative * derivative;
   return float(method == CornerMethod::Harris ? product * product : product);
+}
+
+/// The luma to search, unless that is the image itself. The fourth powers in Harris, Shi-Tomasi and subpixel
+/// positions would vanish or overflow for floats of extreme range, so those are stretched to 0..1.
+std::optional<Image> convertedForCorners(Stream& stream, const Image& image, CornerMethod method) {
+  constexpr Interval kSafeSpan = {0x1p-20, 0x1p25};
+  std::optional<Image> converted;
+  if (image.channels() > 1) converted = toLuma(stream, image, image.type());
+  if (image.type() != SampleType::F32 || method == CornerMethod::Fast) return converted;
+  const Image& luma = converted ? *converted : image;
+  AutomaticRange range;
+  range.add(stream, luma);
+  const auto [low, high] = range.interval();
+  if (high - low >= kSafeSpan.low && high - low <= kSafeSpan.high) return converted;
+  return mapRange(stream, luma, low, high, SampleType::F32);
 }
 
 /// Strongest first.
@@ -79,8 +95,8 @@ CornerCandidates queueCornerSearch(Stream& stream, const Image& luma, const Corn
 }
 
 std::vector<Corner> findCorners(Stream& stream, const Image& image, const CornerOptions& options) {
-  const Image converted = image.channels() == 1 ? Image() : toLuma(stream, image, image.type());
-  const Image& luma = image.channels() == 1 ? image : converted;
+  const std::optional<Image> converted = convertedForCorners(stream, image, options.method);
+  const Image& luma = converted ? *converted : image;
   const std::vector<CornerKey> keys =
       strongestKeys(stream, queueCornerSearch(stream, luma, options), options);
   const std::vector<SubpixelOffset> offsets = options.subpixel && !keys.empty()

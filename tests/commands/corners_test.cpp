@@ -51,6 +51,35 @@ TEST_F(CornersCommand, RegionAndSubpixel) {
   EXPECT_NEAR(corners[0][1].get<double>(), 7.5, 0.15);
 }
 
+TEST_F(CornersCommand, ARegionIsWhatIsNotBlackTransparentOrNaN) {
+  save("alpha.png", makeImage({32, 40, 4}, [](int, int y, int c) { return c < 3 || y < 16 ? 255 : 0; }));
+  save("nan.npy", makeImage({32, 40, 1, SampleType::F32}, [](int, int y, int) { return y < 16 ? -1 : NAN; }));
+  save("faint.png", makeImage({32, 40, 3}, [](int, int y, int c) { return c == 0 && y < 16; }));
+  for (const std::string mask : {"alpha.png", "nan.npy", "faint.png"}) {
+    const ShellResult result = succeed("warpix corners --method fast in/square.png --region " + mask);
+    EXPECT_EQ(result.records().at(0)["corners"].dump(), "[[8,8,2585],[23,8,2585]]") << mask;
+  }
+}
+
+TEST_F(CornersCommand, FloatsOfAnyScaleHaveTheSameCorners) {
+  const auto placesAt = [&](double white, const std::string& method) {
+    save("floats.npy", makeImage({32, 40, 1, SampleType::F32}, [&](int x, int y, int) {
+           return x + y == 0 ? NAN : x >= 8 && x < 24 && y >= 8 && y < 24 ? white : 0;
+         }));
+    auto corners =
+        succeed("warpix corners floats.npy --subpixel --method " + method).records().at(0)["corners"];
+    for (auto& corner : corners) corner.erase(2);
+    return corners;
+  };
+  for (const std::string method : {"harris", "shi-tomasi"}) {
+    const auto expected = placesAt(1, method);
+    EXPECT_EQ(expected.size(), 4U);
+    for (const double white : {0x1p-80, 0x1p-40, 0x1p-19, 0x1p24, 0x1p31, 0x1p100}) {
+      EXPECT_EQ(placesAt(white, method), expected) << method << " " << white;
+    }
+  }
+}
+
 TEST_F(CornersCommand, ErrorsNameTheirCause) {
   save("small.png", noiseImage({5, 5}, 1));
   writeText("text.png", "no image");

@@ -2,20 +2,22 @@
 
 #include "commands/common/named_file.hpp"
 #include "io/image_file.hpp"
+#include "vision/region_mask.hpp"
 
 namespace warpix {
 
 Option regionOption() {
   return {.name = "--region",
           .value = "MASK_IMAGE",
-          .help = "Look only where this image is not black",
+          .help = "Look only where this image is neither black nor transparent",
           .readsFile = true};
 }
 
 Region::Region(const Invocation& call) {
   if (!call.arguments.has("--region")) return;
-  readNamedFile(call.arguments, "--region",
-                [&](Source source) { mask_ = readImage(std::move(source), call.settings().read); });
+  readNamedFile(call.arguments, "--region", [&](Source source) {
+    mask_ = paintedPixels(readImage(std::move(source), call.settings().read));
+  });
 }
 
 const Image* Region::on(Stream& stream) const {
