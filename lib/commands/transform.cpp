@@ -73,16 +73,30 @@ int runTransform(Invocation& call) {
   if (arguments.has("--each")) each.emplace(arguments);
   const Matrix3 shared = each ? Matrix3() : sharedMatrix(arguments);
 
-  const auto canvasFor = [&](const std::string& name, Size input) -> Canvas {
-    const Canvas own = each ? each->canvasFor(name, input, arguments.has("--invert")) : Canvas{input, shared};
+  const auto canvasFor = [&](const std::string& name, const PagePlace& page) -> Canvas {
+    const Size input = page.size;
+    const Canvas own = each ? each->canvasFor(name, page, arguments.has("--invert")) : Canvas{input, shared};
     if (fits) return fittingCanvas(own.matrix, input, call.settings().read.maxPixels);
     const Size output = size.value_or(arguments.has("--canvas") ? input : own.size);
     return {output, each || arguments.has("--matrix") ? own.matrix : aboutCentres(shared, input, output)};
   };
   const auto process = [&](ImageTask& image) {
+    PagePlace place{.count = image.reader().pageCount()};
+    std::vector<std::array<double, 9>> matrices;
+    const auto nextCanvas = [&] {
+      const Canvas canvas = canvasFor(image.task().input().name, place);
+      matrices.push_back(canvas.matrix.normalized().values);
+      ++place.index;
+      return canvas;
+    };
     image.applyToPages([&](const ImageShape& page) {
-      return step.plan(page, canvasFor(image.task().input().name, {page.width, page.height}));
+      place.size = {page.width, page.height};
+      return step.plan(page, nextCanvas());
     });
+    if (!each) return;
+    while (place.index < place.count) nextCanvas();  // Of a file that is skipped, only one page is planned.
+    if (std::ranges::count(matrices, matrices.front()) != place.count)
+      image.task().record().set("page_matrices", matrices);
   };
   return runImageJob(call, {.process = process});
 }

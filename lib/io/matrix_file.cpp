@@ -42,6 +42,7 @@ Matrix3 matrixOfRecord(std::string_view text) {
   if (records.size() != 1)
     throw Error("the file holds {}; --each applies one to each input", counted(records.size(), "record"));
   const SavedRecord& record = records[0];
+  if (!record.pageMatrices.empty()) throw Error("the record has a matrix for each page; --each applies them");
   if (record.matrix) return *record.matrix;
   throw Error("the record has no matrix{}{}", record.message.empty() ? "" : ": ", record.message);
 }

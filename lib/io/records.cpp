@@ -85,6 +85,11 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
   if (record.file && (record.file->empty() || record.file->find('\0') != std::string::npos))
     throw Error("\"file\" is not a name");
   if (const auto numbers = numbersField(json, "matrix", 3)) record.matrix = matrixOfNumbers(*numbers);
+  if (const auto numbers = numbersField(json, "page_matrices", 9)) {
+    if (numbers->size() % 9 != 0) throw Error("each row of \"page_matrices\" needs 9 numbers");
+    for (size_t at = 0; at < numbers->size(); at += 9)
+      record.pageMatrices.push_back(matrixOfNumbers(std::span(*numbers).subspan(at, 9)));
+  }
   return record;
 }
 

@@ -18,6 +18,8 @@ struct SavedRecord {
   std::string status;
   std::string message;
   std::optional<Matrix3> matrix;
+  /// Empty unless each page has a matrix of its own.
+  std::vector<Matrix3> pageMatrices;
   std::optional<Size> size;
   std::optional<Size> outputSize;
   /// x1, y1, x2 and y2 of each match in turn.

@@ -21,6 +21,8 @@ constexpr double kMatchPrecision = 1;
 /// Descriptors match across no more zoom or foreshortening than this.
 constexpr double kLargestZoom = 32;
 constexpr double kLargestSquash = 12;
+/// Inliers form a band if three quarters of them are this near a line, in units of their spread along it.
+constexpr double kBandPerLength = 1.0 / 30;
 
 struct Inlier {
   PointPair pair;
@@ -97,31 +99,53 @@ bool beatsChance(const std::vector<Inlier>& distinct, double candidates, size_t 
   return false;
 }
 
-/// The inliers that are not within `tolerance` of the line that holds the most distinct ones.
-std::vector<Inlier> offTheBestLine(const std::vector<Inlier>& inliers, const std::vector<Inlier>& distinct,
-                                   Point PointPair::*side, double tolerance) {
+using InlierSide = Point PointPair::*;
+
+/// The line through two points of one side.
+struct InlierLine {
+  InlierSide side;
+  Point a, b;
+
+  bool holds(const Inlier& inlier, double tolerance) const {
+    const Point point = inlier.pair.*side;
+    return std::fabs((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x)) <=
+           tolerance * std::sqrt(squaredDistance(a, b));
+  }
+
+  std::vector<Inlier> beyond(std::vector<Inlier> inliers, double tolerance) const {
+    std::erase_if(inliers, [&](const Inlier& inlier) { return holds(inlier, tolerance); });
+    return inliers;
+  }
+};
+
+/// The line that has the most distinct inliers within `tolerance`.
+InlierLine bestLine(const std::vector<Inlier>& distinct, InlierSide side, double tolerance) {
   // If nearly all lie on a line, two of the first few do.
   const size_t tried = std::min<size_t>(distinct.size(), 10);
-  const auto onLineThrough = [&](size_t i, size_t j) {
-    const Point a = distinct[i].pair.*side;
-    const Point b = distinct[j].pair.*side;
-    return [=, reach = tolerance * std::sqrt(squaredDistance(a, b))](const Inlier& inlier) {
-      const Point point = inlier.pair.*side;
-      return std::fabs((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x)) <= reach;
-    };
-  };
-  std::array<size_t, 2> best = {0, 1};
+  InlierLine best{side, distinct[0].pair.*side, distinct[1].pair.*side};
   ptrdiff_t most = 0;
   for (size_t j = 1; j < tried; ++j) {
     for (size_t i = 0; i < j; ++i) {
-      const ptrdiff_t count = std::count_if(distinct.begin(), distinct.end(), onLineThrough(i, j));
-      if (count > most) best = {i, j};
+      const InlierLine line{side, distinct[i].pair.*side, distinct[j].pair.*side};
+      const auto held = [&](const Inlier& inlier) { return line.holds(inlier, tolerance); };
+      const ptrdiff_t count = std::count_if(distinct.begin(), distinct.end(), held);
+      if (count > most) best = line;
       most = std::max(most, count);
     }
   }
-  std::vector<Inlier> rest = inliers;
-  std::erase_if(rest, onLineThrough(best[0], best[1]));
-  return rest;
+  return best;
+}
+
+/// The length of a row of evenly spread points with the same median distance from their middle.
+double lengthOfRow(const std::vector<Inlier>& distinct, InlierSide side) {
+  const auto medianOf = [&](const auto& measure) {
+    std::vector<double> values(distinct.size());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = measure(distinct[i].pair.*side);
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+  };
+  const Point middle{medianOf([](Point point) { return point.x; }), medianOf([](Point point) { return point.y; })};
+  return 4 * std::sqrt(medianOf([&](Point point) { return squaredDistance(point, middle); }));
 }
 
 /// A line fixes all of a map but what one more pair gives (affine) or two (homography). Outliers can supply
@@ -134,14 +158,22 @@ bool restsOnALine(const PairSet& set, const Fit& fit, const FitOptions& options,
                            ? set.to.resolution / 9
                            : fit.rmse * std::sqrt(double(inliers.size()) / double(inliers.size() - sample));
   const double tolerance = clampTo(3 * noise, 1e-4 * set.to.extent, set.to.extent / 50);
-  for (const auto side : {&PointPair::from, &PointPair::to}) {
-    const double scale = side == &PointPair::to ? 1 : set.from.extent / set.to.extent;
-    const std::vector<Inlier> rest = offTheBestLine(inliers, distinct, side, tolerance * scale);
+  const size_t outliers = set.pairs.size() - inliers.size();
+  const auto standsAlone = [&](const std::vector<Inlier>& rest) {
     const std::vector<Inlier> support = distinctInliers(set, rest);
-    const size_t outliers = set.pairs.size() - inliers.size();
-    if (support.size() < sample - 2) return true;
-    if (outliers == 0 || 2 * rest.size() > inliers.size()) continue;
-    if (!beatsChance(support, double(outliers + rest.size()), sample - 2, density, kFalseAlarmsInTables))
+    if (support.size() < sample - 2) return false;
+    return outliers == 0 || 2 * rest.size() > inliers.size() ||
+           beatsChance(support, double(outliers + rest.size()), sample - 2, density, kFalseAlarmsInTables);
+  };
+  for (const auto side : {&PointPair::from, &PointPair::to}) {
+    const double width = tolerance * (side == &PointPair::to ? 1 : set.from.extent / set.to.extent);
+    if (!standsAlone(bestLine(distinct, side, width).beyond(inliers, width))) return true;
+    // A narrow band, such as a line of text, lets a map swing about it as a line does. A table without
+    // outliers has no stray pair to swing to.
+    if (outliers == 0 && !options.matchedInImages) continue;
+    const double band = kBandPerLength * lengthOfRow(distinct, side);
+    const InlierLine line = bestLine(distinct, side, band);
+    if (4 * line.beyond(distinct, band).size() <= distinct.size() && !standsAlone(line.beyond(inliers, 3 * band)))
       return true;
   }
   return false;
@@ -199,7 +231,7 @@ std::optional<std::string> findFitProblem(const PairSet& set, const Fit& fit, co
                        counted(distinct.size(), "distinct inlier"), counted(set.pairs.size(), "pair"));
   }
   if (restsOnALine(set, fit, options, inliers, distinct, density))
-    return "the inliers lie on a line, which does not fix the map; try --model similarity";
+    return "the inliers lie along a line, which does not fix the map; try --model similarity";
   if (foldsInliers(map, inliers)) return "the best fit folds the matched area";
   const auto implausible = [&](const Inlier& inlier) { return defeatsDescriptors(map, inlier.pair.from); };
   if (options.matchedInImages &&

@@ -160,6 +160,16 @@ TEST_F(RegistrationCommands, AlignFitsEachPageByItself) {
   EXPECT_THAT(records.at(1).at("message").get<std::string>(), HasSubstr("(page 2)"));
   EXPECT_THAT(filesIn("out"), ElementsAre("drift.tif"));
   EXPECT_EQ(ImageReader(Source::open(pathOf("out/drift.tif")), {}).pageCount(), 2);
+
+  writeText("drift.json", records.at(0).dump());
+  for (const std::string flags : {"", " --resume"}) {
+    const auto again = succeed("warpix transform --each drift.json in/drift.tif --json -o again/" + flags);
+    EXPECT_EQ(again.records().at(0).at("page_matrices"), records.at(0).at("page_matrices"));
+  }
+  EXPECT_EQ(readText("again/drift.tif"), readText("out/drift.tif"));
+  expectFailure("cp ref.png drift.png; warpix transform --each drift.json drift.png -o one.png", 3,
+                "is for 2 pages, and this file has 1");
+  expectFailure("warpix transform -m drift.json in/drift.tif -o all.tif", 2, "a matrix for each page");
 }
 
 TEST_F(RegistrationCommands, MatchesAndFeatureFilesGiveTheUnrefinedFit) {

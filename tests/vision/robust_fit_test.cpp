@@ -195,6 +195,29 @@ TEST(FitCases, PointsOnALineGiveNoModel) {
   }
 }
 
+/// Exact matches in a strip of 120 x `height`, among `strays` unrelated ones over 400 x 400.
+std::vector<PointPair> stampPairs(double height, size_t strays, unsigned seed) {
+  std::vector<PointPair> pairs = noisyPairs({}, 30 + strays, 30, 0, seed);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    for (Point* point : {&pairs[i].from, &pairs[i].to}) {
+      *point = i < 30 ? Point{260 + point->x * 0.12, 280 + point->y * height / 1000}
+                      : Point{point->x * 0.4, point->y * 0.4};
+    }
+  }
+  return pairs;
+}
+
+TEST(FitCases, ADateStampGivesNoModel) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    for (const MotionModel model : {MotionModel::Affine, MotionModel::Homography}) {
+      const FitOptions options{.model = model, .iterations = 3000, .matchedInImages = seed % 2 == 0};
+      EXPECT_THAT(fitOnCpu(stampPairs(7, 10, seed), options).problem, HasSubstr("along a line")) << seed;
+      EXPECT_TRUE(fitOnCpu(stampPairs(40, 10, seed), options).matrix) << seed;
+    }
+    EXPECT_TRUE(fitOnCpu(stampPairs(7, 0, seed)).matrix) << seed;
+  }
+}
+
 TEST(FitCases, LmedsBeyondItsBreakdownIsNeverWrong) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     const Fit fit =

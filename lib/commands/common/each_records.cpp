@@ -1,6 +1,7 @@
 #include "commands/common/each_records.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "pipeline/inputs.hpp"
 
@@ -41,14 +42,19 @@ const SavedRecord& EachRecords::recordFor(const std::string& name) const {
   return *found[0];
 }
 
-Canvas EachRecords::canvasFor(const std::string& name, Size page, bool invert) const {
+Canvas EachRecords::canvasFor(const std::string& name, const PagePlace& place, bool invert) const {
+  const Size page = place.size;
   const SavedRecord& record = recordFor(name);
   const auto unusable = [&](const std::string& cause) {
     return Error("its record on line {} of --each {}", record.line, cause);
   };
   if (record.failed() || !record.matrix)
     throw unusable("has no matrix" + (record.message.empty() ? "" : " (" + record.message + ")"));
-  const std::optional<Matrix3> inverse = record.matrix->inverse();
+  const std::vector<Matrix3>& own = record.pageMatrices;
+  if (!own.empty() && own.size() != size_t(place.count))
+    throw unusable(fmt::format("is for {}, and this file has {}", counted(own.size(), "page"), place.count));
+  const Matrix3& matrix = own.empty() ? *record.matrix : own[place.index];
+  const std::optional<Matrix3> inverse = matrix.inverse();
   if (!inverse) throw unusable("has a singular matrix");
   const Size expected = (invert ? record.outputSize : record.size).value_or(page);
   if (expected != page) {
@@ -56,7 +62,7 @@ Canvas EachRecords::canvasFor(const std::string& name, Size page, bool invert) c
                                expected.height, page.width, page.height));
   }
   return {(invert ? record.size : record.outputSize).value_or(page),
-          (invert ? *inverse : *record.matrix).normalized()};
+          (invert ? *inverse : matrix).normalized()};
 }
 
 }  // namespace warpix

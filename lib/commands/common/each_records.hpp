@@ -11,16 +11,23 @@ namespace warpix {
 
 Option eachOption();
 
+struct PagePlace {
+  Size size;
+  /// From 0, among `count` in its file.
+  int index = 0;
+  int count = 1;
+};
+
 /// Any thread may use it.
 class EachRecords {
  public:
   /// Reads the file that --each names. One that cannot be used is a UsageError.
   explicit EachRecords(const Arguments& arguments);
 
-  /// Where the record of this input puts a page of this size, or with `invert` takes it back to. An Error
+  /// Where the record of this input puts a page, or with `invert` takes it back to. An Error
   /// unless there is exactly one record of that name, or else of that name with another extension, and it
   /// suits the page.
-  Canvas canvasFor(const std::string& name, Size page, bool invert) const;
+  Canvas canvasFor(const std::string& name, const PagePlace& page, bool invert) const;
 
  private:
   const SavedRecord& recordFor(const std::string& name) const;
