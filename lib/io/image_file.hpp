@@ -45,7 +45,7 @@ class ImageReader {
   Image read();
   /// Of the page that was read last.
   const Metadata& metadata() const;
-  /// Whether that page was stored as doubles or as integers of over 16 bits, which f32 may have rounded.
+  /// Whether other stored samples could read the same: wider ones than f32, CMYK and premultiplied alpha.
   bool roundsSamples() const;
 
  private:

@@ -17,15 +17,6 @@ const ImageFormat& formatOfContent(Source& source) {
   return *format;
 }
 
-/// Video tools pipe PNG or JPEG frames unless told otherwise, and the decoder would stop after the first.
-/// Cameras also append JPEGs to a JPEG, but those files have EXIF or multi-picture data.
-bool isRunOfCompressedFrames(std::string_view bytes) {
-  const auto holds = [&](std::string_view part) { return bytes.find(part) != std::string_view::npos; };
-  if (bytes.starts_with("\x89PNG")) return holds("IEND\xAE\x42\x60\x82\x89PNG");
-  return bytes.starts_with("\xFF\xD8") && holds("\xFF\xD9\xFF\xD8\xFF") && !holds(kExifPrefix) &&
-         !holds({"MPF\0", 4});
-}
-
 }  // namespace
 
 struct ImageReader::State {
@@ -109,9 +100,6 @@ std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options) {
   }
   formatOfContent(stream);  // An endless stream of something else must not fill the memory.
   const ByteSpan all = stream.rest();
-  if (isRunOfCompressedFrames(asText(all))) {
-    throw Error("a stream of PNG or JPEG frames is not read; send PNM, PAM or NPY (ffmpeg: -c:v ppm)");
-  }
   return Bytes(all.begin(), all.end());
 }
 

@@ -144,7 +144,8 @@ double lengthOfRow(const std::vector<Inlier>& distinct, InlierSide side) {
     std::sort(values.begin(), values.end());
     return values[values.size() / 2];
   };
-  const Point middle{medianOf([](Point point) { return point.x; }), medianOf([](Point point) { return point.y; })};
+  const Point middle{medianOf([](Point point) { return point.x; }),
+                     medianOf([](Point point) { return point.y; })};
   return 4 * std::sqrt(medianOf([&](Point point) { return squaredDistance(point, middle); }));
 }
 
@@ -173,7 +174,8 @@ bool restsOnALine(const PairSet& set, const Fit& fit, const FitOptions& options,
     if (outliers == 0 && !options.matchedInImages) continue;
     const double band = kBandPerLength * lengthOfRow(distinct, side);
     const InlierLine line = bestLine(distinct, side, band);
-    if (4 * line.beyond(distinct, band).size() <= distinct.size() && !standsAlone(line.beyond(inliers, 3 * band)))
+    if (4 * line.beyond(distinct, band).size() <= distinct.size() &&
+        !standsAlone(line.beyond(inliers, 3 * band)))
       return true;
   }
   return false;

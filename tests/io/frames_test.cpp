@@ -68,12 +68,13 @@ TEST_F(Frames, OtherFormatsAreOneFrame) {
   EXPECT_FALSE(readFrame(stream(), {}));
 }
 
-TEST_F(Frames, ARunOfPngsOrJpegsIsNotCutDownToTheFirst) {
-  for (const char* name : {"deep.png", "411.jpg"}) {
-    const std::string run = formatSample(name) + formatSample(name);
-    Source source(asBytes(run));
-    EXPECT_THAT([&] { readFrame(source, {}); }, failsWith("-c:v ppm"));
-  }
+TEST_F(Frames, ARunOfCompressedFramesIsNotCutDownToTheFirst) {
+  for (const char* name : {"deep.png", "411.jpg", "turned.jpg", "alpha.webp", "palette.bmp"})
+    EXPECT_THAT(readFailure(formatSample(name) + formatSample(name)), testing::HasSubstr("-c:v ppm")) << name;
+  const std::string preview = encodedAs("jpg", noiseImage({2, 1, 3}, 1));
+  EXPECT_EQ(readFailure(formatSample("turned.jpg") + preview), "");
+  EXPECT_THAT(readFailure(encodedAs("jpg", noiseImage({9, 9, 3}, 1)) + preview),
+              testing::HasSubstr("-c:v ppm"));
 }
 
 TEST_F(Frames, WhatIsNoImageIsRefusedWithoutWaitingForItsEnd) {

@@ -190,6 +190,8 @@ TEST(ImageReader, SaysWhenSamplesMayHaveBeenRounded) {
   for (const auto& [name, rounds] : {std::pair("u4.tif", true),
                                      {"f8.tif", true},
                                      {"doubles.npy", true},
+                                     {"cmyk.jpg", true},
+                                     {"cmyk_lzw.tif", true},
                                      {"i2.tif", false},
                                      {"rgb.pfm", false},
                                      {"fortran.npy", false}}) {

@@ -6,6 +6,7 @@
 
 #include "commands/compare/image_pair.hpp"
 #include "commands/framework/planning.hpp"
+#include "io/appended.hpp"
 #include "io/number_comparison.hpp"
 #include "io/text_file.hpp"
 #include "io/zip.hpp"
@@ -86,6 +87,30 @@ void recountExactly(Task& task, const FilePair& pair, const NpyHeader& array, co
   finding.mismatch = exact.mismatch;
   finding.unit = "number";
   finding.place = exact.first;
+  if (exact.differing == 0) finding.bounds = {};
+}
+
+/// Whether the verdict depends on the count of differing pixels.
+bool restsOnCount(const Criteria& criteria, const PairFigures& figures) {
+  return criteria.maxDiffering || (criteria.minSsim ? !figures.ssim : !criteria.minPsnr);
+}
+
+/// Whether PSNR and SSIM meet their limits even if each difference of samples is wrong by `error`.
+bool meetsLimitsDespite(double error, const Criteria& criteria, const PairFigures& figures) {
+  // SSIM's two constants keep its slope below this, with white at 1.
+  constexpr double kSteepestSsim = 400;
+  const auto rootMeanSquareAt = [](double psnr) { return std::pow(10.0, -psnr / 20); };
+  if (error == 0) return true;
+  if (criteria.minSsim && figures.ssim.value_or(1) - kSteepestSsim * error < *criteria.minSsim) return false;
+  return !criteria.minPsnr ||
+         rootMeanSquareAt(figures.psnr.value_or(HUGE_VAL)) + error <= rootMeanSquareAt(*criteria.minPsnr);
+}
+
+Bytes appendedPicturesOf(const ComparedFile& file) {
+  Source source = file.open();
+  if (!asText(source.peek(kJpegStart.size())).starts_with(kJpegStart)) return {};
+  const ByteSpan pictures = picturesAfterJpeg(source.rest());
+  return {pictures.begin(), pictures.end()};
 }
 
 Finding examineImages(Task& task, const FilePair& pair, const Criteria& criteria, FindingNeeds needs,
@@ -94,12 +119,27 @@ Finding examineImages(Task& task, const FilePair& pair, const Criteria& criteria
   ComparedImage actual(pair.actual, false, task.settings().read);
   const ImageShape shape = golden.shape();
   Finding finding = compareImageFiles(task, golden, actual, criteria, needs);
-  if (!finding.mismatch.empty() || !(golden.wasRounded() || actual.wasRounded())) return finding;
-  if (array) {
+  double rounding = golden.roundingError() + actual.roundingError();
+  if (array && finding.mismatch.empty() && array->type.exceedsFloat()) {
+    const double largestAsRead = finding.figures.largest;
     recountExactly(task, pair, *array, shape, criteria, finding);
-  } else if (finding.figures.differing == 0 && criteria.tolerance == 0) {
+    rounding = std::min(rounding, largestAsRead + finding.figures.largest);
+  }
+  if (!finding.mismatch.empty() || !criteria.admit(finding.figures)) return finding;
+
+  // The pair would pass, so nothing that reading has lost may speak against it.
+  const bool counts = !array && restsOnCount(criteria, finding.figures);
+  if ((counts && rounding > criteria.tolerance) || !meetsLimitsDespite(rounding, criteria, finding.figures)) {
+    finding.mismatch = fmt::format(
+        "the samples are too wide to compare exactly: rounding to f32 could hide "
+        "differences of {:.3g}; loosen the limits by as much",
+        rounding);
+  } else if (counts && criteria.tolerance == 0 && (golden.wasConverted() || actual.wasConverted())) {
     finding.mismatch =
-        "the bytes differ, and the samples are too wide to compare exactly; --tolerance compares them as f32";
+        "the bytes differ, and CMYK or premultiplied samples cannot be compared exactly; "
+        "--tolerance 0.5 compares them as they are read";
+  } else if (appendedPicturesOf(pair.golden) != appendedPicturesOf(pair.actual)) {
+    finding.mismatch = "the pictures that are appended to the JPEG differ";
   }
   return finding;
 }

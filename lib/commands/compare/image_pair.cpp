@@ -1,5 +1,6 @@
 #include "commands/compare/image_pair.hpp"
 
+#include "io/stored_numbers.hpp"
 #include "vision/comparison.hpp"
 
 namespace warpix {
@@ -11,13 +12,43 @@ ImageReader readerOfCompared(const ComparedFile& file, ReadOptions options) {
   return {file.open(), options};
 }
 
+/// Empty for a format whose floats can only be f32.
+std::vector<NumberType> numbersOfPages(const ComparedFile& file, int pageCount) {
+  Source source = file.open();
+  if (isNpy(source.peek(kNpyMagicBytes))) return std::vector(pageCount, readNpyHeader(source).type);
+  return tiffNumberTypes(source);
+}
+
+/// Infinite if the page holds an infinity, which may stand for any double beyond the range of f32.
+double roundingErrorOf(const Image& page, NumberType stored) {
+  float largest = 0;
+  for (int y = 0; y < page.height(); ++y) {
+    for (const float sample : std::span(page.row<float>(y), size_t(page.width()) * page.channels()))
+      largest = std::max(largest, std::fabs(sample));
+  }
+  if (stored.kind != NumberType::Kind::Float && largest < 0x1p24) return 0;
+  return std::max(largest, std::numeric_limits<float>::min()) * 0x1p-24;
+}
+
+/// How the next pages of the two files differ in form, or "".
+std::string mismatchOfForm(ComparedImage& golden, ComparedImage& actual) {
+  if (actual.shape() != golden.shape())
+    return fmt::format("{} where the golden is {}", describe(actual.shape()), describe(golden.shape()));
+  const NumberType expected = golden.storedNumbers();
+  const NumberType found = actual.storedNumbers();
+  if (golden.shape().type != SampleType::F32 || found == expected) return "";
+  return fmt::format("stored as {}{} where the golden is {}{}", char(found.kind), found.bytes,
+                     char(expected.kind), expected.bytes);
+}
+
 /// The figures of the pages so far.
 class PageTotals {
  public:
   PageTotals(const Criteria& criteria, bool withSsim) : criteria_(criteria), withSsim_(withSsim) {}
 
-  /// The images are on the host.
-  Difference add(Task& task, int pageCount, const Image& golden, const Image& actual) {
+  /// The images are on the host. Samples that `rounding` may have brought within the tolerance differ.
+  Difference add(Task& task, int pageCount, const Image& golden, const Image& actual, double rounding) {
+    tolerance_ = std::max(0.0, criteria_.tolerance - rounding);
     const ImageShape& shape = golden.shape();
     const IgnoredArea ignored(shape, criteria_.ignored);
     const Image hidden = ignored.empty() ? Image() : ignored.hideIn(actual, golden);
@@ -49,7 +80,7 @@ class PageTotals {
 
  private:
   Difference measure(Stream& stream, const Image& golden, const Image& actual, const IgnoredArea& ignored) {
-    const Difference page = measureDifference(stream, golden, actual, criteria_.tolerance);
+    const Difference page = measureDifference(stream, golden, actual, tolerance_);
     if (!withSsim_) return page;
     const Similarity similarity = page.largest == 0 ? Similarity{0, ssimWindows(golden.shape(), ignored)}
                                                     : measureSimilarity(stream, golden, actual, ignored);
@@ -62,6 +93,7 @@ class PageTotals {
 
   const Criteria& criteria_;
   bool withSsim_;
+  double tolerance_ = 0;
   Difference difference_;
   uint64_t pixels_ = 0;
   uint64_t samples_ = 0;
@@ -84,15 +116,25 @@ std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file) {
 
 ComparedImage::ComparedImage(const ComparedFile& file, bool isGolden, ReadOptions options)
     : errorPrefix_(isGolden ? goldenErrorPrefix(file) : ""),
-      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(file, options); })) {}
+      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(file, options); })),
+      pageNumbers_(withErrorPrefix(errorPrefix_, [&] { return numbersOfPages(file, pageCount()); })) {}
 
 ImageShape ComparedImage::shape() {
   return withErrorPrefix(errorPrefix_, [&] { return reader_.shape(); });
 }
 
+NumberType ComparedImage::storedNumbers() const {
+  return pagesRead_ < pageNumbers_.size() ? pageNumbers_[pagesRead_] : kNumberTypeOf<float>;
+}
+
 Image ComparedImage::read() {
   Image page = withErrorPrefix(errorPrefix_, [&] { return reader_.read(); });
-  rounded_ = rounded_ || reader_.roundsSamples();
+  if (reader_.roundsSamples() && page.type() == SampleType::F32 && storedNumbers().exceedsFloat()) {
+    roundingError_ = std::max(roundingError_, roundingErrorOf(page, storedNumbers()));
+  } else {
+    converted_ = converted_ || reader_.roundsSamples();
+  }
+  ++pagesRead_;
   return page;
 }
 
@@ -109,11 +151,8 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
   for (int page = 1; page <= pageCount; ++page) {
     const ImageShape expected = golden.shape();
     const ImageShape found = actual.shape();
-    if (found != expected && finding.mismatch.empty()) {
-      finding.mismatch =
-          fmt::format("{}{} where the golden is {}", pageCount > 1 ? fmt::format("page {} is ", page) : "",
-                      describe(found), describe(expected));
-    }
+    if (const std::string form = mismatchOfForm(golden, actual); !form.empty() && finding.mismatch.empty())
+      finding.mismatch = (pageCount > 1 ? fmt::format("page {} is ", page) : "") + form;
     const bool mismatched = !finding.mismatch.empty();
     if (mismatched && !needs.pages) break;
     // Besides the pages there may be a copy with boxes hidden, the worst pages so far, and pictures.
@@ -125,7 +164,8 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
       pages.at(side) = (side == 0 ? golden : actual).read();
     });
     if (!mismatched) {
-      const Difference difference = totals.add(task, pageCount, pages[0], pages[1]);
+      const Difference difference =
+          totals.add(task, pageCount, pages[0], pages[1], golden.roundingError() + actual.roundingError());
       if (std::pair(difference.differing, difference.largest) <= worst) continue;
       worst = {difference.differing, difference.largest};
     }

@@ -14,13 +14,20 @@ class ComparedImage {
   int pageCount() const { return reader_.pageCount(); }
   ImageShape shape();
   Image read();
-  /// Whether any page so far stored numbers that f32 samples do not hold exactly.
-  bool wasRounded() const { return rounded_; }
+  /// What the next page stores, if it is read as f32.
+  NumberType storedNumbers() const;
+  /// The furthest that rounding to f32 can have moved a sample of the pages so far.
+  double roundingError() const { return roundingError_; }
+  /// Whether any page so far was CMYK or premultiplied, so that other samples could read the same.
+  bool wasConverted() const { return converted_; }
 
  private:
   std::string errorPrefix_;
   ImageReader reader_;
-  bool rounded_ = false;
+  std::vector<NumberType> pageNumbers_;
+  size_t pagesRead_ = 0;
+  double roundingError_ = 0;
+  bool converted_ = false;
 };
 
 /// What to put before the cause of a golden's error, since a pair's errors are reported under the actual

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/appended.hpp"
 #include "io/formats/codec.hpp"
 #include "io/pixel_layout.hpp"
 
@@ -40,6 +41,10 @@ class BmpDecoder final : public Decoder {
     if (start_ > file_.size()) throwCutShort();
     if (start_ < kBmpFileHeaderBytes + headerBytes_)
       throw Error("bad BMP: its pixels start inside its header");
+    const uint64_t end = number(2, 4);
+    // Writers leave all sorts of values there, so the next header has to match as well.
+    if (end > start_ && end < file_.size() && kBmpFormat.recognises(file_.subspan(end)))
+      throwRunOfFrames("BMP");
     if (hasRuns()) {
       walkRuns([](size_t, size_t, size_t) {});  // Runs may skip pixels, so only their end shows a cut.
     } else {

@@ -11,7 +11,7 @@ struct PageHeader {
   /// As stored, before any orientation.
   ImageShape shape;
   Metadata metadata;
-  /// The stored numbers are of a type that f32 cannot hold exactly.
+  /// Other stored samples could decode to the same page.
   bool roundsSamples = false;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/appended.hpp"
 #include "io/exif.hpp"
 #include "io/pixel_layout.hpp"
 
@@ -66,26 +67,42 @@ class JpegDecoder final : public Decoder {
       const double blocks = double(codec_.comp_info->width_in_blocks) * codec_.comp_info->height_in_blocks;
       checkPlausibleSize(shape, blocks / 8, file_.size());
     }
-    return {shape, {readExif(), readIcc()}};
+    return {shape, {readExif(), readIcc()}, codec_.out_color_space == JCS_CMYK};
   }
 
   void decode(Image& page) override {
     jpeg_start_decompress(&codec_);
     codec_.out_color_space == JCS_CMYK ? decodeInks(page) : decodeRows(page);
     checkEveryComponentWasCoded();
+    const bool listsPictures = !segment(kJpegIccMarker, {"MPF\0", 4}).empty();
+    const bool hasExif = !segment(kJpegExifMarker, kExifPrefix).empty();
     jpeg_finish_decompress(&codec_);
+    const ByteSpan rest(codec_.src->next_input_byte, codec_.src->bytes_in_buffer);
+    // Cameras append pictures too, but list them, or else write EXIF and append one of another size.
+    if (asText(rest).starts_with(kJpegStart) && !listsPictures && (!hasExif || hasShape(rest, page.shape())))
+      throwRunOfFrames("JPEG");
   }
 
  private:
-  Bytes readExif() const {
+  bool hasShape(ByteSpan jpeg, const ImageShape& shape) const {
+    Source source(jpeg);
+    try {
+      return JpegDecoder(source, options_).readHeader().shape == shape;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  /// The first segment of this kind that starts with `prefix`. Empty if there is none.
+  ByteSpan segment(int kind, std::string_view prefix) const {
     for (jpeg_saved_marker_ptr marker = codec_.marker_list; marker != nullptr; marker = marker->next) {
       const ByteSpan content(marker->data, marker->data_length);
-      if (marker->marker == kJpegExifMarker && asText(content).starts_with(kExifPrefix)) {
-        return withoutExifPrefix(content);
-      }
+      if (marker->marker == kind && asText(content).starts_with(prefix)) return content;
     }
     return {};
   }
+
+  Bytes readExif() const { return withoutExifPrefix(segment(kJpegExifMarker, kExifPrefix)); }
 
   Bytes readIcc() {
     JOCTET* profile = nullptr;

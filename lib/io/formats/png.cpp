@@ -5,6 +5,7 @@
 #include <png.h>
 
 #include "core/text.hpp"
+#include "io/appended.hpp"
 #include "io/exif.hpp"
 #include "io/formats/png_filter.hpp"
 #include "io/icc.hpp"
@@ -30,6 +31,8 @@ std::vector<PngChunk> listPngChunks(ByteSpan file) {
     const auto checksum = uint32_t(loadInteger(file, at + 8 + size, 4, ByteOrder::Big));
     chunks.push_back({asText(file.subspan(at + 4, 4)), file.subspan(at + 8, size), checksum});
     at += size + 12;
+    if (chunks.back().type == "IEND" && asText(file.subspan(at)).starts_with(kPngSignature))
+      throwRunOfFrames("PNG");
   }
   return chunks;
 }

@@ -1,11 +1,47 @@
 #include "io/formats/tiff.hpp"
 
+#include <set>
+
 #include "io/exif.hpp"
 #include "io/formats/tiff_pixels.hpp"
 #include "io/formats/tiff_stack.hpp"
+#include "io/stored_numbers.hpp"
 
 namespace warpix {
 namespace {
+
+/// A thumbnail, or a level of a pyramid.
+bool isTiffPreview(const TiffFile& file) {
+  return (file.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+}
+
+void addSubDirectories(const TiffFile& file, std::vector<uint64_t>& offsets) {
+  uint16_t count = 0;
+  const uint64_t* listed = nullptr;
+  TIFFGetField(file.get(), TIFFTAG_SUBIFD, &count, &listed);
+  offsets.insert(offsets.end(), listed, listed + count);
+  if (count != 0) checkedPageCount(offsets.size());
+}
+
+/// Images below a page are not read, so they must be previews. Each may have more below it, and after it.
+void checkSubDirectories(Source& source, std::vector<uint64_t> pending) {
+  if (pending.empty()) return;
+  TiffFile file(source);
+  std::set<uint64_t> seen = {0};
+  while (!pending.empty()) {
+    const uint64_t offset = pending.back();
+    pending.pop_back();
+    if (seen.contains(offset)) continue;
+    file.check(TIFFSetSubDirectory(file.get(), offset) != 0);
+    while (seen.insert(TIFFCurrentDirOffset(file.get())).second) {
+      if (!isTiffPreview(file))
+        throw Error("this TIFF has SubIFD images that are not marked as previews; save them as pages");
+      addSubDirectories(file, pending);
+      if (TIFFLastDirectory(file.get()) != 0) break;
+      file.check(TIFFReadDirectory(file.get()) != 0);
+    }
+  }
+}
 
 class TiffDecoder final : public Decoder {
  public:
@@ -17,12 +53,15 @@ class TiffDecoder final : public Decoder {
       throw Error("this tifffile stack lists only its first page; save it without truncate=True");
     }
     int directories = 1;
-    pages_ = isPreview() ? 0 : 1;
-    for (; TIFFLastDirectory(file_.get()) == 0; directories = checkedPageCount(directories + 1)) {
+    std::vector<uint64_t> subDirectories;
+    for (;; directories = checkedPageCount(directories + 1)) {
+      pages_ += isTiffPreview(file_) ? 0 : 1;
+      addSubDirectories(file_, subDirectories);
+      if (TIFFLastDirectory(file_.get()) != 0) break;
       file_.check(TIFFReadDirectory(file_.get()) != 0);
-      pages_ += isPreview() ? 0 : 1;
     }
     if (pages_ == 0) throw Error("the TIFF's pages are only previews, as in a camera's raw file");
+    checkSubDirectories(source, std::move(subDirectories));
     if (claimed > uint64_t(pages_)) {
       throw Error("this ImageJ stack lists only {} of its {} pages; save it as BigTIFF or OME-TIFF", pages_,
                   claimed);
@@ -39,19 +78,31 @@ class TiffDecoder final : public Decoder {
   int pageCount() const override { return pages_; }
 
   PageHeader readHeader() override {
-    for (bool advance = pixels_ != nullptr; advance || isPreview(); advance = false) {
+    for (bool advance = pixels_ != nullptr; advance || isTiffPreview(file_); advance = false) {
       file_.check(TIFFReadDirectory(file_.get()) != 0);
     }
     file_.check(true);  // It also forgets complaints about tags, which say nothing about the pixels.
     pixels_ = std::make_unique<TiffPixels>(file_, source_.size().value_or(0), options_);
+    if (pixels_->shape().hasAlpha() && endsInUnspecifiedBand()) {
+      throw Error(
+          "the TIFF's last channel is an unspecified extra band, such as near-infrared, and would pass for "
+          "alpha; save it as a page of its own, or mark it as alpha");
+    }
     return {pixels_->shape(), {readExif(), readIcc()}, pixels_->roundsSamples()};
   }
 
   void decode(Image& page) override { pixels_->decode(page); }
 
  private:
-  /// A thumbnail, or a level of a pyramid.
-  bool isPreview() const { return (file_.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0; }
+  /// This looks at the file's own tag. Where there is none, as in OpenCV's RGBA, libtiff says "unspecified".
+  bool endsInUnspecifiedBand() const {
+    if (file_.field<const char*>(TIFFTAG_PAGENAME, "") == std::string_view(kTiffVectorPageName)) return false;
+    constexpr std::array<uint16_t, 1> kTags = {TIFFTAG_EXTRASAMPLES};
+    const ExifDirectory found = readExifTags(source_, kTags, TIFFCurrentDirOffset(file_.get())).image;
+    if (found.empty() || found[0].value.size() < 2) return false;
+    return loadInteger(found[0].value, found[0].value.size() - 2, 2, ByteOrder::Little) ==
+           EXTRASAMPLE_UNSPECIFIED;
+  }
 
   std::string_view description() const { return file_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
 
@@ -89,6 +140,15 @@ std::string tiffLibrary() {
 }
 
 }  // namespace
+
+std::vector<NumberType> tiffNumberTypes(Source& source) {
+  if (!isTiff(source.peek(kSignatureBytes))) return {};
+  std::vector<NumberType> types;
+  for (TiffFile file(source);; file.check(TIFFReadDirectory(file.get()) != 0)) {
+    if (!isTiffPreview(file)) types.push_back(numberTypeOfPage(file));
+    if (TIFFLastDirectory(file.get()) != 0) return types;
+  }
+}
 
 const ImageFormat kTiffFormat = {
     .name = "tif",

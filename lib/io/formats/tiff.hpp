@@ -17,6 +17,9 @@ constexpr std::array<uint16_t, 12> kCarriedTiffTags = {
     TIFFTAG_DATETIME,         TIFFTAG_ARTIST,      TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT,
     TIFFTAG_ORIENTATION,      TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION,  TIFFTAG_RESOLUTIONUNIT};
 
+/// The name of a page whose last channel is a component of a vector, and not a band of unknown meaning.
+constexpr const char* kTiffVectorPageName = "vectors";
+
 /// ImageJ, OME and tifffile keep the layout of the pages in the description. It would be untrue of a result.
 inline bool describesPageLayout(std::string_view description) {
   return description.starts_with("ImageJ=") || description.starts_with("<?xml") ||

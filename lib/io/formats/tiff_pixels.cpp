@@ -85,6 +85,16 @@ double bestTiffRatio(int compression) {
 
 }  // namespace
 
+NumberType numberTypeOfPage(const TiffFile& file) {
+  using Kind = NumberType::Kind;
+  const int format = file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
+  if (format > SAMPLEFORMAT_VOID) throw Error("complex TIFF samples are not supported");
+  return {format == SAMPLEFORMAT_INT      ? Kind::Signed
+          : format == SAMPLEFORMAT_IEEEFP ? Kind::Float
+                                          : Kind::Unsigned,
+          file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8};
+}
+
 TiffPixels::TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& options)
     : file_(file),
       bits_(file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE)),
@@ -109,14 +119,8 @@ TiffPixels::TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& op
 }
 
 void TiffPixels::chooseSampleType() {
-  using Kind = NumberType::Kind;
-  const int format = file_.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
-  if (format > SAMPLEFORMAT_VOID) throw Error("complex TIFF samples are not supported");
-  number_ = {format == SAMPLEFORMAT_INT      ? Kind::Signed
-             : format == SAMPLEFORMAT_IEEEFP ? Kind::Float
-                                             : Kind::Unsigned,
-             bits_ / 8};
-  if (number_.kind == Kind::Unsigned && bits_ >= 1 && bits_ <= 16) {
+  number_ = numberTypeOfPage(file_);
+  if (number_.kind == NumberType::Kind::Unsigned && bits_ >= 1 && bits_ <= 16) {
     shape_.type = bits_ <= 8 ? SampleType::U8 : SampleType::U16;
   } else if (bits_ % 8 == 0 && number_.isNumber()) {
     shape_.type = SampleType::F32;

@@ -5,13 +5,18 @@
 
 namespace warpix {
 
+/// Its size is 0 bytes for samples of under 8 bits.
+NumberType numberTypeOfPage(const TiffFile& file);
+
 class TiffPixels {
  public:
   /// Refuses a kind of page that is not read, and one that is over a limit.
   TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& options);
 
   const ImageShape& shape() const { return shape_; }
-  bool roundsSamples() const { return number_.exceedsFloat(); }
+  bool roundsSamples() const {
+    return number_.exceedsFloat() || premultiplied_ || photometric_ == PHOTOMETRIC_SEPARATED;
+  }
   void decode(Image& page);
 
  private:

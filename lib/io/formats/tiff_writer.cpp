@@ -42,6 +42,7 @@ class TiffEncoder final : public Encoder {
     if (shape.hasAlpha()) {
       const uint16_t kind = options_.vectorComponents != 0 ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA;
       file_->set(TIFFTAG_EXTRASAMPLES, 1, &kind);
+      if (options_.vectorComponents != 0) file_->set(TIFFTAG_PAGENAME, kTiffVectorPageName);
     }
     file_->set(TIFFTAG_COMPRESSION, options_.small ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE);
     if (options_.small && !floats) file_->set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);

@@ -2,6 +2,7 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
+#include "io/appended.hpp"
 #include "io/exif.hpp"
 #include "io/formats/codec.hpp"
 
@@ -21,7 +22,9 @@ class WebpDecoder final : public Decoder {
   WebpDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
 
   PageHeader readHeader() override {
-    if (loadInteger(file_, 4, 4, ByteOrder::Little) + 8 > file_.size()) throwCutShort();
+    const uint64_t end = loadInteger(file_, 4, 4, ByteOrder::Little) + 8;
+    if (end > file_.size()) throwCutShort();
+    if (kWebpFormat.recognises(file_.subspan(end))) throwRunOfFrames("WebP");
     WebPBitstreamFeatures features{};
     checkWebpStatus(WebPGetFeatures(file_.data(), file_.size(), &features));
     if (features.has_animation != 0)
