@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <complex>
 
 #include "core/text.hpp"
 #include "kernels/math/elementary.hpp"
@@ -22,7 +23,7 @@ constexpr double kMatchPrecision = 1;
 constexpr double kLargestZoom = 32;
 constexpr double kLargestSquash = 12;
 /// Inliers form a band if three quarters of them are this near a line, in units of their spread along it.
-constexpr double kBandPerLength = 1.0 / 30;
+constexpr double kBandPerLength = 1.0 / 25;
 
 struct Inlier {
   PointPair pair;
@@ -149,6 +150,29 @@ double lengthOfRow(const std::vector<Inlier>& distinct, InlierSide side) {
   return 4 * std::sqrt(medianOf([&](Point point) { return squaredDistance(point, middle); }));
 }
 
+/// A band does fix a similarity. This counts the `far` inliers that land near where that one puts them.
+size_t countForetold(const std::vector<Inlier>& band, const std::vector<Inlier>& far) {
+  constexpr double kMissPerDistance = 0.1;
+  using Vector = std::complex<double>;
+  const auto from = [](const Inlier& inlier) { return Vector(inlier.pair.from.x, inlier.pair.from.y); };
+  const auto to = [](const Inlier& inlier) { return Vector(inlier.pair.to.x, inlier.pair.to.y); };
+  Vector fromMean, toMean, product;
+  for (const Inlier& inlier : band) {
+    fromMean += from(inlier) / double(band.size());
+    toMean += to(inlier) / double(band.size());
+  }
+  double spread = 0;
+  for (const Inlier& inlier : band) {
+    product += (to(inlier) - toMean) * std::conj(from(inlier) - fromMean);
+    spread += std::norm(from(inlier) - fromMean);
+  }
+  return std::count_if(far.begin(), far.end(), [&](const Inlier& inlier) {
+    const Vector foretold = product / spread * (from(inlier) - fromMean);
+    return std::norm(to(inlier) - toMean - foretold) <=
+           kMissPerDistance * kMissPerDistance * std::norm(foretold);
+  });
+}
+
 /// A line fixes all of a map but what one more pair gives (affine) or two (homography). Outliers can supply
 /// those, so the support away from the line has to stand on its own.
 bool restsOnALine(const PairSet& set, const Fit& fit, const FitOptions& options,
@@ -174,9 +198,11 @@ bool restsOnALine(const PairSet& set, const Fit& fit, const FitOptions& options,
     if (outliers == 0 && !options.matchedInImages) continue;
     const double band = kBandPerLength * lengthOfRow(distinct, side);
     const InlierLine line = bestLine(distinct, side, band);
-    if (4 * line.beyond(distinct, band).size() <= distinct.size() &&
-        !standsAlone(line.beyond(inliers, 3 * band)))
-      return true;
+    std::vector<Inlier> near = distinct;
+    std::erase_if(near, [&](const Inlier& inlier) { return !line.holds(inlier, band); });
+    if (4 * near.size() < 3 * distinct.size()) continue;
+    const std::vector<Inlier> far = line.beyond(inliers, 3 * band);
+    if (!standsAlone(far) && countForetold(near, distinctInliers(set, far)) < 2) return true;
   }
   return false;
 }

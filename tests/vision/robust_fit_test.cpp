@@ -216,6 +216,11 @@ TEST(FitCases, ADateStampGivesNoModel) {
     }
     EXPECT_TRUE(fitOnCpu(stampPairs(7, 0, seed)).matrix) << seed;
   }
+  std::vector<PointPair> anchored = stampPairs(7, 10, 0);
+  for (const Point far : {Point{50, 20}, Point{380, 90}}) anchored.push_back({far, far});
+  const Fit fit = fitOnCpu(anchored);
+  ASSERT_TRUE(fit.matrix) << fit.problem;
+  EXPECT_LT(cornerError(*fit.matrix, {}, {400, 400}), 1e-3);
 }
 
 TEST(FitCases, LmedsBeyondItsBreakdownIsNeverWrong) {
