@@ -4,7 +4,10 @@ set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
 # Formulas use operators, which the scalable vector types of SVE and RVV lack.
 target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-if(NOT WARPIX_SANITIZE)
+if(WARPIX_SANITIZE)
+  # Instrumented SIMD code is slow to compile and to test, and all targets share its source.
+  target_compile_definitions(warpix_cpu_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
+else()
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
 endif()
 # Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.

@@ -58,12 +58,12 @@ WARPIX_HD SubpixelOffset whereEdgesMeet(const ImageView& image, int x, int y, Su
 template <class T>
 WARPIX_HD SubpixelOffset subpixelOffsetOf(const ImageView& image, CornerKey key) {
   constexpr int kMostSteps = 12;
-  constexpr float kFarthest = 3;
+  constexpr float kLongestMove = 3;
   constexpr float kSettled = 0.002F;
   const int x = cornerX(key, image.shape.width);
   const int y = cornerY(key, image.shape.width);
   const auto isNearby = [](float offset, int position, int size) {
-    return std::fabs(offset) <= kFarthest && offset >= -float(position) &&
+    return std::fabs(offset) <= kLongestMove && offset >= -float(position) &&
            offset <= float(size - 1 - position);
   };
   SubpixelOffset offset = {};

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs every command on the samples, with `warpix` from the PATH. The tests compare the results with goldens/.
+# To accept a deliberate change:
+#   data/goldens.sh out/actual && warpix compare data/goldens out/actual --update
+set -euo pipefail
+samples=$(cd "$(dirname "$0")/samples" && pwd)
+mkdir -p "${1:?usage: data/goldens.sh FOLDER}"
+cd "$1"
+scene=$samples/scene.png view=$samples/view.jpg badge=$samples/badge.png grey=$samples/grey16.png
+
+warpix rotate -q -a 17 "$badge" "$grey" -o rotate/ --json >rotate.json
+warpix rotate -q -a -40 --canvas inner --interp cubic --background 255 "$badge" -o rotate/inner.png
+warpix transform -q -m 0.3,0.05,0,0,0.3,0,0,0.002,1 --size 96x64 --antialias --border reflect "$scene" -o perspective.png
+warpix transform -q --flip h --shear 20 --interp nearest --border wrap "$grey" -o shear.png
+
+warpix sobel -q --range auto "$badge" -o sobel.png
+warpix gradient -q --component x "$grey" -o gradient.npy
+warpix magnitude -q --range 0:64 "$badge" -o magnitude.png
+
+for method in harris shi-tomasi fast; do
+  warpix corners -q --method $method --max 30 --subpixel "$scene" -o corners-$method.csv
+done
+for method in sift orb; do
+  warpix features -q --method $method --max 30 "$scene" -o features-$method.npz
+done
+warpix match -q -r features-sift.npz "$view" -o match.csv
+warpix homography -q -r "$scene" "$view" -o homography.json
+warpix align -q -r "$scene" "$view" | warpix transform -q --shift 0,0 --size 64x48 -o align.png
+warpix compare -q "$grey" shear.png --min-psnr 1 --json >compare.json
