@@ -68,6 +68,11 @@ struct WriteOptions {
   int vectorComponents = 0;
 };
 
+class Stream;
+
+/// Whether ImageWriter::writeOnDevice() takes such a page. It refuses what ImageWriter::write() would.
+bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape);
+
 class ImageWriter {
  public:
   ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options, ThreadPool& threads);
@@ -75,6 +80,8 @@ class ImageWriter {
 
   /// Refuses a depth, alpha or page count that the format cannot hold, and names the remedy.
   void write(const Image& page, const Metadata& metadata = {});
+  /// The same bytes from a page on the stream's device, which compresses it.
+  void writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata = {});
   /// Call it once, after the last page.
   void finish();
 

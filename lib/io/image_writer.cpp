@@ -34,11 +34,34 @@ int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vect
               vectors ? "tif or npy" : "ppm or pnm");
 }
 
+/// Refuses a page that the format cannot hold.
+int channelsToWrite(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
+  const int components = options.vectorComponents;
+  if (components != 0 && shape.channels > components && !format.has(kHoldsManyChannels)) {
+    throw Error("{} cannot hold a vector for each channel; write npy", format.name);
+  }
+  checkDepthFits(format, shape.type);
+  if (std::max(shape.width, shape.height) > format.maxSide) {
+    throw Error("{} cannot hold {}x{} pixels, as its limit is {} a side; write png or tif", format.name,
+                shape.width, shape.height, format.maxSide);
+  }
+  return storedChannels(format, shape, components != 0);
+}
+
+Metadata metadataToWrite(const Metadata& metadata, const ImageShape& stored) {
+  return iccDescribes(metadata.icc, stored) ? metadata : Metadata{.exif = metadata.exif};
+}
+
 }  // namespace
+
+bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
+  return format.encodeOnDevice != nullptr && !options.small &&
+         channelsToWrite(format, options, shape) == shape.channels;
+}
 
 struct ImageWriter::State {
   const ImageFormat& format;
-  WriteOptions options;
+  EncoderContext context;
   std::unique_ptr<Encoder> encoder;
   int pagesWritten = 0;
 };
@@ -49,38 +72,35 @@ ImageWriter::ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptio
   if (options.pageCount > 1 && !format.has(kHoldsPages)) {
     throw Error("{} cannot hold {} pages; write tif or npy", format.name, options.pageCount);
   }
-  state_ = std::make_unique<State>(State{format, options, format.makeEncoder({sink, options, threads})});
+  const EncoderContext context{sink, options, threads};
+  state_ = std::make_unique<State>(State{format, context, format.makeEncoder(context)});
 }
 
 ImageWriter::~ImageWriter() = default;
 
 void ImageWriter::write(const Image& page, const Metadata& metadata) {
-  const ImageFormat& format = state_->format;
-  const int components = state_->options.vectorComponents;
-  if (components != 0 && page.channels() > components && !format.has(kHoldsManyChannels)) {
-    throw Error("{} cannot hold a vector for each channel; write npy", format.name);
-  }
-  checkDepthFits(format, page.type());
-  if (std::max(page.width(), page.height()) > format.maxSide) {
-    throw Error("{} cannot hold {}x{} pixels, as its limit is {} a side; write png or tif", format.name,
-                page.width(), page.height(), format.maxSide);
-  }
-  const int channels = storedChannels(format, page.shape(), components != 0);
+  const int channels = channelsToWrite(state_->format, state_->context.options, page.shape());
+  const int components = state_->context.options.vectorComponents;
   Image widened;
   if (channels != page.channels())
     widened = components == 2 ? withZeroThirdChannel(page) : greyAsColour(page);
   const Image& stored = channels == page.channels() ? page : widened;
-  if (iccDescribes(metadata.icc, stored.shape())) {
-    state_->encoder->encode(stored, metadata);
-  } else {
-    state_->encoder->encode(stored, {.exif = metadata.exif});
+  state_->encoder->encode(stored, metadataToWrite(metadata, stored.shape()));
+  ++state_->pagesWritten;
+}
+
+void ImageWriter::writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata) {
+  if (!encodesOnDevice(state_->format, state_->context.options, page.shape())) {
+    throw Error("only the host can encode this {} image as {}", describe(page.shape()), state_->format.name);
   }
+  state_->format.encodeOnDevice(stream, page, metadataToWrite(metadata, page.shape()), state_->context);
   ++state_->pagesWritten;
 }
 
 void ImageWriter::finish() {
-  if (state_->pagesWritten != state_->options.pageCount) {
-    throw Error("{} pages were announced and {} written", state_->options.pageCount, state_->pagesWritten);
+  if (state_->pagesWritten != state_->context.options.pageCount) {
+    throw Error("{} pages were announced and {} written", state_->context.options.pageCount,
+                state_->pagesWritten);
   }
   state_->encoder.reset();
 }

@@ -9,10 +9,12 @@ include(${root}/cmake/Dependencies.cmake)
 add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed)
 
-file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp)
+file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp
+     ${root}/lib/codecs/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/cpu/jpeg_scan.cpp
+     ${root}/kernels/cpu/png_tokens.cpp)
 list(FILTER parser_sources EXCLUDE REGEX "/(drawing|feature_export)\\.cpp$")
 add_library(parsers STATIC ${parser_sources} images.cpp main.cpp)
-target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED)
+target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED WARPIX_WITH_CUDA=0 HWY_COMPILE_ONLY_STATIC)
 target_include_directories(parsers PUBLIC ${root} ${root}/lib)
 target_include_directories(parsers SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(parsers PUBLIC fmt::fmt Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate

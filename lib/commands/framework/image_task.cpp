@@ -86,13 +86,14 @@ void ImageTask::writePage(Stream& stream, Image page) {
     page = flattenAlpha(stream, page, {colour[0], colour[1], colour[2]});
   }
   if (storage_.depth && *storage_.depth != page.type()) page = convertDepth(stream, page, *storage_.depth);
-  page = stream.toHost(std::move(page));
+  if (!encodesOnDevice(outputFormat_, storage_.write, page.shape())) page = stream.toHost(std::move(page));
 
   const ScopedTimer timer(task_.profile(), "encode and write");
   if (!writer_) writer_.emplace(outputFormat_, sink(), storage_.write, task_.threads());
   Metadata metadata = reader_.metadata();
   if (!storage_.keepsColours) metadata.icc.clear();
-  writer_->write(page, metadata);
+  if (page.onHost()) return writer_->write(page, metadata);
+  writer_->writeOnDevice(stream, page, metadata);
 }
 
 Sink& ImageTask::sink() {

@@ -76,6 +76,8 @@ struct ImageFormat {
   /// Takes one frame from a pipe, and not a byte more. Null if frames cannot follow one another.
   /// Two bytes must be enough to recognise such a format.
   void (*skipFrame)(Source&, const ReadOptions&) = nullptr;
+  /// Writes the encoder's bytes from a page on the stream's device. Null if only the host can encode.
+  void (*encodeOnDevice)(Stream&, const Image&, const Metadata&, const EncoderContext&) = nullptr;
 
   bool has(unsigned capability) const { return (capabilities & capability) != 0; }
 };

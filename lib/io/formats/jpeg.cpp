@@ -176,6 +176,7 @@ const ImageFormat kJpegFormat = {
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with("\xFF\xD8"); },
     .makeDecoder = makeDecoder<JpegDecoder>,
     .makeEncoder = makeEncoder<StatelessEncoder<encodeJpeg>>,
+    .encodeOnDevice = encodeJpegOnDevice,
 };
 
 }  // namespace warpix

@@ -17,5 +17,7 @@ constexpr int kJpegIccMarker = JPEG_APP0 + 2;
 [[noreturn]] void throwJpegError(j_common_ptr codec);
 
 void encodeJpeg(const Image& page, const Metadata& metadata, const EncoderContext& to);
+void encodeJpegOnDevice(Stream& stream, const Image& page, const Metadata& metadata,
+                        const EncoderContext& to);
 
 }  // namespace warpix

@@ -209,6 +209,7 @@ const ImageFormat kPngFormat = {
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with(kPngSignature.substr(0, 4)); },
     .makeDecoder = makeDecoder<PngDecoder>,
     .makeEncoder = makeEncoder<StatelessEncoder<encodePng>>,
+    .encodeOnDevice = encodePngOnDevice,
 };
 
 }  // namespace warpix

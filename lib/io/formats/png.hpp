@@ -13,5 +13,6 @@ constexpr int kPngColourBit = 2;
 constexpr int kPngAlphaBit = 4;
 
 void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to);
+void encodePngOnDevice(Stream& stream, const Image& page, const Metadata& metadata, const EncoderContext& to);
 
 }  // namespace warpix
