@@ -1,0 +1,74 @@
+// From pixels on a device to a file in host memory.
+#include <png.h>
+
+#include "apps/bench/bench.hpp"
+#include "io/image_file.hpp"
+#include "kernels/math/hash.hpp"
+
+namespace warpix::bench {
+namespace {
+
+/// Shading under grain, which compresses about as well as a photograph.
+Image grainyFrame() {
+  Image image({1920, 1080, 3});
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) {
+      const uint64_t grain = hashOf(y, x);
+      for (int c = 0; c < 3; ++c) {
+        image.row(y)[3 * x + c] = uint8_t((x + (c + 1) * y) / 24 + grain % 12 + (grain >> (8 + 2 * c) & 3));
+      }
+    }
+  }
+  return image;
+}
+
+double libpngSeconds(Stream& cpu, const Image& frame) {
+  const Buffer file(2 * frame.shape().storageBytes());
+  const auto write = [&](int) {
+    png_image writer{.version = PNG_IMAGE_VERSION,
+                     .width = unsigned(frame.width()),
+                     .height = unsigned(frame.height()),
+                     .format = PNG_FORMAT_RGB,
+                     .flags = PNG_IMAGE_FLAG_FAST};
+    size_t size = file.size();
+    png_image_write_to_memory(&writer, file.data(), &size, 0, frame.row(0), int(frame.shape().stride()),
+                              nullptr);
+  };
+  return Bench::time(cpu, write, 1);
+}
+
+/// Drops the bytes, so that only the encoder is timed.
+class DiscardingSink final : public Sink {
+  void writeAt(uint64_t /*position*/, ByteSpan /*bytes*/) override {}
+  void readAt(uint64_t /*position*/, std::span<uint8_t> /*to*/) override {}
+};
+
+double encoderSeconds(Stream& stream, const char* format, const Image& frame) {
+  const Image page = stream.copyToDevice(frame);
+  const auto write = [&](int) {
+    DiscardingSink sink;
+    ImageWriter writer(*findImageFormat(format), sink, {}, stream.threads());
+    stream.onGpu() ? writer.writeOnDevice(stream, page) : writer.write(page);
+  };
+  return Bench::time(stream, write, 1);
+}
+
+const Suite kEncodersSuite("encoders", [](Bench& bench) {
+  ThreadPool oneThread(1);
+  Stream oneCore(oneThread);
+  if (const std::string name = "cpu encode png 1080p, one core"; bench.wants(name)) {
+    const Image frame = grainyFrame();
+    bench.report(
+        {name, encoderSeconds(oneCore, "png", frame), "libpng, fast", libpngSeconds(oneCore, frame)});
+  }
+  for (const char* format : {"jpg", "png"}) {
+    const std::string name = std::string("gpu encode ") + format + " 1080p to host";
+    if (bench.gpu() == nullptr || !bench.wants(name)) continue;
+    const Image frame = grainyFrame();
+    bench.report({name, encoderSeconds(*bench.gpu(), format, frame), "the CPU path, one core",
+                  encoderSeconds(oneCore, format, frame)});
+  }
+});
+
+}  // namespace
+}  // namespace warpix::bench
