@@ -15,13 +15,20 @@ find_library(OPENCV_SHARED_CORE opencv_core REQUIRED)
 execute_process(COMMAND ldd ${OPENCV_SHARED_CORE} OUTPUT_VARIABLE opencv_needs)
 string(REGEX MATCHALL "=> /[^ ]+" opencv_needs "${opencv_needs}")
 list(TRANSFORM opencv_needs REPLACE "^=> " "")
-list(FILTER opencv_needs EXCLUDE REGEX "/lib(c|m|gcc_s|stdc\\+\\+)\\.so")
+list(FILTER opencv_needs EXCLUDE REGEX "/lib(GL[A-Za-z]*|c|m|gcc_s|stdc\\+\\+)\\.so")
 # The tests and the benchmark reach a few LAPACK routines through OpenCV. A shared LAPACK is 10 to 40 MB.
 find_library(LAPACK_ARCHIVE liblapack.a PATH_SUFFIXES lapack)
 find_library(BLAS_ARCHIVE libblas.a PATH_SUFFIXES blas)
 if(LAPACK_ARCHIVE AND BLAS_ARCHIVE)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgfortran.a OUTPUT_VARIABLE fortran_archive
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(IS_ABSOLUTE "${fortran_archive}")
+    list(PREPEND opencv_needs ${fortran_archive})
+  endif()
   list(PREPEND opencv_needs ${LAPACK_ARCHIVE} ${BLAS_ARCHIVE})
 endif()
+# OpenCV's arrays can be OpenGL buffers. Ours never are, so its one call into GLX need not load X11.
+list(PREPEND opencv_needs -Wl,--defsym=glXGetProcAddressARB=0)
 
 warpix_find_opencv(core ${opencv_needs})
 warpix_find_opencv(imgproc opencv::core)

@@ -6,8 +6,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 target=${1:?usage: scripts/bundle.sh DIR [BUILD_DIR]}
 build=${2:-$root/build}
-[ $# -gt 1 ] || "$root/scripts/build.sh" all
 "$root/scripts/packages.sh" bundle
+[ $# -gt 1 ] || WARPIX_PRESET=release "$root/scripts/build.sh" all
 
 mkdir -p "$target/bin" "$target/lib"
 cp -r "$root/data" "$target/"

@@ -1,9 +1,10 @@
 warpix_sources(test_sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(FILTER test_sources EXCLUDE REGEX "/tests/fuzz/")
 add_executable(warpix-tests ${test_sources})
-target_link_libraries(warpix-tests PRIVATE warpix_commands opencv::features2d
+target_link_libraries(warpix-tests PRIVATE warpix_commands opencv::features2d ZLIB::ZLIB
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 add_dependencies(warpix-tests warpix)
+target_link_options(warpix-tests PRIVATE -no-pie)  # Saves the bundle its relocations.
 # Test bodies take far longer to optimise than to run.
 target_compile_options(warpix-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/data SYMBOLIC)

@@ -12,8 +12,9 @@ TEST_F(Goldens, EveryCommandGivesThemOnTheCpu) {
 
 TEST_F(Goldens, TheGpuGivesThemInTheBytesOfTheCpu) {
   WARPIX_NEED_GPU();
-  succeed("for d in cpu cuda; do WARPIX_DEVICE=$d bash $DATA/goldens.sh $d; done\n"
-          "warpix compare --device cuda $DATA/goldens cuda; diff -r cpu cuda");
+  succeed(
+      "for d in cpu cuda; do WARPIX_DEVICE=$d bash $DATA/goldens.sh $d; done\n"
+      "warpix compare --device cuda $DATA/goldens cuda; diff -r cpu cuda");
 }
 
 TEST_F(Goldens, NoCommandIsLeftOut) {
