@@ -9,6 +9,7 @@
 #include "io/image_format.hpp"
 #include "io/sink.hpp"
 #include "io/source.hpp"
+#include "kernels/math/jpeg_planes.hpp"
 
 namespace warpix {
 
@@ -30,6 +31,8 @@ struct ReadOptions {
   bool volume = false;
 };
 
+struct ScreenedJpeg;
+
 class ImageReader {
  public:
   /// The content decides the format. This reads headers only, and refuses what is over a limit.
@@ -47,6 +50,13 @@ class ImageReader {
   const Metadata& metadata() const;
   /// Whether other stored samples could read the same: wider ones than f32, CMYK and premultiplied alpha.
   bool roundsSamples() const;
+
+  /// For decoding elsewhere: how the next page is stored, if it is an ordinary baseline JPEG.
+  std::optional<PlaneLayout> planeLayout();
+  /// Takes that page apart. False if its tables or markers have any flaw; read() then judges it.
+  bool screenJpeg(ScreenedJpeg& screened);
+  /// Counts that page as read.
+  void skip();
 
  private:
   struct State;

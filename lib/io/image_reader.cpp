@@ -65,12 +65,9 @@ ImageShape ImageReader::shape() {
 }
 
 Image ImageReader::read() {
-  PageHeader& header = state_->nextHeader();
-  Image page(header.shape);
+  Image page(state_->nextHeader().shape);
   state_->decoder->decode(page);
-  state_->last = std::move(header);
-  state_->next.reset();
-  ++state_->pagesRead;
+  skip();
   if (state_->nextOrientation != kUpright) page = uprightCopy(page, state_->nextOrientation);
   return page;
 }
@@ -78,6 +75,24 @@ Image ImageReader::read() {
 const Metadata& ImageReader::metadata() const { return state_->last.metadata; }
 
 bool ImageReader::roundsSamples() const { return state_->last.roundsSamples; }
+
+std::optional<PlaneLayout> ImageReader::planeLayout() {
+  state_->nextHeader();
+  std::optional<PlaneLayout> layout = state_->decoder->planeLayout();
+  if (layout) layout->orientation = state_->nextOrientation;
+  return layout;
+}
+
+bool ImageReader::screenJpeg(ScreenedJpeg& screened) {
+  state_->nextHeader();
+  return state_->decoder->screenJpeg(screened);
+}
+
+void ImageReader::skip() {
+  state_->last = std::move(state_->nextHeader());
+  state_->next.reset();
+  ++state_->pagesRead;
+}
 
 Image readImage(Source source, const ReadOptions& options) {
   ImageReader reader(std::move(source), options);

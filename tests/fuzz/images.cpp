@@ -1,4 +1,5 @@
 #include "io/image_file.hpp"
+#include "io/screened_jpeg.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace warpix::fuzz {
@@ -6,14 +7,28 @@ namespace {
 
 constexpr uint64_t kMaxFuzzedPixels = 1 << 16;
 
+void requireSamePixels(const Image& a, const Image& b) {
+  require(a.shape() == b.shape());
+  for (int y = 0; y < a.height(); ++y) require(std::memcmp(a.row(y), b.row(y), a.shape().rowBytes()) == 0);
+}
+
 /// Being noexcept, it makes an Error a finding too.
 void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
   static ThreadPool threads(1);
   const std::string file = encodeImage(page, *findImageFormat("tif"), threads, {}, metadata);
-  const Image back = readImage(Source(asBytes(file)));
-  require(back.shape() == page.shape());
-  for (int y = 0; y < page.height(); ++y)
-    require(std::memcmp(back.row(y), page.row(y), page.shape().rowBytes()) == 0);
+  requireSamePixels(readImage(Source(asBytes(file))), page);
+}
+
+/// What passes the screen decodes without an Error, to the pixels of the original.
+void checkScreenedJpeg(const ScreenedJpeg& screened, ByteSpan original) noexcept {
+  static ThreadPool threads(1);
+  ScanCheckKernel kernel = screened.check.kernelOn(screened.check.input().data());
+  std::vector<ScanWalk> walks(kernel.pieceCount);
+  kernel.walks = walks.data();
+  launch(kernel, threads);
+  if (!screened.check.isFlawless(walks)) return;
+  const Image actual = readImage(Source(ByteSpan(screened.file.data(), screened.file.size())));
+  requireSamePixels(actual, readImage(Source(original), {.applyOrientation = false}));
 }
 
 }  // namespace
@@ -22,6 +37,7 @@ void readAsImage(ByteSpan input, bool volume) {
   ImageReader reader(Source(input), {.maxPixels = kMaxFuzzedPixels, .volume = volume});
   for (int i = 0; i < reader.pageCount(); ++i) {
     const ImageShape shape = reader.shape();
+    if (ScreenedJpeg screened; reader.screenJpeg(screened)) checkScreenedJpeg(screened, input);
     const Image page = reader.read();
     require(page.shape() == shape);
     checkRoundTrip(page, reader.metadata());

@@ -24,6 +24,9 @@ class Decoder {
   virtual PageHeader readHeader() = 0;
   /// `page` has the header's shape.
   virtual void decode(Image& page) = 0;
+  /// As in ImageReader, after readHeader().
+  virtual std::optional<PlaneLayout> planeLayout() const { return std::nullopt; }
+  virtual bool screenJpeg(ScreenedJpeg& /*screened*/) const { return false; }
 };
 
 struct EncoderContext {

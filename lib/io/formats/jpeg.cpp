@@ -7,6 +7,7 @@
 
 #include "io/appended.hpp"
 #include "io/exif.hpp"
+#include "io/formats/jpeg_screen.hpp"
 #include "io/pixel_layout.hpp"
 
 namespace warpix {
@@ -82,6 +83,9 @@ class JpegDecoder final : public Decoder {
     if (asText(rest).starts_with(kJpegStart) && !listsPictures && (!hasExif || hasShape(rest, page.shape())))
       throwRunOfFrames("JPEG");
   }
+
+  std::optional<PlaneLayout> planeLayout() const override { return planeLayoutOf(codec_); }
+  bool screenJpeg(ScreenedJpeg& screened) const override { return screenJpegOf(codec_, screened); }
 
  private:
   bool hasShape(ByteSpan jpeg, const ImageShape& shape) const {

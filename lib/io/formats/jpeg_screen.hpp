@@ -1,0 +1,14 @@
+// Preparing a JPEG for a decoder that takes baseline files only and reports no damage.
+#pragma once
+
+#include "io/formats/jpeg.hpp"
+
+namespace warpix {
+
+/// From a codec that has read the header. Nothing for any but an ordinary baseline file.
+std::optional<PlaneLayout> planeLayoutOf(const jpeg_decompress_struct& codec);
+
+/// False for any other file, and for one with a flaw in its tables or markers.
+bool screenJpegOf(const jpeg_decompress_struct& codec, ScreenedJpeg& screened);
+
+}  // namespace warpix
