@@ -1,6 +1,7 @@
 warpix_layer(warpix_core core PUBLIC fmt::fmt Threads::Threads)
 
-warpix_layer(warpix_device device PUBLIC warpix_cpu_kernels $<TARGET_NAME_IF_EXISTS:warpix_cuda_kernels>)
+warpix_layer(warpix_device device PUBLIC warpix_cpu_kernels $<TARGET_NAME_IF_EXISTS:warpix_cuda_kernels>
+  PRIVATE ${CMAKE_DL_LIBS})
 
 warpix_layer(warpix_vision vision PUBLIC warpix_device)
 

@@ -12,8 +12,7 @@ DeviceChooser::Lease DeviceChooser::lease(double cpuSeconds) {
   if (request_.kind == DeviceRequest::Kind::Cuda) return leaseGpu();
   {
     const std::lock_guard lock(mutex_);
-    // Transfers take back part of what the kernels save, hence the factor.
-    const bool repays = cpuSeconds / threads_.size() > 2 * kGpuStartSeconds;
+    const bool repays = cpuSeconds / threads_.size() > kGpuStartSeconds;
     if (state_ == GpuState::Untried && repays) {
       state_ = GpuState::Tried;
     } else if (state_ != GpuState::Ready) {
@@ -50,9 +49,13 @@ DeviceChooser::Lease DeviceChooser::leaseGpu() {
           }};
 }
 
-std::string DeviceChooser::usedDevice() const {
+bool DeviceChooser::gpuStarted() const {
   const std::lock_guard lock(mutex_);
-  return state_ == GpuState::Ready ? fmt::format("cuda:{}", request_.index) : "cpu";
+  return state_ == GpuState::Ready;
+}
+
+std::string DeviceChooser::usedDevice() const {
+  return gpuStarted() ? fmt::format("cuda:{}", request_.index) : "cpu";
 }
 
 }  // namespace warpix

@@ -25,7 +25,7 @@ class DeviceChooser {
 
   DeviceChooser(DeviceRequest request, ThreadPool& threads, Profile* profile, OpenGpu open = openGpuQueue);
 
-  /// `cpuSeconds` estimates the kernel time that one core would need for the rest of the run. While one
+  /// `cpuSeconds` is what the GPU would spare one core in the rest of the run. While one
   /// thread starts the GPU for Auto, the others go on with the CPU. Throws DeviceError.
   Lease lease(double cpuSeconds);
   Lease leaseCpu();
@@ -33,6 +33,7 @@ class DeviceChooser {
   /// Whether work that failed on the GPU is to be done again on the CPU.
   bool fallsBack() const { return request_.kind == DeviceRequest::Kind::Auto; }
 
+  bool gpuStarted() const;
   /// "cuda:N" once a GPU stream has been leased, and "cpu" until then.
   std::string usedDevice() const;
 

@@ -8,7 +8,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
+
+#include "core/turns.hpp"
+#include "device/idle_blocks.hpp"
 
 namespace warpix {
 namespace {
@@ -34,6 +38,11 @@ OwnedEvent makeEvent(unsigned flags) {
   return OwnedEvent(event);
 }
 
+std::atomic<int> liveCudaQueues = 0;
+
+/// Spinning answers soonest, which suits a lone image. Among many, the core has better things to do.
+bool waitsSleep() { return liveCudaQueues > 2; }
+
 class CudaQueue final : public GpuQueue {
  public:
   explicit CudaQueue(int index) : index_(index) {
@@ -49,24 +58,33 @@ class CudaQueue final : public GpuQueue {
     checkCuda(cudaMallocHost(&pinned, stages_.size() * kStageBytes), "start-up");
     pinned_.reset(static_cast<uint8_t*>(pinned));
     for (size_t i = 0; i < stages_.size(); ++i) {
-      stages_[i] = {pinned_.get() + i * kStageBytes, makeEvent(cudaEventDisableTiming)};
+      stages_[i] = {pinned_.get() + i * kStageBytes, makeEvent(kSleepingEvent)};
     }
+    drained_ = makeEvent(kSleepingEvent);
+    ++liveCudaQueues;
   }
 
-  ~CudaQueue() override { cudaStreamSynchronize(handle()); }
+  ~CudaQueue() override {
+    keepIdleWithin(0);
+    cudaStreamSynchronize(handle());
+    --liveCudaQueues;
+  }
 
   CudaStream handle() const override { return stream_.get(); }
 
   void* allocate(size_t bytes) override {
+    const size_t size = blockSize(bytes);
+    void* memory = idle_.take(size);
+    if (memory != nullptr) return memory;
     select();
-    void* memory = nullptr;
-    checkCuda(cudaMallocAsync(&memory, bytes, handle()), "an allocation");
+    checkCuda(cudaMallocAsync(&memory, size, handle()), "an allocation");
     return memory;
   }
 
-  void release(void* memory, size_t /*bytes*/) noexcept override {
-    cudaSetDevice(index_);
-    cudaFreeAsync(memory, handle());
+  void release(void* memory, size_t bytes) noexcept override {
+    if (!keepsBlocks_ || bytes > kMostIdleBytes) return giveBack(memory);
+    idle_.put(memory, blockSize(bytes));
+    keepIdleWithin(kMostIdleBytes);
   }
 
   void run(const char* name, const std::function<void()>& enqueue) override {
@@ -98,7 +116,7 @@ class CudaQueue final : public GpuQueue {
     for (size_t done = 0; done < bytes; done += kStageBytes) {
       const size_t size = std::min(kStageBytes, bytes - done);
       const Stage& stage = stages_[turn_++ % stages_.size()];
-      waitFor(stage);
+      waitFor(stage.transferred);
       std::memcpy(stage.memory, static_cast<const uint8_t*>(hostMemory) + done, size);
       transfer(stage, static_cast<uint8_t*>(deviceMemory) + done, stage.memory, size, cudaMemcpyHostToDevice);
     }
@@ -116,13 +134,19 @@ class CudaQueue final : public GpuQueue {
     request(0);
     for (size_t done = 0; done < bytes; done += kStageBytes) {
       if (done + kStageBytes < bytes) request(done + kStageBytes);
-      waitFor(stageAt(done));
+      waitFor(stageAt(done).transferred);
       std::memcpy(static_cast<uint8_t*>(hostMemory) + done, stageAt(done).memory,
                   std::min(kStageBytes, bytes - done));
     }
   }
 
-  void wait() override { checkCuda(cudaStreamSynchronize(handle()), "a kernel"); }
+  void wait() override {
+    if (!waitsSleep()) return checkCuda(cudaStreamSynchronize(handle()), "a kernel");
+    select();
+    if (cudaStreamQuery(handle()) == cudaSuccess) return;
+    checkCuda(cudaEventRecord(drained_.get(), handle()), "a kernel");
+    waitFor(drained_);
+  }
 
  private:
   /// Transfers pass through two small pinned buffers in turn, since pinning whole images costs more than
@@ -132,24 +156,58 @@ class CudaQueue final : public GpuQueue {
     OwnedEvent transferred;
   };
   static constexpr size_t kStageBytes = size_t(1) << 20;
+  static constexpr unsigned kSleepingEvent = cudaEventDisableTiming | cudaEventBlockingSync;
 
-  /// CUDA's current device belongs to the thread, and a queue may move between threads.
-  void select() const { checkCuda(cudaSetDevice(index_), "start-up"); }
+  static constexpr size_t kMostIdleBytes = size_t(40) << 20;
+
+  size_t blockSize(size_t bytes) const {
+    return keepsBlocks_ && bytes <= kMostIdleBytes ? IdleBlocks::sizeClass(bytes) : bytes;
+  }
+
+  void giveBack(void* memory) const noexcept {
+    makeCurrent();
+    cudaFreeAsync(memory, handle());
+  }
+
+  void keepIdleWithin(size_t bytes) noexcept {
+    idle_.trimTo(bytes, [&](void* memory) { giveBack(memory); });
+  }
+
+  /// CUDA's current device belongs to the thread, and a queue may move between threads. Setting it takes a
+  /// lock that all threads share, and nothing else in the program changes it.
+  cudaError_t makeCurrent() const noexcept {
+    thread_local int current = -1;
+    if (current == index_) return cudaSuccess;
+    const cudaError_t status = cudaSetDevice(index_);
+    if (status == cudaSuccess) current = index_;
+    return status;
+  }
+  void select() const { checkCuda(makeCurrent(), "start-up"); }
 
   void transfer(const Stage& stage, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {
     checkCuda(cudaMemcpyAsync(to, from, bytes, kind, handle()), "a transfer");
     checkCuda(cudaEventRecord(stage.transferred.get(), handle()), "a transfer");
   }
 
-  static void waitFor(const Stage& stage) {
-    checkCuda(cudaEventSynchronize(stage.transferred.get()), "a kernel or transfer");
+  static void waitFor(const OwnedEvent& event) {
+    cudaError_t status = cudaEventQuery(event.get());
+    while (status == cudaErrorNotReady && !waitsSleep()) status = cudaEventQuery(event.get());
+    if (status == cudaErrorNotReady) {
+      const Turns::Asleep asleep;
+      status = cudaEventSynchronize(event.get());
+    }
+    checkCuda(status, "a kernel or transfer");
   }
 
   int index_;
   OwnedStream stream_;
   PinnedMemory pinned_;
   std::array<Stage, 2> stages_;
+  OwnedEvent drained_;
   size_t turn_ = 0;
+  /// The first queues allocate exactly, which lets compute-sanitizer see every bound.
+  const bool keepsBlocks_ = waitsSleep();
+  IdleBlocks idle_;
 };
 
 int countGpus() {

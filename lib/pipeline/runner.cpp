@@ -1,8 +1,11 @@
 #include "pipeline/runner.hpp"
 
+#include <future>
 #include <map>
 
 #include "core/error.hpp"
+#include "core/turns.hpp"
+#include "device/jpeg_engine.hpp"
 #include "pipeline/process.hpp"
 #include "pipeline/progress.hpp"
 
@@ -38,6 +41,20 @@ void Task::takeStdout() {
   holdsStdout_ = true;
 }
 
+Image Task::readPage(ImageReader& reader, Stream& stream) {
+  std::optional<Image> page;
+  if (stream.onGpu()) page = runner_.jpegs_.decode(reader, stream, item_.remaining);
+  if (!page) {
+    const ScopedTimer timer(profile(), "read and decode");
+    page = reader.read();
+  }
+  return stream.toDevice(std::move(*page));
+}
+
+double Task::decodingSeconds(ImageReader& reader) const {
+  return runner_.jpegs_.secondsSaved(reader, item_.remaining);
+}
+
 /// One call of Runner::run.
 class Runner::Pass {
  public:
@@ -53,15 +70,12 @@ class Runner::Pass {
 
   Progress& progress() { return progress_; }
 
-  /// The loop of one worker.
-  void work() {
-    try {
-      while (const std::optional<FeedItem> item = take()) deliver(item->index, outcomeOf(*item));
-    } catch (...) {
-      runner_.printingFailed_ = true;
-      stop();
-      throw;
-    }
+  void run() {
+    runner_.printed_ = 0;
+    ThreadPool& threads = runner_.threads();
+    const size_t workers = std::min<size_t>(threads.size(), feed_.total().value_or(SIZE_MAX));
+    threads.forEach(workers, [&](size_t /*worker*/) { work(); });
+    for (std::future<void>& spare : spares_) spare.get();
   }
 
  private:
@@ -70,6 +84,40 @@ class Runner::Pass {
   static constexpr size_t kMostWaitingBytes = size_t(32) << 20;
 
   static size_t weightOf(const Outcome& outcome) { return outcome.text.size() + kOutcomeOverhead; }
+
+  /// The loop of one worker.
+  void work() {
+    try {
+      for (;;) {
+        const Turns::Turn turn(turns_);
+        const std::optional<FeedItem> item = take();
+        if (!item) return;
+        if (!hasSpares_ && runner_.devices().gpuStarted() && !hasSpares_.exchange(true)) startSpares(*item);
+        deliver(item->index, outcomeOf(*item));
+      }
+    } catch (...) {
+      runner_.printingFailed_ = true;
+      stop();
+      throw;
+    }
+  }
+
+  /// Workers sleep while the GPU has their images, and these take their turns on the cores.
+  void startSpares(const FeedItem& item) {
+    constexpr size_t kMostSpares = 32;
+    // A spare opens a stream of its own, which takes some inputs to repay.
+    constexpr size_t kInputsPerSpare = 16;
+    ThreadPool& threads = runner_.threads();
+    const size_t count =
+        std::min({2 * size_t(threads.size()), kMostSpares, item.remaining / kInputsPerSpare});
+    // As the body of a loop, a spare joins only inner loops, like any other worker.
+    const auto spare = [&] { threads.forEach(1, [&](size_t /*worker*/) { work(); }); };
+    try {
+      while (spares_.size() < count) spares_.push_back(std::async(std::launch::async, spare));
+    } catch (const std::system_error&) {
+      // The system grants no more threads, and the run needs none.
+    }
+  }
 
   void stop() {
     stopped_ = true;
@@ -178,30 +226,35 @@ class Runner::Pass {
   std::mutex printing_;
   Progress progress_;
   bool toldOfFallback_ = false;
+
+  Turns turns_{runner_.threads().size()};
+  std::atomic<bool> hasSpares_ = false;
+  /// Last, since their destructors wait for them.
+  std::vector<std::future<void>> spares_;
 };
 
 Runner::Runner(const RunSettings& settings, DeviceChooser::OpenGpu openGpu)
     : settings_(settings),
       threads_(settings.threads),
       devices_(settings.device, threads_, profile(), std::move(openGpu)),
+      jpegs_(settings.jpegDecoding, devices_, threads_.size(), profile(),
+             [index = settings.device.index] { return openJpegEngine(index); }),
       budget_(settings.memoryBytes, threads_) {}
 
 void Runner::survey(std::vector<Input> inputs, const std::function<void(Task&)>& process,
                     const std::function<void(const Outcome&)>& emit) {
   Feed feed(std::move(inputs), {}, settings_.read);
   Pass pass(*this, feed, process, emit, false);
-  threads_.forEach(threads_.size(), [&](size_t /*worker*/) { pass.work(); });
+  pass.run();
 }
 
 int Runner::run(std::vector<Input> inputs, const std::function<void(Task&)>& process,
                 const std::function<void(const Outcome&)>& emit) {
   Feed feed(std::move(inputs), settings_.shard, settings_.read);
   Pass pass(*this, feed, process, emit);
-  printed_ = 0;
   // A GPU that was asked for and is missing fails the run once, not each input.
   if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease(0);
-  const size_t workers = std::min<size_t>(threads_.size(), feed.total().value_or(SIZE_MAX));
-  threads_.forEach(workers, [&](size_t /*worker*/) { pass.work(); });
+  pass.run();
   if (feed.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
   pass.progress().printSummary(devices_.usedDevice());
   if (settings_.profile) printProfile(profile_, devices_.usedDevice());

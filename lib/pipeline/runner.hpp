@@ -8,6 +8,7 @@
 
 #include "device/device_chooser.hpp"
 #include "pipeline/feed.hpp"
+#include "pipeline/jpeg_offload.hpp"
 #include "pipeline/memory_budget.hpp"
 #include "pipeline/record.hpp"
 
@@ -15,6 +16,7 @@ namespace warpix {
 
 struct RunSettings {
   DeviceRequest device;
+  JpegDecoding jpegDecoding = JpegDecoding::Auto;
   int threads = 1;
   uint64_t memoryBytes = uint64_t(2) << 30;
   ReadOptions read;
@@ -61,8 +63,13 @@ class Task {
   /// reserved before.
   void reserve(uint64_t bytes);
 
-  /// The first call chooses the device, from a rough figure for this input's kernels on one core.
+  /// The first call chooses the device, from a rough figure for the work that a GPU would spare one core.
   Stream& stream(double cpuSeconds);
+
+  /// The reader's next page on the stream's device, decoded there if it can be.
+  Image readPage(ImageReader& reader, Stream& stream);
+  /// What a GPU would spare one core of that, for stream().
+  double decodingSeconds(ImageReader& reader) const;
 
   /// Waits until all earlier inputs have been printed, so that this one can write to stdout as it goes.
   /// Call it before reserve().
@@ -110,6 +117,7 @@ class Runner {
   Profile profile_;
   ThreadPool threads_;
   DeviceChooser devices_;
+  JpegOffload jpegs_;
   MemoryBudget budget_;
   std::atomic<size_t> printed_ = 0;
   std::atomic<bool> printingFailed_ = false;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/turns.hpp"
 #include "pipeline/progress.hpp"
 
 namespace warpix::test {
@@ -100,6 +101,28 @@ TEST(Pipeline, CudaDoesNotFallBack) {
   const FullGpuRun run = runOnFullGpu(DeviceRequest::Kind::Cuda, 1e-3);
   EXPECT_EQ(run.code, 3);
   EXPECT_TRUE(run.messages.starts_with("warpix: 0: the GPU is out of memory\n")) << run.messages;
+}
+
+TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
+  for (const uint64_t memoryBytes : {1, 100}) {
+    Runner runner(
+        {.device = {DeviceRequest::Kind::Cuda}, .threads = 1, .memoryBytes = memoryBytes, .quiet = true},
+        [](int) { return std::make_unique<FullGpu>(); });
+    std::atomic<int> waiting = 0;
+    std::atomic<bool> overlapped = false;
+    const auto process = [&](Task& task) {
+      task.reserve(1);
+      const Turns::Asleep asleep;
+      if (++waiting > 1) overlapped = true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      --waiting;
+    };
+    int next = 0;
+    const auto emit = [&](const Outcome& outcome) { EXPECT_EQ(outcome.input.name, std::to_string(next++)); };
+    EXPECT_EQ(runner.run(numberedInputs(100), process, emit), 0);
+    EXPECT_EQ(next, 100);
+    EXPECT_EQ(overlapped, memoryBytes > 1);
+  }
 }
 
 TEST(Pipeline, TheProgressLineGivesTheRateAndTheTimeLeft) {

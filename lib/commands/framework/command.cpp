@@ -29,6 +29,15 @@ DeviceRequest deviceRequestOf(const Arguments& arguments) {
                    fromVariable ? "WARPIX_DEVICE" : "--device", name);
 }
 
+JpegDecoding jpegDecodingOfEnvironment() {
+  const char* variable = std::getenv("WARPIX_JPEG_DECODER");
+  const std::string name = lowerCase(variable == nullptr ? "" : variable);
+  if (name.empty() || name == "auto") return JpegDecoding::Auto;
+  if (name == "cpu") return JpegDecoding::Cpu;
+  if (name == "engine") return JpegDecoding::Engine;
+  throw UsageError("WARPIX_JPEG_DECODER: expected auto, cpu or engine, not '{}'", name);
+}
+
 uint64_t memoryBytesOf(const Arguments& arguments) {
   std::string text = lowerCase(arguments.text("--memory"));
   if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
@@ -53,6 +62,7 @@ Shard shardOf(const Arguments& arguments) {
 RunSettings runSettingsOf(const Arguments& arguments) {
   return {
       .device = deviceRequestOf(arguments),
+      .jpegDecoding = jpegDecodingOfEnvironment(),
       .threads =
           arguments.has("--jobs") ? int(arguments.integer("--jobs", 1, 1024)) : ThreadPool::usableCores(),
       .memoryBytes = memoryBytesOf(arguments),

@@ -54,7 +54,7 @@ void ImageTask::applyToPages(const PagePlanner& planner) {
     if (skipped_) return;
     // Each side is held twice at worst: as pixels, and encoded or converted.
     task_.reserve(2 * (input.storageBytes() + plan.output.storageBytes()) + plan.scratchBytes);
-    Stream& stream = task_.stream(plan.cpuSeconds * reader_.pageCount());
+    Stream& stream = task_.stream((plan.cpuSeconds + codecSeconds(plan.output)) * reader_.pageCount());
     Image result = plan.apply(stream, readPage(stream));
     writePage(stream, std::move(result));
   }
@@ -70,14 +70,13 @@ void ImageTask::describe(const ImageShape& input, const ImageShape& output,
   if (reader_.pageCount() > 1) record.set("pages", reader_.pageCount());
 }
 
-Image ImageTask::readPage(Stream& stream) {
-  Image page;
-  {
-    const ScopedTimer timer(task_.profile(), "read and decode");
-    page = reader_.read();
-  }
-  return stream.toDevice(std::move(page));
+double ImageTask::codecSeconds(const ImageShape& output) {
+  constexpr double kEncodingSecondsPerByte = 2e-9;
+  const size_t bytes = encodesOnDevice(outputFormat_, storage_.write, output) ? output.storageBytes() : 0;
+  return task_.decodingSeconds(reader_) + kEncodingSecondsPerByte * double(bytes);
 }
+
+Image ImageTask::readPage(Stream& stream) { return task_.readPage(reader_, stream); }
 
 void ImageTask::writePage(Stream& stream, Image page) {
   if (!storage_.background.empty() && page.shape().hasAlpha() && storage_.write.vectorComponents == 0) {

@@ -66,6 +66,8 @@ class ImageTask {
   void finish();
 
  private:
+  /// Roughly what the GPU's codecs would spare one core on the next page.
+  double codecSeconds(const ImageShape& output);
   Sink& sink();
 
   Task& task_;
