@@ -1,0 +1,109 @@
+"""The input folders of folders.py, made from scikit-image's photographs. The same arguments give the same files."""
+
+import functools
+import io
+import os
+import random
+from collections.abc import Callable
+from multiprocessing import Pool
+from pathlib import Path
+from typing import Any
+
+from peer import require
+
+PHOTOGRAPHS = ("astronaut.png", "chelsea.png", "coffee.png", "ihc.png", "motorcycle_left.png", "rocket.jpg")
+TILE_WIDTH, TILE_HEIGHT = 384, 270
+EXIF_ORIENTATION = 0x112
+
+cv2 = require("cv2")
+numpy = require("numpy")
+pillow = require("PIL.Image")
+
+
+@functools.cache
+def photographs() -> list[Any]:
+    folder = Path(require("skimage").__file__).parent / "data"
+    return [cv2.imread(str(folder / name)) for name in PHOTOGRAPHS if (folder / name).exists()]
+
+
+def mosaic(chance: random.Random, width: int, height: int) -> Any:
+    image = numpy.empty((height, width, 3), "u1")
+    for top in range(0, height, TILE_HEIGHT):
+        for left in range(0, width, TILE_WIDTH):
+            photo = chance.choice(photographs())
+            y, x = (
+                chance.randrange(photo.shape[0] - TILE_HEIGHT),
+                chance.randrange(photo.shape[1] - TILE_WIDTH),
+            )
+            tile = image[top : top + TILE_HEIGHT, left : left + TILE_WIDTH]
+            tile[:] = photo[y : y + tile.shape[0], x : x + tile.shape[1]]
+    return image
+
+
+def encode(image: Any, extension: str) -> bytes:
+    """At quality 90, or with OpenCV's usual PNG settings."""
+    settings = [cv2.IMWRITE_JPEG_QUALITY, 90] if extension == "jpg" else []
+    return bytes(cv2.imencode(f".{extension}", image, settings)[1])
+
+
+def full_hd_jpeg(seed: int) -> bytes:
+    return encode(mosaic(random.Random(seed), 1920, 1080), "jpg")
+
+
+def full_hd_png(seed: int) -> bytes:
+    return encode(mosaic(random.Random(seed), 1920, 1080), "png")
+
+
+def mixed_jpeg(seed: int, longest: int = 2400) -> bytes:
+    """Of any size, quality, sampling and orientation. Some are grey, noise, progressive or have restarts."""
+    chance = random.Random(seed)
+    width, height = (max(1, int(longest * chance.random() ** 1.5)) for _ in range(2))
+    pixels = mosaic(chance, width, height)
+    if chance.random() < 0.1:
+        pixels = numpy.random.default_rng(seed).integers(0, 2, pixels.shape, "u1") * 255
+    image = pillow.fromarray(pixels).convert("L" if chance.random() < 0.15 else "RGB")
+    exif = pillow.Exif()
+    exif[EXIF_ORIENTATION] = chance.randint(1, 8)
+    require("PIL.ImageFile").MAXBLOCK = 8 * width * height + 65536  # Optimised files must fit one block.
+    file = io.BytesIO()
+    image.save(
+        file,
+        "JPEG",
+        quality=chance.choice((1, 5, 30, 50, 75, 85, 90, 95, 100)),
+        subsampling=chance.randrange(3),
+        optimize=chance.random() < 0.3,
+        progressive=chance.random() < 0.05,
+        restart_marker_blocks=chance.choice((0, 0, 0, 1, 50)),
+        exif=exif,
+    )
+    return file.getvalue()
+
+
+def damaged_jpeg(seed: int) -> bytes:
+    """Cut short, with a flipped bit, or with a stretch of bytes replaced, dropped or added."""
+    file = bytearray(mixed_jpeg(seed, longest=600))
+    chance = random.Random(f"damage {seed}")
+    at, length = chance.randrange(len(file)), chance.choice((1, 2, 16, 512))
+    kind = chance.randrange(8)
+    if kind == 0:
+        file[at:] = chance.choice((b"", b"\xff\xd9"))
+    elif kind < 4:
+        file[at] ^= 1 << chance.randrange(8)
+    else:
+        replacement = chance.choice((b"", bytes(length), chance.randbytes(length)))
+        file[at : at + chance.choice((0, length, length))] = replacement
+    return bytes(file)
+
+
+def make_folder(
+    folder: Path, make: Callable[[int], bytes], extension: str, count: int, distinct: int
+) -> Path:
+    """The files after the first `distinct` are hard links to those."""
+    folder.mkdir()
+    paths = [folder / f"{index:05}.{extension}" for index in range(count)]
+    with Pool(len(os.sched_getaffinity(0))) as pool:
+        for path, file in zip(paths, pool.imap(make, range(min(count, distinct)), 4), strict=False):
+            path.write_bytes(file)
+    for index in range(distinct, count):
+        os.link(paths[index % distinct], paths[index])
+    return folder
