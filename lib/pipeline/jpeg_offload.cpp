@@ -14,6 +14,8 @@ namespace {
 constexpr double kEngineSavingPerPixel = 5e-9;
 /// Below this, handing a file over costs a core more than decoding it.
 constexpr size_t kFewestEnginePixels = 256 * 256;
+/// A few times what a photograph takes to get through a busy engine.
+constexpr double kEngineLateSeconds = 0.04;
 
 std::optional<PlaneLayout> layoutForEngine(ImageReader& reader, JpegDecoding mode) {
   const std::optional<PlaneLayout> layout = mode == JpegDecoding::Cpu ? std::nullopt : reader.planeLayout();
@@ -54,20 +56,6 @@ bool haveSameRows(const Image& a, const Image& b) {
   return true;
 }
 
-class CountedWhileAlive {
- public:
-  explicit CountedWhileAlive(std::atomic<size_t>& count) : count_(count), before_(count++) {}
-  CountedWhileAlive(const CountedWhileAlive&) = delete;
-  CountedWhileAlive& operator=(const CountedWhileAlive&) = delete;
-  ~CountedWhileAlive() { --count_; }
-
-  size_t before() const { return before_; }
-
- private:
-  std::atomic<size_t>& count_;
-  size_t before_;
-};
-
 }  // namespace
 
 JpegOffload::JpegOffload(JpegDecoding mode, DeviceChooser& devices, int threads, Profile* profile,
@@ -91,8 +79,9 @@ std::optional<Image> JpegOffload::decode(ImageReader& reader, Stream& stream, si
     if (mode_ == JpegDecoding::Auto) return std::nullopt;
     std::shared_future<void>(started_).get();
   }
-  const CountedWhileAlive inFlight(inFlight_);
-  if (mode_ == JpegDecoding::Auto && inFlight.before() >= JpegBatches::kCapacity) return std::nullopt;
+  if (mode_ == JpegDecoding::Auto && backlog_.reaches(JpegBatches::kCapacity, kEngineLateSeconds))
+    return std::nullopt;
+  const Backlog::Entry entry(backlog_);
   return decodeWith(*batches_, reader, stream);
 }
 

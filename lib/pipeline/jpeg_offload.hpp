@@ -6,6 +6,7 @@
 
 #include "device/device_chooser.hpp"
 #include "io/image_file.hpp"
+#include "pipeline/backlog.hpp"
 
 namespace warpix {
 
@@ -47,7 +48,7 @@ class JpegOffload {
   OpenEngine open_;
   std::unique_ptr<JpegBatches> batches_;
   std::atomic<bool> ready_ = false;
-  std::atomic<size_t> inFlight_ = 0;
+  Backlog backlog_;
   std::once_flag starting_;
   /// Last, since its destructor waits for start().
   std::shared_future<void> started_;

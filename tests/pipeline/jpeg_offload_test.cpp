@@ -215,6 +215,24 @@ TEST(JpegOffload, AutoStartsTheEngineOnlyForEnoughWorkAndDoesNotWaitForIt) {
   EXPECT_EQ(opened, 1);
 }
 
+TEST(JpegOffload, AutoLeavesFilesToTheCpuWhileTheEngineIsLate) {
+  const Bytes file = makeProbeJpeg({{{256, 256, 1}}});
+  bool stalls = false;
+  std::function<void()> whileStalled;
+  OffloadRig rig(JpegDecoding::Auto, [&](std::span<const PlaneJob>) {
+    if (std::exchange(stalls, false)) whileStalled();
+    return true;
+  });
+  while (!rig.decode(file, 100'000)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  stalls = true;
+  whileStalled = [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    EXPECT_FALSE(rig.decode(file));
+  };
+  EXPECT_TRUE(rig.decode(file));
+  EXPECT_TRUE(rig.decode(file));
+}
+
 TEST(JpegOffload, ManyWorkersShareBatches) {
   std::atomic<size_t> largest = 0;
   OffloadRig rig(JpegDecoding::Engine, [&](std::span<const PlaneJob> batch) {
