@@ -5,7 +5,7 @@ target_link_libraries(warpix PRIVATE warpix_commands CLI11::CLI11)
 if(WARPIX_DEVELOPER_TARGETS AND NOT WARPIX_SANITIZE)
   warpix_sources(bench_sources bench)
   add_executable(warpix-bench ${bench_sources})
-  target_link_libraries(warpix-bench PRIVATE warpix_vision warpix_io opencv::calib3d ${CMAKE_DL_LIBS})
+  target_link_libraries(warpix-bench PRIVATE warpix_vision warpix_io opencv::imgproc ${CMAKE_DL_LIBS})
   target_link_options(warpix-bench PRIVATE -no-pie)  # Saves the bundle its relocations.
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/bench/peers ${PROJECT_BINARY_DIR}/peers SYMBOLIC)
 

@@ -1,6 +1,7 @@
 #include "apps/bench/bench.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 
 #include "core/error.hpp"
@@ -20,16 +21,45 @@ std::map<std::string, void (*)(Bench&)>& suites() {
   return byName;
 }
 
+std::string processorName() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("model name")) return std::string(trimmed(line.substr(line.find(':') + 1)));
+  }
+  return "unknown";
+}
+
+std::string cudaVersion() {
+#if WARPIX_WITH_CUDA
+  return fmt::format("CUDA {}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+#else
+  return {};
+#endif
+}
+
 }  // namespace
 
 Bench::Bench(std::string filter, bool json, int threads)
     : filter_(std::move(filter)), json_(json), threads_(threads), cpu_(threads_) {
-  fmt::print(stderr, "cpu: {}, {}\n", instructionSets().front(), counted(threads, "thread"));
+  cpuName_ =
+      fmt::format("{}, {}, {}", processorName(), instructionSets().front(), counted(threads, "thread"));
+  fmt::print(stderr, "cpu: {}\n", cpuName_);
   try {
     gpu_ = std::make_unique<Stream>(threads_, openGpuQueue(0));
-    fmt::print(stderr, "gpu: {}\n", listGpus().front().name);
+    gpuName_ = fmt::format("{}, {}", listGpus().front().name, cudaVersion());
+    fmt::print(stderr, "gpu: {}\n", gpuName_);
   } catch (const DeviceError& error) {
     fmt::print(stderr, "gpu rows are skipped: {}\n", error.what());
+  }
+}
+
+void Bench::attempt(const std::string& name, const std::function<void()>& measure) {
+  if (!wants(name) || (name.starts_with("gpu") && !gpu_)) return;
+  try {
+    measure();
+  } catch (const Error& error) {
+    fmt::print(stderr, "warpix-bench: {}: {}\n", name, error.what());
+    failed_ = true;
   }
 }
 
@@ -38,7 +68,7 @@ double Bench::time(Stream& stream, const std::function<void(int)>& work, int cou
     for (int i = 0; i < count; ++i) work(i);
   };
   constexpr size_t kPasses = 9;
-  constexpr double kEnoughSeconds = 1;
+  constexpr double kEnoughSeconds = 0.25;
   std::vector<double> passes;
   pass();
   stream.wait();
@@ -76,28 +106,36 @@ void Bench::report(const Row& row) {
   if (json_) {
     const auto numberOrNull = [](double value) { return value > 0 ? fmt::format("{:.4g}", value) : "null"; };
     fmt::print(R"({{"name":{},"ratio":{:.4g},"target":{},"seconds":{:.4g},"peer":{},"peer_seconds":{:.4g},)"
-               R"("copy_share":{}}})"
+               R"("copy_share":{},"device":{}}})"
                "\n",
                jsonString(row.name), ratio, numberOrNull(row.target), row.seconds, jsonString(row.peer),
-               row.peerSeconds, numberOrNull(copyShare));
+               row.peerSeconds, numberOrNull(copyShare),
+               jsonString(row.name.starts_with("gpu") ? gpuName_ : cpuName_));
   } else {
-    fmt::print("{:<40} {:>10.1f} us  {:<24} {:>10.1f} us {:>7.2f}x", row.name, row.seconds * 1e6, row.peer,
+    fmt::print("{:<44} {:>10.1f} us  {:<24} {:>10.1f} us {:>7.2f}x", row.name, row.seconds * 1e6, row.peer,
                row.peerSeconds * 1e6, ratio);
-    if (row.target > 0) fmt::print("  target {}x {}", row.target, ratio >= row.target ? "met" : "MISSED");
+    if (row.target > 0) fmt::print("  target {:.3g}x {}", row.target, ratio >= row.target ? "met" : "MISSED");
     if (copyShare > 0) fmt::print("  {:.0f}% of a copy", 100 * copyShare);
     fmt::print("\n");
   }
   std::fflush(stdout);
 }
 
-std::vector<Image> noiseImages(Stream& stream, const ImageShape& shape, int count) {
+Image noiseImage(ThreadPool& threads, const ImageShape& shape) {
   Image noise(shape);
-  withSampleType(shape.type, [&]<class T>(T) {
-    T* samples = noise.row<T>(0);
-    for (size_t i = 0; i < shape.storageBytes() / sizeof(T); ++i) {
-      samples[i] = T(unitInterval(hashOf(1, i)) * whiteOf(shape.type));
-    }
+  threads.forRowBands(shape, [&](int begin, int end) {
+    withSampleType(shape.type, [&]<class T>(T) {
+      T* samples = noise.row<T>(0);
+      const size_t perRow = shape.stride() / sizeof(T);
+      for (size_t i = begin * perRow; i < end * perRow; ++i)
+        samples[i] = T(unitInterval(hashOf(1, i)) * whiteOf(shape.type));
+    });
   });
+  return noise;
+}
+
+std::vector<Image> noiseImages(Stream& stream, const ImageShape& shape, int count) {
+  const Image noise = noiseImage(stream.threads(), shape);
   std::vector<Image> images(count);
   for (Image& image : images) image = stream.copyToDevice(noise);
   return images;

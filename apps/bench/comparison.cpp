@@ -15,10 +15,10 @@ void benchComparisonOn(Bench& bench, Stream& stream, const char* layout, const I
     Row row = {fmt::format("{} compare {} {}", stream.onGpu() ? "gpu" : "cpu", ssim ? "ssim" : "difference",
                            layout)};
     if (!bench.wants(row.name)) continue;
-    constexpr int kPairs = kRotation / 2;
-    const std::vector<Image> goldens = noiseImages(stream, shape, kPairs);
-    std::vector<Image> actuals(kPairs);
-    for (int i = 0; i < kPairs; ++i)
+    const int pairs = rotationOn(stream) / 2;
+    const std::vector<Image> goldens = noiseImages(stream, shape, pairs);
+    std::vector<Image> actuals(pairs);
+    for (int i = 0; i < pairs; ++i)
       actuals[i] = mapRange(stream, goldens[i], 0, 1.1 * whiteOf(shape.type), shape.type);
     const IgnoredArea nothing(shape, {});
     const auto measure = [&](int i) {
@@ -31,10 +31,11 @@ void benchComparisonOn(Bench& bench, Stream& stream, const char* layout, const I
     const auto copyOnHost = [&](int i) {
       std::memcpy(actuals[i].row(0), goldens[i].row(0), shape.storageBytes());
     };
-    row.seconds = Bench::time(stream, measure, kPairs);
-    row.peer = "copy";
-    row.peerSeconds = stream.onGpu() ? bench.copySeconds(2 * shape.storageBytes())
-                                     : Bench::time(stream, copyOnHost, kPairs);
+    row.seconds = Bench::time(stream, measure, pairs);
+    row.peer = stream.onGpu() ? "copy of as many bytes" : "memcpy, one core";
+    row.peerSeconds =
+        stream.onGpu() ? bench.copySeconds(2 * shape.storageBytes()) : Bench::time(stream, copyOnHost, pairs);
+    if (stream.onGpu()) row.bytes = 2.0 * double(shape.storageBytes());
     bench.report(row);
   }
 }

@@ -39,7 +39,7 @@ void cornersOnGpu(Bench& bench) {
   const double peerSeconds = nppHarrisSeconds(stream, images);
   if (bench.wants(searchRow)) {
     const double seconds = Bench::time(stream, [&](int i) { queueCornerSearch(stream, images[i], {}); });
-    bench.report({searchRow, seconds, "NPP, response alone", peerSeconds, 1.5});
+    bench.report({searchRow, seconds, "NPP, response alone", peerSeconds, 1.5, double(kWidth) * kHeight});
   }
   if (bench.wants(wholeRow)) {
     const double seconds = Bench::time(stream, [&](int i) { findCorners(stream, images[i]); });
@@ -60,17 +60,21 @@ Image tiledScene() {
   return image;
 }
 
+/// OpenCV does most of this work on one thread, so both sides get one.
 void cornersOnCpu(Bench& bench, const std::string& methodName, CornerMethod method) {
-  const std::string name = "cpu corners " + methodName;
-  if (!bench.wants(name)) return;
-  Stream& stream = bench.cpu();
-  const Image image = tiledScene();
-  const auto peer =
-      timeInPython("opencv_corners.py", {methodName, std::to_string(stream.threads().size())}, {&image});
-  if (!peer) return;
-  const double seconds = Bench::time(
-      stream, [&](int) { findCorners(stream, image, {method}); }, 1);
-  bench.report({name, seconds, peer->name, peer->seconds, 1.5});
+  const std::string name = "cpu corners " + methodName + ", one core";
+  bench.attempt(name, [&] {
+    const Image image = tiledScene();
+    const CornerOptions options{method};
+    std::vector<Corner> corners;
+    const double seconds = Bench::time(
+        bench.oneCore(), [&](int) { corners = findCorners(bench.oneCore(), image, options); }, 1);
+    const PeerRun peer = timeInPython(fmt::format("corners {} {}", methodName, options.maxCount), {&image});
+    std::vector<Point> points(corners.size());
+    for (size_t i = 0; i < corners.size(); ++i) points[i] = {corners[i].x, corners[i].y};
+    checkSamePoints(points, peer.result, 0.9);
+    bench.report({name, seconds, peer.name, peer.seconds, 1.5});
+  });
 }
 
 const Suite kCornersSuite("corners", [](Bench& bench) {

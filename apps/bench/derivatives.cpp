@@ -1,11 +1,10 @@
 // Rows for sobel, gradient and magnitude. Ours go through lib/vision, as the commands do.
 #include "vision/derivatives.hpp"
 
-#include <opencv2/imgproc.hpp>
-
 #include "apps/bench/bench.hpp"
 #include "apps/bench/direct_loads.hpp"
 #include "apps/bench/npp.hpp"
+#include "apps/bench/python_peer.hpp"
 
 namespace warpix::bench {
 namespace {
@@ -16,9 +15,10 @@ using DerivativeFilter = std::function<Image(const Image&)>;
 class FilterTiming {
  public:
   FilterTiming(Stream& stream, const ImageShape& shape, const DerivativeFilter& filter)
-      : sources(noiseImages(stream, shape)), results(kRotation) {
+      : sources(noiseImages(stream, shape, rotationOn(stream))), results(sources.size()) {
     // Each result is kept for a whole turn, or the pool would hand out memory that is still in a cache.
-    seconds = Bench::time(stream, [&](int i) { results[i] = filter(sources[i]); });
+    seconds = Bench::time(
+        stream, [&](int i) { results[i] = filter(sources[i]); }, rotationOn(stream));
     bytes = double(shape.storageBytes() + results[0].shape().storageBytes());
   }
 
@@ -28,8 +28,19 @@ class FilterTiming {
   double bytes;
 };
 
+/// `pairs` holds our dx and dy as floats. NPP's signs are its own.
+void checkSameSlopes(Stream& gpu, const Image& pairs, const Image& nppDx, const Image& nppDy) {
+  const std::vector<float> ours = gpu.download(pairs.row<float>(kHeight / 2), 2 * kWidth);
+  const std::vector<int16_t> dx = gpu.download(nppDx.row<int16_t>(kHeight / 2), kWidth);
+  const std::vector<int16_t> dy = gpu.download(nppDy.row<int16_t>(kHeight / 2), kWidth);
+  for (int x = 1; x + 1 < kWidth; ++x) {
+    if (std::abs(int(ours[2 * x])) != std::abs(dx[x]) || std::abs(int(ours[2 * x + 1])) != std::abs(dy[x]))
+      throw Error("NPP gave {}, {} for {}, {}", dx[x], dy[x], ours[2 * x], ours[2 * x + 1]);
+  }
+}
+
 /// NPP's 3x3 Sobel: dx and dy of one channel, or the magnitude of three, as 16-bit integers.
-double nppSobelSeconds(Stream& gpu, const std::vector<Image>& sources) {
+double nppSobelSeconds(Stream& gpu, const std::vector<Image>& sources, const std::vector<Image>& targets) {
   constexpr int kMask3x3 = 200;
   constexpr int kNormL2 = 2;
   constexpr int kReplicate = 2;
@@ -37,7 +48,6 @@ double nppSobelSeconds(Stream& gpu, const std::vector<Image>& sources) {
   void* function = npp::find(grey ? "nppiGradientVectorSobelBorder_8u16s_C1R_Ctx"
                                   : "nppiGradientVectorSobelBorder_8u16s_C3C1R_Ctx");
   const npp::Context context = npp::contextOf(gpu);
-  const std::vector<Image> targets = noiseImages(gpu, {kWidth, kHeight, 1, SampleType::U16}, 2 * kRotation);
   const npp::Size size{kWidth, kHeight};
   const int step = int(targets[0].view().stride);
   uint8_t* const none = nullptr;
@@ -53,17 +63,24 @@ double nppSobelSeconds(Stream& gpu, const std::vector<Image>& sources) {
 
 void reportBesideNpp(Bench& bench, const std::string& name, int channels, double target,
                      const DerivativeFilter& filter) {
-  if (!bench.wants(name)) return;
-  const FilterTiming ours(*bench.gpu(), {kWidth, kHeight, channels}, filter);
-  bench.report({name, ours.seconds, channels == 1 ? "NPP Sobel to 2 x s16" : "NPP Sobel length to s16",
-                nppSobelSeconds(*bench.gpu(), ours.sources), target, ours.bytes});
+  bench.attempt(name, [&] {
+    Stream& gpu = *bench.gpu();
+    const FilterTiming ours(gpu, {kWidth, kHeight, channels}, filter);
+    const std::vector<Image> theirs = noiseImages(gpu, {kWidth, kHeight, 1, SampleType::U16}, 2 * kRotation);
+    bench.report({name, ours.seconds, channels == 1 ? "NPP Sobel to 2 x s16" : "NPP Sobel length to s16",
+                  nppSobelSeconds(gpu, ours.sources, theirs), target, ours.bytes});
+    if (channels == 1)
+      checkSameSlopes(gpu, sobel(gpu, ours.sources[0], {.component = SobelComponent::XY}), theirs[0],
+                      theirs[1]);
+  });
 }
 
 void reportBesideCopy(Bench& bench, const std::string& name, const ImageShape& shape, double target,
                       const DerivativeFilter& filter) {
   if (!bench.wants(name)) return;
   const FilterTiming ours(*bench.gpu(), shape, filter);
-  bench.report({name, ours.seconds, "copy of as many bytes", bench.copySeconds(size_t(ours.bytes)), target});
+  bench.report({name, ours.seconds, "copy of as many bytes", bench.copySeconds(size_t(ours.bytes)), target,
+                ours.bytes});
 }
 
 /// Times a kernel, which `kernelOf(source, target)` makes, with its tile and with each kind of direct loads.
@@ -89,7 +106,8 @@ void reportBesideDirectLoads(Bench& bench, const std::string& name, SampleType t
     if (innerPixels() != expected) throw Error("{}: direct loads gave another result", name);
     const bool wide = loads == DirectLoads::Runs;
     bench.report({name + (wide ? " / wide" : " / plain"), seconds,
-                  wide ? "direct loads, 4 pixels" : "direct loads, 1 pixel", peerSeconds});
+                  wide ? "direct loads, 4 pixels" : "direct loads, 1 pixel", peerSeconds, 0,
+                  double(sources[0].shape().storageBytes() + targets[0].shape().storageBytes())});
   }
 }
 
@@ -125,38 +143,25 @@ void gpuDerivativeRows(Bench& bench) {
   }
 }
 
-/// OpenCV keeps its buffers from call to call, and both sides must give the same values.
+/// OpenCV's filters work on one thread, so both sides get one.
 void reportSobelBesideOpenCv(Bench& bench, const std::string& name, int channels,
                              const std::optional<Picture>& picture) {
-  if (!bench.wants(name)) return;
-  const FilterTiming ours(bench.cpu(), {kWidth, kHeight, channels},
-                          [&](const Image& image) { return sobel(bench.cpu(), image, {}, picture); });
-  const auto matrixOf = [](const Image& image) {
-    return cv::Mat(kHeight, kWidth,
-                   CV_MAKETYPE(image.type() == SampleType::U8 ? CV_8U : CV_32F, image.channels()),
-                   image.view().data, image.view().stride);
-  };
-  cv::Mat grey;
-  cv::Mat dx;
-  cv::Mat dy;
-  std::vector<cv::Mat> results(kRotation);
-  const double peerSeconds = Bench::time(bench.cpu(), [&](int i) {
-    const cv::Mat source = matrixOf(ours.sources[i]);
-    if (channels == 3) cv::cvtColor(source, grey, cv::COLOR_RGB2GRAY);
-    cv::Sobel(channels == 3 ? grey : source, dx, CV_32F, 1, 0);
-    cv::Sobel(channels == 3 ? grey : source, dy, CV_32F, 0, 1);
-    cv::magnitude(dx, dy, picture ? dx : results[i]);
-    if (picture) dx.convertTo(results[i], CV_8U, 255 / picture->range->high);
+  bench.attempt(name, [&] {
+    Stream& cpu = bench.oneCore();
+    const FilterTiming ours(cpu, {kWidth, kHeight, channels},
+                            [&](const Image& image) { return sobel(cpu, image, {}, picture); });
+    const double scale = picture ? 255 / picture->range->high : 0;
+    const PeerRun peer = timeInPython(fmt::format("sobel {}", scale), {ours.sources.data()});
+    if (meanDifference(ours.results[0], peer.result) > (picture ? 0.5 : 1e-3))
+      throw Error("OpenCV gave another result");
+    bench.report({name, ours.seconds, peer.name, peer.seconds, 1.5});
   });
-  if (cv::norm(matrixOf(ours.results[0]), results[0], cv::NORM_INF) > (picture ? 2 : 1e-3))
-    throw Error("{}: OpenCV gave another result", name);
-  bench.report({name, ours.seconds, "OpenCV Sobel, magnitude", peerSeconds, 1.5});
 }
 
 void derivativeRows(Bench& bench) {
   if (bench.gpu() != nullptr) gpuDerivativeRows(bench);
-  reportSobelBesideOpenCv(bench, "cpu sobel magnitude u8 to f32", 1, {});
-  reportSobelBesideOpenCv(bench, "cpu sobel magnitude u8x3 to u8", 3,
+  reportSobelBesideOpenCv(bench, "cpu sobel magnitude u8 to f32, one core", 1, {});
+  reportSobelBesideOpenCv(bench, "cpu sobel magnitude u8x3 to u8, one core", 3,
                           Picture{sobelRange({}, SampleType::U8)});
 }
 

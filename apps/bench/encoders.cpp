@@ -54,8 +54,7 @@ double encoderSeconds(Stream& stream, const char* format, const Image& frame) {
 }
 
 const Suite kEncodersSuite("encoders", [](Bench& bench) {
-  ThreadPool oneThread(1);
-  Stream oneCore(oneThread);
+  Stream& oneCore = bench.oneCore();
   if (const std::string name = "cpu encode png 1080p, one core"; bench.wants(name)) {
     const Image frame = grainyFrame();
     bench.report(

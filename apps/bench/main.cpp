@@ -1,4 +1,4 @@
-#include <opencv2/core/utility.hpp>
+#include <csignal>
 
 #include "apps/bench/bench.hpp"
 #include "core/error.hpp"
@@ -10,6 +10,7 @@ constexpr const char* kBenchUsage = R"(usage: warpix-bench [--json] [-j THREADS]
 
 Times each kernel beside its peer, and prints how many times faster it is.
 TEXT selects the rows whose names contain it, such as "gpu" or "cpu warp".
+Peers: NPP, and Python's OpenCV and PyTorch. A row whose peer is missing or disagrees makes the exit code 3.
 )";
 
 }  // namespace
@@ -33,10 +34,10 @@ int main(int argc, char** argv) {
     }
   }
   try {
-    cv::setNumThreads(threads);
+    std::signal(SIGPIPE, SIG_IGN);  // Python may have ended.
     bench::Bench bench(filter, json, threads);
     bench::runSuites(bench);
-    return 0;
+    return bench.failed() ? 3 : 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "warpix-bench: %s\n", error.what());
     return 3;

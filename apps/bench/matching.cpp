@@ -28,39 +28,54 @@ struct MatchingCase {
   double gpuTarget;
 };
 
+/// The peer's rows hold each query's distances to its two nearest.
+void checkSameDistances(const std::vector<Match>& ours, const Image& theirs) {
+  if (ours.size() != theirs.shape().pixels()) throw Error("the peer gave another number of neighbours");
+  for (size_t i = 0; i < ours.size(); ++i) {
+    const float distance = theirs.row<float>(int(i / 2))[i % 2];
+    if (!(std::abs(distance - ours[i].distance) <= 1e-3 * distance))
+      throw Error("the peer gave a distance of {} for {}", distance, ours[i].distance);
+  }
+}
+
 /// Both sides leave their result on the GPU.
 void matchingOnGpu(Bench& bench, const MatchingCase& kind) {
   constexpr int kCount = 32768;
   const std::string name = fmt::format("gpu match {0}x{0} {1}", kCount, kind.name);
-  if (bench.gpu() == nullptr || !bench.wants(name)) return;
-  Stream& stream = *bench.gpu();
-  const RandomDescriptors queries(kCount, kind.length, 1);
-  const RandomDescriptors references(kCount, kind.length, 2);
-  const auto peer = timeInPython("torch_matching.py", {kind.name}, {&queries.image, &references.image});
-  if (!peer) return;
-  const DeviceDescriptors input(stream, queries.descriptors);
-  const DeviceDescriptors reference(stream, references.descriptors);
-  const NearestKernel search = {
-      .queries = input.view(), .references = reference.view(), .cost = kind.cost, .k = 2};
-  const double seconds = Bench::time(stream, [&](int) { queueSearch(stream, search); });
-  bench.report({name, seconds, peer->name, peer->seconds, kind.gpuTarget});
+  bench.attempt(name, [&] {
+    Stream& stream = *bench.gpu();
+    const RandomDescriptors queries(kCount, kind.length, 1);
+    const RandomDescriptors references(kCount, kind.length, 2);
+    const PeerRun peer =
+        timeInPython(fmt::format("torch_nearest {}", kind.name), {&queries.image, &references.image});
+    const DeviceDescriptors input(stream, queries.descriptors);
+    const DeviceDescriptors reference(stream, references.descriptors);
+    const NearestKernel search = {
+        .queries = input.view(), .references = reference.view(), .cost = kind.cost, .k = 2};
+    const double seconds = Bench::time(stream, [&](int) { queueSearch(stream, search); });
+    bench.report({name, seconds, peer.name, peer.seconds, kind.gpuTarget});
+    checkSameDistances(nearestNeighbours(stream, input, reference, kind.metric, 2), peer.result);
+  });
 }
 
 void matchingOnCpu(Bench& bench, const MatchingCase& kind) {
   constexpr int kCount = 4096;
   const std::string name = fmt::format("cpu match {0}x{0} {1}", kCount, kind.name);
-  if (!bench.wants(name)) return;
-  Stream& stream = bench.cpu();
-  const RandomDescriptors queries(kCount, kind.length, 1);
-  const RandomDescriptors references(kCount, kind.length, 2);
-  const auto peer = timeInPython("opencv_matching.py", {kind.name, std::to_string(stream.threads().size())},
-                                 {&queries.image, &references.image});
-  if (!peer) return;
-  const auto search = [&](int) {
-    nearestNeighbours(stream, {stream, queries.descriptors}, {stream, references.descriptors}, kind.metric,
-                      2);
-  };
-  bench.report({name, Bench::time(stream, search, 1), peer->name, peer->seconds, 3});
+  bench.attempt(name, [&] {
+    Stream& stream = bench.cpu();
+    const RandomDescriptors queries(kCount, kind.length, 1);
+    const RandomDescriptors references(kCount, kind.length, 2);
+    std::vector<Match> nearest;
+    const auto search = [&](int) {
+      nearest = nearestNeighbours(stream, {stream, queries.descriptors}, {stream, references.descriptors},
+                                  kind.metric, 2);
+    };
+    const double seconds = Bench::time(stream, search, 1);
+    const PeerRun peer = timeInPython(fmt::format("opencv_nearest {} {}", kind.name, stream.threads().size()),
+                                      {&queries.image, &references.image});
+    checkSameDistances(nearest, peer.result);
+    bench.report({name, seconds, peer.name, peer.seconds, 3});
+  });
 }
 
 const Suite kMatchingSuite("matching", [](Bench& bench) {

@@ -1,7 +1,8 @@
-#include <opencv2/imgproc.hpp>
+#include <fmt/ranges.h>
 
 #include "apps/bench/bench.hpp"
 #include "apps/bench/npp.hpp"
+#include "apps/bench/python_peer.hpp"
 #include "vision/canvas.hpp"
 #include "vision/warp.hpp"
 
@@ -36,17 +37,10 @@ constexpr WarpCase kWarpCases[] = {
      "nppiWarpPerspective_8u_C3R_Ctx", 1.2},
 };
 
-cv::Mat matOfWarp(const Image& image) {
-  const int type = CV_MAKETYPE(image.type() == SampleType::U8 ? CV_8U : CV_32F, image.channels());
-  return {image.height(), image.width(), type, image.view().data, image.view().stride};
-}
-
 /// The peers round positions coarsely, and their cubics differ, but two unrelated noise images are a third
 /// of white apart.
 void checkSameWarp(const Image& ours, const Image& theirs) {
-  const cv::Rect middle(kWidth / 2, kHeight / 2, 256, 256);
-  const double distance = cv::norm(matOfWarp(ours)(middle), matOfWarp(theirs)(middle), cv::NORM_L1) /
-                          (middle.area() * ours.channels() * double(whiteOf(ours.type())));
+  const double distance = meanDifference(ours, theirs) / whiteOf(ours.type());
   if (distance > 0.05) throw Error("the peer's warp differs by {:.3f} of white on average", distance);
 }
 
@@ -75,40 +69,30 @@ void timeGpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
 }
 
 void timeCpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
-  constexpr int kImages = 4;
   Stream& cpu = bench.cpu();
-  Matrix3 matrix = row.matrix();
-  const std::vector<Image> sources = noiseImages(cpu, row.shape(), kImages);
+  const Matrix3 matrix = row.matrix();
+  const std::vector<Image> sources = noiseImages(cpu, row.shape(), kCpuRotation);
   Image ours;
-  const Image theirs(row.shape());
-  const double seconds = Bench::time(
-      cpu,
-      [&](int i) {
-        ours = warp(cpu, sources[i], matrix, {kWidth, kHeight}, {row.interpolation});
-      },
-      kImages);
-
-  const cv::Mat coefficients(row.perspective ? 3 : 2, 3, CV_64F, matrix.values.data());
-  const int mode = row.interpolation == Interpolation::Linear ? cv::INTER_LINEAR : cv::INTER_CUBIC;
-  cv::Mat target = matOfWarp(theirs);
-  const auto runPeer = [&](int i) {
-    if (row.perspective)
-      return cv::warpPerspective(matOfWarp(sources[i]), target, coefficients, target.size(), mode);
-    cv::warpAffine(matOfWarp(sources[i]), target, coefficients, target.size(), mode);
+  const auto work = [&](int i) {
+    ours = warp(cpu, sources[i], matrix, {kWidth, kHeight}, {row.interpolation});
   };
-  const double peerSeconds = Bench::time(cpu, runPeer, kImages);
-  checkSameWarp(ours, theirs);
-  bench.report({name, seconds, "OpenCV " CV_VERSION, peerSeconds, 1.5});
+  const double seconds = Bench::time(cpu, work, kCpuRotation);
+  const char* mode = row.interpolation == Interpolation::Linear ? "linear" : "cubic";
+  const PeerRun peer =
+      timeInPython(fmt::format("warp {} {} {}", cpu.threads().size(), mode, fmt::join(matrix.values, " ")),
+                   {sources.data()});
+  checkSameWarp(ours, peer.result);
+  bench.report({name, seconds, peer.name, peer.seconds, 1.5});
 }
 
 const Suite kWarpSuite("warp", [](Bench& bench) {
   for (const WarpCase& row : kWarpCases) {
     const std::string name = std::string("gpu warp ") + row.name;
-    if (bench.gpu() != nullptr && bench.wants(name)) timeGpuWarp(bench, row, name);
+    bench.attempt(name, [&] { timeGpuWarp(bench, row, name); });
   }
   for (const WarpCase& row : kWarpCases) {
     const std::string name = std::string("cpu warp ") + row.name;
-    if (bench.wants(name)) timeCpuWarp(bench, row, name);
+    bench.attempt(name, [&] { timeCpuWarp(bench, row, name); });
   }
 });
 

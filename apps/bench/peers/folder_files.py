@@ -54,6 +54,10 @@ def full_hd_png(seed: int) -> bytes:
     return encode(mosaic(random.Random(seed), 1920, 1080), "png")
 
 
+def thumbnail_jpeg(seed: int) -> bytes:
+    return encode(mosaic(random.Random(seed), 64, 64), "jpg")
+
+
 def mixed_jpeg(seed: int, longest: int = 2400) -> bytes:
     """Of any size, quality, sampling and orientation. Some are grey, noise, progressive or have restarts."""
     chance = random.Random(seed)
@@ -100,7 +104,7 @@ def make_folder(
 ) -> Path:
     """The files after the first `distinct` are hard links to those."""
     folder.mkdir()
-    paths = [folder / f"{index:05}.{extension}" for index in range(count)]
+    paths = [folder / f"{index:06}.{extension}" for index in range(count)]
     with Pool(len(os.sched_getaffinity(0))) as pool:
         for path, file in zip(paths, pool.imap(make, range(min(count, distinct)), 4), strict=False):
             path.write_bytes(file)

@@ -1,123 +1,159 @@
-"""Whole folders, file to file: warpix beside one OpenCV process per core, or the GPU's files against the CPU's.
+"""Whole processes, file to file.
 
-warpix is timed as a whole process. The peer works on a part of the folder, so its start is left out of its time.
+time:   four jobs on folders of 1080p images, beside one OpenCV process per core
+thumbs: a folder of 64x64 images, beside the same, and beside a tenth of the folder
+large:  one image of 400 megapixels, beside a folder of 1080p images, and beside a tenth of the pixels
+small:  one 640x480 image, beside vips
+check:  whether the GPU, with its JPEG engine, writes the CPU's files
 """
 
 import argparse
 import filecmp
-import multiprocessing
 import os
+import random
 import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from multiprocessing.synchronize import Barrier
 from pathlib import Path
-from typing import NamedTuple
 
-from folder_files import cv2, damaged_jpeg, encode, full_hd_jpeg, full_hd_png, make_folder, mixed_jpeg
-
-ANGLE = 17
-DISTINCT_FILES = 256
-CORES = len(os.sched_getaffinity(0))
-# With these the peer reuses its frames' memory, as warpix does, rather than fault in fresh pages.
-PEER_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
-
-
-class Job(NamedTuple):
-    command: str
-    source: str
-    target: str
-
-    def __str__(self) -> str:
-        return f"{self.command}, {self.source} to {self.target}"
-
-    def arguments(self) -> list[str]:
-        own = ["-a", str(ANGLE), "--canvas", "same"] if self.command == "rotate" else []
-        return [self.command, *own, "-f", self.target, *(["--quality", "90"] if self.target == "jpg" else [])]
-
-
-JOBS = (
-    Job("rotate", "jpg", "jpg"),
-    Job("rotate", "jpg", "png"),
-    Job("sobel", "jpg", "png"),
-    Job("rotate", "png", "png"),
+from folder_files import (
+    cv2,
+    damaged_jpeg,
+    encode,
+    full_hd_jpeg,
+    full_hd_png,
+    make_folder,
+    mixed_jpeg,
+    mosaic,
+    thumbnail_jpeg,
 )
+from folder_jobs import ANGLE, CORES, JOBS, Job, OpenCvPool, check_same_picture
+from process_rows import Run, Table, time_process
+
+DISTINCT_FILES = 256
+CLIFF_TARGET = 1 / 3
 
 
-def peer_file(job: Job, path: Path, output: Path) -> None:
-    if job.command == "rotate":
-        image = cv2.imread(str(path))
-        height, width = image.shape[:2]
-        matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), ANGLE, 1)
-        result = cv2.warpAffine(image, matrix, (width, height))
-    else:
-        grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-        slopes = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
-        result = cv2.convertScaleAbs(cv2.magnitude(*slopes), alpha=1 / 4)
-    (output / f"{path.stem}.{job.target}").write_bytes(encode(result, job.target))
+def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
+    """The median run. Its files stay in the folder `output`."""
+    command = [options.warpix, *job.arguments(), "-q", "--device", device, str(source), "-o", f"{output}/"]
+    runs = []
+    for _ in range(options.runs):
+        shutil.rmtree(output, ignore_errors=True)
+        runs.append(time_process(command))
+    return sorted(runs)[len(runs) // 2]
 
 
-def start_peer(ready: Barrier) -> None:
-    cv2.setNumThreads(0)
-    ready.wait()
+def first_files(folder: Path, count: int) -> Path:
+    part = folder.with_name(f"{folder.name} {count}")
+    if not part.exists():
+        part.mkdir()
+        for name in sorted(os.listdir(folder))[:count]:
+            os.link(folder / name, part / name)
+    return part
 
 
-def peer_seconds(job: Job, paths: list[Path], output: Path) -> float:
-    output.mkdir()
-    context = multiprocessing.get_context("spawn")
-    ready = context.Barrier(CORES + 1)
-    os.environ.update(PEER_MALLOC)
-    with context.Pool(CORES, start_peer, (ready,)) as pool:
-        for name in PEER_MALLOC:
-            del os.environ[name]
-        ready.wait()
-        start = time.perf_counter()
-        pool.starmap(peer_file, [(job, path, output) for path in paths], 1)
-        return time.perf_counter() - start
+def mean_file_bytes(folder: Path, count: int) -> int:
+    return round(
+        statistics.mean((folder / name).stat().st_size for name in sorted(os.listdir(folder))[:count])
+    )
 
 
-def remove_output(output: Path) -> float:
-    """Gives the mean size of its files in kB."""
-    sizes = [path.stat().st_size for path in output.iterdir()]
-    shutil.rmtree(output)
-    return sum(sizes) / len(sizes) / 1e3
+def time_jobs(options: argparse.Namespace, table: Table, work: Path) -> None:
+    counts = {"jpg": options.jpegs, "png": options.pngs}
+    for kind, make in (("jpg", full_hd_jpeg), ("png", full_hd_png)):
+        count = counts[kind] if "gpu" in table.devices else options.cpu_files
+        make_folder(work / kind, make, kind, count, min(DISTINCT_FILES, options.cpu_files))
+    ours, theirs = work / "ours", work / "theirs"
+    with OpenCvPool() as peer:
+        for job in JOBS:
+            peer_seconds = peer.seconds_per_file(
+                job, first_files(work / job.source, options.peer_files), theirs
+            )
+            for kind, device in table.devices.items():
+                folder = (
+                    work / job.source if kind == "gpu" else first_files(work / job.source, options.cpu_files)
+                )
+                files = len(os.listdir(folder))
+                run = time_warpix(options, job, device, folder, ours)
+                check_same_picture(ours, theirs)
+                table.add(
+                    f"{kind} folder {job}",
+                    run,
+                    peer.name,
+                    peer_seconds * files,
+                    job.target_on(kind),
+                    files=files,
+                    file_bytes=mean_file_bytes(ours, options.peer_files),
+                    peer_file_bytes=mean_file_bytes(theirs, options.peer_files),
+                )
 
 
-def measure(options: argparse.Namespace, work: Path) -> None:
-    make_folder(work / "jpg", full_hd_jpeg, "jpg", options.jpegs, DISTINCT_FILES)
-    make_folder(work / "png", full_hd_png, "png", options.pngs, DISTINCT_FILES)
-    output = work / "out"
-    print(f"1920x1080, {CORES} cores, --device {options.device}, OpenCV {cv2.__version__}")
-    print("| Job | Files | warpix, images/s | kB | OpenCV, images/s | kB | Ratio | warpix runs, s |")
-    print("| --- " * 8 + "|")
-    for job in JOBS:
-        paths = sorted((work / job.source).iterdir())
-        command = [
-            options.warpix,
-            *job.arguments(),
-            "-q",
-            "--device",
-            options.device,
-            work / job.source,
-            "-o",
-            output,
-        ]
-        runs = []
-        for _ in range(options.runs):
-            start = time.perf_counter()
-            subprocess.run(command, check=True)
-            runs.append(time.perf_counter() - start)
-            size = remove_output(output)
-        rate = len(paths) / statistics.median(runs)
-        part = paths[: options.peer_files]
-        peer_rate = len(part) / peer_seconds(job, part, output)
-        peer = f"{peer_rate:.0f} | {remove_output(output):.0f} | {rate / peer_rate:.1f}x"
-        seconds = " ".join(f"{run:.2f}" for run in runs)
-        print(f"| {job} | {len(paths)} | {rate:.0f} | {size:.0f} | {peer} | {seconds} |", flush=True)
+def usual_seconds_per_pixel(options: argparse.Namespace, work: Path) -> float:
+    """Of the first job, on the CPU."""
+    folder = make_folder(work / "usual", full_hd_jpeg, "jpg", options.cpu_files, CORES)
+    return time_warpix(options, JOBS[0], "cpu", folder, work / "ours").seconds / (
+        options.cpu_files * 1920 * 1080
+    )
+
+
+def time_thumbnails(options: argparse.Namespace, table: Table, work: Path) -> None:
+    count, job, ours, theirs = options.thumbnails, JOBS[0], work / "ours", work / "theirs"
+    folder = make_folder(work / "thumbnails", thumbnail_jpeg, "jpg", count, DISTINCT_FILES)
+    tenth = first_files(folder, count // 10)
+    with OpenCvPool() as peer:
+        peer_seconds = peer.seconds_per_file(job, tenth, theirs) * count
+    usual = usual_seconds_per_pixel(options, work) * count * 64 * 64
+    for kind, device in table.devices.items():
+        name = f"{count:,} thumbnails"
+        run = time_warpix(options, job, device, folder, ours)
+        check_same_picture(ours, theirs)
+        table.add(f"{kind} folder {name}", run, peer.name, peer_seconds, files=count)
+        table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual, CLIFF_TARGET)
+        table.add_growth(
+            f"{kind} growth {name}", run, time_warpix(options, job, device, tenth, work / "tenth")
+        )
+
+
+def time_large_image(options: argparse.Namespace, table: Table, work: Path) -> None:
+    large, tenth = work / "large.jpg", work / "tenth.jpg"
+    side = round((options.megapixels * 1e6) ** 0.5)
+    pixels = mosaic(random.Random(0), side, side)
+    large.write_bytes(encode(pixels, "jpg"))
+    tenth.write_bytes(encode(pixels[: round(side / 10**0.5), : round(side / 10**0.5)], "jpg"))
+    del pixels
+    usual = usual_seconds_per_pixel(options, work) * side * side
+    for kind, device in table.devices.items():
+        name = f"one image of {options.megapixels} megapixels"
+        run, tenth_run = (
+            time_warpix(options, JOBS[0], device, path, work / "ours") for path in (large, tenth)
+        )
+        table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual, CLIFF_TARGET)
+        table.add_growth(f"{kind} growth {name}", run, tenth_run)
+
+
+def time_small_image(options: argparse.Namespace, table: Table, work: Path) -> None:
+    """Both programs keep the whole image. Their runs take turns."""
+    if not shutil.which("vips"):
+        sys.exit("vips is not installed")
+    peer = subprocess.run(["vips", "--version"], capture_output=True, text=True, check=True).stdout.strip()
+    for kind in ("jpg", "png"):
+        source, ours, theirs = (work / f"{name}.{kind}" for name in ("small", "ours", "theirs"))
+        source.write_bytes(encode(mosaic(random.Random(0), 640, 480), kind))
+        quality, peer_quality = (["--quality", "85"], "[Q=85]") if kind == "jpg" else ([], "[compression=1]")
+        commands = (
+            [options.warpix, "rotate", "-q", "-a", str(ANGLE), *quality, str(source), "-o", str(ours)],
+            ["vips", "rotate", str(source), f"{theirs}{peer_quality}", "--", str(-ANGLE)],
+        )
+        turns = [[time_process(command) for command in commands] for _ in range(7 * options.runs)]
+        run, peer_run = (sorted(runs)[len(runs) // 2] for runs in zip(*turns, strict=True))
+        colours = [cv2.mean(cv2.imread(str(path))) for path in (ours, theirs)]
+        if max(abs(one - other) for one, other in zip(*colours, strict=True)) > 1:
+            sys.exit("vips wrote another picture")
+        table.add(f"cpu process one 640x480 {kind}", run, peer.replace("-", " "), peer_run.seconds, 1)
 
 
 def agrees(warpix: str, job: Job, folder: Path) -> bool:
@@ -171,29 +207,37 @@ def check(options: argparse.Namespace, work: Path) -> bool:
     return sum(agrees(options.warpix, job, folder) for job, folder in cases) == len(cases)
 
 
+TIMINGS = {"time": time_jobs, "thumbs": time_thumbnails, "large": time_large_image, "small": time_small_image}
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
-    )
-    parser.add_argument("action", choices=("time", "check"))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("actions", nargs="+", choices=(*TIMINGS, "check"))
     parser.add_argument("warpix", help="the program")
-    parser.add_argument("--scratch", default="/dev/shm", help="where the folders are made; time needs 30 GB")
-    parser.add_argument("--device", default="auto", help="time: warpix's device")
-    parser.add_argument("--jpegs", type=int, default=8192, help="time: JPEG inputs")
-    parser.add_argument("--pngs", type=int, default=2048, help="time: PNG inputs")
-    parser.add_argument("--peer-files", type=int, default=512, help="time: inputs of the peer")
-    parser.add_argument(
-        "--runs", type=int, default=3, help="time: runs of warpix, of which the median counts"
-    )
-    parser.add_argument("--mixed", type=int, default=600, help="check: sound files")
-    parser.add_argument("--damaged", type=int, default=3000, help="check: damaged files")
+    parser.add_argument("--json", action="store_true", help="print rows as warpix-bench --json does")
+    parser.add_argument("--only", choices=("cpu", "gpu"), help="leave out the other device's rows")
+    for flag, default, meaning in (
+        ("--scratch", "/dev/shm", "where the folders are made; time needs 30 GB with a GPU"),
+        ("--runs", 3, "runs of warpix, of which the median counts"),
+        ("--jpegs", 8192, "time: JPEG inputs with the GPU"),
+        ("--pngs", 2048, "time: PNG inputs with the GPU"),
+        ("--cpu-files", 32 * CORES, "1080p inputs without the GPU"),
+        ("--peer-files", 12 * CORES, "time: inputs of the peer"),
+        ("--thumbnails", 100_000, "thumbs: inputs"),
+        ("--megapixels", 400, "large: the image's size"),
+        ("--mixed", 600, "check: sound files"),
+        ("--damaged", 3000, "check: damaged files"),
+    ):
+        parser.add_argument(flag, type=type(default), default=default, help=f"{meaning} ({default})")
     options = parser.parse_args()
     cv2.setNumThreads(0)
-    with tempfile.TemporaryDirectory(dir=options.scratch) as work:
-        if options.action == "time":
-            measure(options, Path(work))
-        elif not check(options, Path(work)):
-            sys.exit("the GPU and the CPU disagree")
+    table = Table(options.warpix, options.only, options.json)
+    for action in options.actions:
+        with tempfile.TemporaryDirectory(dir=options.scratch) as work:
+            if action in TIMINGS:
+                TIMINGS[action](options, table, Path(work))
+            elif not check(options, Path(work)):
+                sys.exit("the GPU and the CPU disagree")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,9 @@
-"""What every peer script needs in order to answer warpix-bench (see python_peer.hpp)."""
+"""What the scripts that time peers share."""
 
+import ctypes
 import importlib
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from typing import Any
-
-MOST_RUNS = 9
-ENOUGH_SECONDS = 1.0
 
 
 def require(package: str) -> Any:
@@ -19,21 +14,9 @@ def require(package: str) -> Any:
         sys.exit(f"{sys.executable} has no {package}")
 
 
-def read_image() -> Any:
-    """The next image on stdin, as a NumPy array of (height, width) or (height, width, channels)."""
-    numpy = require("numpy")
-    height, width, channels, sample_bytes = map(int, sys.stdin.buffer.readline().split())
-    data = bytearray(sys.stdin.buffer.read(height * width * channels * sample_bytes))
-    samples = numpy.frombuffer(data, {1: "u1", 2: "u2", 4: "f4"}[sample_bytes])
-    return samples.reshape((height, width) if channels == 1 else (height, width, channels))
-
-
-def report(name: str, work: Callable[[], object]) -> None:
-    """Prints the median seconds of `work`, which must wait for its device, after one run to warm up."""
-    work()
-    runs: list[float] = []
-    while len(runs) < 3 or (len(runs) < MOST_RUNS and sum(runs) < ENOUGH_SECONDS):
-        start = time.perf_counter()
-        work()
-        runs.append(time.perf_counter() - start)
-    print(f"{name}\t{statistics.median(runs)}")
+def reuse_memory() -> None:
+    """Has malloc keep large blocks, so that a peer, like warpix, does not fault in fresh pages for each image."""
+    trim_threshold, mmap_max = -1, -4
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(trim_threshold, 1 << 30)
+    mallopt(mmap_max, 0)
