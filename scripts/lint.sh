@@ -6,7 +6,7 @@ scripts/packages.sh build lint
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.inl' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
-files '*.sh' .ci/run | xargs -0 shellcheck
+files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck
 
 python=build-lint/python
 [ -x $python/bin/mypy ] || { /usr/bin/python3 -m venv $python && $python/bin/pip install -q ruff==0.17.8 mypy==2.5.0; }

@@ -8,7 +8,7 @@ for job in "$@"; do
   case $job in
     build) packages+=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev
       libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libopencv-imgproc-dev
-      libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev) ;;
+      libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev parallel) ;;
     bundle) packages+=(binutils patchelf gfortran) ;;
     # Other versions of clang-format and clang-tidy judge the same code differently.
     lint) packages+=(git clang-format-14 clang-tidy-14 shellcheck python3-venv) ;;

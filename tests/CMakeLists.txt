@@ -1,5 +1,8 @@
 warpix_sources(test_sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(FILTER test_sources EXCLUDE REGEX "/tests/fuzz/")
+if(WARPIX_SANITIZE STREQUAL "thread")
+  list(FILTER test_sources INCLUDE REGEX "/tests/(support|core|pipeline|commands/goldens)")
+endif()
 add_executable(warpix-tests ${test_sources})
 target_link_libraries(warpix-tests PRIVATE warpix_commands opencv::features2d ZLIB::ZLIB
                       nlohmann_json::nlohmann_json GTest::gmock_main)
