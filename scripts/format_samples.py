@@ -10,14 +10,14 @@ import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 import tifffile
 from PIL import Image, ImageOps, ImageSequence
 
-Array = np.ndarray[Any, Any]
+Array: TypeAlias = np.ndarray[Any, Any]
 FOLDER = Path(__file__).resolve().parent.parent / "data" / "formats"
 HEIGHT, WIDTH = 18, 21
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]

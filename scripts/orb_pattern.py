@@ -10,10 +10,12 @@ corners apart and agrees between the two views. The best are taken in turn, each
 it shares with those taken before.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float32]
+Array: TypeAlias = NDArray[np.float32]
 
 BITS = 256
 RADIUS = 15
