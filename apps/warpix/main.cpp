@@ -3,6 +3,7 @@
 #include "apps/warpix/command_line.hpp"
 #include "apps/warpix/help.hpp"
 #include "commands/commands.hpp"
+#include "commands/framework/chain.hpp"
 #include "core/error.hpp"
 #include "pipeline/process.hpp"
 
@@ -25,11 +26,19 @@ int dispatch(std::vector<std::string> words) {
     if (words.size() == 1) return answer(programHelp(commands));
     words = {words[1], "--help"};
   }
-  const auto command =
-      std::find_if(commands.begin(), commands.end(), [&](const Command& c) { return c.name == words[0]; });
-  if (command == commands.end()) throw UsageError("'{}' is not a command; see 'warpix --help'", words[0]);
-  const std::optional<Arguments> arguments = parseArguments(*command, {words.begin() + 1, words.end()});
-  return arguments ? runCommand(*command, *arguments) : answer(commandHelp(*command));
+  std::vector<ChainLink> links;
+  for (auto name = words.begin();; ++name) {
+    if (name == words.end()) throw UsageError("'then' needs a command after it");
+    const auto command =
+        std::find_if(commands.begin(), commands.end(), [&](const Command& c) { return c.name == *name; });
+    if (command == commands.end()) throw UsageError("'{}' is not a command; see 'warpix --help'", *name);
+    const auto end = name + 1 + ptrdiff_t(stepLength(*command, {name + 1, words.end()}));
+    std::optional<Arguments> arguments = parseArguments(*command, {name + 1, end});
+    if (!arguments) return answer(commandHelp(*command));
+    links.push_back({&*command, std::move(*arguments)});
+    if (end == words.end()) return runChain(std::move(links));
+    name = end;
+  }
 }
 
 }  // namespace

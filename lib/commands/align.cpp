@@ -32,6 +32,7 @@ class Alignment {
     for (const Input& input : inputs) {
       if (input.isStdin()) throw UsageError("--crop reads each input twice, so it cannot take stdin");
     }
+    if (call_.steps.copying()) throw UsageError("--crop cannot follow a step that makes copies");
     if (call_.settings().dryRun) return;
     std::mutex mutex;
     const auto keep = [&](const Input& input, PageFits fits) {
@@ -39,7 +40,10 @@ class Alignment {
       surveyed_[input.path] = std::move(fits);
     };
     call_.runner.survey(
-        inputs, [&](Task& task) { keep(task.input(), fitPages(task)); },
+        inputs,
+        [&](Task& task) {
+          keep(task.input(), fitPages({task, call_.steps, task.open()}));
+        },
         [&](const Outcome& outcome) {
           if (outcome.record.status() == Status::Error)
             keep(outcome.input, {.problem = outcome.record.message()});
@@ -62,8 +66,9 @@ class Alignment {
   void process(ImageTask& image) const {
     Task& task = image.task();
     const bool wantsMatrix = !image.skipped() || (task.settings().json && !task.settings().dryRun);
-    if (!wantsMatrix)
-      return image.applyToPages([&](const ImageShape& page) { return PagePlan{planFor(page, {}).output}; });
+    PageReader& pages = image.pages();
+    PageTrace trace = pages.trace();
+    if (!wantsMatrix) return image.describe({trace.input, box_.size});
 
     // A lone page is decoded once. Several are all fitted first, since a file is written whole or not at all.
     std::optional<Image> page;
@@ -71,30 +76,27 @@ class Alignment {
     if (const auto found = surveyed_.find(task.input().path); found != surveyed_.end()) {
       if (!found->second.problem.empty()) throw Error(found->second.problem);
       fits = found->second.fits;
-    } else if (image.reader().pageCount() > 1) {
-      fits = fitPages(task).fits;
+    } else if (pages.pageCount() > 1) {
+      fits = fitPages(pages.reopened()).fits;
     } else {
-      page = image.readPage(streamFor(task, image.reader()));
+      page = pages.read(streamFor(pages));
       fits = {fitPage(task.stream(0), *page)};
     }
     if (!fits.back().matrix) return recordFit(task.record(), fits.back(), call_.arguments);
 
-    std::vector<std::array<double, 9>> matrices;
-    for (Fit& fit : fits) {
-      fit.matrix = Matrix3::shift(-box_.left, -box_.top) * fit.matrix.value();
-      matrices.push_back(fit.matrix->values);
-    }
-    size_t next = 0;
-    const auto planPage = [&](const ImageShape& shape) { return planFor(shape, {matrices.at(next++)}); };
+    const auto planPage = [&](const ImageShape& shape, int index) {
+      return planFor(shape, Matrix3::shift(-box_.left, -box_.top) * fits.at(index).matrix.value());
+    };
+    const PagePlan first = planPage(page ? page->shape() : pages.page(), 0);
+    trace.add(first);
     if (page) {
-      const PagePlan plan = planPage(page->shape());
-      image.describe(page->shape(), plan.output, plan.matrix);
-      if (!image.skipped()) image.writePage(task.stream(0), plan.apply(task.stream(0), std::move(*page)));
+      image.describe(trace);
+      if (!image.skipped()) image.writePage(task.stream(0), first.apply(task.stream(0), *page));
     } else {
-      image.applyToPages(planPage);
+      image.applyToPages([&](const Page& next) { return planPage(next, next.index); });
     }
+    fits.front().matrix = trace.matrix();
     recordFit(task.record(), fits.front(), call_.arguments);
-    if (matrices.size() > 1) task.record().set("page_matrices", matrices);
   }
 
  private:
@@ -102,13 +104,13 @@ class Alignment {
     return step_.plan(page, {box_.size, matrix});
   }
 
-  /// Reserves what the reader's next page needs.
-  Stream& streamFor(Task& task, ImageReader& reader) const {
-    const ImageShape shape = reader.shape();
+  /// Reserves what the next page needs.
+  Stream& streamFor(PageReader& pages) const {
+    const ImageShape shape = pages.page();
     const FeatureMethod method = registrar_.reference().method();
     const ImageShape result{box_.size.width, box_.size.height, shape.channels, shape.type};
-    task.reserve(featureMemoryBytes(shape, method) + 2 * result.storageBytes());
-    return task.stream((featureCpuSeconds(shape, method) + Registrar::kCpuSeconds) * reader.pageCount());
+    return pages.prepare(featureMemoryBytes(shape, method) + 2 * result.storageBytes(),
+                         featureCpuSeconds(shape, method) + Registrar::kCpuSeconds);
   }
 
   Fit fitPage(Stream& stream, const Image& page) const {
@@ -116,12 +118,11 @@ class Alignment {
         .fit;
   }
 
-  PageFits fitPages(Task& task) const {
-    ImageReader reader(task.open(), task.settings().read);
+  PageFits fitPages(PageReader reader) const {
     PageFits pages;
     for (int number = 1; number <= reader.pageCount(); ++number) {
-      Stream& stream = streamFor(task, reader);
-      const Image page = stream.toDevice(reader.read());
+      Stream& stream = streamFor(reader);
+      const Image page = reader.read(stream);
       pages.sizes.push_back({page.width(), page.height()});
       Fit& fit = pages.fits.emplace_back(fitPage(stream, page));
       if (fit.matrix) continue;
@@ -159,6 +160,7 @@ Command alignCommand() {
       .examples = {"warpix align -r burst/0.jpg burst/ --crop -o aligned/",
                    "warpix align -r form.png scans/ --model similarity --fill 255 --json -o straight/"},
       .run = runAlign,
+      .chaining = Chaining::Last,
   };
 }
 

@@ -6,7 +6,6 @@
 #include "commands/framework/report_job.hpp"
 #include "core/error.hpp"
 #include "io/drawing.hpp"
-#include "io/image_file.hpp"
 #include "io/npy.hpp"
 
 namespace warpix {
@@ -40,26 +39,18 @@ Image cornerPicture(const Image& image, const std::vector<Corner>& corners) {
 }
 
 void processCorners(ReportTask& report, CornerOptions options, const Region& region) {
-  Task& task = report.task();
-  ImageReader reader(task.open(), task.settings().read);
-  if (reader.pageCount() > 1) {
-    throw Error("it has {} pages, and corners are found in one: save each page as a file",
-                reader.pageCount());
+  PageReader pages = report.openPages();
+  if (pages.pageCount() > 1) {
+    throw Error("it has {} pages, and corners are found in one: save each page as a file", pages.pageCount());
   }
-  const ImageShape shape = reader.shape();
-  // Besides the pixels and their luma: lists of corners, scores, the region and the picture.
-  task.reserve(2 * shape.storageBytes() + (options.radius == 0 ? 24 : 12) * shape.pixels());
-  Stream& stream = task.stream(3e-9 * double(shape.pixels()));
-  Image image;
-  {
-    const ScopedTimer timer(task.profile(), "read and decode");
-    image = reader.read();
-  }
+  const ImageShape shape = pages.page();
+  // Luma, lists of corners, scores, the region and the picture.
+  Stream& stream =
+      pages.prepare((options.radius == 0 ? 24 : 12) * shape.pixels(), 3e-9 * double(shape.pixels()));
+  Image image = pages.read(stream);
   options.region = region.on(stream);
-  const std::vector<Corner> corners = stream.onGpu()
-                                          ? findCorners(stream, stream.copyToDevice(image), options)
-                                          : findCorners(stream, image, options);
-  if (report.wantsDrawing()) report.draw(cornerPicture(image, corners));
+  const std::vector<Corner> corners = findCorners(stream, image, options);
+  if (report.wantsDrawing()) report.draw(cornerPicture(stream.toHost(std::move(image)), corners));
   report.record().set("size", std::array{shape.width, shape.height});
   reportCorners(report, corners);
 }
@@ -100,6 +91,7 @@ Command cornersCommand() {
                    "warpix corners --method fast --max 500 --radius 8 frames/ -o corners/",
                    "warpix corners --subpixel --region board-mask.png board.png -o corners.csv"},
       .run = runCorners,
+      .chaining = Chaining::Last,
   };
 }
 

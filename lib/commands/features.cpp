@@ -23,21 +23,16 @@ void reportFeatures(ReportTask& report, const Features& features) {
   report.write(sink.contents());
 }
 
-void processFeatures(ReportTask& report, FeatureOptions options, const Region& region) {
-  Task& task = report.task();
-  FeatureInput input(task.open(), task.settings().read, FeatureSources::Images);
-  const std::array size = {input.shape().width, input.shape().height};
-  task.reserve(input.memoryBytes(options.method));
-  Stream& stream = task.stream(input.cpuSeconds(options.method));
-  options.region = region.on(stream);
-  const auto [features, image] = std::move(input).describe(stream, options, task.profile());
-  report.record().set("size", size);
+void processFeatures(ReportTask& report, const FeatureOptions& options, const Region& region) {
+  auto [features, found] =
+      describeInput(report, FeatureSources::Images, options, &region, [](size_t /*count*/) { return 0.0; });
+  Image image = std::move(found.value());
+  report.record().set("size", std::array{image.width(), image.height()});
   reportFeatures(report, features);
-  if (report.wantsDrawing() && image) {
-    Drawing drawing(*image);
-    drawing.markKeypoints(features.keypoints);
-    report.draw(std::move(drawing).finish());
-  }
+  if (!report.wantsDrawing()) return;
+  Drawing drawing(report.task().stream(0).toHost(std::move(image)));
+  drawing.markKeypoints(features.keypoints);
+  report.draw(std::move(drawing).finish());
 }
 
 int runFeatures(Invocation& call) {
@@ -72,6 +67,7 @@ Command featuresCommand() {
                    "warpix features --method orb --max 500 photo.jpg -o photo.npz --draw marked.png",
                    "warpix features -f colmap --ignore-orientation images/ -o keys/"},
       .run = runFeatures,
+      .chaining = Chaining::Last,
   };
 }
 

@@ -37,6 +37,7 @@ Command gradientCommand() {
       .examples = {"warpix gradient heights.tif -o slopes.npy",
                    "warpix gradient --volume --spacing 0.2,0.2,1.5 --component z stack.tif -o dz.tif"},
       .run = runGradient,
+      .chaining = Chaining::Anywhere,
   };
 }
 

@@ -4,6 +4,7 @@
 #include "commands/common/pair_inputs.hpp"
 #include "commands/common/registration.hpp"
 #include "commands/framework/report_job.hpp"
+#include "core/error.hpp"
 #include "io/matrix_file.hpp"
 
 namespace warpix {
@@ -39,17 +40,15 @@ int runOnImages(Invocation& call) {
   const Registrar registrar(call);
   const Reference& reference = registrar.reference();
   const auto process = [&](ReportTask& report) {
-    const DescribedInput input = reference.describe(report.task(), Registrar::kCpuSeconds);
+    DescribedInput input = reference.describe(report, Registrar::kCpuSeconds);
     Stream& stream = report.task().stream(0);
-    const Image* image = input.image ? &*input.image : nullptr;
-    const Image uploaded = image != nullptr && stream.onGpu() ? stream.copyToDevice(*image) : Image();
-    const auto [pairs, fit] = registrar.locate(stream, input.features, uploaded.onHost() ? image : &uploaded);
+    const auto [pairs, fit] = registrar.locate(stream, input.features, input.image ? &*input.image : nullptr);
     const std::optional<Size> size = input.features.imageSize;
     if (size) report.record().set("size", std::array{size->width, size->height});
     if (const auto canvas = reference.features().imageSize)
       report.record().set("output_size", std::array{canvas->width, canvas->height});
     reportFit(report, fit, call.arguments);
-    if (report.wantsDrawing()) drawFit(report, reference.drawingWith(input), pairs, fit, size);
+    if (report.wantsDrawing()) drawFit(report, reference.drawingWith(stream, input), pairs, fit, size);
   };
   return runReportJob(
       call, {.process = process, .formats = homographyFormats(), .reads = isImageOrFeatureExtension});
@@ -65,6 +64,7 @@ Image groundUnder(std::span<const PointPair> pairs, Point PointPair::*side, uint
 }
 
 int runOnPairs(Invocation& call) {
+  if (!call.steps.empty()) throw UsageError("homography needs -r REFERENCE to take the images of a chain");
   const FitOptions given = fitOptionsOf(call.arguments);
   PairInputs inputs;
   const auto process = [&](ReportTask& report) {
@@ -103,6 +103,7 @@ Command homographyCommand() {
                    "warpix homography pairs.csv --model affine -o matrix.txt",
                    "warpix homography -r ref.png burst/ | warpix transform --each - burst/ -o aligned/"},
       .run = runHomography,
+      .chaining = Chaining::Last,
   };
 }
 

@@ -33,6 +33,7 @@ Command magnitudeCommand() {
                    "warpix magnitude --volume --spacing 0.5,0.5,2 ct.tif -o edges.tif",
                    "warpix magnitude --field flow.npy --range auto -o speed.png"},
       .run = runMagnitude,
+      .chaining = Chaining::Anywhere,
   };
 }
 

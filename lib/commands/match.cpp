@@ -53,7 +53,7 @@ int runMatch(Invocation& call) {
   }
 
   const auto process = [&](ReportTask& report) {
-    const DescribedInput input = reference.describe(report.task());
+    DescribedInput input = reference.describe(report);
     const Features& features = input.features;
     Stream& stream = report.task().stream(0);
     const MatchOptions options = {metric.value_or(reference.defaultMetricFor(features)), ratio,
@@ -64,7 +64,7 @@ int runMatch(Invocation& call) {
     if (features.hasKeypoints() && reference.features().hasKeypoints())
       points = reference.pointsOf(features, matches);
     if (report.wantsDrawing()) {
-      Drawing drawing = reference.drawingWith(input);
+      Drawing drawing = reference.drawingWith(stream, input);
       if (points) drawing.join(*points);
       report.draw(std::move(drawing).finish());
     }
@@ -94,6 +94,7 @@ Command matchCommand() {
                    "warpix match -r reference.npz features/ -o matches.csv",
                    "warpix match -r database.npy queries.npy -k 5 --metric sad"},
       .run = runMatch,
+      .chaining = Chaining::Last,
   };
 }
 

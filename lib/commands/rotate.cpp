@@ -22,7 +22,7 @@ int runRotate(Invocation& call) {
   const auto planPage = [&](const ImageShape& page) {
     return step.plan(page, canvasFor({page.width, page.height}));
   };
-  return runImageJob(call, {.process = [&](ImageTask& image) { image.applyToPages(planPage); }});
+  return runImageStep(call, {.plan = planPage});
 }
 
 }  // namespace
@@ -40,6 +40,7 @@ Command rotateCommand() {
       .examples = {"warpix rotate -a 17 photos/ -o rotated/",
                    "warpix rotate -a -2.5 --canvas inner --interp cubic scan.png -o straight.png"},
       .run = runRotate,
+      .chaining = Chaining::Anywhere,
   };
 }
 

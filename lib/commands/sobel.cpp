@@ -46,6 +46,7 @@ Command sobelCommand() {
                    "warpix sobel --size 5 --range auto photo.jpg -o edges.png",
                    "warpix sobel --component xy scan.png -o derivatives.npy"},
       .run = runSobel,
+      .chaining = Chaining::Anywhere,
   };
 }
 

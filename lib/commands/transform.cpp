@@ -80,25 +80,10 @@ int runTransform(Invocation& call) {
     const Size output = size.value_or(arguments.has("--canvas") ? input : own.size);
     return {output, each || arguments.has("--matrix") ? own.matrix : aboutCentres(shared, input, output)};
   };
-  const auto process = [&](ImageTask& image) {
-    PagePlace place{.count = image.reader().pageCount()};
-    std::vector<std::array<double, 9>> matrices;
-    const auto nextCanvas = [&] {
-      const Canvas canvas = canvasFor(image.task().input().name, place);
-      matrices.push_back(canvas.matrix.normalized().values);
-      ++place.index;
-      return canvas;
-    };
-    image.applyToPages([&](const ImageShape& page) {
-      place.size = {page.width, page.height};
-      return step.plan(page, nextCanvas());
-    });
-    if (!each) return;
-    while (place.index < place.count) nextCanvas();  // Of a file that is skipped, only one page is planned.
-    if (std::ranges::count(matrices, matrices.front()) != place.count)
-      image.task().record().set("page_matrices", matrices);
+  const auto planPage = [&](const Page& page) {
+    return step.plan(page, canvasFor(page.name, {page.size(), page.index, page.count}));
   };
-  return runImageJob(call, {.process = process});
+  return runImageStep(call, {.plan = planPage});
 }
 
 }  // namespace
@@ -130,6 +115,7 @@ Command transformCommand() {
       .examples = {"warpix transform --flip h --scale 0.5 --antialias --canvas fit photos/ -o small/",
                    "warpix transform -m 1,0.2,0,0,1,0,0.0005,0,1 --size 800x600 wall.jpg -o flat.png"},
       .run = runTransform,
+      .chaining = Chaining::Anywhere,
   };
 }
 

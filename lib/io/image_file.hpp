@@ -18,6 +18,8 @@ struct Metadata {
   /// A TIFF structure, without JPEG's "Exif" prefix.
   Bytes exif;
   Bytes icc;
+  /// If not empty, the samples are 8-bit indices, and this is red, green, blue and alpha of each in turn.
+  Bytes palette;
 };
 
 /// The most pages that one file may have.
@@ -29,6 +31,8 @@ struct ReadOptions {
   bool applyOrientation = true;
   /// A three-dimensional NPY array is (D,H,W) rather than (H,W,C).
   bool volume = false;
+  /// The samples are labels: PNG, TIFF and BMP give palette indices, and PNM is not scaled by its maximum.
+  bool labels = false;
 };
 
 struct ScreenedJpeg;
@@ -90,7 +94,7 @@ class ImageWriter {
 
   /// Refuses a depth, alpha or page count that the format cannot hold, and names the remedy.
   void write(const Image& page, const Metadata& metadata = {});
-  /// The same bytes from a page on the stream's device, which compresses it.
+  /// The same bytes from a page on the stream's device, which compresses it. It has no palette.
   void writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata = {});
   /// Call it once, after the last page.
   void finish();

@@ -48,8 +48,10 @@ int channelsToWrite(const ImageFormat& format, const WriteOptions& options, cons
   return storedChannels(format, shape, components != 0);
 }
 
-Metadata metadataToWrite(const Metadata& metadata, const ImageShape& stored) {
-  return iccDescribes(metadata.icc, stored) ? metadata : Metadata{.exif = metadata.exif};
+Metadata metadataToWrite(Metadata metadata, const ImageShape& stored) {
+  if (!iccDescribes(metadata.icc, stored)) metadata.icc.clear();
+  if (stored.channels != 1 || stored.type != SampleType::U8) metadata.palette.clear();
+  return metadata;
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "vision/convert.hpp"
 
 namespace warpix {
 namespace {
@@ -27,44 +26,57 @@ RangeRequest rangeRequestOf(const Arguments& arguments) {
   return {true, Interval{low, high}};
 }
 
-/// One input on its way through a DerivativeJob.
-class DerivativeTask {
+/// What a DerivativeJob does to the pages that go to one format.
+class DerivativeStep {
  public:
-  DerivativeTask(const DerivativeJob& job, const RangeRequest& range, bool perChannel, ImageTask& image)
-      : job_(job), range_(range), image_(image) {
-    ImageStorage& storage = image.storage();
-    const bool exact = holdsExactFloats(image.outputFormat()) && !range.given &&
+  DerivativeStep(const DerivativeJob& job, const Arguments& arguments, const ImageFormat& format)
+      : job_(job), range_(rangeRequestOf(arguments)) {
+    const ImageStorage storage = storageOf(arguments);
+    const bool exact = holdsExactFloats(format) && !range_.given &&
                        storage.depth.value_or(SampleType::F32) == SampleType::F32;
-    const std::string_view format = nameOf(image.outputFormat());
-    const bool floatsOnly = format == "pfm" || format == "hdr";
+    const bool floatsOnly = nameOf(format) == "pfm" || nameOf(format) == "hdr";
     if (!exact) pictureType_ = storage.depth.value_or(floatsOnly ? SampleType::F32 : SampleType::U8);
     // In a picture, the derivative of alpha would pass for alpha and hide the rest.
-    if (perChannel) channels_ = exact ? FilteredChannels::All : FilteredChannels::Colours;
-    if (!job.readsVectors) background_ = storage.background;
-    storage.background.clear();
-    storage.keepsColours = false;
+    if (arguments.has("--per-channel")) channels_ = exact ? FilteredChannels::All : FilteredChannels::Colours;
+    if (!job.readsVectors) flattening_.background = storage.background;
   }
 
-  void run() {
-    if (image_.storage().write.volume) return runOnVolume();
-    image_.applyToPages([&](const ImageShape& page) {
-      PagePlan plan = prepare(page);
-      plan.apply = [&](Stream& stream, Image pixels) {
-        const Image flat = flattened(stream, std::move(pixels));
-        return job_.apply(stream, {&flat}, channels_, pictureFor(flat.type()));
-      };
-      return plan;
-    });
+  PagePlan plan(const ImageShape& page) const {
+    ImageShape output{page.width, page.height, filteredIn(page) * job_.components, SampleType::F32};
+    // Luma or the flattened page, and the floats behind an automatic range.
+    const uint64_t scratch = 2 * page.storageBytes() + (findsRange() ? output.storageBytes() : 0);
+    output.type = pictureType_.value_or(SampleType::F32);
+    constexpr double kSecondsPerSample = 1e-9;
+    const auto apply = [this](Stream& stream, const Image& pixels) {
+      const std::optional<Image> flat = flattening_.flattened(stream, pixels);
+      return job_.apply(stream, {flat ? &*flat : &pixels}, channels_, pictureFor(pixels.type()));
+    };
+    return {.output = output,
+            .scratchBytes = scratch,
+            .cpuSeconds = kSecondsPerSample * double(page.pixels() * output.channels),
+            .apply = apply,
+            .keepsColours = false};
+  }
+
+  /// As plan(), for a result that a further step takes as an image.
+  PagePlan planInsideChain(const ImageShape& page) const {
+    if (job_.components > 1 && filteredIn(page) > 1)
+      throw Error("a vector for each channel is no image, so no step can follow it");
+    return plan(page);
+  }
+
+  void write(ImageTask& image) const {
+    ImageStorage& storage = image.storage();
+    storage.background.clear();
+    storage.keepsColours = false;
+    if (storage.write.volume) return writeVolume(image);
+    image.applyToPages([&](const ImageShape& page) { return planForWriter(page, storage.write); });
   }
 
  private:
-  bool flattens(const ImageShape& page) const { return !background_.empty() && page.hasAlpha(); }
-
-  Image flattened(Stream& stream, Image page) const {
-    if (!flattens(page.shape())) return page;
-    const ImageShape flat{page.width(), page.height(), page.shape().colourChannels(), page.type()};
-    const std::array<float, 4> colour = channelValues(background_, flat, "--background");
-    return flattenAlpha(stream, page, {colour[0], colour[1], colour[2]});
+  int filteredIn(const ImageShape& page) const {
+    const bool losesAlpha = flattening_.converted(page) != page && channels_ == FilteredChannels::All;
+    return filteredCount(page, losesAlpha ? FilteredChannels::Colours : channels_);
   }
 
   std::optional<Picture> pictureFor(SampleType inputType) const {
@@ -74,67 +86,58 @@ class DerivativeTask {
 
   bool findsRange() const { return range_.given && !range_.interval; }
 
-  /// Tells the writer what the channels are, and gives a plan without its `apply`.
-  PagePlan prepare(const ImageShape& page) {
-    const int filtered = filteredCount(
-        page, flattens(page) && channels_ == FilteredChannels::All ? FilteredChannels::Colours : channels_);
-    ImageShape output{page.width, page.height, filtered * job_.components, SampleType::F32};
-    image_.storage().write.vectorComponents = job_.components > 1 ? job_.components
-                                              : output.hasAlpha() ? filtered
-                                                                  : 0;
-    // Luma or the flattened page, and the floats behind an automatic range.
-    const uint64_t scratch = 2 * page.storageBytes() + (findsRange() ? output.storageBytes() : 0);
-    output.type = pictureType_.value_or(SampleType::F32);
-    constexpr double kSecondsPerSample = 1e-9;
-    return {.output = output,
-            .scratchBytes = scratch,
-            .cpuSeconds = kSecondsPerSample * double(page.pixels() * output.channels)};
+  /// Also tells the writer what the channels are.
+  PagePlan planForWriter(const ImageShape& page, WriteOptions& write) const {
+    PagePlan result = plan(page);
+    write.vectorComponents = job_.components > 1        ? job_.components
+                             : result.output.hasAlpha() ? filteredIn(page)
+                                                        : 0;
+    return result;
   }
 
   /// Holds three pages at a time, whatever the volume's depth.
-  void forEachSlice(Stream& stream, const std::function<Image()>& readPage,
-                    const std::function<void(const Slice&)>& visit) {
-    const int depth = image_.reader().pageCount();
+  void forEachSlice(Stream& stream, PageReader& pages, const std::function<void(const Slice&)>& visit) const {
+    const int depth = pages.pageCount();
     Image before;
-    Image page = flattened(stream, readPage());
+    Image page = flattening_.converted(stream, pages.read(stream));
     for (int z = 0; z < depth; ++z) {
-      Image after = z + 1 < depth ? flattened(stream, readPage()) : Image();
+      Image after = z + 1 < depth ? flattening_.converted(stream, pages.read(stream)) : Image();
       visit({&page, z > 0 ? &before : nullptr, z + 1 < depth ? &after : nullptr, true});
       before = std::exchange(page, std::move(after));
     }
   }
 
   /// All pages share one range, so the volume is read twice.
-  Interval rangeOfVolume(Stream& stream) {
-    ImageReader reader(image_.task().open(), image_.task().settings().read);
+  Interval rangeOfVolume(Stream& stream, PageReader pages) const {
     AutomaticRange range;
-    forEachSlice(
-        stream, [&] { return stream.toDevice(reader.read()); },
-        [&](const Slice& slice) { range.add(stream, job_.apply(stream, slice, channels_, {})); });
+    forEachSlice(stream, pages,
+                 [&](const Slice& slice) { range.add(stream, job_.apply(stream, slice, channels_, {})); });
     return range.interval();
   }
 
-  void runOnVolume() {
-    const ImageShape page = image_.reader().shape();
-    const PagePlan plan = prepare(page);
-    image_.describe(page, plan.output);
-    if (image_.skipped()) return;
-    image_.task().reserve(4 * page.storageBytes() + 2 * plan.output.storageBytes() + plan.scratchBytes);
-    Stream& stream = image_.task().stream(plan.cpuSeconds * image_.reader().pageCount());
+  void writeVolume(ImageTask& image) const {
+    PageReader& pages = image.pages();
+    const ImageShape page = pages.page();
+    const PagePlan plan = planForWriter(page, image.storage().write);
+    image.describe(pages.trace());
+    if (image.skipped()) return;
+    Stream& stream = pages.prepare(2 * (page.storageBytes() + plan.output.storageBytes()) + plan.scratchBytes,
+                                   plan.cpuSeconds);
     std::optional<Picture> picture = pictureFor(page.type);
-    if (findsRange()) picture = Picture{rangeOfVolume(stream), pictureType_.value_or(SampleType::U8)};
-    forEachSlice(
-        stream, [&] { return image_.readPage(stream); },
-        [&](const Slice& slice) { image_.writePage(stream, job_.apply(stream, slice, channels_, picture)); });
+    if (findsRange())
+      picture = Picture{rangeOfVolume(stream, pages.reopened()), pictureType_.value_or(SampleType::U8)};
+    forEachSlice(stream, pages, [&](const Slice& slice) {
+      image.writePage(stream, job_.apply(stream, slice, channels_, picture));
+    });
   }
 
   const DerivativeJob& job_;
-  const RangeRequest& range_;
-  ImageTask& image_;
+  RangeRequest range_;
   /// Empty for exact results.
   std::optional<SampleType> pictureType_;
   FilteredChannels channels_ = FilteredChannels::Luma;
-  std::vector<double> background_;
+  /// Holds --background alone, which applies to the input.
+  ImageStorage flattening_;
 };
 
 }  // namespace
@@ -171,12 +174,17 @@ Spacing spacingOf(const Arguments& arguments) {
 }
 
 int runDerivativeJob(Invocation& call, const DerivativeJob& job) {
-  const RangeRequest range = rangeRequestOf(call.arguments);
-  const bool perChannel = call.arguments.has("--per-channel");
-  const bool picturesToStdout =
-      job.defaultFormat.empty() && call.arguments.optionalText("--depth") != "float";
+  const Arguments& arguments = call.arguments;
+  // Inside a chain the result is what NPY would hold. Making the step also checks the flags.
+  const DerivativeStep inner(job, arguments, *findImageFormat("npy"));
+  if (call.runRest) {
+    if (arguments.has("--volume")) throw UsageError("--volume is only for the last step of a chain");
+    return runImageStep(call, {.plan = [&](const ImageShape& page) { return inner.planInsideChain(page); }});
+  }
+  const bool picturesToStdout = job.defaultFormat.empty() && arguments.optionalText("--depth") != "float";
   return runImageJob(
-      call, {.process = [&](ImageTask& image) { DerivativeTask(job, range, perChannel, image).run(); },
+      call, {.process =
+                 [&](ImageTask& image) { DerivativeStep(job, arguments, image.outputFormat()).write(image); },
              .defaultFormat = job.defaultFormat,
              .stdoutFormat = picturesToStdout ? "pnm" : "npy"});
 }

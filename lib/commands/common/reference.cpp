@@ -11,6 +11,13 @@ double searchSeconds(size_t queries, const Descriptors& references) {
   return 40e-12 * double(queries) * double(references.bytes.size());
 }
 
+/// The image stays on the host, since any device may need it later.
+DescribedInput describeOnHost(Stream& stream, Image image, FeatureMethod method) {
+  Features features = stream.onGpu() ? findFeatures(stream, stream.copyToDevice(image), {method})
+                                     : findFeatures(stream, image, {method});
+  return {std::move(features), std::move(image)};
+}
+
 Image groundFor(const Features& features, uint64_t maxPixels) {
   if (!features.hasKeypoints())
     throw Error("--draw needs keypoints, and an NPY array holds only descriptors");
@@ -41,9 +48,15 @@ Reference::Reference(Invocation& call, FeatureSources sources)
   DeviceChooser& devices = call.runner.devices();
   const auto load = [&](bool cpuOnly) {
     readNamedFile(call.arguments, "--reference", [&](Source source) {
-      FeatureInput input(std::move(source), call.settings().read, sources);
-      const auto stream = cpuOnly ? devices.leaseCpu() : devices.lease(input.cpuSeconds(method_));
-      described_ = std::move(input).describe(*stream, {method_}, call.runner.profile());
+      if (std::optional<Features> stored = readStoredFeatures(source, sources)) {
+        described_ = {std::move(*stored)};
+      } else {
+        ImageReader reader(std::move(source), call.settings().read);
+        checkOnePageToDescribe(reader.pageCount());
+        const double seconds = featureCpuSeconds(reader.shape(), method_);
+        described_ =
+            describeOnHost(*(cpuOnly ? devices.leaseCpu() : devices.lease(seconds)), reader.read(), method_);
+      }
       checkMatchable(features().descriptors);
     });
   };
@@ -61,22 +74,10 @@ Reference::Reference(Invocation& call, FeatureSources sources)
   method_ = own;
 }
 
-DescribedInput Reference::describe(Task& task, double laterCpuSeconds) const {
-  FeatureInput input(task.open(), task.settings().read, sources_);
-  task.reserve(input.memoryBytes(method_));
-  const FeatureOptions options = {method_};
-  const auto secondsFor = [&](size_t count) {
+DescribedInput Reference::describe(ReportTask& report, double laterCpuSeconds) const {
+  return describeInput(report, sources_, {method_}, nullptr, [&](size_t count) {
     return searchSeconds(count, features().descriptors) + laterCpuSeconds;
-  };
-  if (input.isImage()) {
-    Stream& stream = task.stream(input.cpuSeconds(method_) + secondsFor(options.maxCount));
-    return std::move(input).describe(stream, options, task.profile());
-  }
-  // A file may hold any number of descriptors, and that number decides the device.
-  Stream host(task.threads());
-  DescribedInput stored = std::move(input).describe(host, options, task.profile());
-  task.stream(secondsFor(stored.features.descriptors.count));
-  return stored;
+  });
 }
 
 std::vector<Match> Reference::match(Stream& stream, const Features& input) const {
@@ -107,7 +108,8 @@ std::vector<PointPair> Reference::pointsOf(const Features& input, const std::vec
   return pairs;
 }
 
-Drawing Reference::drawingWith(const DescribedInput& input) const {
+Drawing Reference::drawingWith(Stream& stream, DescribedInput& input) const {
+  if (input.image) input.image = stream.toHost(std::move(*input.image));
   const Image left = input.image ? Image() : groundFor(input.features, maxPixels_);
   const Image right = described_.image ? Image() : groundFor(features(), maxPixels_);
   return {input.image ? *input.image : left, described_.image ? *described_.image : right};

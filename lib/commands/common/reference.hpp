@@ -27,7 +27,7 @@ class Reference {
 
   /// Reads and describes a task's input, and chooses its device. `laterCpuSeconds` is for what follows
   /// matching.
-  DescribedInput describe(Task& task, double laterCpuSeconds = 0) const;
+  DescribedInput describe(ReportTask& report, double laterCpuSeconds = 0) const;
 
   // These throw an Error if the input's descriptors are of another kind.
 
@@ -42,7 +42,8 @@ class Reference {
   std::vector<PointPair> pointsOf(const Features& input, const std::vector<Match>& matches) const;
 
   /// The input beside the reference, with a dark ground for a side that is a file of features.
-  Drawing drawingWith(const DescribedInput& input) const;
+  /// The input's image moves to the host.
+  Drawing drawingWith(Stream& stream, DescribedInput& input) const;
 
  private:
   const DeviceDescriptors& descriptorsFor(Stream& stream, const Features& input) const;

@@ -27,6 +27,11 @@ Options operator+(Options first, const Options& second) {
   return first;
 }
 
+Options forWholeChain(Options options) {
+  for (Option& option : options) option.wholeChain = true;
+  return options;
+}
+
 std::optional<std::vector<double>> parseNumberList(std::string_view text) {
   std::vector<double> values;
   for (const std::string_view part : split(text, ',')) {
@@ -39,6 +44,23 @@ std::optional<std::vector<double>> parseNumberList(std::string_view text) {
 
 Arguments::Arguments(Options declared, Values given, std::vector<std::string> inputs)
     : declared_(std::move(declared)), given_(std::move(given)), inputs_(std::move(inputs)) {}
+
+void Arguments::adopt(Arguments& earlier, std::string_view command) {
+  for (const Option& option : earlier.declared_) {
+    if (!option.wholeChain || !earlier.has(option.name)) continue;
+    if (!declares(option.name) || !declaration(option.name).wholeChain)
+      throw UsageError("{} is about the chain's output, and {} writes no image", option.name, command);
+    if (has(option.name) && text(option.name) != earlier.text(option.name))
+      throw UsageError("{} holds for the whole chain, and is given twice", option.name);
+    given_.insert(earlier.given_.extract(option.name));
+  }
+  for (std::string& path : earlier.filesRead()) filesOfEarlierSteps_.push_back(std::move(path));
+  inputs_.insert(inputs_.begin(), earlier.inputs_.begin(), earlier.inputs_.end());
+}
+
+bool Arguments::declares(std::string_view name) const {
+  return std::ranges::any_of(declared_, [&](const Option& option) { return option.name == name; });
+}
 
 const Option& Arguments::declaration(std::string_view name) const {
   for (const Option& option : declared_) {
@@ -53,7 +75,7 @@ std::vector<std::string> Arguments::all(std::string_view name) const {
 }
 
 std::vector<std::string> Arguments::filesRead() const {
-  std::vector<std::string> paths;
+  std::vector<std::string> paths = filesOfEarlierSteps_;
   for (const Option& option : declared_) {
     if (option.readsFile && has(option.name)) paths.push_back(text(option.name));
   }

@@ -27,11 +27,15 @@ struct Option {
   bool repeatable = false;
   /// The value may name a file that the run reads, which no output may then replace.
   bool readsFile = false;
+  /// It is about the run or its output, so it may stand in any step of a chain.
+  bool wholeChain = false;
 };
 
 using Options = std::vector<Option>;
 
 Options operator+(Options first, const Options& second);
+/// The same options with `wholeChain` set.
+Options forWholeChain(Options options);
 
 /// A value that does not parse, or a missing one without a fallback, is a UsageError that names the option.
 class Arguments {
@@ -44,11 +48,17 @@ class Arguments {
   /// The words that are not options.
   const std::vector<std::string>& inputs() const { return inputs_; }
 
+  /// Takes the inputs and the `wholeChain` options of an earlier step, for the last one, which is `command`.
+  void adopt(Arguments& earlier, std::string_view command);
+  /// As if the command line gave this switch.
+  void switchOn(const std::string& name) { given_[name] = {"true"}; }
+
+  bool declares(std::string_view name) const;
   /// Whether the command line gave it.
   bool has(std::string_view name) const { return given_.contains(name); }
   /// Every value of a repeatable option.
   std::vector<std::string> all(std::string_view name) const;
-  /// The values of the options that read files.
+  /// The values of the options that read files, in earlier steps too.
   std::vector<std::string> filesRead() const;
 
   std::optional<std::string> optionalText(std::string_view name) const;
@@ -81,6 +91,7 @@ class Arguments {
   Options declared_;
   Values given_;
   std::vector<std::string> inputs_;
+  std::vector<std::string> filesOfEarlierSteps_;
 };
 
 /// Numbers with commas between, which may be NaN or infinite; nothing if any part is not a number.

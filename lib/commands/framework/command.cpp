@@ -59,6 +59,8 @@ Shard shardOf(const Arguments& arguments) {
   return {*index, *count};
 }
 
+}  // namespace
+
 RunSettings runSettingsOf(const Arguments& arguments) {
   return {
       .device = deviceRequestOf(arguments),
@@ -68,7 +70,8 @@ RunSettings runSettingsOf(const Arguments& arguments) {
       .memoryBytes = memoryBytesOf(arguments),
       .read = {.maxPixels = uint64_t(arguments.integer("--max-pixels", 1, int64_t(1) << 48)),
                .applyOrientation = !arguments.has("--ignore-orientation"),
-               .volume = arguments.has("--volume")},
+               .volume = arguments.has("--volume"),
+               .labels = arguments.has("--mask")},
       .shard = shardOf(arguments),
       .json = arguments.has("--json"),
       .resume = arguments.has("--resume"),
@@ -79,10 +82,8 @@ RunSettings runSettingsOf(const Arguments& arguments) {
   };
 }
 
-}  // namespace
-
 const Options& commonOptions() {
-  static const Options options = {
+  static const Options options = forWholeChain({
       {"--device", "auto|cpu|cuda[:N]", "Where kernels run; also WARPIX_DEVICE. Results are the same",
        "auto"},
       {"--jobs", "N", "Threads (default: the cores that the process may use)", "", "-j"},
@@ -96,14 +97,8 @@ const Options& commonOptions() {
       {"--dry-run", "", "Say what would be written, and write nothing", "", "-n"},
       {"--quiet", "", "No progress bar or summary", "", "-q"},
       {"--profile", "", "Print the device and the time of each stage and kernel on stderr"},
-  };
+  });
   return options;
-}
-
-int runCommand(const Command& command, const Arguments& arguments) {
-  Runner runner(runSettingsOf(arguments));
-  Invocation call{arguments, runner};
-  return command.run(call);
 }
 
 }  // namespace warpix

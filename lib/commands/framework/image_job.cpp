@@ -15,18 +15,6 @@ std::string writableFormatNames() {
   return names;
 }
 
-ImageStorage storageOf(const Arguments& arguments) {
-  ImageStorage storage;
-  if (arguments.has("--quality")) storage.write.quality = int(arguments.integer("--quality", 1, 100));
-  storage.write.subsampleChroma = arguments.choice("--subsampling") == 0;
-  storage.write.small = arguments.choice("--compression") == 1;
-  storage.write.volume = arguments.has("--volume");
-  if (arguments.has("--depth")) storage.depth = arguments.choice<SampleType>("--depth");
-  if (arguments.has("--background")) storage.background = arguments.numbers("--background", 1, 3);
-  if (storage.background.size() == 2) arguments.reject("--background", "one value or three");
-  return storage;
-}
-
 /// The format and the path of each input's output.
 class ImageTargets {
  public:
@@ -48,24 +36,23 @@ class ImageTargets {
 
   const Destination& destination() const { return destination_; }
 
-  const ImageFormat& formatFor(ImageReader& reader, const ImageStorage& storage) const {
+  const ImageFormat& formatFor(PageReader& pages, const ImageStorage& storage) const {
     if (format_ != nullptr) return *format_;
     if (destination_.isStdout()) {
-      return *findImageFormat(storage.depth.value_or(reader.shape().type) == SampleType::F32 ? "npy" : "pnm");
+      return *findImageFormat(storage.depth.value_or(pages.page().type) == SampleType::F32 ? "npy" : "pnm");
     }
-    return isWritable(reader.format()) ? reader.format() : *findImageFormat("png");
+    return isWritable(pages.format()) ? pages.format() : *findImageFormat("png");
   }
 
   /// Known before the file is opened, so that clashes are too.
-  std::string pathForFile(const Input& input) const {
-    if (!extension_.empty()) return destination_.pathFor(withExtension(input.name, extension_));
-    const ImageFormat* named = findImageFormat(extensionOf(input.name));
-    return destination_.pathFor(named != nullptr && !isWritable(*named) ? withExtension(input.name, "png")
-                                                                        : input.name);
+  std::string pathForFile(const std::string& name) const {
+    if (!extension_.empty()) return destination_.pathFor(withExtension(name, extension_));
+    const ImageFormat* named = findImageFormat(extensionOf(name));
+    return destination_.pathFor(named != nullptr && !isWritable(*named) ? withExtension(name, "png") : name);
   }
 
-  std::string pathForFrame(const Input& input, const ImageFormat& format) const {
-    return destination_.pathFor(withExtension(input.name, extension_.empty() ? nameOf(format) : extension_));
+  std::string pathForFrame(const std::string& name, const ImageFormat& format) const {
+    return destination_.pathFor(withExtension(name, extension_.empty() ? nameOf(format) : extension_));
   }
 
  private:
@@ -78,7 +65,116 @@ class ImageTargets {
   std::string extension_;
 };
 
+class ImageRun {
+ public:
+  ImageRun(Invocation& call, const ImageJob& job)
+      : call_(call),
+        settings_(call.settings()),
+        job_(job),
+        storage_(storageOf(call.arguments)),
+        targets_(call.arguments, job),
+        inputs_(checkedInputs()),
+        plan_(inputs_, call.arguments.filesRead()) {
+    const std::vector<Input> missing = call.steps.join(inputs_);
+    for (const Input& input : inputs_) {
+      const std::vector<std::optional<int>> copies = call.steps.copiesOf(input.name);
+      if (copies.size() > 1 && targets_.destination().isFile())
+        throw UsageError("{} holds one image; give -o a folder for the copies",
+                         targets_.destination().path());
+      for (const std::optional<int> copy : copies)
+        plan_.add(targets_.pathForFile(nameOfCopy(input.name, copy)), input.path);
+    }
+    settleOutputs(call, plan_);
+    if (job.prepare) job.prepare(inputs_);
+    inputs_.insert(inputs_.end(), missing.begin(), missing.end());
+  }
+
+  int run() {
+    return call_.runner.run(
+        std::move(inputs_), [this](Task& task) { process(task); },
+        [this](const Outcome& outcome) {
+          writeStdout(outcome.text);
+          if (settings_.json) writeStdout(outcome.record.line());
+        });
+  }
+
+ private:
+  std::vector<Input> checkedInputs() const {
+    const Destination& destination = targets_.destination();
+    if (destination.isStdout() && (settings_.json || settings_.resume)) {
+      throw UsageError("{} needs -o with a file or a folder", settings_.json ? "--json" : "--resume");
+    }
+    std::vector<Input> inputs = inputsOf(call_, isImageExtension, {destination});
+    if (destination.isStdout() && stdoutIsTerminal() && !settings_.dryRun) {
+      throw UsageError("an image is never written to a terminal; give -o, or redirect stdout");
+    }
+    return inputs;
+  }
+
+  void process(Task& task) const {
+    PageReader pages(task, call_.steps, task.open());
+    forEachCopy(task, call_.steps.copiesOf(task.input().name), [&](std::optional<int> copy) {
+      pages.startCopy(copy);
+      writeResult(task, pages, copy);
+    });
+  }
+
+  void writeResult(Task& task, PageReader& pages, std::optional<int> copy) const {
+    const Input& input = task.input();
+    const std::string name = nameOfCopy(input.name, copy);
+    const ImageFormat& format = targets_.formatFor(pages, storage_);
+    const std::string path =
+        input.isStdin() ? targets_.pathForFrame(name, format) : targets_.pathForFile(name);
+    checkFrameOutput(task, plan_, targets_.destination(), path);
+    const bool done = settings_.resume && isUpToDate(path, input);
+    const bool skipped = done || settings_.dryRun;
+    if (skipped) task.record().setStatus(Status::Skipped);
+    if (!done) announceDryRun(task, path);
+    // Pages and copies flow out one by one, so that a long clip or a deep volume is never held whole.
+    if (path.empty() && !skipped && (copy || pages.pageCount() > 1) && !seeksWhileWriting(format))
+      task.takeStdout();
+    ImageTask image(task, pages, format, path, storage_, skipped);
+    job_.process(image);
+    image.finish();
+  }
+
+  Invocation& call_;
+  const RunSettings& settings_;
+  const ImageJob& job_;
+  ImageStorage storage_;
+  ImageTargets targets_;
+  std::vector<Input> inputs_;
+  OutputPlan plan_;
+};
+
+/// A step inside a chain converts its result as it would for a file.
+PagePlanner withConversion(PagePlanner planner, ImageStorage storage) {
+  return [planner = std::move(planner), storage = std::move(storage)](const Page& page) {
+    PagePlan plan = planner(page);
+    // A step that measures has taken both flags into account.
+    if (!plan.keepsColours || storage.converted(plan.output) == plan.output) return plan;
+    plan.scratchBytes += plan.output.storageBytes();
+    plan.output = storage.converted(plan.output);
+    plan.apply = [&storage, apply = std::move(plan.apply)](Stream& stream, const Image& image) {
+      return storage.converted(stream, apply(stream, image));
+    };
+    return plan;
+  };
+}
+
 }  // namespace
+
+ImageStorage storageOf(const Arguments& arguments) {
+  ImageStorage storage;
+  if (arguments.has("--quality")) storage.write.quality = int(arguments.integer("--quality", 1, 100));
+  storage.write.subsampleChroma = arguments.choice("--subsampling") == 0;
+  storage.write.small = arguments.choice("--compression") == 1;
+  storage.write.volume = arguments.has("--volume");
+  if (arguments.has("--depth")) storage.depth = arguments.choice<SampleType>("--depth");
+  if (arguments.has("--background")) storage.background = arguments.numbers("--background", 1, 3);
+  if (storage.background.size() == 2) arguments.reject("--background", "one value or three");
+  return storage;
+}
 
 const ImageFormat& writableFormat(std::string_view name, std::string_view what) {
   const ImageFormat* format = findImageFormat(name);
@@ -90,51 +186,25 @@ const ImageFormat& writableFormat(std::string_view name, std::string_view what) 
 
 Options imageOutputOptions() {
   return inputOutputOptions("One image, or a folder with one file per input (default: stdout)") +
-         Options{
+         forWholeChain({
              {"--format", "FORMAT", "png, jpg, tif, webp, pnm, pfm, npy, bmp, tga or hdr", "", "-f"},
              {"--quality", "1..100", "JPEG quality (default: 95); makes WebP lossy"},
              {"--subsampling", "420|444", "JPEG chroma", "420"},
              {"--compression", "fast|small", "PNG effort", "fast"},
+         }) +
+         Options{
              {"--depth", "8|16|float", "Convert the result; white is 255, 65535 or 1"},
              {"--background", "V[,V,V]", "Flatten alpha over this colour"},
          };
 }
 
-int runImageJob(Invocation& call, const ImageJob& job) {
-  const RunSettings& settings = call.settings();
-  const ImageStorage storage = storageOf(call.arguments);
-  const ImageTargets targets(call.arguments, job);
-  const Destination& destination = targets.destination();
-  if (destination.isStdout() && (settings.json || settings.resume)) {
-    throw UsageError("{} needs -o with a file or a folder", settings.json ? "--json" : "--resume");
-  }
-  std::vector<Input> inputs = inputsOf(call, isImageExtension, {destination});
-  if (destination.isStdout() && stdoutIsTerminal() && !settings.dryRun) {
-    throw UsageError("an image is never written to a terminal; give -o, or redirect stdout");
-  }
-  OutputPlan plan(inputs, call.arguments.filesRead());
-  for (const Input& input : inputs) plan.add(targets.pathForFile(input), input.path);
-  settleOutputs(call, plan);
-  if (job.prepare) job.prepare(inputs);
+int runImageJob(Invocation& call, const ImageJob& job) { return ImageRun(call, job).run(); }
 
-  const auto process = [&](Task& task) {
-    const Input& input = task.input();
-    ImageReader reader(task.open(), settings.read);
-    const ImageFormat& format = targets.formatFor(reader, storage);
-    const std::string path =
-        input.isStdin() ? targets.pathForFrame(input, format) : targets.pathForFile(input);
-    checkFrameOutput(task, plan, destination, path);
-    const bool done = settings.resume && isUpToDate(path, input);
-    if (done || settings.dryRun) task.record().setStatus(Status::Skipped);
-    if (!done) announceDryRun(task, path);
-    ImageTask image(task, reader, format, path, storage, done || settings.dryRun);
-    job.process(image);
-    image.finish();
-  };
-  return call.runner.run(std::move(inputs), process, [&](const Outcome& outcome) {
-    writeStdout(outcome.text);
-    if (settings.json) writeStdout(outcome.record.line());
-  });
+int runImageStep(Invocation& call, ImageStep step) {
+  if (call.runRest) step.plan = withConversion(std::move(step.plan), storageOf(call.arguments));
+  call.steps.add(std::move(step));
+  if (call.runRest) return call.runRest();
+  return runImageJob(call, {.process = [](ImageTask& image) { image.applyToPages({}); }});
 }
 
 }  // namespace warpix

@@ -23,8 +23,15 @@ struct ImageJob {
   std::function<void(const std::vector<Input>&)> prepare;
 };
 
-/// Gives the exit code.
+/// For the last command of a chain. Gives the exit code.
 int runImageJob(Invocation& call, const ImageJob& job);
+
+/// Adds the step to the chain and runs the rest, or writes the results if it is the last. Gives the exit
+/// code.
+int runImageStep(Invocation& call, ImageStep step);
+
+/// Reads imageOutputOptions().
+ImageStorage storageOf(const Arguments& arguments);
 
 /// The format of this name or extension. `what` says where it came from, for the UsageError.
 const ImageFormat& writableFormat(std::string_view name, std::string_view what);

@@ -31,66 +31,85 @@ std::array<float, 4> channelValues(const std::vector<double>& values, const Imag
   return result;
 }
 
-ImageTask::ImageTask(Task& task, ImageReader& reader, const ImageFormat& outputFormat, std::string outputPath,
+ImageShape ImageStorage::converted(ImageShape shape) const {
+  if (!background.empty() && write.vectorComponents == 0) shape.channels = shape.colourChannels();
+  shape.type = depth.value_or(shape.type);
+  return shape;
+}
+
+Image ImageStorage::converted(Stream& stream, Image page) const {
+  if (std::optional<Image> flat = flattened(stream, page)) page = std::move(*flat);
+  if (depth && *depth != page.type()) page = convertDepth(stream, page, *depth);
+  return page;
+}
+
+std::optional<Image> ImageStorage::flattened(Stream& stream, const Image& page) const {
+  const ImageShape flat{page.width(), page.height(), converted(page.shape()).channels, page.type()};
+  if (flat == page.shape()) return std::nullopt;
+  const std::array<float, 4> colour = channelValues(background, flat, "--background");
+  return flattenAlpha(stream, page, {colour[0], colour[1], colour[2]});
+}
+
+ImageTask::ImageTask(Task& task, PageReader& pages, const ImageFormat& outputFormat, std::string outputPath,
                      ImageStorage storage, bool skipped)
     : task_(task),
-      reader_(reader),
+      pages_(pages),
       outputFormat_(outputFormat),
       outputPath_(std::move(outputPath)),
       storage_(std::move(storage)),
       skipped_(skipped) {
-  storage_.write.pageCount = reader.pageCount();
-  // Pages flow out one by one, so that a long clip or a deep volume is never held whole.
-  if (outputPath_.empty() && !skipped && reader.pageCount() > 1 && !seeksWhileWriting(outputFormat))
-    task.takeStdout();
+  storage_.write.pageCount = pages.pageCount();
 }
 
 void ImageTask::applyToPages(const PagePlanner& planner) {
-  for (int page = 0; page < reader_.pageCount(); ++page) {
-    const ImageShape input = reader_.shape();
-    const PagePlan plan = planner(input);
+  std::vector<std::array<double, 9>> matrices;
+  for (int index = 0; index < pages_.pageCount(); ++index) {
+    const Page page = pages_.page();
+    const PagePlan plan = planner ? planner(page) : PagePlan{page};
     checkPixelLimit("the result", plan.output.width, plan.output.height, task_.settings().read.maxPixels);
-    if (page == 0) describe(input, plan.output, plan.matrix);
-    if (skipped_) return;
-    // Each side is held twice at worst: as pixels, and encoded or converted.
-    task_.reserve(2 * (input.storageBytes() + plan.output.storageBytes()) + plan.scratchBytes);
-    Stream& stream = task_.stream((plan.cpuSeconds + codecSeconds(plan.output)) * reader_.pageCount());
-    Image result = plan.apply(stream, readPage(stream));
+    PageTrace trace = pages_.trace();
+    trace.add(plan);
+    if (index == 0) describe(trace);
+    if (const std::optional<Matrix3> matrix = trace.matrix()) matrices.push_back(matrix->values);
+    if (skipped_) {
+      pages_.skip();
+      continue;
+    }
+    // The result is held twice at worst: as pixels, and encoded or converted.
+    Stream& stream = pages_.prepare(2 * plan.output.storageBytes() + plan.scratchBytes,
+                                    plan.cpuSeconds + encodingSeconds(plan.output));
+    Image result = pages_.read(stream);
+    if (plan.apply) result = plan.apply(stream, result);
     writePage(stream, std::move(result));
   }
+  if (std::ranges::adjacent_find(matrices, std::not_equal_to()) != matrices.end())
+    task_.record().set("page_matrices", matrices);
 }
 
-void ImageTask::describe(const ImageShape& input, const ImageShape& output,
-                         const std::optional<Matrix3>& matrix) {
+void ImageTask::describe(const PageTrace& trace) {
   Record& record = task_.record();
   record.set("output", outputPath_);
-  record.set("size", std::array{input.width, input.height});
-  record.set("output_size", std::array{output.width, output.height});
-  if (matrix) record.set("matrix", matrix->normalized().values);
-  if (reader_.pageCount() > 1) record.set("pages", reader_.pageCount());
+  record.set("size", std::array{trace.input.width, trace.input.height});
+  record.set("output_size", std::array{trace.output.width, trace.output.height});
+  if (const std::optional<Matrix3> matrix = trace.matrix()) record.set("matrix", matrix->values);
+  if (pages_.pageCount() > 1) record.set("pages", pages_.pageCount());
 }
 
-double ImageTask::codecSeconds(const ImageShape& output) {
-  constexpr double kEncodingSecondsPerByte = 2e-9;
-  const size_t bytes = encodesOnDevice(outputFormat_, storage_.write, output) ? output.storageBytes() : 0;
-  return task_.decodingSeconds(reader_) + kEncodingSecondsPerByte * double(bytes);
+double ImageTask::encodingSeconds(const ImageShape& output) const {
+  constexpr double kSecondsPerByte = 2e-9;
+  const bool onDevice = encodesOnDevice(outputFormat_, storage_.write, storage_.converted(output));
+  return onDevice ? kSecondsPerByte * double(output.storageBytes()) : 0;
 }
-
-Image ImageTask::readPage(Stream& stream) { return task_.readPage(reader_, stream); }
 
 void ImageTask::writePage(Stream& stream, Image page) {
-  if (!storage_.background.empty() && page.shape().hasAlpha() && storage_.write.vectorComponents == 0) {
-    const ImageShape flat{page.width(), page.height(), page.shape().colourChannels(), page.type()};
-    const std::array<float, 4> colour = channelValues(storage_.background, flat, "--background");
-    page = flattenAlpha(stream, page, {colour[0], colour[1], colour[2]});
-  }
-  if (storage_.depth && *storage_.depth != page.type()) page = convertDepth(stream, page, *storage_.depth);
-  if (!encodesOnDevice(outputFormat_, storage_.write, page.shape())) page = stream.toHost(std::move(page));
+  page = storage_.converted(stream, std::move(page));
+  Metadata metadata = pages_.metadata();
+  if (!storage_.keepsColours) metadata.icc.clear();
+  if (!metadata.palette.empty() || !encodesOnDevice(outputFormat_, storage_.write, page.shape()))
+    page = stream.toHost(std::move(page));
 
   const ScopedTimer timer(task_.profile(), "encode and write");
   if (!writer_) writer_.emplace(outputFormat_, sink(), storage_.write, task_.threads());
-  Metadata metadata = reader_.metadata();
-  if (!storage_.keepsColours) metadata.icc.clear();
   if (page.onHost()) return writer_->write(page, metadata);
   writer_->writeOnDevice(stream, page, metadata);
 }
@@ -108,7 +127,7 @@ void ImageTask::finish() {
   if (file_) {
     file_->commit();
   } else {
-    task_.text() = memory_.take();
+    task_.text() = task_.text().empty() ? memory_.take() : std::move(task_.text()) + memory_.take();
   }
 }
 

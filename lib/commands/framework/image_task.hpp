@@ -1,14 +1,9 @@
-// One input image on its way through a command to its output.
+// One image on its way from an input to its output.
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "core/matrix3.hpp"
+#include "commands/framework/page_reader.hpp"
 #include "io/atomic_file.hpp"
-#include "io/image_file.hpp"
 #include "pipeline/process.hpp"
-#include "pipeline/runner.hpp"
 
 namespace warpix {
 
@@ -20,45 +15,34 @@ struct ImageStorage {
   std::vector<double> background;
   /// Whether an ICC profile still describes the results.
   bool keepsColours = true;
+
+  /// What --background and --depth make of a page.
+  ImageShape converted(ImageShape shape) const;
+  Image converted(Stream& stream, Image page) const;
+  /// After --background alone, or nothing if that changes nothing.
+  std::optional<Image> flattened(Stream& stream, const Image& page) const;
 };
 
-/// What a command will do to one page, worked out from its shape alone.
-struct PagePlan {
-  ImageShape output;
-  /// For the record.
-  std::optional<Matrix3> matrix;
-  /// Memory that `apply` needs besides its input and its result.
-  uint64_t scratchBytes = 0;
-  /// A rough figure for `apply` on one core.
-  double cpuSeconds = 0;
-  /// Both images are on the stream's device.
-  std::function<Image(Stream&, Image)> apply;
-};
-
-using PagePlanner = std::function<PagePlan(const ImageShape& page)>;
-
-/// Most commands only call applyToPages().
+/// Only a command that does more than an ImageStep can needs it.
 class ImageTask {
  public:
   /// `outputPath` is empty for stdout.
-  ImageTask(Task& task, ImageReader& reader, const ImageFormat& outputFormat, std::string outputPath,
+  ImageTask(Task& task, PageReader& pages, const ImageFormat& outputFormat, std::string outputPath,
             ImageStorage storage, bool skipped);
 
   Task& task() { return task_; }
-  ImageReader& reader() { return reader_; }
+  PageReader& pages() { return pages_; }
   const ImageFormat& outputFormat() const { return outputFormat_; }
   /// A command may change this until it writes its first page.
   ImageStorage& storage() { return storage_; }
   /// Under --resume or --dry-run: fill in the record, and write nothing.
   bool skipped() const { return skipped_; }
 
-  /// Plans, reads, processes and writes each page, and fills in the record from the first.
+  /// Reads and writes each page, after a further step if there is a planner, and fills in the record.
   void applyToPages(const PagePlanner& planner);
 
-  /// Puts the sizes and the matrix into the record.
-  void describe(const ImageShape& input, const ImageShape& output, const std::optional<Matrix3>& matrix = {});
-  /// The next page, on the stream's device. Reserve memory first.
-  Image readPage(Stream& stream);
+  /// Puts the sizes and the matrix of the first page into the record.
+  void describe(const PageTrace& trace);
   /// Applies --background and --depth to an image on the stream's device, and encodes it.
   void writePage(Stream& stream, Image page);
 
@@ -66,12 +50,12 @@ class ImageTask {
   void finish();
 
  private:
-  /// Roughly what the GPU's codecs would spare one core on the next page.
-  double codecSeconds(const ImageShape& output);
+  /// Roughly what the GPU's encoders would spare one core.
+  double encodingSeconds(const ImageShape& output) const;
   Sink& sink();
 
   Task& task_;
-  ImageReader& reader_;
+  PageReader& pages_;
   const ImageFormat& outputFormat_;
   std::string outputPath_;
   ImageStorage storage_;

@@ -9,11 +9,11 @@
 namespace warpix {
 
 Options inputOutputOptions(const std::string& outputHelp) {
-  return {{"--output", "FILE|dir/", outputHelp, "", "-o"},
-          {.name = "--list",
-           .value = "FILE|-",
-           .help = "More inputs, separated by newlines or NULs",
-           .readsFile = true}};
+  return forWholeChain({{"--output", "FILE|dir/", outputHelp, "", "-o"},
+                        {.name = "--list",
+                         .value = "FILE|-",
+                         .help = "More inputs, separated by newlines or NULs",
+                         .readsFile = true}});
 }
 
 bool isImageExtension(std::string_view extension) { return findImageFormat(extension) != nullptr; }
@@ -56,9 +56,28 @@ void checkFrameOutput(const Task& task, const OutputPlan& plan, const Destinatio
   if (plan.isInput(path)) throw Error("its output {} is also an input", path);
 }
 
+void forEachCopy(Task& task, const std::vector<std::optional<int>>& copies,
+                 const std::function<void(std::optional<int>)>& make) {
+  Record& record = task.record();
+  bool madeAny = false;
+  for (const std::optional<int>& copy : copies) {
+    if (&copy != &copies.front()) {
+      // The runner prints the last record, after this text.
+      if (task.settings().json) task.text() += record.line();
+      record = Record(task.input().name);
+    }
+    if (copy) record.set("copy", *copy);
+    make(copy);
+    if (record.status() == Status::NoModel) return;
+    madeAny = madeAny || record.status() == Status::Ok;
+  }
+  // The summary counts inputs, and one is skipped only if all its copies are.
+  if (madeAny && !task.settings().json) record.setStatus(Status::Ok);
+}
+
 void announceDryRun(Task& task, const std::string& output) {
   if (!task.settings().dryRun || task.settings().json) return;
-  task.text() =
+  task.text() +=
       fmt::format("{} -> {}\n", printable(task.input().path), output.empty() ? "stdout" : printable(output));
 }
 

@@ -22,6 +22,10 @@ void settleOutputs(const Invocation& call, OutputPlan& plan);
 void checkFrameOutput(const Task& task, const OutputPlan& plan, const Destination& destination,
                       const std::string& path);
 
+/// Calls `make` for each of an input's results. Under --json, each copy has a record of its own.
+void forEachCopy(Task& task, const std::vector<std::optional<int>>& copies,
+                 const std::function<void(std::optional<int>)>& make);
+
 /// Under --dry-run without --json, prints where an input would go.
 void announceDryRun(Task& task, const std::string& output);
 

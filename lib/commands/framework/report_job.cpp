@@ -41,17 +41,19 @@ class ReportRun {
  public:
   ReportRun(Invocation& call, const ReportJob& job)
       : settings_(call.settings()),
+        steps_(call.steps),
         job_(job),
         output_(call.arguments.optionalText("--output")),
         drawings_(call.arguments.optionalText("--draw")),
         format_(reportFormatOf(call.arguments, job, output_)),
         isJson_(format_.name == "json"),
         shared_(!output_.isFolder() && (isJson_ || !format_.header.empty())),
-        inputs_(inputsOf(call, job.reads, {output_, drawings_})),
+        inputs_(inputsOf(call, steps_.empty() ? job.reads : isImageExtension, {output_, drawings_})),
         plan_(inputs_, call.arguments.filesRead()) {
     if (call.arguments.has("--draw") && drawings_.isStdout())
       call.arguments.reject("--draw", "a file or a folder");
     if (drawings_.isFile()) writableFormat(extensionOf(drawings_.path()), drawings_.path());
+    if (steps_.copying()) throw UsageError("a chain that makes copies must end in a step that writes images");
     if (job.split) inputs_ = job.split(inputs_);
     if (output_.isStdout()) checkStdout();
     if (shared_) plan_.add(output_.path(), "the table");
@@ -60,6 +62,7 @@ class ReportRun {
       plan_.add(drawingPath(input), input.path);
     }
     settleOutputs(call, plan_);
+    for (Input& missing : steps_.join(inputs_)) inputs_.push_back(std::move(missing));
   }
 
   int run(Runner& runner) {
@@ -110,7 +113,7 @@ class ReportRun {
       if (!done) announceDryRun(task, path);
       return;
     }
-    ReportTask report(task, format_.name, drawing);
+    ReportTask report(task, steps_, format_.name, drawing);
     job_.process(report);
     if (isJson_) task.text() = task.record().line();
     if (!ownFile || (task.text().empty() && format_.header.empty())) return;
@@ -130,6 +133,7 @@ class ReportRun {
   }
 
   const RunSettings& settings_;
+  const ImageSteps& steps_;
   const ReportJob& job_;
   Destination output_;
   Destination drawings_;
@@ -147,8 +151,8 @@ class ReportRun {
 
 Options reportOptions(const std::string& formats) {
   return inputOutputOptions("One file, or a folder with one file per input (default: stdout)") +
-         Options{{"--format", formats, "The output's format", "", "-f"},
-                 {"--draw", "FILE|dir/", "Also write a picture of the result"}};
+         forWholeChain({{"--format", formats, "The output's format", "", "-f"}}) +
+         Options{{"--draw", "FILE|dir/", "Also write a picture of the result"}};
 }
 
 void ReportTask::draw(const Image& picture) {

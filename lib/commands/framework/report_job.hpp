@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "commands/framework/command.hpp"
+#include "commands/framework/page_reader.hpp"
 #include "commands/framework/planning.hpp"
 
 namespace warpix {
@@ -26,11 +27,17 @@ Options reportOptions(const std::string& formats);
 
 class ReportTask {
  public:
-  ReportTask(Task& task, std::string_view format, std::string drawingPath)
-      : task_(task), format_(format), drawingPath_(std::move(drawingPath)) {}
+  ReportTask(Task& task, const ImageSteps& steps, std::string_view format, std::string drawingPath)
+      : task_(task), steps_(steps), format_(format), drawingPath_(std::move(drawingPath)) {}
 
   Task& task() { return task_; }
   Record& record() { return task_.record(); }
+
+  /// Whether earlier steps of a chain work on the input, which is then an image.
+  bool followsSteps() const { return !steps_.empty(); }
+  /// The input's pages, after those steps.
+  PageReader openPages() const { return openPages(task_.open()); }
+  PageReader openPages(Source input) const { return {task_, steps_, std::move(input)}; }
 
   /// The name of the output's format.
   std::string_view format() const { return format_; }
@@ -45,6 +52,7 @@ class ReportTask {
 
  private:
   Task& task_;
+  const ImageSteps& steps_;
   std::string_view format_;
   std::string drawingPath_;
 };

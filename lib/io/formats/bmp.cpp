@@ -52,7 +52,7 @@ class BmpDecoder final : public Decoder {
       checkPlausibleSize(shape_, double(rowBytes() * (shape_.height - 1) + lastRow), file_.size() - start_);
     }
     bits_ <= 8 ? readPalette() : readMasks();
-    return {shape_, {.icc = readProfile()}};
+    return {shape_, {.icc = readProfile(), .palette = labelPalette()}};
   }
 
   void decode(Image& page) override {
@@ -99,10 +99,21 @@ class BmpDecoder final : public Decoder {
     for (size_t i = 0; i < palette_.size(); ++i)
       std::reverse_copy(&file_[begin + i * entryBytes], &file_[begin + i * entryBytes] + 3,
                         palette_[i].begin());
-    if (std::all_of(palette_.begin(), palette_.end(),
-                    [](const auto& c) { return c[0] == c[1] && c[1] == c[2]; })) {
+    if (options_.labels || std::all_of(palette_.begin(), palette_.end(),
+                                       [](const auto& c) { return c[0] == c[1] && c[1] == c[2]; })) {
       shape_.channels = 1;
     }
+  }
+
+  /// Empty for plain grey, whose indices are its levels.
+  Bytes labelPalette() const {
+    Bytes entries;
+    bool plainGrey = true;
+    for (size_t i = 0; options_.labels && i < palette_.size(); ++i) {
+      entries.insert(entries.end(), {palette_[i][0], palette_[i][1], palette_[i][2], 255});
+      plainGrey = plainGrey && std::ranges::count(palette_[i], i) == 3;
+    }
+    return plainGrey ? Bytes() : entries;
   }
 
   void readMasks() {
@@ -140,7 +151,7 @@ class BmpDecoder final : public Decoder {
   void paint(uint8_t* row, size_t x, size_t index) const {
     if (index >= palette_.size()) throw Error("bad BMP: a pixel's colour is not in its palette");
     if (shape_.channels == 1) {
-      row[x] = palette_[index][0];
+      row[x] = options_.labels ? index : palette_[index][0];
     } else {
       std::memcpy(row + 3 * x, palette_[index].data(), 3);
     }
@@ -207,7 +218,8 @@ class BmpDecoder final : public Decoder {
 };
 
 /// All that comes before the pixels. Alpha and a profile need the fifth version of the header.
-Bytes formatBmpHeader(const ImageShape& shape, size_t profileBytes) {
+Bytes formatBmpHeader(const ImageShape& shape, const Metadata& metadata) {
+  const size_t profileBytes = metadata.icc.size();
   const size_t headerBytes = shape.hasAlpha() || profileBytes != 0 ? kBmpV5Header : kBmpInfoHeader;
   const size_t greys = shape.channels == 1 ? 256 : 0;
   const size_t start = kBmpFileHeaderBytes + headerBytes + 4 * greys;
@@ -230,12 +242,15 @@ Bytes formatBmpHeader(const ImageShape& shape, size_t profileBytes) {
     put({kPerceptualIntent, profileBytes != 0 ? start + pixelBytes - kBmpFileHeaderBytes : 0, profileBytes,
          0});
   }
-  for (size_t grey = 0; grey < greys; ++grey) put({grey * 0x010101});
+  const Bytes& palette = metadata.palette;
+  for (size_t i = 0; i < palette.size(); i += 4)
+    header.insert(header.end(), {palette[i + 2], palette[i + 1], palette[i], 0});
+  for (size_t grey = palette.size() / 4; grey < greys; ++grey) put({palette.empty() ? grey * 0x010101 : 0});
   return header;
 }
 
 void encodeBmp(const Image& page, const Metadata& metadata, const EncoderContext& to) {
-  to.sink.write(formatBmpHeader(page.shape(), metadata.icc.size()));
+  to.sink.write(formatBmpHeader(page.shape(), metadata));
   const size_t channels = page.channels();
   const size_t used = page.shape().rowBytes();
   const size_t rowBytes = bmpRowBytes(page.width(), 8 * page.channels());

@@ -61,6 +61,8 @@ enum Capability : unsigned {
   kHoldsAnyLayout = kHoldsGrey | kHoldsGreyAlpha | kHoldsRgb | kHoldsRgba,
 };
 
+constexpr size_t kPaletteEntries = 256;
+
 /// A format is recognised by this many bytes, or by all of a shorter file.
 constexpr size_t kSignatureBytes = 32;
 

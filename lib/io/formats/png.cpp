@@ -61,6 +61,17 @@ Bytes readPngProfile(ByteSpan content) {
   return {profile.data(), profile.data() + inflateZlib(content.subspan(nameEnd + 2), profile).value_or(0)};
 }
 
+/// From PLTE, or from the tRNS that follows it.
+void addToPngPalette(const PngChunk& chunk, Bytes& palette) {
+  const ByteSpan values = chunk.content;
+  if (chunk.type == "PLTE") {
+    for (size_t at = 0; at + 3 <= values.size() && palette.size() < 4 * kPaletteEntries; at += 3)
+      palette.insert(palette.end(), {values[at], values[at + 1], values[at + 2], 255});
+  } else {
+    for (size_t i = 0; i < std::min(values.size(), palette.size() / 4); ++i) palette[4 * i + 3] = values[i];
+  }
+}
+
 /// Errors unwind through libpng, whose memory the destructor then frees.
 class LibpngReader {
  public:
@@ -72,7 +83,7 @@ class LibpngReader {
   LibpngReader& operator=(const LibpngReader&) = delete;
   ~LibpngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  void read(Image& page) {
+  void read(Image& page, bool indices) {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, &source_, [](png_structp png, png_bytep to, size_t count) {
       static_cast<Source*>(png_get_io_ptr(png))->read(to, count);
@@ -81,7 +92,7 @@ class LibpngReader {
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr,
                                 -1);  // All but pixels and transparency.
     png_read_info(png_, info_);
-    png_set_expand(png_);
+    indices ? png_set_packing(png_) : png_set_expand(png_);
     png_set_swap(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
@@ -122,8 +133,10 @@ class PngDecoder final : public Decoder {
     const uint64_t colourType = field(9, 1);
     if (asText(file_.subspan(8, 8)) != std::string_view("\0\0\0\rIHDR", 8))
       throw Error("bad PNG: it has no header");
+    indices_ = options_.labels && (colourType & kPngPaletteBit) != 0;
     const int channels =
-        ((colourType & kPngColourBit) != 0 ? 3 : 1) + ((colourType & kPngAlphaBit) != 0 ? 1 : 0);
+        indices_ ? 1
+                 : ((colourType & kPngColourBit) != 0 ? 3 : 1) + ((colourType & kPngAlphaBit) != 0 ? 1 : 0);
     PageHeader header{checkedShape(field(0, 4), field(4, 4), channels,
                                    depth == 16 ? SampleType::U16 : SampleType::U8, options_)};
     ordinary_ = (depth == 8 || depth == 16) && (colourType & ~(kPngColourBit | kPngAlphaBit)) == 0 &&
@@ -139,7 +152,7 @@ class PngDecoder final : public Decoder {
 
   void decode(Image& page) override {
     for (const PngChunk& chunk : chunks_) verifyPngChunk(chunk);
-    if (!ordinary_ || !decodeOrdinary(page)) LibpngReader(file_).read(page);
+    if (!ordinary_ || !decodeOrdinary(page)) LibpngReader(file_).read(page, indices_);
   }
 
  private:
@@ -147,6 +160,8 @@ class PngDecoder final : public Decoder {
     const bool critical = (chunk.type[0] & 0x20) == 0;
     if (chunk.type == "IDAT") {
       compressedBytes_ += chunk.content.size();
+    } else if (indices_ && (chunk.type == "PLTE" || chunk.type == "tRNS")) {
+      addToPngPalette(chunk, header.metadata.palette);
     } else if (chunk.type == "tRNS" && !header.shape.hasAlpha()) {
       ++header.shape.channels;
       ordinary_ = false;
@@ -193,6 +208,7 @@ class PngDecoder final : public Decoder {
   size_t compressedBytes_ = 0;
   /// 8 or 16 bits, with no palette, transparent colour or interlacing.
   bool ordinary_ = false;
+  bool indices_ = false;
   bool sawProfile_ = false;
 };
 

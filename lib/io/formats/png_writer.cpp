@@ -99,12 +99,27 @@ void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
   writePngData(to.sink, compressTightly({filtered.data(), filtered.size()}));
 }
 
+/// An index past the palette, such as a fill of 255, would make the file invalid, so black entries are added.
+void writePngPalette(const Image& indices, Bytes palette, Sink& sink) {
+  size_t entries = palette.size() / 4;
+  for (int y = 0; y < indices.height() && entries < kPaletteEntries; ++y)
+    entries = std::max<size_t>(entries, 1 + std::ranges::max(ByteSpan(indices.row(y), indices.width())));
+  while (palette.size() < 4 * entries) palette.insert(palette.end(), {0, 0, 0, 255});
+  Bytes colours, alphas;
+  for (size_t i = 0; i < palette.size(); ++i) (i % 4 == 3 ? alphas : colours).push_back(palette[i]);
+  while (!alphas.empty() && alphas.back() == 255) alphas.pop_back();
+  writePngChunk(sink, "PLTE", colours);
+  if (!alphas.empty()) writePngChunk(sink, "tRNS", alphas);
+}
+
 void writePngHeader(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   Bytes header;
   appendInteger(header, page.width(), 4, ByteOrder::Big);
   appendInteger(header, page.height(), 4, ByteOrder::Big);
   header.push_back(8 * bytesPerSample(page.type()));
-  header.push_back((page.channels() >= 3 ? kPngColourBit : 0) | (page.shape().hasAlpha() ? kPngAlphaBit : 0));
+  const bool indexed = !metadata.palette.empty();
+  header.push_back((indexed ? kPngPaletteBit : 0) | (indexed || page.channels() >= 3 ? kPngColourBit : 0) |
+                   (page.shape().hasAlpha() ? kPngAlphaBit : 0));
   appendInteger(header, 0, 3, ByteOrder::Big);  // Deflate, the usual filters, no interlacing.
   to.sink.write(kPngSignature);
   writePngChunk(to.sink, "IHDR", header);
@@ -113,6 +128,7 @@ void writePngHeader(const Image& page, const Metadata& metadata, const EncoderCo
     append(profile, compressTightly(metadata.icc));
     writePngChunk(to.sink, "iCCP", profile);
   }
+  if (indexed) writePngPalette(page, metadata.palette, to.sink);
   if (!metadata.exif.empty()) writePngChunk(to.sink, "eXIf", metadata.exif);
 }
 

@@ -88,7 +88,7 @@ class TiffDecoder final : public Decoder {
           "the TIFF's last channel is an unspecified extra band, such as near-infrared, and would pass for "
           "alpha; save it as a page of its own, or mark it as alpha");
     }
-    return {pixels_->shape(), {readExif(), readIcc()}, pixels_->roundsSamples()};
+    return {pixels_->shape(), {readExif(), readIcc(), pixels_->labelPalette()}, pixels_->roundsSamples()};
   }
 
   void decode(Image& page) override { pixels_->decode(page); }

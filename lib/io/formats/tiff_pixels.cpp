@@ -114,7 +114,7 @@ TiffPixels::TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& op
   chooseSampleType();
   stored_ = shape_;
   stored_.channels = samples;
-  chooseColours();
+  chooseColours(options.labels);
   checkSizes(fileBytes);
 }
 
@@ -129,7 +129,7 @@ void TiffPixels::chooseSampleType() {
   }
 }
 
-void TiffPixels::chooseColours() {
+void TiffPixels::chooseColours(bool labels) {
   const bool integers = stored_.type != SampleType::F32;
   bool supported = false;
   switch (photometric_) {
@@ -158,7 +158,7 @@ void TiffPixels::chooseColours() {
     throw Error("the TIFF colour space {} is not supported with {} samples of {} bits", photometric_,
                 stored_.channels, bits_);
   }
-  if (photometric_ == PHOTOMETRIC_PALETTE) readPalette();
+  if (photometric_ == PHOTOMETRIC_PALETTE) readPalette(labels);
   if (photometric_ == PHOTOMETRIC_YCBCR && compression_ == COMPRESSION_JPEG && !planar_) {
     file_.set(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     photometric_ = PHOTOMETRIC_RGB;
@@ -169,7 +169,7 @@ void TiffPixels::chooseColours() {
   premultiplied_ = shape_.hasAlpha() && extras > 0 && kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA;
 }
 
-void TiffPixels::readPalette() {
+void TiffPixels::readPalette(bool labels) {
   const uint16_t* red = nullptr;
   const uint16_t* green = nullptr;
   const uint16_t* blue = nullptr;
@@ -184,8 +184,16 @@ void TiffPixels::readPalette() {
   if (widened && !unscaled) {
     for (uint16_t& value : palette_) value >>= 8;
   }
-  shape_.channels = 3;
-  shape_.type = unscaled || widened ? SampleType::U8 : SampleType::U16;
+  const bool narrow = unscaled || widened;
+  if (!labels) {
+    shape_.channels = 3;
+    shape_.type = narrow ? SampleType::U8 : SampleType::U16;
+    return;
+  }
+  for (size_t i = 0; bits_ <= 8 && i < palette_.size(); ++i) {
+    labelPalette_.push_back(palette_[i] >> (narrow ? 0 : 8));
+    if (i % 3 == 2) labelPalette_.push_back(255);
+  }
 }
 
 void TiffPixels::checkSizes(uint64_t fileBytes) {

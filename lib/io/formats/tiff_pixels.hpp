@@ -17,12 +17,14 @@ class TiffPixels {
   bool roundsSamples() const {
     return number_.exceedsFloat() || premultiplied_ || photometric_ == PHOTOMETRIC_SEPARATED;
   }
+  /// As in Metadata.
+  const Bytes& labelPalette() const { return labelPalette_; }
   void decode(Image& page);
 
  private:
   void chooseSampleType();
-  void chooseColours();
-  void readPalette();
+  void chooseColours(bool labels);
+  void readPalette(bool labels);
   void checkSizes(uint64_t fileBytes);
   void readSamples(Image& samples);
   void readBlock(Image& samples, const Buffer& block, int left, int top, int plane);
@@ -44,6 +46,7 @@ class TiffPixels {
   uint32_t blockHeight_ = 0;
   /// Red, green and blue of each index in turn, at the depth of shape_.
   std::vector<uint16_t> palette_;
+  Bytes labelPalette_;
   bool premultiplied_ = false;
 };
 

@@ -22,6 +22,7 @@ class TiffEncoder final : public Encoder {
     if (!file_)
       file_ = std::make_unique<TiffFile>(sink_, double(pageBytes) * options_.pageCount > kMostPlainTiffBytes);
     describePixels(page.shape());
+    if (!metadata.palette.empty()) writePalette(metadata.palette);
     if (!metadata.icc.empty())
       file_->set(TIFFTAG_ICCPROFILE, uint32_t(metadata.icc.size()), metadata.icc.data());
     writeExif(metadata.exif);
@@ -46,6 +47,13 @@ class TiffEncoder final : public Encoder {
     }
     file_->set(TIFFTAG_COMPRESSION, options_.small ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE);
     if (options_.small && !floats) file_->set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  }
+
+  void writePalette(const Bytes& palette) {
+    std::array<std::array<uint16_t, kPaletteEntries>, 4> planes{};
+    for (size_t i = 0; i < palette.size(); ++i) planes.at(i % 4).at(i / 4) = palette[i] * 257;
+    file_->set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE);
+    file_->set(TIFFTAG_COLORMAP, planes[0].data(), planes[1].data(), planes[2].data());
   }
 
   void writeExif(ByteSpan exif) {
