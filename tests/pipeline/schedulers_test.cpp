@@ -1,4 +1,6 @@
 // The recipes of docs/sharding.md.
+#include <fmt/core.h>
+
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"
 
