@@ -47,7 +47,12 @@ WARPIX_HD int samplesAlong(double dx, double dy, int most) {
 struct SampleGrid {
   int columns = 1;
   int rows = 1;
+
+  bool operator==(const SampleGrid&) const = default;
 };
+
+/// How far sample `index` of `count` along an axis lies from its pixel's centre.
+WARPIX_HD double sampleShift(int index, int count) { return (index + 0.5) / count - 0.5; }
 
 /// The samples that antialiasing spreads over the pixel whose centre lies at `point`.
 WARPIX_HD SampleGrid sampleGridAt(const WarpKernel& kernel, const Projected<double>& point) {
@@ -135,9 +140,8 @@ WARPIX_HD void warpPixel(const WarpKernel& kernel, int x, int y) {
   WARPIX_NO_UNROLL
   for (int i = 0; i < samples; ++i) {
     if (samples > 1) {
-      const int row = i / grid.columns;
-      point = project(kernel.inverse, x + ((i % grid.columns + 0.5) / grid.columns - 0.5),
-                      y + ((row + 0.5) / grid.rows - 0.5));
+      point = project(kernel.inverse, x + sampleShift(i % grid.columns, grid.columns),
+                      y + sampleShift(i / grid.columns, grid.rows));
     }
     const Position position = kernel.fixedPoint
                                   ? fixedPosition(kernel, x, y)
