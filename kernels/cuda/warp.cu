@@ -172,6 +172,8 @@ int sharedBytesFor(const WarpKernel& kernel, int side) {
 }  // namespace
 
 void launch(const WarpKernel& kernel, CudaStream stream) {
+  if (kernel.maxSamplesPerAxis > 1 && kernel.interpolation == Interpolation::Linear)
+    return launchAveraged(kernel, stream);
   int side = 64;
   int sharedBytes = 0;
   if (kernel.maxSamplesPerAxis == 1) {

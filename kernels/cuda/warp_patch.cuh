@@ -1,4 +1,4 @@
-// How the two warp kernels divide the target between them, and among their threads.
+// How the warp kernels divide the target between them, and among their threads.
 #pragma once
 
 #include "kernels/cuda/grid.cuh"
@@ -69,5 +69,8 @@ __device__ inline Column threadColumn(const WarpKernel& kernel, const TileGrid& 
 
 /// Samples straight from global memory: the tiles whose patch exceeds `sharedBytes`, or all if that is 0.
 void launchUnstagedTiles(const WarpKernel& kernel, const TileGrid& grid, int sharedBytes, CudaStream stream);
+
+/// The whole target, for linear interpolation with antialiasing.
+void launchAveraged(const WarpKernel& kernel, CudaStream stream);
 
 }  // namespace warpix

@@ -6,6 +6,12 @@
 namespace warpix {
 namespace {
 
+/// One copy of this large function serves every kernel here.
+template <class T, int N>
+__device__ __noinline__ void writeAnyPixel(const WarpKernel& kernel, int x, int y) {
+  warpPixel<T, N>(kernel, x, y);
+}
+
 template <class T, int N>
 __global__ void __launch_bounds__(kTileThreads)
     warpUnstaged(const __grid_constant__ WarpKernel kernel, TileGrid grid, int sharedBytes) {
@@ -18,10 +24,78 @@ __global__ void __launch_bounds__(kTileThreads)
   const Column column = threadColumn(kernel, grid);
   if (column.x >= kernel.target.shape.width) return;
 #pragma unroll 1
-  for (int y = column.top; y < column.top + column.rows; ++y) warpPixel<T, N>(kernel, column.x, y);
+  for (int y = column.top; y < column.top + column.rows; ++y) writeAnyPixel<T, N>(kernel, column.x, y);
+}
+
+/// warpPixel for a pixel of several samples whose taps all lie in the image. For any other it writes nothing,
+/// and gives false.
+template <class T, int C, int N>
+__device__ bool averageInside(const WarpKernel& kernel, int x, int y) {
+  const Projected<double> centre = project<double>(kernel.inverse, x, y);
+  if (!(centre.depth > 0)) return false;
+  const SampleGrid grid = sampleGridAt(kernel, centre);
+  const int samples = grid.columns * grid.rows;
+  if (samples == 1) return false;
+  constexpr int kBefore = tapsBefore(N);
+  const double right = kernel.source.shape.width - N / 2;
+  const double bottom = kernel.source.shape.height - N / 2;
+  TexelWindow<T, C, N> window;
+  double totals[4] = {-0.0, -0.0, -0.0, -0.0};
+#pragma unroll 1
+  for (int row = 0; row < grid.rows; ++row) {
+    const double sampleY = y + sampleShift(row, grid.rows);
+#pragma unroll 1
+    for (int column = 0; column < grid.columns; ++column) {
+      const Projected<double> point = project(kernel.inverse, x + sampleShift(column, grid.columns), sampleY);
+      if (!(point.depth > 0 && point.x >= kBefore && point.y >= kBefore && point.x < right &&
+            point.y < bottom))
+        return false;
+      const Position position = {nearToFixed(point.x), nearToFixed(point.y)};
+#pragma unroll
+      for (int i = 0; i < N * N; ++i) {
+        const T* first =
+            kernel.source.row<T>(position.row() - kBefore + i / N) + size_t(position.column() - kBefore) * C;
+        window.taps[i / N][i % N] = Texel<T, C>::of(first + i % N * C);
+      }
+#pragma unroll
+      for (int c = 0; c < C; ++c) {
+        totals[c] += blendChannel<N>(window, fractionOf(position.x), fractionOf(position.y), c,
+                                     C % 2 == 0 && c != C - 1 ? C - 1 : -1);
+      }
+    }
+  }
+  T* pixel = kernel.target.row<T>(y) + size_t(x) * C;
+  const auto alpha = float(totals[C - 1] / samples);
+#pragma unroll
+  for (int c = 0; c < C; ++c) {
+    const auto mean = float(totals[c] / samples);
+    pixel[c] = toSample<T>(C % 2 == 0 && c != C - 1 ? unpremultiplied<N>(window, c, mean, alpha) : mean);
+  }
+  return true;
+}
+
+constexpr int kAveragedSide = 8;
+
+/// A shrunk image has few pixels, so each gets a thread, in small blocks.
+template <class T, int C, int N>
+__global__ void __launch_bounds__(kAveragedSide* kAveragedSide)
+    warpAveraged(const __grid_constant__ WarpKernel kernel, TileGrid grid) {
+  const int2 origin = grid.origin();
+  const int x = origin.x + int(threadIdx.x) % kAveragedSide;
+  const int y = origin.y + int(threadIdx.x) / kAveragedSide;
+  if (x >= kernel.target.shape.width || y >= kernel.target.shape.height) return;
+  if (!averageInside<T, C, N>(kernel, x, y)) writeAnyPixel<T, N>(kernel, x, y);
 }
 
 }  // namespace
+
+void launchAveraged(const WarpKernel& kernel, CudaStream stream) {
+  const TileGrid grid(kernel.target.shape, kAveragedSide, kAveragedSide);
+  withPixelType(kernel.source.shape, [&](auto sample, auto channels) {
+    warpAveraged<decltype(sample), decltype(channels)::value, 2>
+        <<<grid.blocks, kAveragedSide * kAveragedSide, 0, stream>>>(kernel, grid);
+  });
+}
 
 void launchUnstagedTiles(const WarpKernel& kernel, const TileGrid& grid, int sharedBytes, CudaStream stream) {
   withSampleType(kernel.source.shape.type, [&](auto sample) {
