@@ -36,8 +36,9 @@ void readValues(const ConvertKernel& kernel, const From* HWY_RESTRICT pixels, in
 
 /// The first step of most work on a photograph, without the way through floats. It takes luma()'s sum
 /// in eighths and then divides by 125, so that every step fits the 16-bit lanes of a vector.
+template <int kChannels>
 void lumaOfBytes(const uint8_t* HWY_RESTRICT pixels, ptrdiff_t count, uint8_t* HWY_RESTRICT lumas) {
-  for (ptrdiff_t i = 0; i < count; ++i, pixels += 3) {
+  for (ptrdiff_t i = 0; i < count; ++i, pixels += kChannels) {
     const auto remainders = uint16_t(3 * (pixels[0] + pixels[1]) + 2 * pixels[2] + 4);
     const auto eighths = uint16_t(37 * pixels[0] + 73 * pixels[1] + 14 * pixels[2] + 62 + (remainders >> 3));
     lumas[i] = uint8_t(eighths / uint16_t(125));
@@ -49,8 +50,10 @@ void lumaOfBytes(const uint8_t* HWY_RESTRICT pixels, ptrdiff_t count, uint8_t* H
 void convertRows(const ConvertKernel& kernel, int begin, int end) {
   const ImageShape& from = kernel.source.shape;
   const ImageShape& to = kernel.target.shape;
-  if (from.pixelBytes() == 3 && to.pixelBytes() == 1 && kernel.scale == 1 && kernel.offset == 0) {
-    for (int y = begin; y < end; ++y) lumaOfBytes(kernel.source.row(y), from.width, kernel.target.row(y));
+  if (from.type == SampleType::U8 && from.channels >= 3 && to.pixelBytes() == 1 && kernel.scale == 1 &&
+      kernel.offset == 0) {
+    const auto lumaOfRow = from.channels == 3 ? lumaOfBytes<3> : lumaOfBytes<4>;
+    for (int y = begin; y < end; ++y) lumaOfRow(kernel.source.row(y), from.width, kernel.target.row(y));
     return;
   }
   float values[4 * kChunkPixels];

@@ -1,10 +1,11 @@
 // The compiler vectorises the loops over a line here, from the scalar formulas.
+#include "kernels/cpu/corner_search.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
 
 #include "kernels/cpu/planes.hpp"
-#include "kernels/math/corners.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/corner_search.cpp"
@@ -60,12 +61,7 @@ class TileSearch {
       scoreLine(y);
       if (y > tile_.top) listLine(y - 1);
     }
-    const uint32_t first = std::atomic_ref(kernel_.tally->found).fetch_add(keys_.size());
-    std::copy(keys_.begin(), keys_.end(), kernel_.keys + first);
-    const std::atomic_ref strongest(kernel_.tally->strongestBits);
-    for (uint32_t seen = strongest;
-         seen < strongestBits_ && !strongest.compare_exchange_weak(seen, strongestBits_);) {
-    }
+    addCorners(kernel_, keys_, strongestBits_);
   }
 
  private:
@@ -202,7 +198,17 @@ namespace warpix {
 
 HWY_EXPORT(searchTile);
 
+void addCorners(const CornerSearchKernel& kernel, std::span<const CornerKey> keys, uint32_t strongestBits) {
+  const uint32_t first = std::atomic_ref(kernel.tally->found).fetch_add(keys.size());
+  std::copy(keys.begin(), keys.end(), kernel.keys + first);
+  const std::atomic_ref strongest(kernel.tally->strongestBits);
+  for (uint32_t seen = strongest;
+       seen < strongestBits && !strongest.compare_exchange_weak(seen, strongestBits);) {
+  }
+}
+
 void launch(const CornerSearchKernel& kernel, ThreadPool& threads) {
+  if (trySearchingBytes(kernel, threads)) return;
   forEachPlaneTile(threads, kernel.image.shape, [&](const PlaneTile& tile) {
     HWY_DYNAMIC_DISPATCH(searchTile)(kernel, tile);
   });

@@ -9,37 +9,16 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/cpu/simd-inl.hpp"
+#include "kernels/cpu/fast-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
 namespace {
 
-constexpr hn::ScalableTag<uint8_t> kPixels;
-constexpr int kPixelLanes = int(hn::MaxLanes(kPixels));
-using Pixels = hn::Vec<hn::ScalableTag<uint8_t>>;
-
-HWY_INLINE Pixels lesser(Pixels a, Pixels b) { return hn::Min(a, b); }
-HWY_INLINE Pixels greater(Pixels a, Pixels b) { return hn::Max(a, b); }
-HWY_INLINE Pixels excess(Pixels a, Pixels b) { return hn::SaturatedSub(a, b); }
-HWY_INLINE bool allZero(Pixels values) { return hn::AllTrue(kPixels, values == hn::Zero(kPixels)); }
-
-#include "kernels/math/orb_formulas.inl"
-
 HWY_INLINE Pixels strengthsAt(const uint8_t* pixels, ptrdiff_t pitch) {
-  const auto at = [&](int index)
-                      HWY_ATTR { return hn::LoadU(kPixels, pixels + fastCircleOffset(index, pitch)); };
-  const Pixels centre = hn::LoadU(kPixels, pixels);
   const Pixels threshold = hn::Set(kPixels, kOrbThreshold);
-  // Any arc of 9 holds one of each two opposite pixels.
-  const Pixels bright = lesser(greater(at(0), at(8)), greater(at(4), at(12)));
-  const Pixels dark = greater(lesser(at(0), at(8)), lesser(at(4), at(12)));
-  if (allZero(excess(greater(excess(bright, centre), excess(centre, dark)), threshold)))
-    return hn::Zero(kPixels);
-  Pixels circle[16];
-  WARPIX_UNROLL
-  for (int i = 0; i < 16; ++i) circle[i] = at(i);
-  return orbStrength(centre, circle, threshold);
+  return mayHoldFastCorner(pixels, pitch, threshold) ? fastStrengths(pixels, pitch, threshold)
+                                                     : hn::Zero(kPixels);
 }
 
 /// A lane sums a column of the window.

@@ -87,9 +87,76 @@ void sobelOfRadius(const SobelKernel& kernel, const PlaneTile& tile) {
   }
 }
 
+/// A tile's row `y` of 8-bit grey, with one more pixel on either side.
+void loadByteLine(const SobelKernel& kernel, const PlaneTile& tile, int y, int16_t* HWY_RESTRICT line) {
+  const ImageView& image = kernel.source;
+  const int row = borderIndex(y, image.shape.height, kernel.border);
+  if (row < 0) {
+    std::fill_n(line - 1, tile.width + 2, 0);
+    return;
+  }
+  const uint8_t* pixels = image.row(row);
+  for (int x = 0; x < tile.width; x += 64) __builtin_prefetch(pixels + 2 * image.stride + tile.left + x);
+  std::copy_n(pixels + tile.left, tile.width, line);
+  for (const int x : {-1, tile.width}) {
+    const int column = borderIndex(tile.left + x, image.shape.width, kernel.border);
+    line[x] = int16_t(column < 0 ? 0 : pixels[column]);
+  }
+}
+
+/// dx * dx + dy * dy of a 3x3 filter, for whole vectors.
+void squareSlopes(const SobelTaps& taps, const int16_t* const (&rows)[3], int width,
+                  int32_t* HWY_RESTRICT squares) {
+  const hn::ScalableTag<int16_t> shorts;
+  const auto middle = int16_t(taps.smooth[0]);
+  const auto side = int16_t(taps.smooth[1]);
+  for (int x = 0; x < width; x += 2 * kLanes) {
+    const auto at = [&](int row, int dx) HWY_ATTR { return hn::LoadU(shorts, rows[row] + x + dx); };
+    const auto falling = at(2, 1) - at(0, -1);
+    const auto rising = at(0, 1) - at(2, -1);
+    alignas(64) int16_t pairs[4 * kLanes];
+    hn::StoreInterleaved2((falling + rising) * side + (at(1, 1) - at(1, -1)) * middle,
+                          (falling - rising) * side + (at(2, 0) - at(0, 0)) * middle, shorts, pairs);
+    for (int part = 0; part < 2; ++part) {
+      const auto slopes = hn::Load(shorts, pairs + part * 2 * kLanes);
+      Ints odd = hn::Zero(kInts);
+      const Ints even = hn::ReorderWidenMulAccumulate(kInts, slopes, slopes, hn::Zero(kInts), odd);
+      hn::Store(hn::RearrangeToOddPlusEven(even, odd), kInts, squares + x + part * kLanes);
+    }
+  }
+}
+
+/// The compiler vectorises this loop.
+template <class To>
+void storeRoots(const int32_t* HWY_RESTRICT squares, int width, float scale, float offset,
+                To* HWY_RESTRICT samples) {
+  for (int x = 0; x < width; ++x) samples[x] = toSample<To>(std::sqrt(float(squares[x])) * scale + offset);
+}
+
+/// The usual job, a 3x3 magnitude of 8-bit grey, in integers. Floats hold its derivatives and their squares
+/// exactly, so the results are those of sobelOfRadius.
+void magnitudeOfBytes(const SobelKernel& kernel, const PlaneTile& tile) {
+  constexpr int kMargin = 32;
+  alignas(64) int16_t lines[3][PlaneTile::kMaxWidth + 2 * kMargin] = {};
+  alignas(64) int32_t squares[PlaneTile::kMaxWidth];
+  const auto lineAt = [&](int y) HWY_ATTR { return lines[(y + 3) % 3] + kMargin; };
+  const ScaledTarget& target = kernel.target;
+  for (int y = tile.top - 2; y < tile.bottom; ++y) {
+    loadByteLine(kernel, tile, y + 1, lineAt(y + 1));
+    if (y < tile.top) continue;
+    squareSlopes(kernel.taps, {lineAt(y - 1), lineAt(y), lineAt(y + 1)}, tile.width, squares);
+    withSampleType(target.view.shape.type, [&]<class To>(To) HWY_ATTR {
+      storeRoots(squares, tile.width, target.scale, target.offset, target.view.row<To>(y) + tile.left);
+    });
+  }
+}
+
 }  // namespace
 
 void sobelTile(const SobelKernel& kernel, const PlaneTile& tile) {
+  if (kernel.source.shape.pixelBytes() == 1 && kernel.taps.radius == 1 &&
+      kernel.component == SobelComponent::Magnitude)
+    return magnitudeOfBytes(kernel, tile);
   withRadius(kernel.taps, [&]<class Radius>(Radius) HWY_ATTR { sobelOfRadius<Radius::value>(kernel, tile); });
 }
 

@@ -1,4 +1,4 @@
-// Included by orb.hpp for scalars, and by kernels/cpu/orb.cpp for vectors.
+// Included by orb.hpp for scalars, and by kernels/cpu/fast-inl.hpp for vectors.
 
 /// The largest value that 9 adjacent elements of a ring all reach.
 template <class Bytes>
