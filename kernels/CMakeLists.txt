@@ -11,7 +11,8 @@ else()
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
 endif()
 # Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.
-set_source_files_properties(cpu/corner_search.cpp cpu/sift_describe.cpp cpu/sobel.cpp
+set_source_files_properties(cpu/corner_search.cpp cpu/sift_describe.cpp cpu/sobel.cpp cpu/stack.cpp
+                            cpu/statistics.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(WARPIX_WITH_CUDA)

@@ -56,6 +56,27 @@ def warp(image: Any, threads: str, interpolation: str, *numbers: str) -> Run:
     return timed_in_turn(image, image.copy(), lambda source, to: function(source, matrix, size, to, flags))
 
 
+def resize(image: Any, width: str, height: str, interpolation: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    size, flags = (int(width), int(height)), getattr(cv2, f"INTER_{interpolation.upper()}")
+    target = cv2.resize(image, size)
+    return timed_in_turn(image, target, lambda source, to: cv2.resize(source, size, to, 0, 0, flags))
+
+
+def gaussian(image: Any, sigma: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    size = (8 * int(sigma) + 1,) * 2
+    return timed_in_turn(
+        image, image.copy(), lambda source, to: cv2.GaussianBlur(source, size, int(sigma), to)
+    )
+
+
+def sharpen(image: Any, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    kernel = numpy.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], "f4")
+    return timed_in_turn(image, image.copy(), lambda source, to: cv2.filter2D(source, -1, kernel, to))
+
+
 def sobel(image: Any, scale: str) -> Run:
     """The magnitude as floats, or times a `scale` other than 0 as bytes. Bands of rows stay in the cache."""
     cv2.setNumThreads(0)
@@ -141,6 +162,9 @@ def torch_nearest(queries: Any, references: Any, metric: str) -> Run:
 
 PEERS: tuple[Callable[..., Run], ...] = (
     warp,
+    resize,
+    gaussian,
+    sharpen,
     sobel,
     corners,
     features,
