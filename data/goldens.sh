@@ -12,6 +12,15 @@ warpix rotate -q -a 17 "$badge" "$grey" -o rotate/ --json >rotate.json
 warpix rotate -q -a -40 --canvas inner --interp cubic --background 255 "$badge" -o rotate/inner.png
 warpix transform -q -m 0.3,0.05,0,0,0.3,0,0,0.002,1 --size 96x64 --antialias --border reflect "$scene" -o perspective.png
 warpix transform -q --flip h --shear 20 --interp nearest --border wrap "$grey" -o shear.png
+warpix resize -q --width 45 --interp lanczos "$badge" "$scene" -o resize/ --json >resize.json
+warpix crop -q --box -8,20,48,32 --border reflect "$grey" -o crop.png
+
+warpix convolve -q --gaussian 1.5 resize/scene.png -o blur.png
+warpix convolve -q --kernel '0,-1,0;-1,5,-1;0,-1,0' resize/scene.png -o sharpen.png
+for op in mean max min median; do
+  warpix stack -q --op $op blur.png sharpen.png resize/scene.png -o stack/$op.png
+done
+warpix stats -q --histogram blur.png crop.png -o stats.json
 
 warpix sobel -q --range auto "$badge" -o sobel.png
 warpix gradient -q --component x "$grey" -o gradient.npy

@@ -9,9 +9,14 @@ namespace warpix {
 
 Command rotateCommand();
 Command transformCommand();
+Command resizeCommand();
+Command cropCommand();
 Command sobelCommand();
 Command gradientCommand();
 Command magnitudeCommand();
+Command convolveCommand();
+Command stackCommand();
+Command statsCommand();
 Command cornersCommand();
 Command featuresCommand();
 Command matchCommand();
@@ -23,9 +28,10 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),     transformCommand(), sobelCommand(),    gradientCommand(),
-      magnitudeCommand(),  cornersCommand(),   featuresCommand(), matchCommand(),
-      homographyCommand(), alignCommand(),     compareCommand(),  infoCommand(),
+      rotateCommand(),   transformCommand(), resizeCommand(),   cropCommand(),       sobelCommand(),
+      gradientCommand(), magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
+      cornersCommand(),  featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
+      compareCommand(),  infoCommand(),
   };
 }
 

@@ -4,19 +4,26 @@
 
 namespace warpix {
 
-Options samplingOptions() {
+Options borderOptions() {
   return {
-      {"--interp", "linear|nearest|cubic", "How to sample between pixels; cubic is Catmull-Rom", "linear"},
-      {"--antialias", "", "Average over each pixel's footprint where the image shrinks"},
       {"--border", "constant|replicate|reflect|reflect101|wrap", "What lies outside the image", "constant"},
       {"--fill", "V[,V...]", "The constant border, in the image's own units", "0"},
   };
 }
 
+Options samplingOptions() {
+  const Options own = {
+      {"--interp", "linear|nearest|cubic", "How to sample between pixels; cubic is Catmull-Rom", "linear"},
+      {"--antialias", "", "Average over each pixel's footprint where the image shrinks"},
+  };
+  return own + borderOptions();
+}
+
 WarpStep::WarpStep(const Arguments& arguments) {
   constexpr std::array kInterpolations = {Interpolation::Linear, Interpolation::Nearest,
                                           Interpolation::Cubic};
-  sampling_.interpolation = kInterpolations.at(arguments.choice("--interp"));
+  if (arguments.declares("--interp"))
+    sampling_.interpolation = kInterpolations.at(arguments.choice("--interp"));
   sampling_.border = arguments.choice<Border>("--border");
   sampling_.antialias = arguments.has("--antialias");
   fill_ = parseNumberList(arguments.text("--fill")).value_or(fill_);

@@ -8,12 +8,14 @@
 
 namespace warpix {
 
-/// --interp, --antialias, --border and --fill.
+/// --border and --fill.
+Options borderOptions();
+/// --interp and --antialias, and those.
 Options samplingOptions();
 
 class WarpStep {
  public:
-  /// Reads samplingOptions().
+  /// Reads samplingOptions(), or borderOptions() if the command has only those.
   explicit WarpStep(const Arguments& arguments);
 
   Interpolation interpolation() const { return sampling_.interpolation; }

@@ -35,12 +35,11 @@ class ImageTargets {
   }
 
   const Destination& destination() const { return destination_; }
+  const ImageFormat* requested() const { return format_; }
 
   const ImageFormat& formatFor(PageReader& pages, const ImageStorage& storage) const {
     if (format_ != nullptr) return *format_;
-    if (destination_.isStdout()) {
-      return *findImageFormat(storage.depth.value_or(pages.page().type) == SampleType::F32 ? "npy" : "pnm");
-    }
+    if (destination_.isStdout()) return streamFormatFor(storage.depth.value_or(pages.page().type));
     return isWritable(pages.format()) ? pages.format() : *findImageFormat("png");
   }
 
@@ -101,13 +100,8 @@ class ImageRun {
  private:
   std::vector<Input> checkedInputs() const {
     const Destination& destination = targets_.destination();
-    if (destination.isStdout() && (settings_.json || settings_.resume)) {
-      throw UsageError("{} needs -o with a file or a folder", settings_.json ? "--json" : "--resume");
-    }
     std::vector<Input> inputs = inputsOf(call_, isImageExtension, {destination});
-    if (destination.isStdout() && stdoutIsTerminal() && !settings_.dryRun) {
-      throw UsageError("an image is never written to a terminal; give -o, or redirect stdout");
-    }
+    checkImageDestination(destination, settings_);
     return inputs;
   }
 
@@ -174,6 +168,22 @@ ImageStorage storageOf(const Arguments& arguments) {
   if (arguments.has("--background")) storage.background = arguments.numbers("--background", 1, 3);
   if (storage.background.size() == 2) arguments.reject("--background", "one value or three");
   return storage;
+}
+
+const ImageFormat* requestedFormat(const Arguments& arguments) {
+  return ImageTargets(arguments, {}).requested();
+}
+
+const ImageFormat& streamFormatFor(SampleType type) {
+  return *findImageFormat(type == SampleType::F32 ? "npy" : "pnm");
+}
+
+void checkImageDestination(const Destination& destination, const RunSettings& settings) {
+  if (!destination.isStdout()) return;
+  if (settings.json || settings.resume)
+    throw UsageError("{} needs -o with a file or a folder", settings.json ? "--json" : "--resume");
+  if (stdoutIsTerminal() && !settings.dryRun)
+    throw UsageError("an image is never written to a terminal; give -o, or redirect stdout");
 }
 
 const ImageFormat& writableFormat(std::string_view name, std::string_view what) {

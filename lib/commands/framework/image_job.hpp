@@ -33,6 +33,15 @@ int runImageStep(Invocation& call, ImageStep step);
 /// Reads imageOutputOptions().
 ImageStorage storageOf(const Arguments& arguments);
 
+/// The format that -f or the extension of -o asks for, if either does.
+const ImageFormat* requestedFormat(const Arguments& arguments);
+
+/// The format of stdout without -f.
+const ImageFormat& streamFormatFor(SampleType type);
+
+/// Refuses stdout if it is a terminal, or if the run's flags need a file.
+void checkImageDestination(const Destination& destination, const RunSettings& settings);
+
 /// The format of this name or extension. `what` says where it came from, for the UsageError.
 const ImageFormat& writableFormat(std::string_view name, std::string_view what);
 

@@ -44,7 +44,7 @@ class ReportRun {
         steps_(call.steps),
         job_(job),
         output_(call.arguments.optionalText("--output")),
-        drawings_(call.arguments.optionalText("--draw")),
+        drawings_(call.arguments.has("--draw") ? call.arguments.optionalText("--draw") : std::nullopt),
         format_(reportFormatOf(call.arguments, job, output_)),
         isJson_(format_.name == "json"),
         shared_(!output_.isFolder() && (isJson_ || !format_.header.empty())),
