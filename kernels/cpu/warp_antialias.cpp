@@ -6,6 +6,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/store-inl.hpp"
 #include "kernels/cpu/warp-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -42,6 +43,7 @@ class AveragedTile {
       : kernel_(kernel),
         footprint_(footprint),
         whole_(blockInSource(kernel.source, footprint)),
+        fitsPatch_(fitsPatch(kernel, footprint)),
         rows_(kernel, footprint),
         sampler_(sampler) {
     withPixelType(kernel.source.shape, [&]<class T, int C>(T, std::integral_constant<int, C>) {
@@ -65,6 +67,7 @@ class AveragedTile {
     for (int row = 0; row < grid.rows; ++row) {
       for (int column = 0; column < grid.columns; ++column) {
         block = locate(x, sampleShift(column, grid.columns), y + sampleShift(row, grid.rows), count);
+        if (column == 0 && !fitsPatch_) prefetchNextRow(block, count);
         adder_(block, taps_, count, totals);
       }
     }
@@ -106,6 +109,14 @@ class AveragedTile {
     return block;
   }
 
+  /// Asks for what the same samples of the next row will read: exactly so for an affine map.
+  void prefetchNextRow(const Block& block, int count) const {
+    if (block.pixels == patch_) return;
+    const auto step = [&](int index) { return ptrdiff_t(clampTo(kernel_.inverse[index], -4096.0, 4096.0)); };
+    const uint8_t* below = block.pixels + (step(4) + 1) * block.stride + step(1) * block.pixelBytes;
+    for (int i = 0; i < count; ++i) __builtin_prefetch(below + taps_.offset[i], 0, 2);
+  }
+
   /// `block` and `taps_` are those of the last sample, whose colour stands where no alpha is left.
   template <class T>
   void storeMeans(const RowTotals& totals, int samples, const Block block, int count,
@@ -121,7 +132,9 @@ class AveragedTile {
         means[c][i] =
             alpha > 0 ? means[c][i] / alpha : float(reinterpret_cast<const T*>(centre + taps_.offset[i])[c]);
       }
-      for (int i = 0; i < count; ++i) pixels[i * shape.channels + c] = toSample<T>(means[c][i]);
+      T line[kTileWidth];
+      storeRescaled(means[c], roundUpTo(count, kLanes), 1.0F, -0.0F, line);
+      for (int i = 0; i < count; ++i) pixels[i * shape.channels + c] = line[i];
     }
   }
 
@@ -129,11 +142,13 @@ class AveragedTile {
   Footprint footprint_;
   /// The footprint's place in the source, if no sample needs the border.
   std::optional<Block> whole_;
+  /// Then NextTile prefetches it.
+  bool fitsPatch_;
   ProjectedRows rows_;
   RowSampler sampler_;
   void (*adder_)(Block, const RowTaps&, int, RowTotals&) = nullptr;
   RowTaps taps_;
-  alignas(64) uint8_t patch_[kTileWidth * 4 * 4 * kLargestPixelBytes + kBufferSlack];
+  alignas(64) uint8_t patch_[4 * (4 * kTileWidth + 1) * kLargestPixelBytes + kBufferSlack];
 };
 
 }  // namespace
@@ -149,7 +164,9 @@ void averageTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint
   const bool oneGrid = kernel.inverse[6] == 0 && kernel.inverse[7] == 0 &&
                        !(shape.type == SampleType::F32 && shape.hasAlpha());
   const int end = tile.x + tile.width;
+  NextTile next(kernel, tile);
   for (int y = tile.y; y < tile.y + tile.height; ++y) {
+    next.prefetchPart();
     for (int first = tile.x, x = first; first < end; first = x) {
       const SampleGrid grid = oneGrid ? sampleGridAt(kernel, {0, 0, 1}) : gridAt(first, y);
       for (x = oneGrid ? end : first + 1; x < end && gridAt(x, y) == grid;) ++x;

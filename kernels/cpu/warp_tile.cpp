@@ -104,14 +104,24 @@ Block copyWindows(const WarpKernel& kernel, const Footprint& footprint, const in
   const int taps = int(kernel.interpolation);
   const int pixelBytes = kernel.source.shape.pixelBytes();
   const BorderedSource source(kernel);
-  uint8_t* to = patch;
-  for (int tap = 0; tap < taps; ++tap) {
-    for (int i = 0; i < count; ++i, to += taps * pixelBytes) {
-      const int left = footprint.left + columns[i];
-      source.copyRow(footprint.top + rows[i] + tap, left, left + taps, to);
+  const ImageView image = kernel.source;
+  const int windowBytes = taps * pixelBytes;
+  // The slack at each row's end takes what a copy writes beyond it.
+  const int stride = count * windowBytes + kLargestPixelBytes;
+  for (int i = 0; i < count; ++i) {
+    const int left = footprint.left + columns[i];
+    const int top = footprint.top + rows[i];
+    const bool inside = Footprint{left, top, left + taps - 1, top + taps - 1}.inside(image.shape);
+    for (int tap = 0; tap < taps; ++tap) {
+      uint8_t* to = patch + tap * stride + i * windowBytes;
+      if (inside && windowBytes <= kLargestPixelBytes) {
+        memcpy(to, image.row(top + tap) + size_t(left) * pixelBytes, kLargestPixelBytes);
+      } else {
+        source.copyRow(top + tap, left, left + taps, to);
+      }
     }
   }
-  return {patch, count * taps * pixelBytes, pixelBytes};
+  return {patch, stride, pixelBytes};
 }
 
 NextTile::NextTile(const WarpKernel& kernel, const WarpTile& tile) {
