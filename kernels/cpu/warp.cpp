@@ -16,31 +16,33 @@ HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
 namespace {
 
-/// Adds 64-bit positions as two 32-bit halves, which doubles the lanes.
+/// A row's positions are its start plus steps that all rows share. Only the fractions are added for each
+/// pixel, and a carry moves its offset on.
 class FixedRows {
  public:
-  FixedRows(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint)
-      : kernel_(kernel),
-        x_(tile.x),
-        left_(footprint.left + tapsBefore(int(kernel.interpolation))),
-        top_(footprint.top + tapsBefore(int(kernel.interpolation))) {
-    for (int axis = 0; axis < 2; ++axis) {
-      for (int i = 0; i < kTileWidth; ++i) {
-        const int64_t step = kernel.fixed[3 * axis] * minOf(i, tile.width - 1);
-        low_[axis][i] = uint32_t(step);
-        high_[axis][i] = int32_t(step >> 32);
-      }
+  FixedRows(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint, const Block& block)
+      : kernel_(kernel), x_(tile.x), stride_(block.stride), pixelBytes_(block.pixelBytes) {
+    left_ = footprint.left + tapsBefore(int(kernel.interpolation));
+    top_ = footprint.top + tapsBefore(int(kernel.interpolation));
+    Position step{};
+    for (int i = 0; i < kTileWidth; ++i) {
+      fractionX_[i] = uint32_t(step.x);
+      fractionY_[i] = uint32_t(step.y);
+      offset_[i] = step.row() * stride_ + step.column() * pixelBytes_;
+      if (i + 1 < tile.width) step = {step.x + kernel.fixed[0], step.y + kernel.fixed[3]};
     }
   }
 
-  void locate(int y, const Block block, RowTaps& HWY_RESTRICT taps) const {
+  void locate(int y, RowTaps& HWY_RESTRICT taps) const {
     const Position start = fixedPosition(kernel_, x_, y);
+    const int first = (start.row() - top_) * stride_ + (start.column() - left_) * pixelBytes_;
+    const int stride = stride_;
+    const int pixelBytes = pixelBytes_;
     for (int i = 0; i < kTileWidth; ++i) {
-      const uint32_t lowX = low_[0][i] + uint32_t(start.x);
-      const uint32_t lowY = low_[1][i] + uint32_t(start.y);
-      const int column = high_[0][i] + (start.column() - left_) + int(lowX < uint32_t(start.x));
-      const int row = high_[1][i] + (start.row() - top_) + int(lowY < uint32_t(start.y));
-      taps.offset[i] = row * block.stride + column * block.pixelBytes;
+      const uint32_t lowX = fractionX_[i] + uint32_t(start.x);
+      const uint32_t lowY = fractionY_[i] + uint32_t(start.y);
+      taps.offset[i] = first + offset_[i] + (lowX < uint32_t(start.x) ? pixelBytes : 0) +
+                       (lowY < uint32_t(start.y) ? stride : 0);
       taps.fractionX[i] = int32_t(lowX >> (32 - kPositionBits));
       taps.fractionY[i] = int32_t(lowY >> (32 - kPositionBits));
     }
@@ -49,14 +51,16 @@ class FixedRows {
  private:
   const WarpKernel& kernel_;
   int x_;
+  int stride_;
+  int pixelBytes_;
   /// The position whose first tap is the footprint's corner.
   int left_;
   int top_;
-  alignas(64) uint32_t low_[2][kTileWidth];
-  alignas(64) int32_t high_[2][kTileWidth];
+  alignas(64) uint32_t fractionX_[kTileWidth];
+  alignas(64) uint32_t fractionY_[kTileWidth];
+  alignas(64) int32_t offset_[kTileWidth];
 };
 
-/// Saturates.
 template <class T>
 HWY_INLINE auto narrowed(Ints bits) {
   if constexpr (std::is_same_v<T, float>) {
@@ -66,10 +70,29 @@ HWY_INLINE auto narrowed(Ints bits) {
   }
 }
 
+/// The first three bytes of each lane, closed up.
+HWY_INLINE void storeTriples(Ints words, uint8_t* pixels) {
+  alignas(16) static constexpr uint8_t kBytes[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+  alignas(64) static constexpr int32_t kWords[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+  const hn::ScalableTag<uint8_t> bytes;
+  const Ints blocks = hn::BitCast(kInts, hn::TableLookupBytes(words, hn::LoadDup128(bytes, kBytes)));
+  const auto order = hn::IndicesFromVec(kInts, hn::Load(kInts, kWords) & (kLanes - 1));
+  const auto closed = hn::BitCast(bytes, hn::TableLookupLanes(blocks, order));
+  const hn::Half<decltype(bytes)> half;
+  const hn::Half<decltype(half)> quarter;
+  hn::StoreU(hn::LowerHalf(half, closed), half, pixels);
+  hn::StoreU(hn::LowerHalf(quarter, hn::UpperHalf(half, closed)), quarter, pixels + 2 * kLanes);
+}
+
+/// The values are within the type's range.
 template <class T, int C>
 HWY_INLINE void storePixels(const Ints (&bits)[C], T* pixels) {
   const hn::Rebind<T, decltype(kInts)> samples;
-  if constexpr (C == 1) {
+  if constexpr (sizeof(T) == 1 && C >= 3) {
+    const Ints colour = bits[0] | bits[1] << 8 | bits[2] << 16;
+    if constexpr (C == 3) storeTriples(colour, pixels);
+    if constexpr (C == 4) hn::StoreU(colour | bits[3] << 24, kInts, reinterpret_cast<int32_t*>(pixels));
+  } else if constexpr (C == 1) {
     hn::StoreU(narrowed<T>(bits[0]), samples, pixels);
   } else if constexpr (C == 2) {
     hn::StoreInterleaved2(narrowed<T>(bits[0]), narrowed<T>(bits[1]), samples, pixels);
@@ -95,6 +118,8 @@ void sampleRow(const Block block, const RowTaps& taps, int count, uint8_t* pixel
       if constexpr (blendsIntegers(kSampleTypeOf<T>, C)) {
         blendIntegers<N>(window, hn::Load(kInts, taps.fractionX + i) >> (kPositionBits - kWeightBits),
                          hn::Load(kInts, taps.fractionY + i) >> (kPositionBits - kWeightBits), bits);
+        for (int c = 0; N == 4 && c < C; ++c)
+          bits[c] = hn::Min(hn::Max(bits[c], hn::Zero(kInts)), hn::Set(kInts, 255));
       } else {
         Floats values[C];
         blendFloats<N>(window, fractionsAt(taps.fractionX + i), fractionsAt(taps.fractionY + i), values);
@@ -107,7 +132,7 @@ void sampleRow(const Block block, const RowTaps& taps, int count, uint8_t* pixel
 
 void sampleTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint,
                 const Block& block, RowSampler sampler) {
-  const FixedRows fixedRows(kernel, tile, footprint);
+  const FixedRows fixedRows(kernel, tile, footprint, block);
   const ProjectedRows projectedRows(kernel, footprint);
   NextTile next(kernel, tile);
   RowTaps taps;
@@ -115,7 +140,7 @@ void sampleTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint&
   for (int y = tile.y; y < tile.y + tile.height; ++y) {
     next.prefetchPart();
     if (kernel.fixedPoint) {
-      fixedRows.locate(y, block, taps);
+      fixedRows.locate(y, taps);
     } else {
       projectedRows.locate(tile.x, 0, y, tile.width, block, taps);
     }
