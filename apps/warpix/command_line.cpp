@@ -5,11 +5,13 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "apps/warpix/help.hpp"
+#include "apps/warpix/program.hpp"
 #include "core/error.hpp"
 
 namespace warpix {
 
-std::optional<Arguments> parseArguments(const Command& command, const std::vector<std::string>& words) {
+std::optional<Arguments> parseArguments(const Command& command, std::span<const std::string> words) {
   const Options options = command.options + commonOptions();
   CLI::App parser;
   // Inputs are taken from the leftovers, because CLI11 would split a positional such as `[a,b]`.
@@ -24,6 +26,10 @@ std::optional<Arguments> parseArguments(const Command& command, const std::vecto
   }
 
   const auto endOfFlags = std::find(words.begin(), words.end(), "--");
+  // CLI11 would read -angle as -a with the value "ngle".
+  for (const std::string& word : std::span(words.begin(), endOfFlags)) {
+    if (findOption(options, '-' + word) != nullptr) rejectFlag(command, word);
+  }
   try {
     parser.parse(std::vector<std::string>(std::make_reverse_iterator(endOfFlags), words.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -34,8 +40,7 @@ std::optional<Arguments> parseArguments(const Command& command, const std::vecto
 
   std::vector<std::string> inputs = parser.remaining();
   for (const std::string& word : inputs) {
-    if (word.starts_with('-') && word != "-")
-      throw UsageError("unknown flag {}; see 'warpix {} --help'", word, command.name);
+    if (word.starts_with('-') && word != "-") rejectFlag(command, word);
   }
   if (endOfFlags != words.end()) inputs.insert(inputs.end(), endOfFlags + 1, words.end());
 
@@ -45,10 +50,7 @@ std::optional<Arguments> parseArguments(const Command& command, const std::vecto
     if (values.size() > 1 && !option.repeatable && !option.value.empty())
       throw UsageError("{} is given twice", option.name);
     // As in `-o $UNSET --json`.
-    const auto swallowed = [&](const Option& flag) {
-      return !values.empty() && !values[0].empty() && (values[0] == flag.name || values[0] == flag.shortName);
-    };
-    if (std::any_of(options.begin(), options.end(), swallowed))
+    if (!values.empty() && findOption(options, values[0]) != nullptr)
       throw UsageError("{} needs a value", option.name);
     if (!values.empty()) given[option.name] = values;
   }

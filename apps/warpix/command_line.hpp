@@ -1,14 +1,14 @@
 // From the words of a command line to a command's arguments.
 #pragma once
 
+#include <span>
 #include <string>
-#include <vector>
 
 #include "commands/framework/command.hpp"
 
 namespace warpix {
 
 /// `words` follow the command's name. Gives nothing if they ask for help; wrong usage is a UsageError.
-std::optional<Arguments> parseArguments(const Command& command, const std::vector<std::string>& words);
+std::optional<Arguments> parseArguments(const Command& command, std::span<const std::string> words);
 
 }  // namespace warpix

@@ -1,8 +1,7 @@
-#include <algorithm>
-
 #include "apps/warpix/command_line.hpp"
+#include "apps/warpix/completion.hpp"
 #include "apps/warpix/help.hpp"
-#include "commands/commands.hpp"
+#include "apps/warpix/program.hpp"
 #include "commands/framework/chain.hpp"
 #include "core/error.hpp"
 #include "pipeline/process.hpp"
@@ -15,30 +14,34 @@ int answer(const std::string& text) {
   return kExitOk;
 }
 
+int runSteps(std::span<const std::string> words) {
+  std::vector<ChainLink> links;
+  for (;;) {
+    const Command* command = findCommand(words[0]);
+    if (command == nullptr) rejectCommand(words[0]);
+    words = words.subspan(1);
+    const size_t length = stepLength(*command, words);
+    std::optional<Arguments> arguments = parseArguments(*command, words.first(length));
+    if (!arguments) return answer(commandHelp(*command));
+    links.push_back({command, std::move(*arguments)});
+    if (length == words.size()) return runChain(std::move(links));
+    words = words.subspan(length + 1);
+    if (words.empty()) throw UsageError("'then' needs a command after it");
+  }
+}
+
 int dispatch(std::vector<std::string> words) {
-  const std::vector<Command> commands = allCommands();
   if (words.empty()) {
-    std::fputs(programHelp(commands).c_str(), stderr);
+    std::fputs(programHelp().c_str(), stderr);
     return kExitUsage;
   }
   if (words[0] == "--version") return answer("warpix " WARPIX_VERSION "\n");
+  if (words[0] == "--complete") return answer(completeWords(std::span(words).subspan(1)));
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
-    if (words.size() == 1) return answer(programHelp(commands));
+    if (words.size() == 1) return answer(programHelp());
     words = {words[1], "--help"};
   }
-  std::vector<ChainLink> links;
-  for (auto name = words.begin();; ++name) {
-    if (name == words.end()) throw UsageError("'then' needs a command after it");
-    const auto command =
-        std::find_if(commands.begin(), commands.end(), [&](const Command& c) { return c.name == *name; });
-    if (command == commands.end()) throw UsageError("'{}' is not a command; see 'warpix --help'", *name);
-    const auto end = name + 1 + ptrdiff_t(stepLength(*command, {name + 1, words.end()}));
-    std::optional<Arguments> arguments = parseArguments(*command, {name + 1, end});
-    if (!arguments) return answer(commandHelp(*command));
-    links.push_back({&*command, std::move(*arguments)});
-    if (end == words.end()) return runChain(std::move(links));
-    name = end;
-  }
+  return runSteps(words);
 }
 
 }  // namespace

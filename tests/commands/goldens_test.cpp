@@ -18,7 +18,8 @@ TEST_F(Goldens, TheGpuGivesThemInTheBytesOfTheCpu) {
 }
 
 TEST_F(Goldens, NoCommandIsLeftOut) {
-  succeed(R"(for c in $(warpix --help | sed -n 's/^  \([a-z]*\) .*/\1/p' | grep -vx info); do
+  succeed(
+      R"(for c in $(warpix --help | sed -n 's/^  \([a-z]*\) .*/\1/p' | grep -vxE 'info|completion|manual|warpix'); do
                grep "warpix $c " $DATA/goldens.sh
              done)");
 }

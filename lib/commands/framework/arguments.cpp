@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "commands/framework/suggestion.hpp"
 #include "core/error.hpp"
 #include "core/image.hpp"
 #include "core/text.hpp"
@@ -133,7 +134,10 @@ size_t Arguments::choiceIndex(std::string_view name) const {
   const std::string& declared = declaration(name).value;
   const std::vector<std::string_view> choices = split(declared, '|');
   const auto found = std::find(choices.begin(), choices.end(), lowerCase(text(name)));
-  if (found == choices.end()) reject(name, "one of " + declared);
+  if (found == choices.end()) {
+    throw UsageError("{}: expected one of {}, not '{}'{}", name, declared, text(name),
+                     didYouMean(text(name), choices));
+  }
   return found - choices.begin();
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "commands/framework/suggestion.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -25,8 +26,9 @@ DeviceRequest deviceRequestOf(const Arguments& arguments) {
     if (const auto index = parseIndex(std::string_view(name).substr(5)))
       return {DeviceRequest::Kind::Cuda, int(*index)};
   }
-  throw UsageError("{}: expected auto, cpu, cuda or cuda:N, not '{}'",
-                   fromVariable ? "WARPIX_DEVICE" : "--device", name);
+  throw UsageError("{}: expected auto, cpu, cuda or cuda:N, not '{}'{}",
+                   fromVariable ? "WARPIX_DEVICE" : "--device", name,
+                   didYouMean(name == "gpu" ? "cuda" : name, {"auto", "cpu", "cuda"}));
 }
 
 JpegDecoding jpegDecodingOfEnvironment() {
