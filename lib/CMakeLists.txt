@@ -16,3 +16,6 @@ warpix_layer(warpix_pipeline pipeline PUBLIC warpix_io warpix_device)
 
 warpix_layer(warpix_commands commands PUBLIC warpix_pipeline warpix_vision)
 target_compile_definitions(warpix_commands PUBLIC WARPIX_VERSION="${PROJECT_VERSION}")
+
+warpix_layer(warpix_api api PRIVATE warpix_vision warpix_io)
+target_include_directories(warpix_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

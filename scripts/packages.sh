@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing for some jobs, and says so.
-#   scripts/packages.sh build|bundle|lint|fuzz...
+#   scripts/packages.sh build|bundle|dist|lint|fuzz|picture...
 set -euo pipefail
 
 packages=()
@@ -10,10 +10,12 @@ for job in "$@"; do
       libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libopencv-imgproc-dev
       libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev parallel) ;;
     bundle) packages+=(binutils patchelf gfortran) ;;
+    dist) packages+=(dpkg-dev file) ;;
     # Other versions of clang-format and clang-tidy judge the same code differently.
     lint) packages+=(git clang-format-14 clang-tidy-14 shellcheck python3-venv) ;;
     fuzz) packages+=(clang-14 libclang-rt-14-dev) ;;
-    *) echo "usage: scripts/packages.sh build|bundle|lint|fuzz..." >&2 && exit 2 ;;
+    picture) packages+=(imagemagick fonts-dejavu-core) ;;
+    *) echo "usage: scripts/packages.sh build|bundle|dist|lint|fuzz|picture..." >&2 && exit 2 ;;
   esac
 done
 

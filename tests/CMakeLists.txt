@@ -4,7 +4,7 @@ if(WARPIX_SANITIZE STREQUAL "thread")
   list(FILTER test_sources INCLUDE REGEX "/tests/(support|core|pipeline|commands/goldens)")
 endif()
 add_executable(warpix-tests ${test_sources})
-target_link_libraries(warpix-tests PRIVATE warpix_commands opencv::features2d ZLIB::ZLIB
+target_link_libraries(warpix-tests PRIVATE warpix_api warpix_commands opencv::features2d ZLIB::ZLIB
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 add_dependencies(warpix-tests warpix)
 target_link_options(warpix-tests PRIVATE -no-pie)  # Saves the bundle its relocations.
@@ -14,3 +14,12 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/data SYMBOLIC)
 
 include(GoogleTest)
 gtest_discover_tests(warpix-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+
+# These need the source tree, so they are no part of a bundle.
+set(checks ${CMAKE_CURRENT_SOURCE_DIR}/project)
+add_test(NAME Project.IncludesRunOneWay COMMAND ${checks}/layers.sh)
+if(NOT WARPIX_SANITIZE)
+  add_test(NAME Project.DocumentedCommandsRun COMMAND ${checks}/docs.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME Project.InstalledPackageWorks COMMAND ${checks}/install.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(Project.InstalledPackageWorks PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endif()

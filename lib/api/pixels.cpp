@@ -1,0 +1,118 @@
+#include "warpix/v1/pixels.hpp"
+
+#include <cmath>
+
+#include "api/bridge.hpp"
+#include "vision/canvas.hpp"
+#include "vision/comparison.hpp"
+#include "vision/convert.hpp"
+#include "vision/derivatives.hpp"
+#include "vision/warp.hpp"
+
+namespace warpix::v1 {
+namespace {
+
+using Operation = std::function<warpix::Image(Stream&, const warpix::Image&)>;
+enum class Colours { Kept, Lost };
+
+Image applyOnDevice(const Device& device, const Image& image, Colours colours, const Operation& operation) {
+  return onStream(device, [&](Stream& stream) {
+    Metadata metadata = Bridge::stateOf(image).metadata;
+    if (colours == Colours::Lost) metadata.icc.clear();
+    return Bridge::wrap(stream.toHost(operation(stream, Uploaded(stream, image).pixels())),
+                        std::move(metadata));
+  });
+}
+
+warpix::Border innerBorder(Border border) {
+  using enum warpix::Border;
+  return translate(border, {Constant, Replicate, Reflect, Reflect101, Wrap});
+}
+
+warpix::Sampling innerSampling(const Sampling& sampling) {
+  using enum warpix::Interpolation;
+  return {translate(sampling.interpolation, {Nearest, Linear, Cubic}), innerBorder(sampling.border),
+          sampling.fill, sampling.antialias};
+}
+
+}  // namespace
+
+Point Matrix3::apply(Point point) const {
+  const auto [x, y] = warpix::Matrix3{values}.apply({point.x, point.y});
+  return {x, y};
+}
+
+std::optional<Matrix3> Matrix3::inverse() const {
+  const std::optional<warpix::Matrix3> inner = warpix::Matrix3{values}.inverse();
+  return inner ? std::optional(Matrix3{inner->normalized().values}) : std::nullopt;
+}
+
+Matrix3 operator*(const Matrix3& second, const Matrix3& first) {
+  return {(warpix::Matrix3{second.values} * warpix::Matrix3{first.values}).values};
+}
+
+Image warp(const Device& device, const Image& image, const Matrix3& matrix, Size size,
+           const Sampling& sampling) {
+  return applyOnDevice(device, image, Colours::Kept, [&](Stream& stream, const warpix::Image& pixels) {
+    return warpix::warp(stream, pixels, {matrix.values}, checkedSize(size), innerSampling(sampling));
+  });
+}
+
+Image rotate(const Device& device, const Image& image, double degrees, const Sampling& sampling) {
+  if (!std::isfinite(degrees)) throw Error("the angle is not finite");
+  return applyOnDevice(device, image, Colours::Kept, [&](Stream& stream, const warpix::Image& pixels) {
+    const Canvas canvas =
+        fittingCanvas(warpix::Matrix3::rotation(degrees), {pixels.width(), pixels.height()}, UINT64_MAX);
+    return warpix::warp(stream, pixels, canvas.matrix, canvas.size, innerSampling(sampling));
+  });
+}
+
+Image sobel(const Device& device, const Image& image, Derivative derivative) {
+  return applyOnDevice(device, image, Colours::Lost, [&](Stream& stream, const warpix::Image& pixels) {
+    using enum SobelComponent;
+    return warpix::sobel(stream, pixels, {translate(derivative, {Magnitude, X, Y})});
+  });
+}
+
+Image gradient(const Device& device, const Image& image, Derivative derivative) {
+  return applyOnDevice(device, image, Colours::Lost, [&](Stream& stream, const warpix::Image& pixels) {
+    using enum GradientComponent;
+    if (derivative == Derivative::Magnitude) return gradientMagnitude(stream, {&pixels}, kUnitSpacing);
+    return warpix::gradient(stream, {&pixels}, {translate(derivative, {All, X, Y})});
+  });
+}
+
+Image convert(const Device& device, const Image& image, SampleType type) {
+  return applyOnDevice(device, image, Colours::Kept, [&](Stream& stream, const warpix::Image& pixels) {
+    return convertDepth(stream, pixels, innerType(type));
+  });
+}
+
+Image mapRange(const Device& device, const Image& image, double low, double high, SampleType type) {
+  if (!(std::abs(high - low) >= kNarrowestRange) || !std::isfinite(float(low)) || !std::isfinite(float(high)))
+    throw Error(fmt::format("{} to {} is not a range of two different finite floats", low, high));
+  return applyOnDevice(device, image, Colours::Lost, [&](Stream& stream, const warpix::Image& pixels) {
+    return warpix::mapRange(stream, pixels, low, high, innerType(type));
+  });
+}
+
+Comparison compare(const Device& device, const Image& golden, const Image& actual, double tolerance) {
+  return onStream(device, [&](Stream& stream) {
+    const Uploaded first(stream, golden);
+    const Uploaded second(stream, actual);
+    const ImageShape& shape = first.pixels().shape();
+    const Difference difference = measureDifference(stream, first.pixels(), second.pixels(), tolerance);
+    const double white = whiteOf(shape.type);
+    const bool finite = difference.largest != kInfiniteDistance;
+    Comparison result{
+        difference.differing, finite ? difference.largest : HUGE_VAL,
+        peakSignalToNoise(difference.squares / (white * white) / double(shape.pixels() * shape.channels))};
+    if (finite) result.ssim = measureSimilarity(stream, first.pixels(), second.pixels(), {shape, {}}).mean();
+    // Rounding must not make images that differ pass as identical.
+    if (result.ssim && difference.largest != 0)
+      result.ssim = std::min(*result.ssim, std::nextafter(1.0, 0.0));
+    return result;
+  });
+}
+
+}  // namespace warpix::v1

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds the .deb and the .tar.gz, and leaves them in out/dist.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scripts/packages.sh dist
+WARPIX_PRESET=release scripts/build.sh installable
+cpack --config build/CPackConfig.cmake -B out/dist
+rm -r out/dist/_CPack_Packages
