@@ -59,7 +59,7 @@ class ProjectedRows {
       Ints bitsY[2];
       WARPIX_UNROLL
       for (int half = 0; half < 2; ++half) {
-        const auto centres = hn::Min(steps + double(i + half * kLanes / 2), last);
+        const auto centres = hn::Min(steps + (i + half * 0.5 * kLanes), last);
         const auto point = HWY_NAMESPACE::project(inverse_, centres + shift, hn::Set(doubles, y));
         bitsX[half] = hn::BitCast(kInts, hn::Floor(point.x * 0x1p32) + biasX_);
         bitsY[half] = hn::BitCast(kInts, hn::Floor(point.y * 0x1p32) + biasY_);
