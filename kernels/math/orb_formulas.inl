@@ -1,20 +1,27 @@
 // Included by orb.hpp for scalars, and by kernels/cpu/fast-inl.hpp for vectors.
 
-/// The largest value that 9 adjacent elements of a ring all reach.
-template <class Bytes>
-WARPIX_HD Bytes heightOfBestArc(const Bytes (&ring)[16]) {
+template <bool kBright, class Bytes>
+WARPIX_HD Bytes worseOf(Bytes a, Bytes b) {
+  return kBright ? lesser(a, b) : greater(a, b);
+}
+
+/// The largest value that 9 adjacent elements of a ring all reach, or without `kBright` the least that none
+/// of 9 exceeds.
+template <bool kBright, class Bytes>
+WARPIX_HD Bytes levelOfBestArc(const Bytes (&ring)[16]) {
   // Each arc is a run of 8 that starts at an odd element, with the element before or after it.
   Bytes twos[8];
   Bytes fours[8];
   WARPIX_UNROLL
-  for (int i = 0; i < 8; ++i) twos[i] = lesser(ring[2 * i + 1], ring[(2 * i + 2) % 16]);
+  for (int i = 0; i < 8; ++i) twos[i] = worseOf<kBright>(ring[2 * i + 1], ring[(2 * i + 2) % 16]);
   WARPIX_UNROLL
-  for (int i = 0; i < 8; ++i) fours[i] = lesser(twos[i], twos[(i + 1) % 8]);
-  Bytes best = lesser(lesser(fours[0], fours[2]), greater(ring[0], ring[9]));
+  for (int i = 0; i < 8; ++i) fours[i] = worseOf<kBright>(twos[i], twos[(i + 1) % 8]);
+  Bytes best = ring[0];
   WARPIX_UNROLL
-  for (int i = 1; i < 8; ++i) {
-    best = greater(
-        best, lesser(lesser(fours[i], fours[(i + 2) % 8]), greater(ring[2 * i], ring[(2 * i + 9) % 16])));
+  for (int i = 0; i < 8; ++i) {
+    const Bytes end = worseOf<!kBright>(ring[2 * i], ring[(2 * i + 9) % 16]);
+    const Bytes arc = worseOf<kBright>(worseOf<kBright>(fours[i], fours[(i + 2) % 8]), end);
+    best = i == 0 ? arc : worseOf<!kBright>(best, arc);
   }
   return best;
 }
@@ -23,13 +30,9 @@ WARPIX_HD Bytes heightOfBestArc(const Bytes (&ring)[16]) {
 /// Unlike fastScore, this stays within a byte, so that a vector holds many.
 template <class Bytes>
 WARPIX_HD Bytes orbStrength(Bytes centre, const Bytes (&circle)[16], Bytes threshold) {
-  Bytes ring[16];
-  WARPIX_UNROLL
-  for (int i = 0; i < 16; ++i) ring[i] = excess(circle[i], centre);
-  const Bytes brighter = heightOfBestArc(ring);
-  WARPIX_UNROLL
-  for (int i = 0; i < 16; ++i) ring[i] = excess(centre, circle[i]);
-  return excess(greater(brighter, heightOfBestArc(ring)), threshold);
+  const Bytes brighter = excess(levelOfBestArc<true>(circle), centre);
+  const Bytes darker = excess(centre, levelOfBestArc<false>(circle));
+  return excess(greater(brighter, darker), threshold);
 }
 
 /// Not 0 where the middle of 3 by 3 strengths is their peak. Of equal ones, the first in row order is.
