@@ -49,8 +49,7 @@ TEST(Table, ReadsEveryWayOfSavingTheSameNumbers) {
       "\"x1\",\"y1\",\"x2\",\"y2\"\n\"1,5\",\"2\",\"3\",\"4\"\n\"-5\",\"6\",\"7\",\"8,25\"\n",
       "\"Matches, run 3\nExported,2024\n\ny2,note,x2,y1,x1,\n4,\"a \"\"b\"\"\nc\",3,2,1.5,\n8.25,,7,6,-5,\n",
       "Matches of image 12\n1.5 2 3 4\n-5 6 7 8.25\n",
-      "# y1 x1 x2 y2\n2 1.5e+00 3 4\n# 0 0 0 0\n6 \xE2\x88\x92"
-      "5 +7 825e-2\n",
+      "# y1 x1 x2 y2\n2 1.5e+00 3 4\n# 0 0 0 0\n6 \u22125 +7 825e-2\n",
       ",x1,y1,x2,y2\n0,1.5,2,3,4\n,x1,y1,x2,y2\n1,-5,6,7,8.25\n",
       utf16,
   };

@@ -55,10 +55,12 @@ class DeviceTest : public testing::TestWithParam<std::string> {
   std::optional<Stream> stream_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
 /// Declares a suite whose TEST_Ps run on every device, as `Suite.Test/AVX2`, `Suite.Test/cuda` and so on.
 #define WARPIX_DEVICE_SUITE(Suite)                                                      \
   class Suite : public ::warpix::test::DeviceTest {};                                   \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::warpix::test::deviceNames()), \
                            [](const auto& device) { return device.param; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace warpix::test

@@ -174,8 +174,8 @@ TEST_P(FindFeatures, SiftFindsABlobsCentreSizeAndSlope) {
 }
 
 TEST(StrongestSpots, DuplicatesDoNotUseUpTheCount) {
-  std::vector<Spot> spots;
-  for (int i = 0; i < 60; ++i) spots.push_back({float(i % 6), 1, 2, 3, 0});
+  std::vector<Spot> spots(60);
+  for (int i = 0; i < 60; ++i) spots[i] = {float(i % 6), 1, 2, 3, 0};
   const std::vector<Spot> chosen = strongestSpots(spots, 4);
   ASSERT_EQ(chosen.size(), 4);
   for (int i = 0; i < 4; ++i) EXPECT_EQ(chosen[i].score, 5 - i);
