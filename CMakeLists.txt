@@ -3,6 +3,7 @@ project(warpix VERSION 0.1.0 DESCRIPTION "Image geometry and classic computer vi
 
 set(WARPIX_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for where nvcc is found")
 set(WARPIX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(WARPIX_LINT "Lay the sources out for clang-tidy: one file a library" OFF)
 option(WARPIX_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPIX_DEVELOPER_TARGETS "Build the tests, the benchmark and the sample generator" ON)
 

@@ -1,19 +1,19 @@
 warpix_layer(warpix_cpu_kernels cpu PUBLIC warpix_core PkgConfig::highway)
-# Highway includes each file once per instruction set, which rules out unity builds.
-set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
 # Formulas use operators, which the scalable vector types of SVE and RVV lack.
 target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-if(WARPIX_SANITIZE)
-  # Instrumented SIMD code is slow to compile and to test, and all targets share its source.
+if(WARPIX_SANITIZE OR WARPIX_LINT)
+  # All instruction sets share one source, so one stands for the rest in these slow checks.
   target_compile_definitions(warpix_cpu_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
 else()
+  # Highway includes each file once per instruction set, which rules out unity builds.
+  set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
+  # Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.
+  set_source_files_properties(cpu/corner_search.cpp cpu/sift_describe.cpp cpu/sobel.cpp cpu/stack.cpp
+                              cpu/statistics.cpp
+                              PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 endif()
-# Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.
-set_source_files_properties(cpu/corner_search.cpp cpu/sift_describe.cpp cpu/sobel.cpp cpu/stack.cpp
-                            cpu/statistics.cpp
-                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(WARPIX_WITH_CUDA)
   warpix_layer(warpix_cuda_kernels cuda PUBLIC CUDA::cudart_static)

@@ -16,9 +16,9 @@ files '*.py' | xargs -0 $python/bin/mypy --no-error-summary
 
 # Most of clang-tidy's time goes to library headers, so it reads the unity build's files: all sources, a few
 # times faster. It cannot parse CUDA 13; nvcc checks the .cu files with warnings as errors, and the formulas
-# that they share with the CPU are read here. One SIMD target stands for all.
-cmake --preset release -B build-lint --log-level WARNING -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+# that they share with the CPU are read here.
+cmake --preset release -B build-lint --log-level WARNING -DWARPIX_LINT=ON >/dev/null
 sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' build-lint/compile_commands.json |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-14 -p build-lint --quiet --extra-arg=-DHWY_COMPILE_ONLY_STATIC \
-    --extra-arg=-w 2> >(grep -v ' warnings\? generated\.$' >&2)
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-14 -p build-lint --quiet --extra-arg=-w \
+    2> >(grep -v ' warnings\? generated\.$' >&2)
 echo "The linters found nothing."

@@ -14,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
 
-namespace lanes {
+namespace patch_lanes {
 #include "kernels/math/patches_formulas.inl"
 }
 
@@ -52,7 +52,7 @@ PatchSums sumPatch(const PatchKernel& kernel, int patch) {
     for (Floats& sum : sums) sum = hn::Zero(kFloats);
     for (int row = 0; row < PatchKernel::kSide; ++row) {
       Floats x, y;
-      lanes::patchOffset(map, hn::Iota(kFloats, column), float(row), x, y);
+      patch_lanes::patchOffset(map, hn::Iota(kFloats, column), float(row), x, y);
       const Ints offsets =
           hn::ConvertTo(kInts, hn::Floor(y)) * inputStride + hn::ConvertTo(kInts, hn::Floor(x));
       const auto reference = [&](int dx, int dy) HWY_ATTR {
@@ -61,7 +61,8 @@ PatchSums sumPatch(const PatchKernel& kernel, int patch) {
       const auto input = [&](int dx, int dy) HWY_ATTR {
         return hn::GatherIndex(kFloats, inputCorner + dy * inputStride + dx, offsets);
       };
-      lanes::addPatchPixel(reference, *corner, input, *inputCorner, x - hn::Floor(x), y - hn::Floor(y), sums);
+      patch_lanes::addPatchPixel(reference, *corner, input, *inputCorner, x - hn::Floor(x), y - hn::Floor(y),
+                                 sums);
     }
     for (int term = 0; term < PatchSums::kTerms; ++term) {
       float columns[kLanes];

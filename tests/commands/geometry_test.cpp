@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/support/data.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
@@ -82,7 +84,8 @@ TEST_F(GeometryCommands, FillTakesOneValueAColourOrEveryChannel) {
 TEST_F(GeometryCommands, DepthAndAlphaAreNeverDroppedSilently) {
   save("deep.png", imageOf({2, 2, 1, SampleType::U16}, {0, 1, 256, 65535}));
   for (const std::string format : {"png", "pgm", "tif"}) {
-    succeed(fmt::format("warpix rotate -a 0 deep.png -o in.{0}; warpix rotate -a 180 in.{0} -o out/", format));
+    succeed(
+        fmt::format("warpix rotate -a 0 deep.png -o in.{0}; warpix rotate -a 180 in.{0} -o out/", format));
     EXPECT_EQ(samplesOf(load("out/in." + format)), (std::vector<double>{65535, 256, 1, 0}));
   }
   expectFailure("warpix rotate -a 0 deep.png -o b.jpg", 3, "--depth");

@@ -198,7 +198,8 @@ TEST_F(RegistrationCommands, EveryOutputFormatFeedsTransform) {
   EXPECT_EQ(record.at("inlier_count"), 25);
   EXPECT_LT(cornerError(recordedMatrix(record.at("matrix")), kTrueHomography), 1);
   for (const std::string name : {"h.json", "h.csv", "h.txt", "h.yml"}) {
-    const auto used = succeed(fmt::format("warpix homography pairs.csv -o {0} && warpix transform in.png --json -o out.png -m {0}", name));
+    const auto used = succeed(fmt::format(
+        "warpix homography pairs.csv -o {0} && warpix transform in.png --json -o out.png -m {0}", name));
     EXPECT_EQ(used.records().at(0).at("matrix"), record.at("matrix")) << name;
   }
   savePairs("noise.csv", 0);
