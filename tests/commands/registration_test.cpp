@@ -1,4 +1,5 @@
 // homography, align and transform --each, through the real executable.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "io/image_file.hpp"
