@@ -36,3 +36,11 @@ warpix match -q -r features-sift.npz "$view" -o match.csv
 warpix homography -q -r "$scene" "$view" -o homography.json
 warpix align -q -r "$scene" "$view" | warpix transform -q --shift 0,0 --size 64x48 -o align.png
 warpix compare -q "$grey" shear.png --min-psnr 1 --json >compare.json
+
+labelled=$samples/../labelled
+warpix rotate -q -a 5 "$badge" "then" sobel --range auto "then" transform --scale 0.7 --canvas fit -o chain.png
+warpix rotate -q -a 5 "$scene" "then" corners --max 20 -o chain.csv
+warpix transform -q --shift -20,0 --size 90x80 "$labelled/images/dock.jpg" "then" transform -a -40:40 --scale 0.5:0.7 \
+  --copies 2 --size 64x64 -o augment/images/ --json >augment.json
+warpix transform -q --each augment.json --mask "$labelled/masks/dock.png" -o augment/masks/
+warpix labels -q --each augment.json "$labelled/boxes/dock.txt" "$labelled/points/dock.csv" -o augment/labels/

@@ -53,9 +53,7 @@ class Alignment {
       if (pages.fits.empty() || !pages.fits.back().matrix) continue;
       for (size_t i = 0; i < pages.fits.size(); ++i) {
         const Matrix3& matrix = pages.fits[i].matrix.value();
-        // Cubic taps reach one pixel further than linear ones.
-        area.intersect(matrix, pages.sizes[i],
-                       step_.interpolation() == Interpolation::Cubic && !copiesPixels(matrix) ? 1 : 0);
+        area.intersect(matrix, pages.sizes[i], step_.marginFor(matrix));
       }
     }
     const std::optional<CommonArea::Box> box = area.largestBox();

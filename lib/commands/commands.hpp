@@ -11,6 +11,7 @@ Command rotateCommand();
 Command transformCommand();
 Command resizeCommand();
 Command cropCommand();
+Command labelsCommand();
 Command sobelCommand();
 Command gradientCommand();
 Command magnitudeCommand();
@@ -28,10 +29,10 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),   transformCommand(), resizeCommand(),   cropCommand(),       sobelCommand(),
-      gradientCommand(), magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
-      cornersCommand(),  featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
-      compareCommand(),  infoCommand(),
+      rotateCommand(), transformCommand(), resizeCommand(),    cropCommand(),     labelsCommand(),
+      sobelCommand(),  gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),
+      statsCommand(),  cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(),
+      alignCommand(),  compareCommand(),   infoCommand(),
   };
 }
 

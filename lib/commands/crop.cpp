@@ -26,7 +26,9 @@ int runCrop(Invocation& call) {
 
 Command cropCommand() {
   const Options own = {
-      {"--box", "X,Y,W,H", "The top-left pixel and the size; it may reach outside the image"}};
+      {"--box", "X,Y,W,H", "The top-left pixel and the size; it may reach outside the image"},
+      maskOption(),
+  };
   return {
       .name = "crop",
       .summary = "Cut out a box, or pad images",

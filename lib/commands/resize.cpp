@@ -1,6 +1,7 @@
 #include "vision/resize.hpp"
 
 #include "commands/commands.hpp"
+#include "commands/common/warp_step.hpp"
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
 
@@ -42,7 +43,8 @@ class SizeRequest {
 
 int runResize(Invocation& call) {
   const SizeRequest request(call);
-  const auto filter = call.arguments.choice<ResizeFilter>("--interp");
+  const auto asked = call.arguments.choice<ResizeFilter>("--interp");
+  const ResizeFilter filter = call.arguments.has("--mask") ? ResizeFilter::Nearest : asked;
   const auto planPage = [&](const ImageShape& page) -> PagePlan {
     const Size from = {page.width, page.height};
     const Size to = request.of(from);
@@ -66,6 +68,7 @@ Command resizeCommand() {
       {"--height", "H", "This height, in proportion"},
       {"--scale", "S", "Both sides times this"},
       {"--interp", "linear|nearest|cubic|lanczos", "The filter, which widens as the image shrinks", "linear"},
+      maskOption(),
   };
   return {
       .name = "resize",

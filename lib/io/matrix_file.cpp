@@ -18,16 +18,6 @@ bool isMatrixShape(double rows, double columns) {
   return (rows == 2 || rows == 3) && columns == 3;
 }
 
-/// Calls `visit` for each run of characters between `separators`.
-template <class Visit>
-void forEachWord(std::string_view text, std::string_view separators, Visit&& visit) {
-  for (size_t begin = 0; begin < text.size();) {
-    const size_t end = std::min(text.size(), text.find_first_of(separators, begin));
-    if (end > begin) visit(text.substr(begin, end - begin));
-    begin = end + 1;
-  }
-}
-
 Matrix3 matrixOfNpy(ByteSpan bytes) {
   Source source(bytes);
   const NpyHeader header = readNpyHeader(source);
@@ -70,7 +60,7 @@ Matrix3 matrixOfOpenCv(std::string_view text) {
     filling = word == "rows" ? &rows : word == "cols" ? &columns : word == "data" ? &data : nullptr;
     if (filling != nullptr) filling->clear();
   };
-  forEachWord(text, " \t\r\n<>[]{},:\"", visit);
+  std::ranges::for_each(wordsOf(text, " \t\r\n<>[]{},:\""), visit);
   visit({});
   if (matrices.size() != 1)
     throw Error("the file holds {} matrices of 3x3 or 2x3; it needs exactly one", matrices.size());
@@ -94,11 +84,11 @@ Matrix3 matrixOfTable(std::string_view text) {
     const size_t column = table.requireColumns({"matrix"})[0];
     if (table.rows() != 1)
       throw Error("the table has {}; it needs exactly one", counted(table.rows(), "row"));
-    forEachWord(table.text(0, column), ", ", [&](std::string_view word) {
+    for (const std::string_view word : wordsOf(table.text(0, column), ", ")) {
       const std::optional<double> number = parseNumber(word);
       if (!number) throw Error("line {}, column matrix: {} is not a number", table.line(0), excerpt(word));
       numbers.push_back(*number);
-    });
+    }
     return matrixOfNumbers(numbers);
   }
   if (!isMatrixShape(table.rows(), table.columns())) {

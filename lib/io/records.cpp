@@ -77,6 +77,7 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
                      .file = textField(json, "file"),
                      .status = textField(json, "status").value_or("ok"),
                      .message = textField(json, "message").value_or(""),
+                     .output = textField(json, "output").value_or(""),
                      .size = sizeField(json, "size"),
                      .outputSize = sizeField(json, "output_size"),
                      .points = numbersField(json, "points", 4)};
@@ -85,6 +86,16 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
   if (record.file && (record.file->empty() || record.file->find('\0') != std::string::npos))
     throw Error("\"file\" is not a name");
   if (const auto numbers = numbersField(json, "matrix", 3)) record.matrix = matrixOfNumbers(*numbers);
+  if (const RecordJson* copy = recordField(json, "copy")) {
+    record.copy = copyNumber(copy->is_number() ? copy->get<double>() : -1);
+    if (!record.copy) throw Error("\"copy\" is not a whole number from 0");
+  }
+  if (const auto numbers = numbersField(json, "visible", 2)) {
+    if (numbers->size() % 2 != 0) throw Error("each row of \"visible\" needs 2 numbers");
+    std::vector<Point>& outline = record.visible.emplace();
+    for (size_t at = 0; at < numbers->size(); at += 2)
+      outline.push_back({(*numbers)[at], (*numbers)[at + 1]});
+  }
   if (const auto numbers = numbersField(json, "page_matrices", 9)) {
     if (numbers->size() % 9 != 0) throw Error("each row of \"page_matrices\" needs 9 numbers");
     for (size_t at = 0; at < numbers->size(); at += 9)
@@ -94,6 +105,10 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
 }
 
 }  // namespace
+
+std::optional<int> copyNumber(double value) {
+  return value >= 0 && value < kMaxCopies && value == int(value) ? std::optional(int(value)) : std::nullopt;
+}
 
 bool looksLikeRecords(std::string_view text) {
   text = trimmed(text);

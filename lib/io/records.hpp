@@ -10,6 +10,12 @@
 
 namespace warpix {
 
+/// The most copies that one input may have.
+constexpr int kMaxCopies = 100'000;
+
+/// Nothing unless the value is a whole number from 0 and under kMaxCopies.
+std::optional<int> copyNumber(double value);
+
 /// The fields of a record that a command takes as input.
 struct SavedRecord {
   size_t line = 0;
@@ -17,11 +23,15 @@ struct SavedRecord {
   std::optional<std::string> file;
   std::string status;
   std::string message;
+  std::optional<int> copy;
+  std::string output;
   std::optional<Matrix3> matrix;
   /// Empty unless each page has a matrix of its own.
   std::vector<Matrix3> pageMatrices;
   std::optional<Size> size;
   std::optional<Size> outputSize;
+  /// The outline of the part of the output that shows the input, where a chain cut some of that off.
+  std::optional<std::vector<Point>> visible;
   /// x1, y1, x2 and y2 of each match in turn.
   std::optional<std::vector<double>> points;
 

@@ -93,16 +93,6 @@ bool isTableComment(std::string_view line) {
   return line == "#" || line.starts_with("# ");
 }
 
-/// Takes a decimal point or comma, and the minus sign of word processors.
-std::optional<double> parseCell(std::string_view cell) {
-  if (const auto value = parseNumber(cell)) return value;
-  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
-  std::string plain(cell);
-  if (plain.starts_with(kMinusSign)) plain.replace(0, kMinusSign.size(), "-");
-  std::replace(plain.begin(), plain.end(), ',', '.');
-  return parseNumber(plain);
-}
-
 /// Whether a number's comma could as well separate thousands, as in 12,345.
 bool mayGroupThousands(std::string_view number) {
   number.remove_prefix(std::min(number.size(), number.find_first_of("0123456789,")));
@@ -124,9 +114,9 @@ struct LineReading {
     const bool comment = isTableComment(line);
     RowReader(comment ? trimmed(line).substr(1) : line).readRow(separator, cells);
     for (std::string& cell : cells) {
-      cell = lowerCase(trimmed(cell));
-      names += std::count(knownColumns.begin(), knownColumns.end(), cell);
-      numbers += !comment && parseCell(cell).has_value();
+      cell = std::string(trimmed(cell));
+      names += std::count(knownColumns.begin(), knownColumns.end(), lowerCase(cell));
+      numbers += !comment && parseTypedNumber(cell).has_value();
     }
   }
 
@@ -176,16 +166,19 @@ TableStart findTableStart(std::string_view text, const std::vector<std::string_v
 
 }  // namespace
 
-Table::Table(std::string_view text, const std::vector<std::string_view>& knownColumns) {
+Table::Table(std::string_view text, const std::vector<std::string_view>& knownColumns,
+             std::vector<std::string_view> textColumns) {
   if (text.size() > UINT32_MAX) throw Error("the table is too large");
-  TableStart start = findTableStart(text, knownColumns);
+  textColumns.insert(textColumns.end(), knownColumns.begin(), knownColumns.end());
+  TableStart start = findTableStart(text, textColumns);
   RowReader& reader = start.reader;
   const char separator = start.reading.separator;
   const size_t firstLine = reader.line();
   columns_ = start.reading.cells.size();
   if (columns_ > kMaxColumns) throw Error("line {}: a table has at most {} columns", firstLine, kMaxColumns);
   if (start.isHeader()) {
-    header_ = std::move(start.reading.cells);
+    headerAsWritten_ = std::move(start.reading.cells);
+    for (const std::string& name : headerAsWritten_) header_.push_back(lowerCase(name));
     headerLine_ = firstLine;
     reader.skipLine();
   } else if (separator != ' ' && LineReading(start.lineAbove, separator, {}).cells.size() == columns_) {
@@ -246,7 +239,7 @@ void Table::checkDecimalMarks(const std::vector<std::string_view>& knownColumns,
     for (const size_t column : checked) {
       const std::string_view cell = text(row, column);
       const size_t mark = cell.find_first_of(".,");
-      if (mark == std::string_view::npos || !parseCell(cell)) continue;
+      if (mark == std::string_view::npos || !parseTypedNumber(cell)) continue;
       Example& example = cell[mark] == '.' ? point : comma;
       if (example.line == 0) example = {line(row), cell};
       commaIsDecimal |= cell[mark] == ',' && !mayGroupThousands(cell);
@@ -297,7 +290,7 @@ std::string_view Table::text(size_t row, size_t column) const {
 
 double Table::number(size_t row, size_t column) const {
   const std::string_view cell = text(row, column);
-  const std::optional<double> value = parseCell(cell);
+  const std::optional<double> value = parseTypedNumber(cell);
   if (value && std::isfinite(*value)) return *value;
   throw Error(
       "line {}, column {}: {}", line(row), hasHeader() ? header_[column] : std::to_string(column + 1),

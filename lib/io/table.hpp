@@ -21,11 +21,14 @@ class Table {
 
   /// `text` is from decodeText. The header is the line above the data that holds the most of `knownColumns`,
   /// which are in lower case, and at least two. Without one, the table starts at its first row of numbers.
-  Table(std::string_view text, const std::vector<std::string_view>& knownColumns);
+  /// `textColumns` are known too, but a comma in them is no decimal mark.
+  Table(std::string_view text, const std::vector<std::string_view>& knownColumns,
+        std::vector<std::string_view> textColumns = {});
 
   size_t rows() const { return rows_.size(); }
   size_t columns() const { return columns_; }
   bool hasHeader() const { return !header_.empty(); }
+  const std::vector<std::string>& headerAsWritten() const { return headerAsWritten_; }
   /// The line, from 1, that a row starts on.
   size_t line(size_t row) const { return rows_[row].line; }
 
@@ -49,6 +52,7 @@ class Table {
   void checkDecimalMarks(const std::vector<std::string_view>& knownColumns, char separator) const;
 
   std::vector<std::string> header_;
+  std::vector<std::string> headerAsWritten_;
   size_t headerLine_ = 0;
   /// A line above a table without a header that has a word for each column.
   size_t unknownHeaderLine_ = 0;

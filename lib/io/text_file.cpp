@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace warpix {
 namespace {
@@ -50,6 +51,25 @@ std::string decodeText(ByteSpan bytes) {
   if (text.find('\0') != std::string::npos)
     throw Error("the file is not text (UTF-8, or UTF-16 with its mark)");
   return text;
+}
+
+std::vector<std::string_view> wordsOf(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (size_t begin = 0; begin < text.size();) {
+    const size_t end = std::min(text.size(), text.find_first_of(separators, begin));
+    if (end > begin) words.push_back(text.substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return words;
+}
+
+std::optional<double> parseTypedNumber(std::string_view text) {
+  if (const auto value = parseNumber(text)) return value;
+  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
+  std::string plain(text);
+  if (plain.starts_with(kMinusSign)) plain.replace(0, kMinusSign.size(), "-");
+  std::replace(plain.begin(), plain.end(), ',', '.');
+  return parseNumber(plain);
 }
 
 std::string excerpt(std::string_view text) {

@@ -1,8 +1,10 @@
 // Text as editors, shells and spreadsheets save it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/source.hpp"
 
@@ -16,6 +18,12 @@ ByteSpan readAtMost(Source& source, size_t limit = kMaxTextBytes);
 
 /// The text without its byte-order mark, and as UTF-8 if that mark says UTF-16. Binary data is an Error.
 std::string decodeText(ByteSpan bytes);
+
+/// The runs of characters between any of the `separators`.
+std::vector<std::string_view> wordsOf(std::string_view text, std::string_view separators);
+
+/// As parseNumber, but it also takes a decimal comma, and the minus sign of word processors.
+std::optional<double> parseTypedNumber(std::string_view text);
 
 /// The start of `text` in quotes, short enough for a message.
 std::string excerpt(std::string_view text);

@@ -245,7 +245,7 @@ TEST_F(RegistrationCommands, BadInputNamesItsCause) {
   expectFailure("warpix homography pairs.csv --min-inliers 26", 1, "--min-inliers");
   expectFailure("warpix align a.png -o out", 2, "--reference");
   expectFailure("warpix align -r a.png a.png -o .", 2, "also an input");
-  expectFailure("warpix transform --each pairs.csv a.png -o out", 2, "holds no records");
+  expectFailure("warpix transform --each pairs.csv a.png -o out", 2, "--each pairs.csv: ");
   expectFailure("warpix transform --each - -a 3 a.png -o out", 2, "--each");
 }
 
@@ -263,7 +263,7 @@ TEST_F(RegistrationCommands, EachJoinsRecordsToInputsByName) {
   const ShellResult result = shell("warpix transform --each each.json in -o out");
   EXPECT_EQ(result.status, 3);
   for (const char* cause :
-       {"singular matrix", "no record for none.png", "is for an image of 6x2", "line 6 and line 7"})
+       {"singular matrix", "no row or record for none.png", "is for an image of 6x2", "line 6 and line 7"})
     EXPECT_THAT(result.err, HasSubstr(cause));
   EXPECT_THAT(samplesOf(load("out/a.png")), ElementsAre(0, 10, 20, 30));
   EXPECT_THAT(samplesOf(load("out/mask.png")), ElementsAre(20, 30, 0));

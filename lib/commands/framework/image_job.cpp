@@ -15,6 +15,11 @@ std::string writableFormatNames() {
   return names;
 }
 
+bool losesSamples(const ImageFormat& format, const WriteOptions& options) {
+  const std::string_view name = nameOf(format);
+  return name == "jpg" || name == "hdr" || (name == "webp" && options.quality);
+}
+
 /// The format and the path of each input's output.
 class ImageTargets {
  public:
@@ -74,7 +79,7 @@ class ImageRun {
         targets_(call.arguments, job),
         inputs_(checkedInputs()),
         plan_(inputs_, call.arguments.filesRead()) {
-    const std::vector<Input> missing = call.steps.join(inputs_);
+    const std::vector<Input> missing = missingInputs(call, inputs_);
     for (const Input& input : inputs_) {
       const std::vector<std::optional<int>> copies = call.steps.copiesOf(input.name);
       if (copies.size() > 1 && targets_.destination().isFile())
@@ -120,10 +125,9 @@ class ImageRun {
     const std::string path =
         input.isStdin() ? targets_.pathForFrame(name, format) : targets_.pathForFile(name);
     checkFrameOutput(task, plan_, targets_.destination(), path);
-    const bool done = settings_.resume && isUpToDate(path, input);
-    const bool skipped = done || settings_.dryRun;
-    if (skipped) task.record().setStatus(Status::Skipped);
-    if (!done) announceDryRun(task, path);
+    if (settings_.read.labels && losesSamples(format, storage_.write))
+      throw Error("{} would change the labels of --mask; give -f png", nameOf(format));
+    const bool skipped = skipsOutput(task, path);
     // Pages and copies flow out one by one, so that a long clip or a deep volume is never held whole.
     if (path.empty() && !skipped && (copy || pages.pageCount() > 1) && !seeksWhileWriting(format))
       task.takeStdout();
@@ -159,6 +163,7 @@ PagePlanner withConversion(PagePlanner planner, ImageStorage storage) {
 }  // namespace
 
 ImageStorage storageOf(const Arguments& arguments) {
+  arguments.exclude("--mask", "--depth");
   ImageStorage storage;
   if (arguments.has("--quality")) storage.write.quality = int(arguments.integer("--quality", 1, 100));
   storage.write.subsampleChroma = arguments.choice("--subsampling") == 0;

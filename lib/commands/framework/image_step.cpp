@@ -10,6 +10,11 @@ std::string nameOfCopy(const std::string& name, std::optional<int> copy) {
   return fmt::format("{}_{}{}", name.substr(0, stem), *copy, name.substr(stem));
 }
 
+std::vector<std::optional<int>> orOnePlainResult(const std::vector<int>& copies) {
+  if (copies.empty()) return {std::nullopt};
+  return {copies.begin(), copies.end()};
+}
+
 void ImageSteps::add(ImageStep step) {
   if (step.copies && copying_) throw UsageError("only one step of a chain can make copies");
   if (step.copies) copying_ = steps_.size();
@@ -17,9 +22,7 @@ void ImageSteps::add(ImageStep step) {
 }
 
 std::vector<std::optional<int>> ImageSteps::copiesOf(const std::string& name) const {
-  const std::vector<int> copies = copying_ ? steps_[*copying_].copies(name) : std::vector<int>();
-  if (copies.empty()) return {std::nullopt};
-  return {copies.begin(), copies.end()};
+  return orOnePlainResult(copying_ ? steps_[*copying_].copies(name) : std::vector<int>());
 }
 
 std::vector<Input> ImageSteps::join(const std::vector<Input>& inputs) const {

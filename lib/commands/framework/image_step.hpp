@@ -53,6 +53,9 @@ struct ImageStep {
 /// a.jpg gives a_0.jpg, and stays as it is without a copy.
 std::string nameOfCopy(const std::string& name, std::optional<int> copy);
 
+/// One entry for each result: the copies, or without any, one that is no copy.
+std::vector<std::optional<int>> orOnePlainResult(const std::vector<int>& copies);
+
 /// The image steps of a run, in order.
 class ImageSteps {
  public:

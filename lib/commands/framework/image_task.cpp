@@ -92,6 +92,11 @@ void ImageTask::describe(const PageTrace& trace) {
   record.set("size", std::array{trace.input.width, trace.input.height});
   record.set("output_size", std::array{trace.output.width, trace.output.height});
   if (const std::optional<Matrix3> matrix = trace.matrix()) record.set("matrix", matrix->values);
+  if (const std::optional<Polygon> visible = trace.visible()) {
+    std::vector<std::array<double, 2>> vertices;
+    for (const Point& vertex : *visible) vertices.push_back({vertex.x, vertex.y});
+    record.set("visible", vertices);
+  }
   if (pages_.pageCount() > 1) record.set("pages", pages_.pageCount());
 }
 

@@ -15,6 +15,15 @@ std::optional<Matrix3> PageTrace::matrix() const {
   return product;
 }
 
+std::optional<Polygon> PageTrace::visible() const {
+  if (moves.size() < 2) return std::nullopt;
+  Polygon shown = outlineOf(input);
+  for (size_t i = 0; i < moves.size(); ++i)
+    shown = mappedOnto(shown, i == 0 ? input : moves[i - 1].size, moves[i]);
+  const double lost = areaOf(mappedOnto(outlineOf(input), input, {output, matrix().value()})) - areaOf(shown);
+  return lost > 0.5 ? std::optional(shown) : std::nullopt;
+}
+
 PageReader::PageReader(Task& task, const ImageSteps& steps, Source source)
     : task_(task), steps_(steps), file_(std::in_place, std::move(source), task.settings().read) {}
 

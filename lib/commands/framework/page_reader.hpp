@@ -4,7 +4,7 @@
 #include "commands/framework/image_step.hpp"
 #include "io/image_file.hpp"
 #include "pipeline/runner.hpp"
-#include "vision/canvas.hpp"
+#include "vision/polygon.hpp"
 
 namespace warpix {
 
@@ -18,6 +18,8 @@ struct PageTrace {
   void add(const PagePlan& plan);
   /// From the input to the output: the product of the moves, if there are any.
   std::optional<Matrix3> matrix() const;
+  /// The part of the output that shows the input, if earlier moves cut off some that matrix() puts there.
+  std::optional<Polygon> visible() const;
 };
 
 class PageReader {

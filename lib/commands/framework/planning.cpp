@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "commands/framework/image_step.hpp"
 #include "core/error.hpp"
 #include "io/atomic_file.hpp"
 #include "pipeline/process.hpp"
@@ -41,6 +42,13 @@ std::vector<Input> inputsOf(const Invocation& call, const ExtensionFilter& reads
   return inputs;
 }
 
+std::vector<Input> missingInputs(const Invocation& call, const std::vector<Input>& inputs) {
+  std::vector<Input> missing = call.steps.join(inputs);
+  const bool oneFile = inputs.size() == 1 && call.arguments.inputs() == std::vector{inputs[0].path};
+  if (oneFile || std::ranges::any_of(inputs, &Input::isStdin)) missing.clear();
+  return missing;
+}
+
 void settleOutputs(const Invocation& call, OutputPlan& plan) {
   const std::vector<std::string> folders = plan.check();
   if (!call.settings().resume || call.settings().dryRun) return;
@@ -73,6 +81,14 @@ void forEachCopy(Task& task, const std::vector<std::optional<int>>& copies,
   }
   // The summary counts inputs, and one is skipped only if all its copies are.
   if (madeAny && !task.settings().json) record.setStatus(Status::Ok);
+}
+
+bool skipsOutput(Task& task, const std::string& output) {
+  const bool done = task.settings().resume && isUpToDate(output, task.input());
+  if (!done) announceDryRun(task, output);
+  if (!done && !task.settings().dryRun) return false;
+  task.record().setStatus(Status::Skipped);
+  return true;
 }
 
 void announceDryRun(Task& task, const std::string& output) {

@@ -62,7 +62,7 @@ class ReportRun {
       plan_.add(drawingPath(input), input.path);
     }
     settleOutputs(call, plan_);
-    for (Input& missing : steps_.join(inputs_)) inputs_.push_back(std::move(missing));
+    for (Input& missing : missingInputs(call, inputs_)) inputs_.push_back(std::move(missing));
   }
 
   int run(Runner& runner) {
