@@ -28,7 +28,7 @@ std::optional<Arguments> parseArguments(const Command& command, std::span<const 
   const auto endOfFlags = std::find(words.begin(), words.end(), "--");
   // CLI11 would read -angle as -a with the value "ngle".
   for (const std::string& word : std::span(words.begin(), endOfFlags)) {
-    if (findOption(options, '-' + word) != nullptr) rejectFlag(command, word);
+    if (word.starts_with('-') && findOption(options, '-' + word) != nullptr) rejectFlag(command, word);
   }
   try {
     parser.parse(std::vector<std::string>(std::make_reverse_iterator(endOfFlags), words.rend()));
