@@ -41,7 +41,11 @@ class EachTable {
     file_ = table_.requireColumns({"file"})[0];
     copy_ = table_.findColumn("copy");
     for (const std::string_view name : kMapColumns) {
-      if (const std::optional<size_t> column = table_.findColumn(name)) columns_[name] = *column;
+      if (const std::optional<size_t> column = table_.findColumn(name)) {
+        columns_[name] = *column;
+      } else {
+        refuseLookalikes(name);
+      }
     }
     if (columns_.empty()) throw Error("the table has no column angle, scale, shear, shift, flip or matrix");
   }
@@ -54,6 +58,15 @@ class EachTable {
   }
 
  private:
+  /// Other columns are passed over, which must not happen to `angle (deg)` or `shift_x`.
+  void refuseLookalikes(std::string_view name) const {
+    for (const std::string& written : table_.headerAsWritten()) {
+      if (lowerCase(written).starts_with(name))
+        throw Error("the column {} is not read; name it {}, or so that it starts otherwise", excerpt(written),
+                    name);
+    }
+  }
+
   EachRow readRow(size_t row) const {
     EachRow result;
     result.fromTable = true;

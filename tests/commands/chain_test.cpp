@@ -30,7 +30,8 @@ class Chains : public ShellTest {
 
 TEST_F(Chains, ImageStepsEqualTheSameThroughFiles) {
   expectSameAsThroughFiles({"resize --width 40", "rotate -a 5", "sobel -f png"});
-  expectSameAsThroughFiles({"crop --box 3,4,50,30", "convolve --gaussian 1", "stats --histogram"});
+  expectSameAsThroughFiles({"crop --box 3,4,50,30", "convolve --gaussian 1", "stats --histogram"}, "in",
+                           "png");
   expectSameAsThroughFiles(
       {"rotate -a 9 --background 255", "rotate -a 9 --depth float", "rotate -a 9 -f npy"});
   expectSameAsThroughFiles({"sobel", "rotate -a 30 -f tif"});

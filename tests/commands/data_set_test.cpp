@@ -123,6 +123,7 @@ TEST_F(DataSetCommands, WhatDoesNotJoinIsNamedAndTheRestIsDone) {
 
 TEST_F(DataSetCommands, WrongUsageIsNamed) {
   writeText("rows.csv", "file,angle\na.png,5\n");
+  writeText("units.csv", "file,scale,Angle (deg)\na.png,2,5\n");
   writeText("typo.csv", "file,angel\na.png,5\n");
   for (const auto& [words, cause] : std::initializer_list<std::pair<std::string, std::string>>{
            {"rotate -a 5:1 -o out", "LO at most HI"},
@@ -135,6 +136,7 @@ TEST_F(DataSetCommands, WrongUsageIsNamed) {
            {"rotate -a 1 --copies 2 then rotate -a 1 --copies 2 -o out", "only one step"},
            {"rotate -a 1 --copies 2 then corners -o out", "must end in a step that writes images"},
            {"rotate -a 1 --each rows.csv -o out", "gives the angle already"},
+           {"rotate --each units.csv -o out", "'Angle (deg)' is not read; name it angle"},
            {"rotate --each typo.csv -o out", "a header with the columns"},
            {"rotate -a 1 --mask --depth 16 -o out", "--mask and --depth"},
            {"rotate -a 1 --mask then sobel -o out", "sobel does not keep labels"},

@@ -2,6 +2,8 @@
 // colour in the moved pictures, with no use of the records.
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <set>
 #include <sstream>
 
 #include "io/image_file.hpp"
@@ -24,6 +26,35 @@ struct ObjectExtent {
   /// How far it reaches past the other.
   double beyond(const ObjectExtent& other) const {
     return std::max({other.left - left, other.top - top, right - other.right, bottom - other.bottom});
+  }
+};
+
+struct PixelSet {
+  std::set<std::pair<int, int>> pixels;
+  ObjectExtent extent;
+  double sumX = 0, sumY = 0;
+
+  PixelSet(const Image& picture, const std::function<bool(int, int)>& holds) {
+    for (int y = 0; y < picture.height(); ++y) {
+      for (int x = 0; x < picture.width(); ++x) {
+        if (!holds(x, y)) continue;
+        pixels.emplace(x, y);
+        extent.add(x + 0.5, y + 0.5);
+        sumX += x;
+        sumY += y;
+      }
+    }
+  }
+
+  /// They may differ along their edges, but not by a shift of half a pixel.
+  void expectSameAs(const PixelSet& other) const {
+    std::vector<std::pair<int, int>> differing;
+    std::ranges::set_symmetric_difference(pixels, other.pixels, std::back_inserter(differing));
+    const auto count = double(pixels.size()), otherCount = double(other.pixels.size());
+    EXPECT_LE(differing.size(), 2.5 * std::sqrt(count));
+    if (count < 400) return;
+    EXPECT_NEAR(sumX / count, other.sumX / otherCount, 0.4);
+    EXPECT_NEAR(sumY / count, other.sumY / otherCount, 0.4);
   }
 };
 
@@ -61,34 +92,23 @@ class LabelsCommand : public ShellTest {
   }
 
   void expectOnObjects(const std::string& set, const std::string& name) const {
-    SCOPED_TRACE(name);
     const Image picture = load(set + "/images/" + name);
     const Image mask = readImage(pathOf(set + "/masks/" + withExtension(name, "png")), {.labels = true});
     const auto boxes = readYolo(set + "/boxes/" + withExtension(name, "txt"), picture);
-    const auto polygons = readYolo(set + "/polygons/" + withExtension(name, "txt"), picture);
+    auto polygons = readYolo(set + "/polygons/" + withExtension(name, "txt"), picture);
     for (int number = 0; number < 3; ++number) {
-      ObjectExtent object;
-      int area = 0, offMask = 0, offPolygon = 0;
-      for (int y = 0; y < picture.height(); ++y) {
-        for (int x = 0; x < picture.width(); ++x) {
-          const bool here = classOfColour(picture, x, y) == number;
-          if (here) object.add(x + 0.5, y + 0.5);
-          area += here;
-          offMask += here != (sampleAt(mask, x, y) == number + 1);
-          offPolygon +=
-              here != (polygons.contains(number) && polygonHolds(polygons.at(number), x + 0.5, y + 0.5));
-        }
-      }
-      // A shift of one pixel would put about twice the square root of the area off.
-      EXPECT_LE(offMask, 1.5 * std::sqrt(area) + 3) << "class " << number;
-      EXPECT_LE(offPolygon, std::sqrt(area) + 3) << "class " << number;
-      if (area < 20) continue;
+      SCOPED_TRACE(name + ", class " + std::to_string(number));
+      const PixelSet object(picture, [&](int x, int y) { return classOfColour(picture, x, y) == number; });
+      object.expectSameAs({picture, [&](int x, int y) { return sampleAt(mask, x, y) == number + 1; }});
+      object.expectSameAs(
+          {picture, [&](int x, int y) { return polygonHolds(polygons[number], x + 0.5, y + 0.5); }});
+      if (object.pixels.empty()) continue;
       const std::vector<double>& box = boxes.at(number);
       const ObjectExtent extent{box[0] - box[2] / 2, box[1] - box[3] / 2, box[0] + box[2] / 2,
                                 box[1] + box[3] / 2};
-      EXPECT_LT(object.beyond(extent), 0.5) << "class " << number;
+      EXPECT_LT(object.extent.beyond(extent), 0.5);
       // A crate fills its box, which therefore stays tight.
-      EXPECT_TRUE(number != 0 || extent.beyond(object) < 2.5) << extent.beyond(object);
+      EXPECT_TRUE(number != 0 || extent.beyond(object.extent) < 2.5) << extent.beyond(object.extent);
     }
   }
 

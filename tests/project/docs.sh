@@ -25,6 +25,8 @@ provide() {
     expected/) copy badge.png -o "$1gone.png" && copy scene.png -o "$1moved.png" && copy scene.png -o "$1turned.png" ;;
     rendered/) warpix transform -q --shift 0.01,0 "$samples/scene.png" -o "$1moved.png" &&
       warpix rotate -q -a 90 "$samples/scene.png" -o "$1turned.png" ;;
+    labels/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2' >"${1}0.txt" ;;
+    predictions/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2 0.9' >"${1}0_3.txt" ;;
     features/) warpix features -q "$samples/view.jpg" -o "$1" ;;
     */) copy scene.png -o "${1}0.jpg" && copy view.jpg -o "${1}1.jpg" ;;
     *16.*) copy grey16.png -o "$1" ;;
