@@ -110,6 +110,10 @@ TEST_F(Chains, WrongUsageIsNamedBeforeAnyWork) {
   EXPECT_FALSE(exists("out"));
 }
 
+TEST_F(Chains, ExactDerivativesAreNotSqueezedIntoAPicture) {
+  expectFailure("warpix sobel in then rotate -a 5 -o out", 3, "give that step --range");
+}
+
 TEST_F(Chains, AnIntermediateResultIsHeldToThePixelLimit) {
   expectFailure(
       "warpix transform -a 0 --size 900x900 in then transform -a 0 --size 9x9 --max-pixels 5000 -o out", 3,

@@ -16,7 +16,7 @@ void requireSamePixels(const Image& a, const Image& b) {
 void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
   static ThreadPool threads(1);
   const std::string file = encodeImage(page, *findImageFormat("tif"), threads, {}, metadata);
-  requireSamePixels(readImage(Source(asBytes(file))), page);
+  requireSamePixels(readImage(Source(asBytes(file)), {.labels = true}), page);
 }
 
 /// What passes the screen decodes without an Error, to the pixels of the original.
@@ -34,7 +34,9 @@ void checkScreenedJpeg(const ScreenedJpeg& screened, ByteSpan original) noexcept
 }  // namespace
 
 void readAsImage(ByteSpan input, bool volume) {
-  ImageReader reader(Source(input), {.maxPixels = kMaxFuzzedPixels, .volume = volume});
+  // Half of all inputs are read as masks.
+  ImageReader reader(Source(input),
+                     {.maxPixels = kMaxFuzzedPixels, .volume = volume, .labels = input.size() % 2 != 0});
   for (int i = 0; i < reader.pageCount(); ++i) {
     const ImageShape shape = reader.shape();
     if (ScreenedJpeg screened; reader.screenJpeg(screened)) checkScreenedJpeg(screened, input);

@@ -145,6 +145,18 @@ class ImageRun {
   OutputPlan plan_;
 };
 
+void writeResultOfSteps(ImageTask& image) {
+  // The writer would advise --depth, which takes 1 as white and so saturates derivatives.
+  if (image.pages().page().type == SampleType::F32 && !image.pages().keepsColours() &&
+      !image.storage().depth && !holdsExactFloats(image.outputFormat())) {
+    throw Error(
+        "{} cannot hold the exact derivatives of an earlier step; give that step --range, or write tif or "
+        "npy",
+        nameOf(image.outputFormat()));
+  }
+  image.applyToPages({});
+}
+
 /// A step inside a chain converts its result as it would for a file.
 PagePlanner withConversion(PagePlanner planner, ImageStorage storage) {
   return [planner = std::move(planner), storage = std::move(storage)](const Page& page) {
@@ -219,7 +231,7 @@ int runImageStep(Invocation& call, ImageStep step) {
   if (call.runRest) step.plan = withConversion(std::move(step.plan), storageOf(call.arguments));
   call.steps.add(std::move(step));
   if (call.runRest) return call.runRest();
-  return runImageJob(call, {.process = [](ImageTask& image) { image.applyToPages({}); }});
+  return runImageJob(call, {.process = writeResultOfSteps});
 }
 
 }  // namespace warpix

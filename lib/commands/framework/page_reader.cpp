@@ -25,7 +25,10 @@ std::optional<Polygon> PageTrace::visible() const {
 }
 
 PageReader::PageReader(Task& task, const ImageSteps& steps, Source source)
-    : task_(task), steps_(steps), file_(std::in_place, std::move(source), task.settings().read) {}
+    : task_(task),
+      steps_(steps),
+      file_(std::in_place, std::move(source), task.settings().read),
+      results_(pageCount() * steps.copiesOf(task.input().name).size()) {}
 
 void PageReader::startCopy(std::optional<int> copy) {
   if (index_ != 0 && pageCount() > 1) {
@@ -84,8 +87,7 @@ Stream& PageReader::prepare(uint64_t bytes, double cpuSeconds) {
   }
   if (copy_) held += pageAt(steps_.copying().value()).storageBytes();
   if (held + bytes > reserved_) task_.reserve(reserved_ = held + bytes);
-  const auto results = double(pageCount() * steps_.copiesOf(task_.input().name).size());
-  return task_.stream(cpuSeconds * results + (original_ ? 0 : task_.decodingSeconds(*file_)));
+  return task_.stream(cpuSeconds * double(results_) + (original_ ? 0 : task_.decodingSeconds(*file_)));
 }
 
 Image PageReader::applySteps(Stream& stream, Image image, size_t begin, size_t end) const {

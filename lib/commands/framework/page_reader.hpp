@@ -50,6 +50,8 @@ class PageReader {
 
   /// Of the page that was read last.
   Metadata metadata() const;
+  /// False once a step that measures has been planned.
+  bool keepsColours() const { return keepsColours_; }
 
  private:
   /// What the step at this place gets, once those before it are planned.
@@ -60,6 +62,7 @@ class PageReader {
   Task& task_;
   const ImageSteps& steps_;
   std::optional<ImageReader> file_;
+  size_t results_;
   std::optional<int> copy_;
   int index_ = 0;
   std::optional<ImageShape> stored_;
