@@ -18,13 +18,15 @@ _warpix() {
   # Bash splits --flag=value into three words.
   for word in "${COMP_WORDS[@]:1:COMP_CWORD}"; do [[ $word == = ]] || words+=("$word"); done
   [[ ${COMP_WORDS[COMP_CWORD]} != = ]] || words+=("")
-  mapfile -t answer < <("${1/#\~/$HOME}" --complete "${words[@]}" 2>/dev/null)
+  mapfile -t answer <<<"$("${1/#\~/$HOME}" --complete "${words[@]}" 2>/dev/null)"
   COMPREPLY=("${answer[@]:1}")
   COMPREPLY=("${COMPREPLY[@]%%$'\t'*}")
   [[ ${answer[0]-} == files ]] || return 0
   compopt -o filenames -o default
   # Bash offers files by itself only where there is nothing else.
-  [[ ${#COMPREPLY[@]} == 0 ]] || mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- "$2")
+  if [[ ${#COMPREPLY[@]} != 0 ]] && word=$(compgen -f -- "$2"); then
+    mapfile -t -O ${#COMPREPLY[@]} COMPREPLY <<<"$word"
+  fi
 }
 complete -F _warpix warpix
 )sh";

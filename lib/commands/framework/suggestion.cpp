@@ -48,7 +48,8 @@ std::string didYouMean(std::string_view word, const std::vector<std::string_view
   for (const std::string_view candidate : candidates) {
     const size_t distance = remoteness(typed, withoutDashes(candidate));
     if (distance == kUnrelated || distance > least) continue;
-    nearest = (distance == least ? nearest + " or '" : "'") + std::string(candidate) + "'";
+    if (distance < least) nearest.clear();
+    nearest.append(nearest.empty() ? "'" : " or '").append(candidate).append("'");
     least = distance;
   }
   return nearest.empty() ? "" : "; did you mean " + nearest + "?";
