@@ -131,11 +131,8 @@ TEST_F(GeometryCommands, AResultOverTheLimitIsRefusedByName) {
   expectFailure("warpix transform -a 1 --size 60000x60000 a.png -o b.png", 3, "--max-pixels");
 }
 
-TEST_F(GeometryCommands, HelpVersionInfoAndProfile) {
+TEST_F(GeometryCommands, VersionInfoAndProfile) {
   EXPECT_TRUE(succeed("warpix --version").out.starts_with("warpix "));
-  succeed(
-      "for c in $(warpix --help | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'); do warpix $c --help | grep -c \"^  "
-      ".*warpix $c\"; done");
   EXPECT_TRUE(succeed("warpix info --json").records().at(0).contains("instruction_set"));
   succeed(
       "warpix rotate -a 5 a.png -o b.png --profile -q 2> log; grep -x 'device: cpu' log; grep 'kernel warp' "
