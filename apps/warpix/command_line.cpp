@@ -6,10 +6,19 @@
 #include <CLI/Formatter.hpp>
 
 #include "apps/warpix/help.hpp"
-#include "apps/warpix/program.hpp"
 #include "core/error.hpp"
 
 namespace warpix {
+
+size_t stepLength(const Command& command, std::span<const std::string> words) {
+  const Options options = command.options + commonOptions();
+  for (size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
+    if (words[at] == "then") return at;
+    const Option* option = findOption(options, words[at]);
+    if (option != nullptr && !option->value.empty()) ++at;
+  }
+  return words.size();
+}
 
 std::optional<Arguments> parseArguments(const Command& command, std::span<const std::string> words) {
   const Options options = command.options + commonOptions();

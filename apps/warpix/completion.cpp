@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "apps/warpix/command_line.hpp"
 #include "apps/warpix/program.hpp"
-#include "commands/framework/chain.hpp"
 #include "commands/framework/suggestion.hpp"
 #include "core/error.hpp"
 #include "io/image_format.hpp"

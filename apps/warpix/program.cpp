@@ -23,13 +23,6 @@ const Command* findCommand(std::string_view name) {
   return found == programCommands().end() ? nullptr : &*found;
 }
 
-const Option* findOption(const Options& options, std::string_view word) {
-  const auto found = std::ranges::find_if(options, [&](const Option& option) {
-    return !word.empty() && (word == option.name || word == option.shortName);
-  });
-  return found == options.end() ? nullptr : &*found;
-}
-
 std::vector<std::string_view> choicesIn(std::string_view value) {
   if (value.find('|') == std::string_view::npos) return {};
   std::vector<std::string_view> choices = split(value, '|');

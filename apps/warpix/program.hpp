@@ -17,9 +17,6 @@ const std::vector<Command>& programCommands();
 /// Null if there is none of that name.
 const Command* findCommand(std::string_view name);
 
-/// The one that has `word` as its long or short name, or null.
-const Option* findOption(const Options& options, std::string_view word);
-
 /// The literal words in the description of a value: "auto" of "LO:HI|auto", and nothing of "FILE|dir/".
 std::vector<std::string_view> choicesIn(std::string_view value);
 

@@ -1,4 +1,5 @@
 #include "commands/commands.hpp"
+#include "commands/common/filter_border.hpp"
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
 #include "io/kernel_file.hpp"
@@ -20,8 +21,7 @@ Convolution convolutionOfKernel(const Arguments& arguments) {
 }
 
 Convolution convolutionOf(const Arguments& arguments) {
-  if (int(arguments.has("--gaussian")) + int(arguments.has("--box")) + int(arguments.has("--kernel")) != 1)
-    throw UsageError("convolve needs exactly one of --gaussian, --box and --kernel");
+  arguments.requireOneOf({"--gaussian", "--box", "--kernel"});
   if (arguments.has("--kernel")) return convolutionOfKernel(arguments);
   if (arguments.has("--box"))
     return Convolution::box(int(arguments.integer("--box", 1, Convolution::kMaxSide)));
@@ -32,10 +32,8 @@ Convolution convolutionOf(const Arguments& arguments) {
 }
 
 int runConvolve(Invocation& call) {
-  constexpr std::array kBorders = {Border::Reflect101, Border::Constant, Border::Replicate, Border::Reflect,
-                                   Border::Wrap};
   const Convolution filter = convolutionOf(call.arguments);
-  const Border border = kBorders.at(call.arguments.choice("--border"));
+  const Border border = filterBorderOf(call.arguments);
   const auto planPage = [&](const ImageShape& page) -> PagePlan {
     return {
         .output = page,
@@ -57,8 +55,7 @@ Command convolveCommand() {
        .help = "Weights as written, such as '1,2,1;2,4,2;1,2,1', or a table or NPY of them",
        .readsFile = true},
       {"--normalize", "", "Divide the weights by their sum"},
-      {"--border", "reflect101|constant|replicate|reflect|wrap", "What lies outside the image; constant is 0",
-       "reflect101"},
+      filterBorderOption(),
   };
   return {
       .name = "convolve",

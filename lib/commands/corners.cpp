@@ -86,7 +86,7 @@ Command cornersCommand() {
       .name = "corners",
       .summary = "Find corners by Harris, Shi-Tomasi or FAST",
       .usage = "INPUT... [-o OUTPUT]",
-      .options = own + reportOptions("json|csv|npy"),
+      .options = own + drawnReportOptions("json|csv|npy"),
       .examples = {"warpix corners photo.jpg --draw marked.png",
                    "warpix corners --method fast --max 500 --radius 8 frames/ -o corners/",
                    "warpix corners --subpixel --region board-mask.png board.png -o corners.csv"},

@@ -62,7 +62,7 @@ Command featuresCommand() {
       .name = "features",
       .summary = "Find and describe SIFT or ORB keypoints",
       .usage = "INPUT... [-o OUTPUT]",
-      .options = own + reportOptions("json|npz|colmap|yml"),
+      .options = own + drawnReportOptions("json|npz|colmap|yml"),
       .examples = {"warpix features photos/ -o features/",
                    "warpix features --method orb --max 500 photo.jpg -o photo.npz --draw marked.png",
                    "warpix features -f colmap --ignore-orientation images/ -o keys/"},

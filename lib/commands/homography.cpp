@@ -98,7 +98,7 @@ Command homographyCommand() {
       .name = "homography",
       .summary = "Find the matrix that maps each image onto a reference, or fits a table of point pairs",
       .usage = "[-r REFERENCE] INPUT... [-o OUTPUT]",
-      .options = registrationOptions() + reportOptions("json|csv|txt|yml"),
+      .options = registrationOptions() + drawnReportOptions("json|csv|txt|yml"),
       .examples = {"warpix homography -r ref.png photo.jpg --draw inliers.png",
                    "warpix homography pairs.csv --model affine -o matrix.txt",
                    "warpix homography -r ref.png burst/ | warpix transform --each - burst/ -o aligned/"},

@@ -3,7 +3,6 @@
 #include "commands/commands.hpp"
 #include "commands/common/warp_step.hpp"
 #include "commands/framework/image_job.hpp"
-#include "core/error.hpp"
 
 namespace warpix {
 namespace {
@@ -13,9 +12,7 @@ class SizeRequest {
  public:
   explicit SizeRequest(const Invocation& call) : maxPixels_(call.settings().read.maxPixels) {
     const Arguments& arguments = call.arguments;
-    int given = 0;
-    for (const char* flag : {"--size", "--width", "--height", "--scale"}) given += int(arguments.has(flag));
-    if (given != 1) throw UsageError("resize needs exactly one of --size WxH, --width, --height and --scale");
+    arguments.requireOneOf({"--size", "--width", "--height", "--scale"});
     if (arguments.has("--size")) size_ = arguments.size("--size");
     if (arguments.has("--width")) size_.width = int(arguments.integer("--width", 1, kMaxSide));
     if (arguments.has("--height")) size_.height = int(arguments.integer("--height", 1, kMaxSide));

@@ -1,5 +1,6 @@
 #include "commands/commands.hpp"
 #include "commands/common/derivative_job.hpp"
+#include "commands/common/filter_border.hpp"
 #include "core/error.hpp"
 
 namespace warpix {
@@ -7,12 +8,9 @@ namespace {
 
 int runSobel(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  // In the order of the choices, which start with the default.
-  constexpr std::array kBorders = {Border::Reflect101, Border::Constant, Border::Replicate, Border::Reflect,
-                                   Border::Wrap};
   SobelOptions options{.component = arguments.choice<SobelComponent>("--component"),
                        .filter = arguments.choice<SobelFilter>("--size"),
-                       .border = kBorders.at(arguments.choice("--border"))};
+                       .border = filterBorderOf(arguments)};
   if (arguments.has("--scharr")) {
     if (options.filter != SobelFilter::Size3) throw UsageError("--scharr is 3x3 only; leave out --size");
     options.filter = SobelFilter::Scharr;
@@ -33,8 +31,7 @@ Command sobelCommand() {
       {"--component", "magnitude|x|y|xy|direction", "The direction is atan2(dy, dx) in degrees", "magnitude"},
       {"--size", "3|5|7", "The filter's width and height", "3"},
       {"--scharr", "", "Use Scharr's 3x3 weights, which give truer directions"},
-      {"--border", "reflect101|constant|replicate|reflect|wrap", "What lies outside the image; constant is 0",
-       "reflect101"},
+      filterBorderOption(),
       perChannelOption(),
   };
   return {

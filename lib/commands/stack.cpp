@@ -162,16 +162,12 @@ int runStack(Invocation& call) {
 }  // namespace
 
 Command stackCommand() {
-  Options options =
-      Options{{"--op", "mean|max|min|median", "What becomes of each sample", "mean"}} + imageOutputOptions();
-  for (Option& option : options) {
-    if (option.name == "--output") option = {"--output", "FILE", "The one image (default: stdout)", "", "-o"};
-  }
+  const Options own = {{"--op", "mean|max|min|median", "What becomes of each sample", "mean"}};
   return {
       .name = "stack",
       .summary = "Combine all inputs into their mean, maximum, minimum or median",
       .usage = "INPUT... [-o FILE]",
-      .options = options,
+      .options = own + inputOutputOptions("The one image (default: stdout)", "FILE") + imageStorageOptions(),
       .examples = {"warpix stack aligned/ --depth 16 -o denoised.png",
                    "warpix stack --op median frames/ -o background.png",
                    "warpix stack --op max night/ -o star-trails.jpg"},

@@ -90,14 +90,12 @@ int runStats(Invocation& call) {
 }  // namespace
 
 Command statsCommand() {
-  Options options = Options{{"--histogram", "", "Also count each channel's samples in 256 bins"}} +
-                    reportOptions("json|csv");
-  std::erase_if(options, [](const Option& option) { return option.name == "--draw"; });
+  const Options own = {{"--histogram", "", "Also count each channel's samples in 256 bins"}};
   return {
       .name = "stats",
       .summary = "Measure each channel's range, mean, spread and histogram",
       .usage = "INPUT... [-o OUTPUT]",
-      .options = options,
+      .options = own + reportOptions("json|csv"),
       .examples = {"warpix stats photos/ -o stats.csv", "warpix stats --histogram scan.tif"},
       .run = runStats,
       .chaining = Chaining::Last,

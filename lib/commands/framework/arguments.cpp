@@ -1,5 +1,7 @@
 #include "commands/framework/arguments.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -26,6 +28,13 @@ std::optional<int64_t> parseInteger(std::string_view text) {
 Options operator+(Options first, const Options& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+const Option* findOption(const Options& options, std::string_view word) {
+  const auto found = std::ranges::find_if(options, [&](const Option& option) {
+    return !word.empty() && (word == option.name || word == option.shortName);
+  });
+  return found == options.end() ? nullptr : &*found;
 }
 
 Options forWholeChain(Options options) {
@@ -59,14 +68,8 @@ void Arguments::adopt(Arguments& earlier, std::string_view command) {
   inputs_.insert(inputs_.begin(), earlier.inputs_.begin(), earlier.inputs_.end());
 }
 
-bool Arguments::declares(std::string_view name) const {
-  return std::ranges::any_of(declared_, [&](const Option& option) { return option.name == name; });
-}
-
 const Option& Arguments::declaration(std::string_view name) const {
-  for (const Option& option : declared_) {
-    if (option.name == name) return option;
-  }
+  if (const Option* option = findOption(declared_, name)) return *option;
   throw std::logic_error(fmt::format("the command does not declare {}", name));
 }
 
@@ -143,6 +146,11 @@ size_t Arguments::choiceIndex(std::string_view name) const {
 
 void Arguments::exclude(std::string_view first, std::string_view second) const {
   if (has(first) && has(second)) throw UsageError("{} and {} cannot be used together", first, second);
+}
+
+void Arguments::requireOneOf(const std::vector<std::string_view>& names) const {
+  if (std::ranges::count_if(names, [&](std::string_view name) { return has(name); }) != 1)
+    throw UsageError("give exactly one of {}", fmt::join(names, ", "));
 }
 
 void Arguments::reject(std::string_view name, std::string_view expected) const {

@@ -34,6 +34,8 @@ struct Option {
 using Options = std::vector<Option>;
 
 Options operator+(Options first, const Options& second);
+/// The one that has `word` as its long or short name, or null.
+const Option* findOption(const Options& options, std::string_view word);
 /// The same options with `wholeChain` set.
 Options forWholeChain(Options options);
 
@@ -53,7 +55,7 @@ class Arguments {
   /// As if the command line gave this switch.
   void switchOn(const std::string& name) { given_[name] = {"true"}; }
 
-  bool declares(std::string_view name) const;
+  bool declares(std::string_view name) const { return findOption(declared_, name) != nullptr; }
   /// Whether the command line gave it.
   bool has(std::string_view name) const { return given_.contains(name); }
   /// Every value of a repeatable option.
@@ -79,6 +81,8 @@ class Arguments {
 
   /// Refuses a command line that gives both.
   void exclude(std::string_view first, std::string_view second) const;
+  /// Refuses a command line that gives none of them, or several.
+  void requireOneOf(const std::vector<std::string_view>& names) const;
   /// Says that the option's value is not what was `expected`, such as "a positive number".
   [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
 

@@ -1,6 +1,7 @@
 #include "commands/framework/chain.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "commands/framework/image_step.hpp"
 #include "core/error.hpp"
@@ -36,19 +37,6 @@ int runLinks(std::span<const ChainLink> links, Runner& runner, ImageSteps& steps
 }
 
 }  // namespace
-
-size_t stepLength(const Command& command, std::span<const std::string> words) {
-  const Options options = command.options + commonOptions();
-  for (size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
-    if (words[at] == "then") return at;
-    const auto takesNextWord = [&](const Option& option) {
-      return !option.value.empty() && !words[at].empty() &&
-             (words[at] == option.name || words[at] == option.shortName);
-    };
-    if (std::ranges::any_of(options, takesNextWord)) ++at;
-  }
-  return words.size();
-}
 
 int runChain(std::vector<ChainLink> links) {
   if (links.size() > 1) checkPlacesInChain(links);

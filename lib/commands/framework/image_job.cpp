@@ -213,7 +213,11 @@ const ImageFormat& writableFormat(std::string_view name, std::string_view what) 
 
 Options imageOutputOptions() {
   return inputOutputOptions("One image, or a folder with one file per input (default: stdout)") +
-         forWholeChain({
+         imageStorageOptions();
+}
+
+Options imageStorageOptions() {
+  return forWholeChain({
              {"--format", "FORMAT", "png, jpg, tif, webp, pnm, pfm, npy, bmp, tga or hdr", "", "-f"},
              {"--quality", "1..100", "JPEG quality (default: 95); makes WebP lossy"},
              {"--subsampling", "420|444", "JPEG chroma", "420"},

@@ -8,7 +8,9 @@
 
 namespace warpix {
 
-/// -o, -f, --list, and the flags that say how images are stored.
+/// -f, and the other flags that say how images are stored.
+Options imageStorageOptions();
+/// -o and --list for one image per input, and those.
 Options imageOutputOptions();
 
 struct ImageJob {
@@ -30,7 +32,7 @@ int runImageJob(Invocation& call, const ImageJob& job);
 /// code.
 int runImageStep(Invocation& call, ImageStep step);
 
-/// Reads imageOutputOptions().
+/// Reads imageStorageOptions().
 ImageStorage storageOf(const Arguments& arguments);
 
 /// The format that -f or the extension of -o asks for, if either does.

@@ -9,8 +9,8 @@
 
 namespace warpix {
 
-Options inputOutputOptions(const std::string& outputHelp) {
-  return forWholeChain({{"--output", "FILE|dir/", outputHelp, "", "-o"},
+Options inputOutputOptions(const std::string& outputHelp, const std::string& outputValue) {
+  return forWholeChain({{"--output", outputValue, outputHelp, "", "-o"},
                         {.name = "--list",
                          .value = "FILE|-",
                          .help = "More inputs, separated by newlines or NULs",

@@ -6,7 +6,7 @@
 namespace warpix {
 
 /// -o and --list.
-Options inputOutputOptions(const std::string& outputHelp);
+Options inputOutputOptions(const std::string& outputHelp, const std::string& outputValue = "FILE|dir/");
 
 /// The filter for folders of images.
 bool isImageExtension(std::string_view extension);

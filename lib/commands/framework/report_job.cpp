@@ -151,8 +151,11 @@ class ReportRun {
 
 Options reportOptions(const std::string& formats) {
   return inputOutputOptions("One file, or a folder with one file per input (default: stdout)") +
-         forWholeChain({{"--format", formats, "The output's format", "", "-f"}}) +
-         Options{{"--draw", "FILE|dir/", "Also write a picture of the result"}};
+         forWholeChain({{"--format", formats, "The output's format", "", "-f"}});
+}
+
+Options drawnReportOptions(const std::string& formats) {
+  return reportOptions(formats) + Options{{"--draw", "FILE|dir/", "Also write a picture of the result"}};
 }
 
 void ReportTask::draw(const Image& picture) {

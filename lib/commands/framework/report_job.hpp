@@ -22,8 +22,10 @@ struct ReportFormat {
   bool keepsInputExtension = false;
 };
 
-/// -o, --list, --draw, and -f with these choices, such as "json|csv|npy".
+/// -o, --list, and -f with these choices, such as "json|csv|npy".
 Options reportOptions(const std::string& formats);
+/// Those and --draw, for a command that calls ReportTask::draw().
+Options drawnReportOptions(const std::string& formats);
 
 class ReportTask {
  public:
