@@ -8,7 +8,7 @@ warpix_layer(warpix_vision vision PUBLIC warpix_device)
 warpix_layer(warpix_codecs codecs PUBLIC warpix_device)
 
 warpix_layer(warpix_io io PUBLIC warpix_codecs
-  PRIVATE JPEG::JPEG PNG::PNG PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::imgproc
+  PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::imgproc
           nlohmann_json::nlohmann_json)
 target_include_directories(warpix_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 

@@ -11,6 +11,9 @@ namespace {
 constexpr size_t kMostCheckedScanBytes = size_t(64) << 20;
 constexpr size_t kMostCheckedIntervals = 1 << 16;
 constexpr size_t kShortestScanPiece = 256;
+/// All that a baseline scan can use, and so all that hardware need have room for.
+constexpr size_t kMostDcSymbols = 12;
+constexpr size_t kMostAcSymbols = 162;
 /// A walk reads this far past the last code.
 constexpr size_t kScanOverrunBytes = 16;
 
@@ -39,6 +42,7 @@ bool assignScanRules(ScanRules& rules, const ScanStructure& structure) {
   for (size_t i = 0; i < structure.tables.size(); ++i) {
     const ScanTables& tables = structure.tables[i];
     std::copy(tables.quantizers.begin(), tables.quantizers.end(), rules.quantizers[i]);
+    if (tables.dc.symbols.size() > kMostDcSymbols || tables.ac.symbols.size() > kMostAcSymbols) return false;
     if (!assignScanCodes(rules.dc[i], tables.dc, 11) || !assignScanCodes(rules.ac[i], tables.ac, 255))
       return false;
   }

@@ -13,6 +13,16 @@ using testing::HasSubstr;
 
 class FormatsCommand : public ShellTest {};
 
+TEST_F(FormatsCommand, PngcheckAcceptsEveryLayoutAndCompression) {
+  if (shell("command -v pngcheck").status != 0) GTEST_SKIP() << "pngcheck is not installed";
+  for (int channels = 1; channels <= 4; ++channels) {
+    save("in/8-" + std::to_string(channels) + ".png", noiseImage({301, 47, channels}, 1));
+    save("in/16-" + std::to_string(channels) + ".png", noiseImage({33, 90, channels, SampleType::U16}, 2));
+  }
+  succeed("for way in fast small; do warpix rotate -a 17 --compression $way in -o $way/; done");
+  EXPECT_THAT(succeed("pngcheck fast/* small/*").out, HasSubstr("No errors were detected in 16 of the 16"));
+}
+
 TEST_F(FormatsCommand, DamagedFilesAreNamedAndTheRestWritten) {
   const Image image = noiseImage({40, 30}, 1);
   const std::vector<std::string> halves = {"in/a.jpg", "in/b.pgm", "in/c.bmp",

@@ -161,14 +161,52 @@ TEST(ImageReader, AnyChangedByteOfAPngIsNoticed) {
   }
 }
 
-TEST(ImageReader, AWrongZlibChecksumInAPngIsNoticed) {
-  for (std::string file : {encodedAs("png", noiseImage({5, 4, 3}, 1)), formatSample("palette.png")}) {
-    const size_t begin = file.find("IDAT");
-    const size_t end = file.find("IEND") - 8;
-    file[end - 1] ^= 1;
-    const uLong checksum = crc32(0, asBytes(file).data() + begin, end - begin);
-    for (int i = 0; i < 4; ++i) file[end + i] = char(checksum >> (24 - 8 * i));
-    EXPECT_THAT(readFailure(file), HasSubstr("data check"));
+std::string pngChunk(const std::string& type, const std::string& content) {
+  const auto word = [](size_t value) {
+    return std::string{char(value >> 24), char(value >> 16), char(value >> 8), char(value)};
+  };
+  const std::string body = type + content;
+  return word(content.size()) + body + word(crc32(0, asBytes(body).data(), body.size()));
+}
+
+/// A PNG with one IDAT chunk, around that chunk's content.
+struct SplitPng {
+  explicit SplitPng(const std::string& file)
+      : head(file.substr(0, file.find("IDAT") - 4)),
+        stream(file.substr(head.size() + 8, file.find("IEND") - head.size() - 16)) {}
+
+  std::string with(const std::string& chunks) const { return head + chunks + pngChunk("IEND", ""); }
+
+  std::string head;
+  std::string stream;
+};
+
+TEST(ImageReader, AWrongOrMissingZlibChecksumInAPngIsNoticedInAnyChunks) {
+  for (const std::string& file : {encodedAs("png", noiseImage({5, 4, 3}, 1)), formatSample("palette.png")}) {
+    const SplitPng png(file);
+    for (const size_t step : {size_t(1), size_t(2), size_t(5), file.size()}) {
+      const auto inChunks = [&](const std::string& stream) {
+        std::string chunks;
+        for (size_t at = 0; at < stream.size(); at += step)
+          chunks += pngChunk("IDAT", stream.substr(at, step));
+        return png.with(chunks);
+      };
+      std::string wrong = png.stream;
+      wrong.back() ^= 1;
+      EXPECT_TRUE(sameBytes(decoded(inChunks(png.stream)), decoded(file))) << step;
+      EXPECT_THAT(readFailure(inChunks(wrong)), HasSubstr("data check")) << step;
+      EXPECT_THAT(readFailure(inChunks(wrong.substr(0, wrong.size() - 1))), HasSubstr("bad PNG")) << step;
+    }
+  }
+}
+
+TEST(ImageReader, PngChunksOutOfPlaceAreRefused) {
+  const SplitPng png(encodedAs("png", noiseImage({5, 4, 3}, 1)));
+  const std::string pixels = pngChunk("IDAT", png.stream);
+  for (const std::string& chunks : {png.head.substr(8) + pixels, pngChunk("a1b!", "") + pixels,
+                                    pngChunk("IDAT", png.stream.substr(0, 9)) + pngChunk("tEXt", "a\0b"s) +
+                                        pngChunk("IDAT", png.stream.substr(9))}) {
+    EXPECT_THAT(readFailure(png.with(chunks)), HasSubstr("bad PNG"));
   }
 }
 

@@ -63,7 +63,7 @@ struct OffloadRig {
   OffloadRig(JpegDecoding mode, DeviceRequest::Kind kind, JpegOffload::OpenEngine open)
       : devices({kind}, threads, nullptr), offload(mode, devices, 1, nullptr, std::move(open)) {}
 
-  std::optional<Image> decode(ByteSpan file, size_t remaining = 1) {
+  std::optional<Image> decode(ByteSpan file, double remaining = 1) {
     ImageReader reader(Source(file), {});
     const DeviceChooser::Lease stream = devices.lease(0);
     std::optional<Image> image = offload.decode(reader, *stream, remaining);
@@ -160,6 +160,14 @@ TEST(JpegOffload, UnusualFilesAreLeftToTheCpu) {
   EXPECT_FALSE(rig.decode(makeProbeJpeg({{{64, 64, 3}, 1, 2}})));
   EXPECT_FALSE(rig.decode(makeProbeJpeg({{{31, 64, 3}}})));
   EXPECT_FALSE(rig.decode(makeProbeJpeg({{{8193, 32, 1}}})));
+}
+
+TEST(JpegOffload, ARunOfFramesIsLeftToTheCpuWhichRefusesIt) {
+  const Bytes frame = makeProbeJpeg({{{64, 64, 3}}});
+  Bytes run = frame;
+  run.insert(run.end(), frame.begin(), frame.end());
+  EXPECT_FALSE(OffloadRig().decode(run));
+  EXPECT_THROW(readImage(Source(run)), Error);
 }
 
 TEST(JpegOffload, NoCutFileReachesTheEngine) {

@@ -75,19 +75,23 @@ class JpegDecoder final : public Decoder {
     jpeg_start_decompress(&codec_);
     codec_.out_color_space == JCS_CMYK ? decodeInks(page) : decodeRows(page);
     checkEveryComponentWasCoded();
-    const bool listsPictures = !segment(kJpegIccMarker, {"MPF\0", 4}).empty();
+    const bool listed = listsPictures();
     const bool hasExif = !segment(kJpegExifMarker, kExifPrefix).empty();
     jpeg_finish_decompress(&codec_);
     const ByteSpan rest(codec_.src->next_input_byte, codec_.src->bytes_in_buffer);
     // Cameras append pictures too, but list them, or else write EXIF and append one of another size.
-    if (asText(rest).starts_with(kJpegStart) && !listsPictures && (!hasExif || hasShape(rest, page.shape())))
+    if (asText(rest).starts_with(kJpegStart) && !listed && (!hasExif || hasShape(rest, page.shape())))
       throwRunOfFrames("JPEG");
   }
 
   std::optional<PlaneLayout> planeLayout() const override { return planeLayoutOf(codec_); }
-  bool screenJpeg(ScreenedJpeg& screened) const override { return screenJpegOf(codec_, screened); }
+  bool screenJpeg(ScreenedJpeg& screened) const override {
+    return screenJpegOf(codec_, listsPictures(), screened);
+  }
 
  private:
+  bool listsPictures() const { return !segment(kJpegIccMarker, {"MPF\0", 4}).empty(); }
+
   bool hasShape(ByteSpan jpeg, const ImageShape& shape) const {
     Source source(jpeg);
     try {

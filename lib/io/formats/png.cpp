@@ -3,6 +3,9 @@
 
 #include <libdeflate.h>
 #include <png.h>
+#include <zlib.h>
+
+#include <algorithm>
 
 #include "core/text.hpp"
 #include "io/appended.hpp"
@@ -54,6 +57,40 @@ std::optional<size_t> inflateZlib(ByteSpan from, const Buffer& to) {
   return result == LIBDEFLATE_SUCCESS ? std::optional(size) : std::nullopt;
 }
 
+/// libpng stops soon after the last row, and may never reach the stream's checksum.
+void verifyPngStream(const std::vector<PngChunk>& chunks) {
+  z_stream stream{};
+  if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);
+  const Buffer discarded(size_t(256) << 10);
+  for (const PngChunk& chunk : chunks) {
+    if (chunk.type != "IDAT") continue;
+    stream.next_in = const_cast<uint8_t*>(chunk.content.data());
+    stream.avail_in = uInt(chunk.content.size());
+    int status = Z_OK;
+    while (status == Z_OK) {
+      stream.next_out = discarded.data();
+      stream.avail_out = uInt(discarded.size());
+      status = inflate(&stream, Z_NO_FLUSH);
+    }
+    if (status == Z_STREAM_END) return;
+    if (status != Z_BUF_ERROR)
+      throw Error("bad PNG: {}", stream.msg != nullptr ? stream.msg : zError(status));
+  }
+  throw Error("bad PNG: its pixel data is cut short");
+}
+
+/// One header, one run of pixel data, and chunks that are named by letters.
+bool hasRegularPngChunks(const std::vector<PngChunk>& chunks) {
+  const auto isLetter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+  int dataRuns = 0;
+  for (size_t i = 1; i < chunks.size(); ++i) {
+    if (chunks[i].type == "IHDR" || !std::ranges::all_of(chunks[i].type, isLetter)) return false;
+    if (chunks[i].type == "IDAT" && chunks[i - 1].type != "IDAT") ++dataRuns;
+  }
+  return dataRuns == 1;
+}
+
 Bytes readPngProfile(ByteSpan content) {
   const size_t nameEnd = asText(content).find('\0');
   if (nameEnd == std::string_view::npos || nameEnd + 2 > content.size()) return {};
@@ -77,7 +114,7 @@ class LibpngReader {
  public:
   explicit LibpngReader(ByteSpan file)
       : source_(file),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, warn)),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, [](png_structp, const char*) {})),
         info_(png_create_info_struct(png_)) {}
   LibpngReader(const LibpngReader&) = delete;
   LibpngReader& operator=(const LibpngReader&) = delete;
@@ -107,11 +144,6 @@ class LibpngReader {
  private:
   [[noreturn]] static void fail(png_structp /*png*/, const char* message) {
     throw Error("bad PNG: {}", message);
-  }
-
-  /// A wrong zlib checksum is only a warning if it comes after the last row.
-  static void warn(png_structp png, const char* message) {
-    if (std::string_view(message).ends_with("incorrect data check")) fail(png, message);
   }
 
   Source source_;
@@ -152,7 +184,9 @@ class PngDecoder final : public Decoder {
 
   void decode(Image& page) override {
     for (const PngChunk& chunk : chunks_) verifyPngChunk(chunk);
-    if (!ordinary_ || !decodeOrdinary(page)) LibpngReader(file_).read(page, indices_);
+    if (ordinary_ && hasRegularPngChunks(chunks_) && decodeOrdinary(page)) return;
+    LibpngReader(file_).read(page, indices_);
+    verifyPngStream(chunks_);
   }
 
  private:
