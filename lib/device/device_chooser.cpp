@@ -7,15 +7,17 @@ namespace warpix {
 DeviceChooser::DeviceChooser(DeviceRequest request, ThreadPool& threads, Profile* profile, OpenGpu open)
     : request_(request), threads_(threads), profile_(profile), open_(std::move(open)) {}
 
-DeviceChooser::Lease DeviceChooser::lease(double cpuSeconds) {
+DeviceChooser::Lease DeviceChooser::lease(double cpuSeconds, double inputs) {
   if (request_.kind == DeviceRequest::Kind::Cpu) return leaseCpu();
   if (request_.kind == DeviceRequest::Kind::Cuda) return leaseGpu();
+  // The cores share one GPU, so the more there are, the larger an input must be to gain from it.
+  if (cpuSeconds > 0 && cpuSeconds < kGpuSecondsPerInput * threads_.size()) return leaseCpu();
   {
     const std::lock_guard lock(mutex_);
-    const bool repays = cpuSeconds / threads_.size() > kGpuStartSeconds;
+    const bool repays = cpuSeconds * inputs / threads_.size() > kGpuStartSeconds;
     if (state_ == GpuState::Untried && repays) {
       state_ = GpuState::Tried;
-    } else if (state_ != GpuState::Ready) {
+    } else if (state_ != GpuState::Ready || givenUp()) {
       return leaseCpu();
     }
   }
@@ -43,15 +45,26 @@ DeviceChooser::Lease DeviceChooser::leaseGpu() {
     stream = std::move(idle_.back());
     idle_.pop_back();
   }
+  ++gpuLeases_;
   return {stream.release(), [this](Stream* returned) {
             const std::lock_guard returning(mutex_);
             idle_.emplace_back(returned);
           }};
 }
 
+void DeviceChooser::countFailure() {
+  const std::lock_guard lock(mutex_);
+  ++failures_;
+}
+
+bool DeviceChooser::givenUp() const {
+  constexpr size_t kToleratedFailures = 8;
+  return failures_ > std::max(kToleratedFailures, gpuLeases_ / 2);
+}
+
 bool DeviceChooser::gpuStarted() const {
   const std::lock_guard lock(mutex_);
-  return state_ == GpuState::Ready;
+  return state_ == GpuState::Ready && !givenUp();
 }
 
 std::string DeviceChooser::usedDevice() const {

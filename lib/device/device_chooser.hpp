@@ -25,22 +25,27 @@ class DeviceChooser {
 
   DeviceChooser(DeviceRequest request, ThreadPool& threads, Profile* profile, OpenGpu open = openGpuQueue);
 
-  /// `cpuSeconds` is what the GPU would spare one core in the rest of the run. While one
-  /// thread starts the GPU for Auto, the others go on with the CPU. Throws DeviceError.
-  Lease lease(double cpuSeconds);
+  /// `cpuSeconds` is what the GPU would spare one core on this input, or 0 if that is not known, and `inputs`
+  /// like it are left. While one thread starts the GPU for Auto, the others go on with the CPU. Throws
+  /// DeviceError.
+  Lease lease(double cpuSeconds, double inputs = 1);
   Lease leaseCpu();
 
   /// Whether work that failed on the GPU is to be done again on the CPU.
   bool fallsBack() const { return request_.kind == DeviceRequest::Kind::Auto; }
+  /// Auto gives up a GPU on which most inputs fail, since each of them is then decoded twice.
+  void countFailure();
 
   bool gpuStarted() const;
-  /// "cuda:N" once a GPU stream has been leased, and "cpu" until then.
+  /// "cuda:N" once a GPU stream has been leased, and "cpu" until then or once the GPU is given up.
   std::string usedDevice() const;
 
  private:
   enum class GpuState { Untried, Tried, Ready };
 
   Lease leaseGpu();
+  /// With the mutex held.
+  bool givenUp() const;
 
   DeviceRequest request_;
   ThreadPool& threads_;
@@ -48,6 +53,8 @@ class DeviceChooser {
   OpenGpu open_;
   mutable std::mutex mutex_;
   GpuState state_ = GpuState::Untried;
+  size_t gpuLeases_ = 0;
+  size_t failures_ = 0;
   std::vector<std::unique_ptr<Stream>> idle_;
 };
 

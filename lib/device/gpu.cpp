@@ -77,6 +77,9 @@ class CudaQueue final : public GpuQueue {
     void* memory = idle_.take(size);
     if (memory != nullptr) return memory;
     select();
+    if (cudaMallocAsync(&memory, size, handle()) == cudaSuccess) return memory;
+    cudaGetLastError();
+    keepIdleWithin(0);
     checkCuda(cudaMallocAsync(&memory, size, handle()), "an allocation");
     return memory;
   }

@@ -43,5 +43,7 @@ std::vector<GpuInfo> listGpus();
 std::unique_ptr<GpuQueue> openGpuQueue(int index);
 
 constexpr double kGpuStartSeconds = 0.4;
+/// What the driver takes for even the smallest input, while no other thread can use it.
+constexpr double kGpuSecondsPerInput = 1e-4;
 
 }  // namespace warpix

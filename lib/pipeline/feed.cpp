@@ -1,14 +1,31 @@
 #include "pipeline/feed.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "core/error.hpp"
 
 namespace warpix {
+namespace {
+
+double sampledMeanBytes(const std::vector<Input>& inputs) {
+  const size_t samples = std::min<size_t>(inputs.size(), 32);
+  double sum = 0;
+  for (size_t i = 0; i < samples; ++i) {
+    std::error_code failure;
+    const uintmax_t bytes =
+        std::filesystem::file_size(inputs[(2 * i + 1) * inputs.size() / (2 * samples)].path, failure);
+    if (!failure) sum += double(bytes) / double(samples);
+  }
+  return sum;
+}
+
+}  // namespace
 
 Feed::Feed(std::vector<Input> inputs, Shard shard, const ReadOptions& options)
     : inputs_(std::move(inputs)), shard_(shard), options_(options) {
   std::erase_if(inputs_, [&](const Input& input) { return !input.isStdin() && !shard.holds(input.name); });
+  usualBytes_ = sampledMeanBytes(inputs_);
 }
 
 std::optional<size_t> Feed::total() const {
@@ -20,7 +37,7 @@ std::optional<FeedItem> Feed::next() {
   for (; position_ < inputs_.size(); ++position_) {
     if (!inputs_[position_].isStdin()) {
       const size_t remaining = inputs_.size() - position_;
-      return FeedItem{inputs_[position_++], {}, given_++, remaining};
+      return FeedItem{inputs_[position_++], {}, given_++, remaining, usualBytes_};
     }
     while (std::optional<FeedItem> item = nextFrame()) {
       if (!shard_.holds(item->input.name) && item->input.problem.empty()) continue;

@@ -17,6 +17,8 @@ struct FeedItem {
   size_t index = 0;
   /// How many are expected, counting this one.
   size_t remaining = 1;
+  /// The mean size of a sample of the run's files, or 0 if it has none.
+  double usualBytes = 0;
 };
 
 /// One thread at a time.
@@ -39,6 +41,7 @@ class Feed {
   std::vector<Input> inputs_;
   Shard shard_;
   ReadOptions options_;
+  double usualBytes_ = 0;
   size_t position_ = 0;
   size_t given_ = 0;
   size_t frames_ = 0;

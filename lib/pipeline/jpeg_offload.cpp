@@ -64,14 +64,14 @@ JpegOffload::JpegOffload(JpegDecoding mode, DeviceChooser& devices, int threads,
 
 JpegOffload::~JpegOffload() = default;
 
-double JpegOffload::secondsSaved(ImageReader& reader, size_t remaining) const {
+double JpegOffload::secondsSaved(ImageReader& reader, double remaining) const {
   const std::optional<PlaneLayout> layout = layoutForEngine(reader, mode_);
   const double seconds = layout ? kEngineSavingPerPixel * double(layout->shape.pixels()) : 0;
-  const bool repays = seconds * double(remaining) / threads_ > kJpegEngineStartSeconds;
+  const bool repays = seconds * remaining / threads_ > kJpegEngineStartSeconds;
   return repays || mode_ == JpegDecoding::Engine ? seconds : 0;
 }
 
-std::optional<Image> JpegOffload::decode(ImageReader& reader, Stream& stream, size_t remaining) {
+std::optional<Image> JpegOffload::decode(ImageReader& reader, Stream& stream, double remaining) {
   if (!ready_) {
     if (secondsSaved(reader, remaining) == 0) return std::nullopt;
     // Under Auto nobody asks for the outcome: without an engine, the CPU goes on decoding.

@@ -30,11 +30,11 @@ class JpegOffload {
 
   /// The seconds of one core that the engine would save on the reader's next page, if `remaining` like it are
   /// left. That is 0 if it would not be started for them.
-  double secondsSaved(ImageReader& reader, size_t remaining) const;
+  double secondsSaved(ImageReader& reader, double remaining) const;
 
   /// The reader's next page on the stream's device, or nothing if the caller is to read it. The first call
   /// that is worth it starts the engine in the background. Any thread may call it.
-  std::optional<Image> decode(ImageReader& reader, Stream& stream, size_t remaining);
+  std::optional<Image> decode(ImageReader& reader, Stream& stream, double remaining);
 
  private:
   void start();

@@ -19,7 +19,17 @@ ThreadPool& Task::threads() const { return runner_.threads(); }
 
 Profile* Task::profile() const { return runner_.profile(); }
 
-Source Task::open() const { return input().isStdin() ? Source(item_.frame) : Source::open(input().path); }
+Source Task::open() {
+  if (input().isStdin()) return Source(item_.frame);
+  Source file = Source::open(input().path);
+  fileBytes_ = file.size().value_or(0);
+  return file;
+}
+
+double Task::inputsLeft() const {
+  const double share = double(fileBytes_) > item_.usualBytes ? item_.usualBytes / double(fileBytes_) : 1;
+  return 1 + share * double(item_.remaining - 1);
+}
 
 void Task::reserve(uint64_t bytes) {
   runner_.budget_.release(std::exchange(reserved_, 0));
@@ -29,8 +39,7 @@ void Task::reserve(uint64_t bytes) {
 
 Stream& Task::stream(double cpuSeconds) {
   if (!stream_) {
-    stream_ = cpuOnly_ ? runner_.devices().leaseCpu()
-                       : runner_.devices().lease(cpuSeconds * double(item_.remaining));
+    stream_ = cpuOnly_ ? runner_.devices().leaseCpu() : runner_.devices().lease(cpuSeconds, inputsLeft());
   }
   return *stream_;
 }
@@ -43,7 +52,7 @@ void Task::takeStdout() {
 
 Image Task::readPage(ImageReader& reader, Stream& stream) {
   std::optional<Image> page;
-  if (stream.onGpu()) page = runner_.jpegs_.decode(reader, stream, item_.remaining);
+  if (stream.onGpu()) page = runner_.jpegs_.decode(reader, stream, inputsLeft());
   if (!page) {
     const ScopedTimer timer(profile(), "read and decode");
     page = reader.read();
@@ -52,7 +61,7 @@ Image Task::readPage(ImageReader& reader, Stream& stream) {
 }
 
 double Task::decodingSeconds(ImageReader& reader) const {
-  return runner_.jpegs_.secondsSaved(reader, item_.remaining);
+  return runner_.jpegs_.secondsSaved(reader, inputsLeft());
 }
 
 /// One call of Runner::run.
@@ -144,7 +153,7 @@ class Runner::Pass {
     try {
       process_(task);
     } catch (const DeviceError& error) {
-      if (task.holdsStdout()) throw Error(error.what());  // A second attempt would repeat what was printed.
+      if (task.isPrinting()) throw Error(error.what());  // A second attempt would repeat what was printed.
       throw;
     }
     return outcome;
@@ -155,6 +164,7 @@ class Runner::Pass {
       return attempt(item, false);
     } catch (const DeviceError& error) {
       if (!runner_.devices().fallsBack()) throw;
+      runner_.devices().countFailure();
       const std::lock_guard lock(printing_);
       if (!std::exchange(toldOfFallback_, true)) {
         progress_.hideBar();

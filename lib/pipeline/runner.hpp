@@ -57,7 +57,7 @@ class Task {
   Profile* profile() const;
 
   /// The input's bytes from their start.
-  Source open() const;
+  Source open();
 
   /// Waits until --memory has room for the bytes that this input is about to hold, in place of any that it
   /// reserved before.
@@ -75,16 +75,24 @@ class Task {
   /// Call it before reserve().
   void takeStdout();
   bool holdsStdout() const { return holdsStdout_; }
+  /// Call it before the first write to stdout, after which the input cannot be tried again.
+  void beginPrinting() { printing_ = true; }
+  bool isPrinting() const { return printing_; }
 
   Record& record() { return outcome_.record; }
   std::string& text() { return outcome_.text; }
 
  private:
+  /// The work that is left, in inputs as large as this one.
+  double inputsLeft() const;
+
   Runner& runner_;
   const FeedItem& item_;
   Outcome& outcome_;
   bool cpuOnly_;
   bool holdsStdout_ = false;
+  bool printing_ = false;
+  uint64_t fileBytes_ = 0;
   uint64_t reserved_ = 0;
   DeviceChooser::Lease stream_;
 };

@@ -1,12 +1,13 @@
 #include "pipeline/runner.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <numeric>
 
 #include "core/error.hpp"
 #include "core/turns.hpp"
 #include "pipeline/progress.hpp"
+#include "tests/support/data.hpp"
 
 namespace warpix::test {
 namespace {
@@ -95,6 +96,49 @@ TEST(Pipeline, AutoGoesOnWithTheCpuWhenTheGpuIsFullAndSaysSoOnce) {
 
 TEST(Pipeline, AutoLeavesTheGpuAloneForASmallJob) {
   EXPECT_EQ(runOnFullGpu(DeviceRequest::Kind::Auto, 1e-3).messages, "");
+}
+
+/// How many of the inputs are tried on a GPU that has no memory.
+int attemptsOnFullGpu(std::vector<Input> inputs, const std::function<double(Task&)>& cpuSeconds) {
+  Runner runner({.threads = 1, .quiet = true}, [](int) { return std::make_unique<FullGpu>(); });
+  std::atomic<int> attempts = 0;
+  const auto process = [&](Task& task) {
+    Stream& stream = task.stream(cpuSeconds(task));
+    attempts += stream.onGpu() ? 1 : 0;
+    stream.image({4, 4});
+  };
+  EXPECT_EQ(runner.run(std::move(inputs), process, [](const Outcome&) {}), 0);
+  return attempts;
+}
+
+TEST(Pipeline, AutoGivesUpAGpuThatKeepsFailing) {
+  EXPECT_THAT(attemptsOnFullGpu(numberedInputs(500), [](Task&) { return 1; }),
+              testing::AllOf(testing::Gt(1), testing::Lt(20)));
+}
+
+TEST(Pipeline, AutoFallsBackWhileNothingHasBeenPrinted) {
+  EXPECT_EQ(attemptsOnFullGpu(numberedInputs(1),
+                              [](Task& task) {
+                                task.takeStdout();
+                                return 1;
+                              }),
+            1);
+}
+
+TEST(Pipeline, AutoKeepsTinyInputsOnTheCpuAfterTheGpuHasStarted) {
+  EXPECT_EQ(attemptsOnFullGpu(numberedInputs(50), [](Task& task) { return task.index() == 0 ? 1 : 1e-6; }),
+            1);
+}
+
+TEST(Pipeline, AutoDoesNotTakeOneLargeFileForTheWholeFolder) {
+  const auto attempts = [](const char* rest) {
+    std::vector<Input> inputs(500, {projectData(rest), "next"});
+    inputs[0] = {projectData("samples/scene.png"), "first"};
+    return attemptsOnFullGpu(inputs,
+                             [](Task& task) { return 1e-7 * double(task.open().size().value_or(0)); });
+  };
+  EXPECT_EQ(attempts("formats/palette.png"), 0);
+  EXPECT_GT(attempts("samples/scene.png"), 0);
 }
 
 TEST(Pipeline, CudaDoesNotFallBack) {

@@ -58,7 +58,7 @@ std::vector<Input> PairInputs::split(const std::vector<Input>& files, ThreadPool
   return inputs;
 }
 
-PairList PairInputs::pairsOf(const Task& task) const {
+PairList PairInputs::pairsOf(Task& task) const {
   if (const std::optional<PairList>& list = held_[task.input().part]) return *list;
   Source source = task.open();
   return std::move(parsePairFile(readAtMost(source)).front());

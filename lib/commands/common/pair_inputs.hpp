@@ -16,7 +16,7 @@ class PairInputs {
   std::vector<Input> split(const std::vector<Input>& files, ThreadPool& threads);
 
   /// The pairs of a task whose input came from split().
-  PairList pairsOf(const Task& task) const;
+  PairList pairsOf(Task& task) const;
 
  private:
   /// By Input::part. A file of one list is read again in its turn, so that a folder is never held at once.

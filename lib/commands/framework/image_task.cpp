@@ -120,7 +120,10 @@ void ImageTask::writePage(Stream& stream, Image page) {
 }
 
 Sink& ImageTask::sink() {
-  if (task_.holdsStdout()) return stdout_;
+  if (task_.holdsStdout()) {
+    task_.beginPrinting();
+    return stdout_;
+  }
   if (outputPath_.empty()) return memory_;
   return file_.emplace(outputPath_);
 }
