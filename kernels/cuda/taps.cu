@@ -5,13 +5,19 @@
 namespace warpix {
 namespace {
 
+/// Adding zero turns -0 into 0, as the CPU's store does.
+template <class T>
+__device__ __forceinline__ T sampleOfSum(float sum) {
+  return toSampleDirectly<T>(std::is_same_v<T, float> ? sum + 0.0F : sum);
+}
+
 __device__ __forceinline__ void storeSum(const ImageView& target, int y, size_t sample, float sum) {
   if (target.shape.type == SampleType::U8) {
-    target.row<uint8_t>(y)[sample] = toSampleDirectly<uint8_t>(sum);
+    target.row<uint8_t>(y)[sample] = sampleOfSum<uint8_t>(sum);
   } else if (target.shape.type == SampleType::U16) {
-    target.row<uint16_t>(y)[sample] = toSampleDirectly<uint16_t>(sum);
+    target.row<uint16_t>(y)[sample] = sampleOfSum<uint16_t>(sum);
   } else {
-    target.row<float>(y)[sample] = toSampleDirectly<float>(sum);
+    target.row<float>(y)[sample] = sampleOfSum<float>(sum);
   }
 }
 
@@ -131,7 +137,7 @@ __global__ void __launch_bounds__(4 * kRowThreads)
   for (int i = 0; i < kThreadSamples; ++i) {
     const int sample = int(threadIdx.x) + i * kRowThreads;
     if (sample < samples && y < shape.height)
-      kernel.target.row<T>(y)[first + sample] = toSampleDirectly<T>(sums[i] / kernel.divisor);
+      kernel.target.row<T>(y)[first + sample] = sampleOfSum<T>(sums[i] / kernel.divisor);
   }
 }
 

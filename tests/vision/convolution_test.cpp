@@ -105,6 +105,11 @@ TEST_P(Convolve, NanSpreadsOnlyWhereItHasWeight) {
   EXPECT_TRUE(sameBytes(result, imageOf(image.shape(), {2, NAN, 6, NAN, 4})));
 }
 
+TEST_P(Convolve, ZeroOverANegativeSumHasNoSign) {
+  const Image zeros = imageOf({3, 1, 1, SampleType::F32}, {0, 0, 0});
+  EXPECT_TRUE(sameBytes(convolvedOn(stream(), zeros, {{-1, -2, -1}, 3, true}, Border::Replicate), zeros));
+}
+
 TEST(ConvolutionWeights, UnusableOnesAreErrors) {
   EXPECT_THROW(Convolution({}, 0), Error);
   EXPECT_THROW(Convolution({1, 2, 3}, 2), Error);
