@@ -7,15 +7,6 @@
 namespace warpix {
 namespace {
 
-template <class T, int C>
-__device__ Texel<T, C> texelWithBorder(const WarpKernel& kernel, int x, int y) {
-  const ImageShape& shape = kernel.source.shape;
-  const int column = borderIndex(x, shape.width, kernel.border);
-  const int row = borderIndex(y, shape.height, kernel.border);
-  if (column < 0 || row < 0) return fillTexel<T, C>(kernel);
-  return Texel<T, C>::of(kernel.source.row<T>(row) + size_t(column) * C);
-}
-
 /// The chunk of texels from a pixel that starts one. Three channels take 12 bytes, and are padded here.
 template <class T, int C>
 __device__ uint4 loadChunk(const uint8_t* pixel) {
@@ -164,7 +155,11 @@ int sharedBytesFor(const WarpKernel& kernel, int side) {
     // Another tile may straddle one more row and column, and start anywhere in a chunk.
     footprint.right += 1 + kChunkBytes / texel;
     footprint.bottom += 1;
-    if (patchFits(footprint, texel, kMostSharedBytes)) bytes = maxOf(bytes, Patch(footprint, texel).bytes());
+    if (patchFits(footprint, texel, kMostSharedBytes)) {
+      bytes = maxOf(bytes, Patch(footprint, texel).bytes());
+    } else if (side > 32) {
+      return 0;  // Smaller tiles cost less than unstaged ones.
+    }
   }
   return bytes;
 }

@@ -79,6 +79,15 @@ __device__ Texel<T, C> fillTexel(const WarpKernel& kernel) {
   return texelOfValues<T, C>(kernel.fill);
 }
 
+template <class T, int C>
+__device__ Texel<T, C> texelWithBorder(const WarpKernel& kernel, int x, int y) {
+  const ImageShape& shape = kernel.source.shape;
+  const int column = borderIndex(x, shape.width, kernel.border);
+  const int row = borderIndex(y, shape.height, kernel.border);
+  if (column < 0 || row < 0) return fillTexel<T, C>(kernel);
+  return Texel<T, C>::of(kernel.source.row<T>(row) + size_t(column) * C);
+}
+
 template <class T, int C, int N>
 __device__ Texel<T, C> blend(const TexelWindow<T, C, N>& window, Position position) {
   if constexpr (N == 1) {

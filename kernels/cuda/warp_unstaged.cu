@@ -27,18 +27,15 @@ __global__ void __launch_bounds__(kTileThreads)
   for (int y = column.top; y < column.top + column.rows; ++y) writeAnyPixel<T, N>(kernel, column.x, y);
 }
 
-/// warpPixel for a pixel of several samples whose taps all lie in the image. For any other it writes nothing,
-/// and gives false.
+/// warpPixel for a pixel of several samples that all lie before the horizon and need no folding. For any
+/// other it writes nothing, and gives false.
 template <class T, int C, int N>
-__device__ bool averageInside(const WarpKernel& kernel, int x, int y) {
+__device__ bool averageNear(const WarpKernel& kernel, int x, int y) {
   const Projected<double> centre = project<double>(kernel.inverse, x, y);
   if (!(centre.depth > 0)) return false;
   const SampleGrid grid = sampleGridAt(kernel, centre);
   const int samples = grid.columns * grid.rows;
   if (samples == 1) return false;
-  constexpr int kBefore = tapsBefore(N);
-  const double right = kernel.source.shape.width - N / 2;
-  const double bottom = kernel.source.shape.height - N / 2;
   TexelWindow<T, C, N> window;
   double totals[4] = {-0.0, -0.0, -0.0, -0.0};
 #pragma unroll 1
@@ -47,15 +44,19 @@ __device__ bool averageInside(const WarpKernel& kernel, int x, int y) {
 #pragma unroll 1
     for (int column = 0; column < grid.columns; ++column) {
       const Projected<double> point = project(kernel.inverse, x + sampleShift(column, grid.columns), sampleY);
-      if (!(point.depth > 0 && point.x >= kBefore && point.y >= kBefore && point.x < right &&
-            point.y < bottom))
-        return false;
+      if (!(point.depth > 0 && fabs(point.x) < kNearLimit && fabs(point.y) < kNearLimit)) return false;
       const Position position = {nearToFixed(point.x), nearToFixed(point.y)};
+      const int left = position.column() - tapsBefore(N);
+      const int top = position.row() - tapsBefore(N);
+      if (Footprint{left, top, left + N - 1, top + N - 1}.inside(kernel.source.shape)) {
 #pragma unroll
-      for (int i = 0; i < N * N; ++i) {
-        const T* first =
-            kernel.source.row<T>(position.row() - kBefore + i / N) + size_t(position.column() - kBefore) * C;
-        window.taps[i / N][i % N] = Texel<T, C>::of(first + i % N * C);
+        for (int i = 0; i < N * N; ++i)
+          window.taps[i / N][i % N] =
+              Texel<T, C>::of(kernel.source.row<T>(top + i / N) + size_t(left + i % N) * C);
+      } else {
+#pragma unroll
+        for (int i = 0; i < N * N; ++i)
+          window.taps[i / N][i % N] = texelWithBorder<T, C>(kernel, left + i % N, top + i / N);
       }
 #pragma unroll
       for (int c = 0; c < C; ++c) {
@@ -84,7 +85,7 @@ __global__ void __launch_bounds__(kAveragedSide* kAveragedSide)
   const int x = origin.x + int(threadIdx.x) % kAveragedSide;
   const int y = origin.y + int(threadIdx.x) / kAveragedSide;
   if (x >= kernel.target.shape.width || y >= kernel.target.shape.height) return;
-  if (!averageInside<T, C, N>(kernel, x, y)) writeAnyPixel<T, N>(kernel, x, y);
+  if (!averageNear<T, C, N>(kernel, x, y)) writeAnyPixel<T, N>(kernel, x, y);
 }
 
 }  // namespace
