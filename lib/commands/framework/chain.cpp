@@ -1,6 +1,7 @@
 #include "commands/framework/chain.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <span>
 
 #include "commands/framework/image_step.hpp"
@@ -46,7 +47,10 @@ int runChain(std::vector<ChainLink> links) {
     last.arguments.adopt(link->arguments, last.command->name);
   Runner runner(runSettingsOf(last.arguments));
   ImageSteps steps;
-  return runLinks(links, runner, steps);
+  const int code = runLinks(links, runner, steps);
+  // All output is written by now, and the system frees a GPU sooner than its streams and libraries do.
+  if (runner.devices().gpuStarted()) std::_Exit(code);
+  return code;
 }
 
 }  // namespace warpix

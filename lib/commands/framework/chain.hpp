@@ -11,6 +11,7 @@ struct ChainLink {
 };
 
 /// Reads the flags of the whole run from any of the links, runs them, and gives the exit code.
+/// After using a GPU it ends the process with that code instead.
 int runChain(std::vector<ChainLink> links);
 
 }  // namespace warpix
