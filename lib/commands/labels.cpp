@@ -64,6 +64,11 @@ class LabelMover {
     size_t count = 0;
     for (size_t index = 0; index < table.rows(); ++index) {
       const std::string image = table.file(index).value_or(name);
+      if (!each_.hasRowFor(image)) {
+        if (table.file(index)) throw Error("line {}: --each has no record for {}", table.line(index), image);
+        throw Error("--each has no record for {}; a table of several images needs a column named file",
+                    image);
+      }
       for (const std::optional<int> own : copy ? std::vector{copy} : copiesOf(image)) {
         const EachRow& row = each_.rowFor(image, own);
         const std::optional<Point> point = table.point(index);

@@ -143,19 +143,23 @@ int runStack(Invocation& call) {
     announceDryRun(task, output.path());
   };
   // Records name the output, so they wait until it exists.
-  std::string printed;
+  std::vector<Record> records;
   const int code = call.runner.run(std::move(inputs), process, [&](const Outcome& outcome) {
     if (stack) stack->finishInput();
-    printed += settings.json ? outcome.record.line() : outcome.text;
+    settings.json ? records.push_back(outcome.record) : writeStdout(outcome.text);
   });
   if (stack && stack->shape()) {
     if (stack->spoiled() || (settings.failFast && code != kExitOk)) {
-      printProblem("the stack is incomplete, and was not written");
+      constexpr const char* kCause = "the stack is incomplete, and was not written";
+      printProblem(kCause);
+      for (Record& record : records) {
+        if (record.status() == Status::Ok) record.setStatus(Status::Error, kCause);
+      }
     } else {
       output.write(*stack);
     }
   }
-  writeStdout(printed);
+  for (const Record& record : records) writeStdout(record.line());
   return code;
 }
 

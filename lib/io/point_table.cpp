@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace warpix {
@@ -15,7 +16,13 @@ std::string coordinateText(double value) { return fmt::format("{}", std::round(v
 }  // namespace
 
 PointTable::PointTable(std::string_view text)
-    : table_(text, {"x", "y"}), axes_(table_.requireColumns({"x", "y"})), file_(table_.findColumn("file")) {}
+    : table_(text, {"x", "y"}), axes_(table_.requireColumns({"x", "y"})), file_(table_.findColumn("file")) {
+  for (const auto& [across, down] : {std::pair{"width", "height"}, {"w", "h"}, {"x2", "y2"}}) {
+    if (table_.findColumn(across) && table_.findColumn(down))
+      throw Error("its columns {} and {} would not move with x and y; give boxes as YOLO labels", across,
+                  down);
+  }
+}
 
 std::optional<Point> PointTable::point(size_t row) const {
   if (table_.text(row, axes_[0]).empty() && table_.text(row, axes_[1]).empty()) return std::nullopt;

@@ -154,7 +154,7 @@ std::string withExtension(std::string_view path, std::string_view extension) {
 
 bool Shard::holds(std::string_view name) const {
   uint64_t hash = 0;
-  for (const char byte : name) hash = hashOf(hash, uint8_t(byte));
+  for (const char byte : name.substr(0, extensionDot(name))) hash = hashOf(hash, uint8_t(byte));
   return hash % count == index;
 }
 

@@ -48,7 +48,8 @@ std::string extensionOf(std::string_view path);
 
 std::string withExtension(std::string_view path, std::string_view extension);
 
-/// Part `index` of `count`, chosen by a hash of the name that no release changes.
+/// Part `index` of `count`, chosen by a hash that no release changes. It leaves out the name's extension, so
+/// an image, its mask and its labels share a part.
 struct Shard {
   uint64_t index = 0;
   uint64_t count = 1;

@@ -114,6 +114,12 @@ TEST_F(Chains, ExactDerivativesAreNotSqueezedIntoAPicture) {
   expectFailure("warpix sobel in then rotate -a 5 -o out", 3, "give that step --range");
 }
 
+TEST_F(Chains, NoStepTakesAVectorsComponentForAlpha) {
+  for (const std::string first : {"gradient", "sobel --component xy --range auto"})
+    expectFailure("warpix " + first + " in then resize --scale 0.5 -f npy -o out", 3, "step 1 gives vectors");
+  succeed("warpix gradient in then magnitude --field then resize --scale 0.5 -f npy -o out");
+}
+
 TEST_F(Chains, AnIntermediateResultIsHeldToThePixelLimit) {
   expectFailure(
       "warpix transform -a 0 --size 900x900 in then transform -a 0 --size 9x9 --max-pixels 5000 -o out", 3,

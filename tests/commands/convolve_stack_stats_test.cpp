@@ -94,6 +94,8 @@ TEST_F(StackCommand, NamesAndLeavesOutFramesThatDoNotFit) {
   EXPECT_EQ(statuses, (std::vector<std::string>{"error", "ok", "error", "error", "ok"}));
   EXPECT_EQ(samplesOf(load("mean.png")), (std::vector<double>{20, 30}));
   expectFailure("warpix stack --fail-fast in/[a-d].png -o none.png", 3, "was not written");
+  EXPECT_EQ(shell("warpix stack --fail-fast --json in/[a-d].png -o none.png").records().at(0)["status"],
+            "error");
   expectFailure("warpix stack in -o out/", 2, "one image");
   expectFailure("warpix stack in -o in/a.png", 2, "input");
   succeed("warpix stack -n in/a.png -o none.png");

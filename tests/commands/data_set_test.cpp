@@ -121,6 +121,33 @@ TEST_F(DataSetCommands, WhatDoesNotJoinIsNamedAndTheRestIsDone) {
   expectFailure("warpix rotate --each rows.csv in -o out", 3, "in/a.tif: --each has no row");
 }
 
+TEST_F(DataSetCommands, AFailingCopyKeepsTheRecordsOfEarlierOnes) {
+  writeText("each.csv", "file,copy,angle\na.png,0,1\na.png,1,x\n");
+  const ShellResult result = shell("warpix rotate --each each.csv in/a.png -o out --json");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.err, HasSubstr("a.png: copy 1: "));
+  const auto records = result.records();
+  ASSERT_EQ(records.size(), 2U);
+  EXPECT_EQ(records[0]["output"], "out/a_0.png");
+  EXPECT_EQ(records[1]["status"], "error");
+  EXPECT_EQ(records[1]["copy"], 1);
+}
+
+TEST_F(DataSetCommands, AShardsRecordsServeTheSameShardOfTheMasks) {
+  succeed(
+      R"(for i in {1..9}; do warpix rotate -a 0 in/a.png -o images/$i.jpg; warpix rotate -a 0 in/a.png -o masks/$i.png; done
+      for k in 0 1 2; do
+        warpix rotate -a -9:9 images -o out/images --shard $k/3 --json > part.jsonl
+        [ ! -s part.jsonl ] || warpix transform --each part.jsonl --mask masks -o out/masks --shard $k/3 || exit
+      done)");
+  EXPECT_EQ(filesIn("out/masks").size(), 9U);
+}
+
+TEST_F(DataSetCommands, WhatAChainCutOffStaysOffOnAnotherCanvas) {
+  succeed(R"(warpix crop --box 6,0,6,8 in/a.png then crop --box -6,0,12,8 -o chain.png --json > a.jsonl
+      warpix transform --each a.jsonl --size 12x8 in/a.png -o again.png; cmp chain.png again.png)");
+}
+
 TEST_F(DataSetCommands, WrongUsageIsNamed) {
   writeText("rows.csv", "file,angle\na.png,5\n");
   writeText("units.csv", "file,scale,Angle (deg)\na.png,2,5\n");

@@ -180,7 +180,7 @@ TEST_F(LabelsCommand, PointsKeepTheirOtherColumns) {
 
 TEST_F(LabelsCommand, BadFilesAreNamedAndTheRestIsDone) {
   std::string records;
-  for (const std::string name : {"good", "pixels", "short", "word"})
+  for (const std::string name : {"good", "pixels", "short", "word", "boxes"})
     records +=
         R"({"file":")" + name + R"(.jpg","size":[9,9],"output_size":[9,9],"matrix":[1,0,0,0,1,0]})" + "\n";
   writeText("moves.jsonl", records + R"({"file":"bare.jpg","matrix":[1,0,0,0,1,0]})");
@@ -188,11 +188,15 @@ TEST_F(LabelsCommand, BadFilesAreNamedAndTheRestIsDone) {
   writeText("in/pixels.txt", "0 0.5 0.5 0.1 0.1\n0 40 30 10 10\n");
   writeText("in/short.txt", "0 0.5 0.5 0.1\n");
   writeText("in/word.csv", "x,y\n1,two\n");
+  writeText("in/boxes.csv", "x,y,Width,Height\n1,2,3,4\n");
+  writeText("in/many.csv", "file,x,y\ngood.jpg,1,2\nother.jpg,1,2\n");
   const ShellResult result = shell("warpix labels --each moves.jsonl in -o out");
   EXPECT_EQ(result.status, 3);
-  for (const char* cause : {"bare.txt: its record on line 5 of --each lacks size",
-                            "stray.txt: --each has no row", "pixels.txt: line 2: '40' is not from 0 to 1",
-                            "short.txt: line 1: it has 4 fields", "word.csv: line 2, column y"})
+  for (const char* cause :
+       {"bare.txt: its record on line 6 of --each lacks size", "stray.txt: --each has no row",
+        "pixels.txt: line 2: '40' is not from 0 to 1", "short.txt: line 1: it has 4 fields",
+        "word.csv: line 2, column y", "boxes.csv: its columns width and height",
+        "many.csv: line 3: --each has no record for other.jpg"})
     EXPECT_THAT(result.err, HasSubstr(cause));
   EXPECT_EQ(filesIn("out"), std::vector<std::string>{"good.txt"});
   expectFailure("warpix labels --each moves.jsonl in -o in", 2, "also an input");

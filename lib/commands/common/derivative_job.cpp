@@ -55,7 +55,8 @@ class DerivativeStep {
             .scratchBytes = scratch,
             .cpuSeconds = kSecondsPerSample * double(page.pixels() * output.channels),
             .apply = apply,
-            .keepsColours = false};
+            .keepsColours = false,
+            .readsVectors = job_.readsVectors};
   }
 
   /// As plan(), for a result that a further step takes as an image.

@@ -67,9 +67,15 @@ class MapStep {
       EachRecords::reject(row, fmt::format("is for an image of {}x{}, and this one is {}x{}", expected.width,
                                            expected.height, page.width, page.height));
     }
-    if (!move.to || request_.size || arguments_.has("--canvas"))
-      return warp_.plan(page, canvasFor(move.matrix, page.size()));
-    return warp_.plan(page, {*move.to, move.matrix}, move.visible);
+    if (move.to && !request_.size && !arguments_.has("--canvas"))
+      return warp_.plan(page, {*move.to, move.matrix}, move.visible);
+    const Canvas canvas = canvasFor(move.matrix, page.size());
+    std::optional<Polygon> visible = move.visible;
+    if (visible) {
+      const Matrix3 shift = canvas.matrix * move.matrix.inverse().value();
+      for (Point& vertex : *visible) vertex = shift.apply(vertex);
+    }
+    return warp_.plan(page, canvas, visible);
   }
 
   Matrix3 inverted(const Matrix3& matrix) const {

@@ -36,6 +36,8 @@ struct PagePlan {
   std::function<Image(Stream&, const Image&)> apply;
   /// False for measurements, which no ICC profile describes.
   bool keepsColours = true;
+  /// Whether it takes the last of two or four channels as one more number, and not as alpha.
+  bool readsVectors = false;
 };
 
 /// Runs on many threads at once.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
+
 namespace warpix {
 
 void PageTrace::add(const PagePlan& plan) {
@@ -57,6 +59,11 @@ void PageReader::planSteps() {
   if (!stored_) stored_ = file_->shape();
   for (size_t place = plans_.size(); place < steps_.size(); ++place) {
     PagePlan plan = steps_[place].plan(pageAt(place));
+    if (place > 0 && !plans_.back().keepsColours && plans_.back().output.hasAlpha() && !plan.readsVectors) {
+      throw Error(
+          "step {} gives vectors, whose last component the next would take for alpha; move it to the end",
+          place);
+    }
     checkPixelLimit("the result", plan.output.width, plan.output.height, task_.settings().read.maxPixels);
     keepsColours_ = keepsColours_ && plan.keepsColours;
     plans_.push_back(std::move(plan));

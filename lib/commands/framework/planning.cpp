@@ -75,7 +75,17 @@ void forEachCopy(Task& task, const std::vector<std::optional<int>>& copies,
       record = Record(task.input().name);
     }
     if (copy) record.set("copy", *copy);
-    make(copy);
+    try {
+      make(copy);
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const Error& error) {
+      if (!copy || &copy == &copies.front()) throw;
+      // Throwing would drop the records of the copies that exist.
+      record = Record(task.input().name);
+      record.set("copy", *copy);
+      return record.setStatus(Status::Error, fmt::format("copy {}: {}", *copy, error.what()));
+    }
     if (record.status() == Status::NoModel) return;
     madeAny = madeAny || record.status() == Status::Ok;
   }
