@@ -2,7 +2,7 @@
 # Times `warpix compare` beside ImageMagick's `compare` under GNU parallel, on differing 1080p PNG pairs.
 #   apps/bench/compare_folders.sh WARPIX PHOTO_FOLDER [PAIRS]
 # ImageMagick writes the inputs, so they are ordinary libpng files. Both sides count the differing pixels,
-# on the CPU, and must agree.
+# on the CPU, and must agree. It prints rows as `warpix-bench --json` does, of CPU time: user plus system.
 set -euo pipefail
 usage="usage: $0 WARPIX PHOTO_FOLDER [PAIRS]"
 warpix=$(realpath "${1:?$usage}")
@@ -28,11 +28,11 @@ for ((i = 0; i < pairs; ++i)); do
   fi
 done
 
-# Prints the wall and the CPU seconds of a command, whose output goes to the file that is named first.
+# Prints the CPU seconds of a command, whose output goes to the file that is named first.
 measure() {
-  local output=$1 TIMEFORMAT='%R %U %S'
+  local output=$1 TIMEFORMAT='%U %S'
   shift
-  { time "$@" >"$output" 2>&1 || true; } 2>&1 | awk '{ print $1, $2 + $3 }'
+  { time "$@" >"$output" 2>&1 || true; } 2>&1 | awk '{ print $1 + $2 }'
 }
 
 # One thread for each process suits ImageMagick best when there is a process for each core.
@@ -45,8 +45,12 @@ diff <(grep -oE '[0-9]+\.png\s+[0-9]+' <(sed 's|actual/| |g' peer.txt) | awk '{ 
   <(cut -d' ' -f1,2 warpix.txt | sort)
 [ "$(grep -c '"differs"' records.txt)" = "$pairs" ]
 
-echo "$pairs pairs of $(($(stat -c %s golden/0.png) / 1000)) kB files, $jobs cores, $(compare -version | awk 'NR == 1 { print $2, $3 }')"
-printf '%s\n' "ImageMagick $peer" "warpix $plain" "warpix--json $records" | awk '
-  NR == 1 { wall = $2; cpu = $3 }
-  { sub("--", " --", $1)
-    printf "%-14s wall %7.2f s %5.1fx   user+system %7.2f s %5.1fx\n", $1, $2, wall / $2, $3, cpu / $3 }'
+row() {
+  awk -v name="cpu process $1, $pairs pairs, CPU time" -v ours="$2" -v theirs="$peer" \
+    -v peer="$(compare -version | awk 'NR == 1 { print $2, $3 }')" \
+    -v device="$(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo), $jobs threads" 'BEGIN {
+      printf "{\"name\":\"%s\",\"ratio\":%.4g,\"target\":null,\"seconds\":%s,", name, theirs / ours, ours
+      printf "\"peer\":\"%s\",\"peer_seconds\":%s,\"device\":\"%s\"}\n", peer, theirs, device }'
+}
+row compare "$plain"
+row "compare --json" "$records"

@@ -84,13 +84,13 @@ def mixed_jpeg(seed: int, longest: int = 2400) -> bytes:
 
 
 def damaged_jpeg(seed: int) -> bytes:
-    """Cut short, with a flipped bit, or with a stretch of bytes replaced, dropped or added."""
+    """Cut short, doubled, with a flipped bit, or with a stretch of bytes replaced, dropped or added."""
     file = bytearray(mixed_jpeg(seed, longest=600))
     chance = random.Random(f"damage {seed}")
     at, length = chance.randrange(len(file)), chance.choice((1, 2, 16, 512))
     kind = chance.randrange(8)
     if kind == 0:
-        file[at:] = chance.choice((b"", b"\xff\xd9"))
+        file[at:] = chance.choice((b"", b"\xff\xd9", file[at:] + file))
     elif kind < 4:
         file[at] ^= 1 << chance.randrange(8)
     else:

@@ -1,6 +1,7 @@
 """Whole processes, file to file.
 
 time:   four jobs on folders of 1080p images, beside one OpenCV process per core
+auto:   --device auto on 1 to 10,000 such images, beside the better of cpu and cuda
 thumbs: a folder of 64x64 images, beside the same, and beside a tenth of the folder
 large:  one image of 400 megapixels, beside a folder of 1080p images, and beside a tenth of the pixels
 small:  one 640x480 image, beside vips
@@ -35,6 +36,8 @@ from process_rows import Run, Table, time_process
 
 DISTINCT_FILES = 256
 CLIFF_TARGET = 1 / 3
+AUTO_TARGET = 0.8
+ENGINE_PROBES = 4
 
 
 def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
@@ -90,6 +93,24 @@ def time_jobs(options: argparse.Namespace, table: Table, work: Path) -> None:
                     file_bytes=mean_file_bytes(ours, options.peer_files),
                     peer_file_bytes=mean_file_bytes(theirs, options.peer_files),
                 )
+
+
+def time_choice_of_device(options: argparse.Namespace, table: Table, work: Path) -> None:
+    if "gpu" not in table.devices:
+        sys.exit("auto needs a GPU")
+    counts, devices = (1, 30, 300, 1000, 10_000), ["cpu", "cuda"]
+    folder = make_folder(work / "all", full_hd_jpeg, "jpg", counts[-1], DISTINCT_FILES)
+    for count in counts:
+        runs = {
+            device: time_warpix(options, JOBS[0], device, first_files(folder, count), work / "ours")
+            for device in ("auto", *devices)
+        }
+        best = min(devices, key=lambda device: runs[device])
+        name = f"gpu process auto, folder of {count:,}"
+        table.add(name, runs["auto"], f"--device {best}", runs[best].seconds, AUTO_TARGET)
+        # The GPU's lead only grows with the folder.
+        if best == "cuda":
+            devices = [best]
 
 
 def usual_seconds_per_pixel(options: argparse.Namespace, work: Path) -> float:
@@ -157,7 +178,7 @@ def time_small_image(options: argparse.Namespace, table: Table, work: Path) -> N
 
 
 def agrees(warpix: str, job: Job, folder: Path) -> bool:
-    """Whether the GPU, with its JPEG engine, gives the CPU's records, messages, exit code and files."""
+    """Whether the GPU, with its JPEG engine, gives the CPU's records, exit code and files."""
     output, expected = folder.with_name("out"), folder.with_name("expected")
 
     def run(device: str) -> subprocess.CompletedProcess[str]:
@@ -183,16 +204,18 @@ def agrees(warpix: str, job: Job, folder: Path) -> bool:
     same, different, missing = filecmp.cmpfiles(expected, output, names, shallow=False)
     same_records = (cpu.stdout, cpu.returncode) == (gpu.stdout, gpu.returncode)
     refused = cpu.stdout.count('"status":"error"')
-    on_engine = re.search(r"jpeg colour\s+(\d+)", gpu.stderr)
+    calls = re.search(r"jpeg colour\s+(\d+)", gpu.stderr)
+    on_engine = int(calls[1]) - ENGINE_PROBES if calls else 0
     print(
         f"{job} ({folder.name}): {len(same)} files equal, {len(different + missing)} not {(different + missing)[:5]};"
         f" {refused} refused; records {'equal' if same_records else 'DIFFER'};"
-        f" {on_engine[1] if on_engine else 0} decoded by the engine, with its probes",
+        f" {on_engine} decoded by the engine",
         flush=True,
     )
     shutil.rmtree(output)
     shutil.rmtree(expected)
-    return bool(same) and same_records and not different and not missing
+    engine_worked = job.source != "jpg" or on_engine >= len(same) / 4
+    return bool(same) and engine_worked and same_records and not different and not missing
 
 
 def check(options: argparse.Namespace, work: Path) -> bool:
@@ -207,7 +230,13 @@ def check(options: argparse.Namespace, work: Path) -> bool:
     return sum(agrees(options.warpix, job, folder) for job, folder in cases) == len(cases)
 
 
-TIMINGS = {"time": time_jobs, "thumbs": time_thumbnails, "large": time_large_image, "small": time_small_image}
+TIMINGS = {
+    "time": time_jobs,
+    "auto": time_choice_of_device,
+    "thumbs": time_thumbnails,
+    "large": time_large_image,
+    "small": time_small_image,
+}
 
 
 def main() -> None:
