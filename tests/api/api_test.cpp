@@ -83,6 +83,7 @@ TEST_F(Api, WorksOnTheCallersSamplesFromManyThreads) {
   std::vector<Image> turned(4);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(std::size(turned));
     for (Image& result : turned) threads.emplace_back([&] { result = rotate(device, image, 90); });
   }
   for (const Image& result : turned) {

@@ -1,4 +1,6 @@
 // Chains, through the real executable. Their oracle is the same steps run one by one through lossless files.
+#include <fmt/core.h>
+
 #include "core/matrix3.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"
@@ -19,7 +21,7 @@ class Chains : public ShellTest {
     for (size_t i = 1; i < steps.size(); ++i) {
       chain += " then " + steps[i];
       const std::string folder = "step" + std::to_string(i) + "/";
-      files += "warpix " + steps[i - 1] + " " + source + " -f " + format + " -o " + folder + "\n";
+      files += fmt::format("warpix {} {} -f {} -o {}\n", steps[i - 1], source, format, folder);
       source = folder;
     }
     succeed(files + "warpix " + steps.back() + " " + source + " -o files/\n" + chain + " -o chain/\n" +

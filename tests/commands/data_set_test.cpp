@@ -66,6 +66,7 @@ TEST_F(DataSetCommands, CopiesResumeOneByOneAndFlowToStdout) {
   succeed(copies + "in/a.png -f ppm -o out; cat out/* > all; rm out/a_1.ppm");
   const auto records = succeed(copies + "in/a.png -f ppm -o out --resume --json").records();
   std::vector<std::string> statuses;
+  statuses.reserve(records.size());
   for (const auto& record : records) statuses.push_back(record["status"]);
   EXPECT_THAT(statuses, ElementsAre("skipped", "ok", "skipped"));
   succeed("cat out/* | cmp - all; " + copies + "in/a.png | cmp - all; " + copies + "-o frames < all");
