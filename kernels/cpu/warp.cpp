@@ -191,13 +191,15 @@ HWY_EXPORT(warpRegion);
 
 void launch(const WarpKernel& kernel, ThreadPool& threads) {
   constexpr int kRegionWidth = 512;
-  constexpr int kRegionHeight = 64;
   const ImageShape& shape = kernel.target.shape;
   const size_t columns = divideRoundingUp(shape.width, kRegionWidth);
-  threads.forEach(columns * divideRoundingUp(shape.height, kRegionHeight), [&](size_t index) {
+  // A shrunk image has few pixels for its work, and 64 rows a region would leave threads without any.
+  const bool fewRegions = columns * shape.height < size_t(256) * threads.size();
+  const int rows = kernel.maxSamplesPerAxis > 1 && fewRegions ? 4 : 64;
+  threads.forEach(columns * divideRoundingUp(shape.height, rows), [&](size_t index) {
     const int x = int(index % columns) * kRegionWidth;
-    const int y = int(index / columns) * kRegionHeight;
-    const WarpTile region{x, y, minOf(kRegionWidth, shape.width - x), minOf(kRegionHeight, shape.height - y)};
+    const int y = int(index / columns) * rows;
+    const WarpTile region{x, y, minOf(kRegionWidth, shape.width - x), minOf(rows, shape.height - y)};
     HWY_DYNAMIC_DISPATCH(warpRegion)(kernel, region);
   });
 }
