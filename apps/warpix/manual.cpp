@@ -107,7 +107,9 @@ std::string manualPage() {
                           WARPIX_VERSION, kProgramSummary));
   describeProgram(page);
   page.section("See also");
-  page.paragraph("The full manual, with formats, recipes and the C++ library, is in `share/doc/warpix`.");
+  page.paragraph(
+      "The full manual, with formats, recipes and the C++ library, is in `share/doc/warpix` below the "
+      "prefix, such as /usr.");
   return page.text();
 }
 

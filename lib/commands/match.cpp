@@ -90,7 +90,7 @@ Command matchCommand() {
       .summary = "Match the descriptors of images, feature files or NPY arrays against a reference",
       .usage = "-r REFERENCE INPUT... [-o OUTPUT]",
       .options = referenceOptions() + own + drawnReportOptions("json|csv"),
-      .examples = {"warpix match -r left.png right.png --draw pairs.png",
+      .examples = {"warpix match -r left.png right.png -o matches.csv --draw pairs.png",
                    "warpix match -r reference.npz features/ -o matches.csv",
                    "warpix match -r database.npy queries.npy -k 5 --metric sad"},
       .run = runMatch,

@@ -40,14 +40,6 @@ const ImageFormat* recogniseImageFormat(ByteSpan firstBytes) {
   return nullptr;
 }
 
-std::vector<std::string_view> imageExtensions() {
-  std::vector<std::string_view> all;
-  for (const ImageFormat* format : kImageFormats) {
-    for (const std::string_view extension : extensionsOf(*format)) all.push_back(extension);
-  }
-  return all;
-}
-
 std::string_view nameOf(const ImageFormat& format) { return format.name; }
 
 bool isWritable(const ImageFormat& format) { return format.makeEncoder != nullptr; }

@@ -14,9 +14,6 @@ struct ImageFormat;
 /// The format that -f or a file's extension (without the dot, in any letter case) names, or null.
 const ImageFormat* findImageFormat(std::string_view nameOrExtension);
 
-/// Every extension that findImageFormat knows, in lower case and without the dot. All of them are read.
-std::vector<std::string_view> imageExtensions();
-
 /// Such as "jpg": the name for -f, and the extension of files written under it.
 std::string_view nameOf(const ImageFormat& format);
 

@@ -52,7 +52,7 @@ void Progress::hideBar() {
   if (std::exchange(barShown_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
-void Progress::printSummary(const std::string& device) {
+void Progress::printSummary(const std::string& device, double seconds) {
   hideBar();
   if (quiet_) return;
   constexpr std::array kWords = {"ok", "skipped", "differing", "without a model", "failed"};
@@ -61,7 +61,6 @@ void Progress::printSummary(const std::string& device) {
     if (counts_[i] != 0) summary += fmt::format(", {} {}", counts_[i], kWords[i]);
   }
   if (total_ && *total_ > done_) summary += fmt::format(", {} not tried", *total_ - done_);
-  const double seconds = stopwatch_.seconds();
   std::fputs(fmt::format("{} in {:.2f} s ({:.1f}/s, {})\n", summary, seconds, double(done_) / seconds, device)
                  .c_str(),
              stderr);

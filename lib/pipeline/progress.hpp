@@ -23,7 +23,8 @@ class Progress {
   void count(Status status);
   /// Call it before anything else is printed.
   void hideBar();
-  void printSummary(const std::string& device);
+  /// `seconds` are those of the whole run, which may have had passes before this one.
+  void printSummary(const std::string& device, double seconds);
 
   size_t done() const { return done_; }
   int exitCode() const;

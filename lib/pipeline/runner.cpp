@@ -266,7 +266,7 @@ int Runner::run(std::vector<Input> inputs, const std::function<void(Task&)>& pro
   if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease(0);
   pass.run();
   if (feed.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
-  pass.progress().printSummary(devices_.usedDevice());
+  pass.progress().printSummary(devices_.usedDevice(), stopwatch_.seconds());
   if (settings_.profile) printProfile(profile_, devices_.usedDevice());
   return pass.progress().exitCode();
 }

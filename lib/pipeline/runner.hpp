@@ -122,6 +122,7 @@ class Runner {
   class Pass;
 
   RunSettings settings_;
+  Stopwatch stopwatch_;
   Profile profile_;
   ThreadPool threads_;
   DeviceChooser devices_;

@@ -76,7 +76,7 @@ TEST(ImageWriter, ExtensionsNameFormatsInAnyCase) {
   EXPECT_EQ(nameOf(*findImageFormat("Tiff")), "tif");
   EXPECT_EQ(findImageFormat("txt"), nullptr);
   EXPECT_EQ(findImageFormat(""), nullptr);
-  EXPECT_THAT(imageExtensions(), testing::IsSupersetOf({"png", "jpeg", "pam", "psd"}));
+  for (const char* extension : {"png", "jpeg", "pam", "psd"}) EXPECT_NE(findImageFormat(extension), nullptr);
   EXPECT_THAT([] { encodedAs("gif", noiseImage({1, 1, 3}, 1)); }, failsWith("png"));
 }
 

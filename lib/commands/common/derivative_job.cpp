@@ -55,7 +55,7 @@ class DerivativeStep {
             .scratchBytes = scratch,
             .cpuSeconds = kSecondsPerSample * double(page.pixels() * output.channels),
             .apply = apply,
-            .keepsColours = false,
+            .measures = true,
             .readsVectors = job_.readsVectors};
   }
 

@@ -110,7 +110,8 @@ Options dataSetOptions() {
   return {
       {"--seed", "N", "With an input's name and its copy, decides what is drawn from each LO:HI", "0"},
       {"--copies", "N", "Write a_0.jpg, a_1.jpg, ..., each with draws of its own"},
-      eachOption("Values for each input: records, or CSV with file and angle, scale, shear or matrix"),
+      eachOption(
+          "Values for each input: records, or CSV with file and angle, scale, shear, shift, flip or matrix"),
       maskOption(),
   };
 }

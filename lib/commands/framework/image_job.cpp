@@ -147,8 +147,8 @@ class ImageRun {
 
 void writeResultOfSteps(ImageTask& image) {
   // The writer would advise --depth, which takes 1 as white and so saturates derivatives.
-  if (image.pages().page().type == SampleType::F32 && !image.pages().keepsColours() &&
-      !image.storage().depth && !holdsExactFloats(image.outputFormat())) {
+  if (image.pages().page().type == SampleType::F32 && image.pages().measured() && !image.storage().depth &&
+      !holdsExactFloats(image.outputFormat())) {
     throw Error(
         "{} cannot hold the exact derivatives of an earlier step; give that step --range, or write tif or "
         "npy",
@@ -161,8 +161,7 @@ void writeResultOfSteps(ImageTask& image) {
 PagePlanner withConversion(PagePlanner planner, ImageStorage storage) {
   return [planner = std::move(planner), storage = std::move(storage)](const Page& page) {
     PagePlan plan = planner(page);
-    // A step that measures has taken both flags into account.
-    if (!plan.keepsColours || storage.converted(plan.output) == plan.output) return plan;
+    if (plan.measures || storage.converted(plan.output) == plan.output) return plan;
     plan.scratchBytes += plan.output.storageBytes();
     plan.output = storage.converted(plan.output);
     plan.apply = [&storage, apply = std::move(plan.apply)](Stream& stream, const Image& image) {
@@ -173,19 +172,6 @@ PagePlanner withConversion(PagePlanner planner, ImageStorage storage) {
 }
 
 }  // namespace
-
-ImageStorage storageOf(const Arguments& arguments) {
-  arguments.exclude("--mask", "--depth");
-  ImageStorage storage;
-  if (arguments.has("--quality")) storage.write.quality = int(arguments.integer("--quality", 1, 100));
-  storage.write.subsampleChroma = arguments.choice("--subsampling") == 0;
-  storage.write.small = arguments.choice("--compression") == 1;
-  storage.write.volume = arguments.has("--volume");
-  if (arguments.has("--depth")) storage.depth = arguments.choice<SampleType>("--depth");
-  if (arguments.has("--background")) storage.background = arguments.numbers("--background", 1, 3);
-  if (storage.background.size() == 2) arguments.reject("--background", "one value or three");
-  return storage;
-}
 
 const ImageFormat* requestedFormat(const Arguments& arguments) {
   return ImageTargets(arguments, {}).requested();
@@ -214,19 +200,6 @@ const ImageFormat& writableFormat(std::string_view name, std::string_view what) 
 Options imageOutputOptions() {
   return inputOutputOptions("One image, or a folder with one file per input (default: stdout)") +
          imageStorageOptions();
-}
-
-Options imageStorageOptions() {
-  return forWholeChain({
-             {"--format", "FORMAT", "png, jpg, tif, webp, pnm, pfm, npy, bmp, tga or hdr", "", "-f"},
-             {"--quality", "1..100", "JPEG quality (default: 95); makes WebP lossy"},
-             {"--subsampling", "420|444", "JPEG chroma", "420"},
-             {"--compression", "fast|small", "PNG effort", "fast"},
-         }) +
-         Options{
-             {"--depth", "8|16|float", "Convert the result; white is 255, 65535 or 1"},
-             {"--background", "V[,V,V]", "Flatten alpha over this colour"},
-         };
 }
 
 int runImageJob(Invocation& call, const ImageJob& job) { return ImageRun(call, job).run(); }

@@ -8,9 +8,7 @@
 
 namespace warpix {
 
-/// -f, and the other flags that say how images are stored.
-Options imageStorageOptions();
-/// -o and --list for one image per input, and those.
+/// -o and --list for one image per input, and imageStorageOptions().
 Options imageOutputOptions();
 
 struct ImageJob {
@@ -31,9 +29,6 @@ int runImageJob(Invocation& call, const ImageJob& job);
 /// Adds the step to the chain and runs the rest, or writes the results if it is the last. Gives the exit
 /// code.
 int runImageStep(Invocation& call, ImageStep step);
-
-/// Reads imageStorageOptions().
-ImageStorage storageOf(const Arguments& arguments);
 
 /// The format that -f or the extension of -o asks for, if either does.
 const ImageFormat* requestedFormat(const Arguments& arguments);

@@ -34,8 +34,8 @@ struct PagePlan {
   double cpuSeconds = 0;
   /// Both images are on the stream's device.
   std::function<Image(Stream&, const Image&)> apply;
-  /// False for measurements, which no ICC profile describes.
-  bool keepsColours = true;
+  /// A derivative: its channels are no colours or alpha, and it has applied --depth and --background itself.
+  bool measures = false;
   /// Whether it takes the last of two or four channels as one more number, and not as alpha.
   bool readsVectors = false;
 };

@@ -59,13 +59,13 @@ void PageReader::planSteps() {
   if (!stored_) stored_ = file_->shape();
   for (size_t place = plans_.size(); place < steps_.size(); ++place) {
     PagePlan plan = steps_[place].plan(pageAt(place));
-    if (place > 0 && !plans_.back().keepsColours && plans_.back().output.hasAlpha() && !plan.readsVectors) {
+    if (place > 0 && plans_.back().measures && plans_.back().output.hasAlpha() && !plan.readsVectors) {
       throw Error(
           "step {} gives vectors, whose last component the next would take for alpha; move it to the end",
           place);
     }
     checkPixelLimit("the result", plan.output.width, plan.output.height, task_.settings().read.maxPixels);
-    keepsColours_ = keepsColours_ && plan.keepsColours;
+    measured_ = measured_ || plan.measures;
     plans_.push_back(std::move(plan));
   }
 }
@@ -124,7 +124,7 @@ void PageReader::skip() {
 
 Metadata PageReader::metadata() const {
   Metadata metadata = file_->metadata();
-  if (!keepsColours_) metadata.icc.clear();
+  if (measured_) metadata.icc.clear();
   return metadata;
 }
 

@@ -50,8 +50,8 @@ class PageReader {
 
   /// Of the page that was read last.
   Metadata metadata() const;
-  /// False once a step that measures has been planned.
-  bool keepsColours() const { return keepsColours_; }
+  /// Whether a step that measures has been planned.
+  bool measured() const { return measured_; }
 
  private:
   /// What the step at this place gets, once those before it are planned.
@@ -70,7 +70,7 @@ class PageReader {
   /// What the step that makes copies starts from.
   std::optional<Image> original_;
   uint64_t reserved_ = 0;
-  bool keepsColours_ = true;
+  bool measured_ = false;
 };
 
 }  // namespace warpix
