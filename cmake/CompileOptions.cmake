@@ -40,9 +40,9 @@ if(WARPIX_WERROR)
   list(APPEND cuda_options -Werror=all-warnings)
 endif()
 if(WARPIX_SANITIZE)
-  list(APPEND cxx_options -Og -g1 -fsanitize=${WARPIX_SANITIZE} -fno-sanitize-recover=all)
+  # As flags and not options, so that a target's own options come later and win.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -DNDEBUG -fsanitize=${WARPIX_SANITIZE} -fno-sanitize-recover=all")
   target_compile_definitions(warpix_options INTERFACE WARPIX_SANITIZED)
-  target_link_options(warpix_options INTERFACE -fsanitize=${WARPIX_SANITIZE})
 endif()
 target_compile_options(warpix_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
                                                 "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

@@ -5,6 +5,8 @@ target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
 if(WARPIX_SANITIZE OR WARPIX_LINT)
   # All instruction sets share one source, so one stands for the rest in these slow checks.
   target_compile_definitions(warpix_cpu_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
+  # Unless it is inlined, each vector operation is a call with checks of its own.
+  target_compile_options(warpix_cpu_kernels PRIVATE -O1)
 else()
   # Highway includes each file once per instruction set, which rules out unity builds.
   set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)

@@ -9,7 +9,12 @@ target_link_libraries(warpix-tests PRIVATE warpix_api warpix_commands opencv::fe
 add_dependencies(warpix-tests warpix)
 target_link_options(warpix-tests PRIVATE -no-pie)  # Saves the bundle its relocations.
 # Test bodies take far longer to optimise than to run.
-target_compile_options(warpix-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+if(WARPIX_SANITIZE MATCHES undefined)
+  # The same goes for checking their own arithmetic. The libraries that they call are checked.
+  target_compile_options(warpix-tests PRIVATE -fno-sanitize=undefined --param=asan-instrumentation-with-call-threshold=0)
+else()
+  target_compile_options(warpix-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/data SYMBOLIC)
 
 include(GoogleTest)
