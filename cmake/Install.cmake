@@ -27,7 +27,7 @@ if(EXISTS /etc/debian_version)
   # Under /usr, Debian's zsh looks only here.
   install(FILES ${generated}/warpix.zsh DESTINATION ${share}/zsh/vendor-completions RENAME _warpix)
 endif()
-install(DIRECTORY data/samples DESTINATION ${share}/warpix)
+install(DIRECTORY data/samples data/labelled DESTINATION ${share}/warpix)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md LICENSE NOTICE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # Minimal Debian systems drop every other file of share/doc.

@@ -68,13 +68,16 @@ def cells_of(row: Row, machine: str) -> list[str]:
     if "file_bytes" in row:
         notes.append(f"{row['file_bytes'] / 1e3:,.0f} kB each, peer {row['peer_file_bytes'] / 1e3:,.0f}")
     target = f"{figure(row['target'])}x" if row["target"] else ""
+    ratio = figure(row["ratio"])
+    if missed(row) and f"{ratio}x" == target:
+        ratio = f"{row['ratio']:.4g}"
     return [
         row["name"],
         machine,
         speed(row["seconds"]),
         row["peer"],
         speed(row["peer_seconds"]),
-        f"**{figure(row['ratio'])}x**",
+        f"**{ratio}x**",
         f"{target}, **missed**" if missed(row) else target,
         "; ".join(notes),
     ]

@@ -69,6 +69,12 @@ if ! warpix manual --markdown | diff "$root/docs/commands.md" -; then
   echo "That page is out of date: warpix manual --markdown >docs/commands.md" && exit 1
 fi
 
+for page in "$root/README.md" "$root"/docs/*.md; do
+  while read -r link; do
+    [ -e "${page%/*}/$link" ] || { echo "$page links to $link, which is not there" && exit 1; }
+  done < <(grep -oE '\]\([^)#: ]+[)#]' "$page" | sed -E 's/^..|.$//g')
+done
+
 count=0 failed=0
 [ $# -gt 0 ] || set -- "$root/README.md" "$root"/docs/*.md
 for page in "$@"; do
