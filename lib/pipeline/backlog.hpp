@@ -1,7 +1,6 @@
 // Telling when a device has fallen behind, so that a core is better used for the work itself.
 #pragma once
 
-#include <cmath>
 #include <list>
 #include <mutex>
 
@@ -32,7 +31,7 @@ class Backlog {
   };
 
   /// Whether there are this many jobs, or one that has taken longer than `seconds`.
-  bool reaches(size_t jobs, double seconds = INFINITY) const {
+  bool reaches(size_t jobs, double seconds) const {
     const std::lock_guard lock(mutex_);
     return ages_.size() >= jobs || (!ages_.empty() && ages_.front().seconds() > seconds);
   }

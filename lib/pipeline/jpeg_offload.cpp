@@ -16,9 +16,6 @@ constexpr double kEngineSavingPerPixel = 5e-9;
 constexpr size_t kFewestEnginePixels = 256 * 256;
 /// A few times what a photograph takes to get through a busy engine.
 constexpr double kEngineLateSeconds = 0.04;
-/// One core in this many decodes beside an engine that keeps up. If all did, the threads that feed the engine
-/// would wait for a core, and the whole would be slower.
-constexpr int kCoresPerHelper = 4;
 
 std::optional<PlaneLayout> layoutForEngine(ImageReader& reader, JpegDecoding mode) {
   const std::optional<PlaneLayout> layout = mode == JpegDecoding::Cpu ? std::nullopt : reader.planeLayout();
@@ -82,14 +79,8 @@ std::optional<Image> JpegOffload::decode(ImageReader& reader, Stream& stream, do
     if (mode_ == JpegDecoding::Auto) return std::nullopt;
     std::shared_future<void>(started_).get();
   }
-  if (mode_ == JpegDecoding::Auto) {
-    if (backlog_.reaches(JpegBatches::kCapacity, kEngineLateSeconds)) return std::nullopt;
-    if (backlog_.reaches(JpegEngine::kLargestBatch) && !besideEngine_.reaches(threads_ / kCoresPerHelper)) {
-      const Backlog::Entry entry(besideEngine_);
-      const ScopedTimer timer(profile_, "read and decode");
-      return reader.read();
-    }
-  }
+  if (mode_ == JpegDecoding::Auto && backlog_.reaches(JpegBatches::kCapacity, kEngineLateSeconds))
+    return std::nullopt;
   const Backlog::Entry entry(backlog_);
   return decodeWith(*batches_, reader, stream);
 }

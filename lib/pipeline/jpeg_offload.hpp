@@ -32,8 +32,8 @@ class JpegOffload {
   /// left. That is 0 if it would not be started for them.
   double secondsSaved(ImageReader& reader, double remaining) const;
 
-  /// The reader's next page, on the stream's device or the host, or nothing if the caller is to read it. The
-  /// first call that is worth it starts the engine in the background. Any thread may call it.
+  /// The reader's next page on the stream's device, or nothing if the caller is to read it. The first call
+  /// that is worth it starts the engine in the background. Any thread may call it.
   std::optional<Image> decode(ImageReader& reader, Stream& stream, double remaining);
 
  private:
@@ -49,7 +49,6 @@ class JpegOffload {
   std::unique_ptr<JpegBatches> batches_;
   std::atomic<bool> ready_ = false;
   Backlog backlog_;
-  Backlog besideEngine_;
   std::once_flag starting_;
   /// Last, since its destructor waits for start().
   std::shared_future<void> started_;

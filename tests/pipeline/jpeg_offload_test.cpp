@@ -61,7 +61,7 @@ struct OffloadRig {
   explicit OffloadRig(JpegDecoding mode = JpegDecoding::Engine, const SoftwareEngine::Hook& hook = {})
       : OffloadRig(mode, DeviceRequest::Kind::Cpu, [=] { return std::make_unique<SoftwareEngine>(hook); }) {}
   OffloadRig(JpegDecoding mode, DeviceRequest::Kind kind, JpegOffload::OpenEngine open)
-      : devices({kind}, threads, nullptr), offload(mode, devices, 4, nullptr, std::move(open)) {}
+      : devices({kind}, threads, nullptr), offload(mode, devices, 1, nullptr, std::move(open)) {}
 
   std::optional<Image> decode(ByteSpan file, double remaining = 1) {
     ImageReader reader(Source(file), {});
@@ -252,20 +252,6 @@ TEST(JpegOffload, ManyWorkersShareBatches) {
     rig.expectLibjpegsPixels(variedJpeg(int(seed)));
   });
   EXPECT_GT(largest, 1U);
-}
-
-TEST(JpegOffload, CoresBesideABusyEngineGiveTheSamePixels) {
-  const Bytes file = makeProbeJpeg({{{256, 256, 3}, 2, 2}});
-  const Image expected = readImage(Source(file));
-  OffloadRig rig(JpegDecoding::Auto, [](std::span<const PlaneJob>) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(3));
-    return true;
-  });
-  while (!rig.decode(file, 100'000)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  ThreadPool(JpegBatches::kCapacity).forEach(200, [&](size_t /*index*/) {
-    const std::optional<Image> image = rig.decode(file);
-    EXPECT_TRUE(!image || sameBytes(*image, expected));
-  });
 }
 
 TEST(JpegOffload, TheHardwareGivesLibjpegsPixelsAndHidesNoDamage) {
