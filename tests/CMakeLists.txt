@@ -8,12 +8,12 @@ target_link_libraries(warpix-tests PRIVATE warpix_api warpix_commands opencv::fe
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 add_dependencies(warpix-tests warpix)
 target_link_options(warpix-tests PRIVATE -no-pie)  # Saves the bundle its relocations.
-# Test bodies take far longer to optimise than to run.
+# Test bodies take far longer to optimise than to run. This level compiles as fast as none, to half the size.
+target_compile_options(warpix-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
 if(WARPIX_SANITIZE MATCHES undefined)
-  # The same goes for checking their own arithmetic. The libraries that they call are checked.
-  target_compile_options(warpix-tests PRIVATE -fno-sanitize=undefined --param=asan-instrumentation-with-call-threshold=0)
-else()
-  target_compile_options(warpix-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  # Checking their own arithmetic is as slow to compile. The libraries that they call are checked.
+  target_compile_options(warpix-tests PRIVATE -fno-sanitize=undefined
+                         --param=asan-instrumentation-with-call-threshold=0)
 endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/data SYMBOLIC)
 
