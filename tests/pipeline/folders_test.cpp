@@ -164,9 +164,8 @@ TEST_F(Folders, AFrameIsAnsweredBeforeTheNextArrives) {
 
 TEST_F(Folders, AnImageNeverGoesToATerminal) {
   addImages({"a.png"});
-  const ShellResult result = shell("script -qec 'warpix rotate -a 5 a.png' /dev/null");
-  if (result.status == 127) GTEST_SKIP() << "the script program is not installed";
-  EXPECT_EQ(result.status, 2);
+  if (shell("script -qec true /dev/null").status != 0) GTEST_SKIP() << "script cannot open a terminal here";
+  EXPECT_EQ(shell("script -qec 'warpix rotate -a 5 a.png' /dev/null").status, 2);
   EXPECT_NE(succeed("script -qec 'warpix rotate -a 5 a.png -o b.png' /dev/null").out.find("] 1/1 "),
             std::string::npos);
 }
