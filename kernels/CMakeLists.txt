@@ -1,4 +1,7 @@
-warpix_layer(warpix_cpu_kernels cpu PUBLIC warpix_core PkgConfig::highway)
+# Each topic's folder holds both back ends: SIMD loops in .cpp files, and CUDA kernels in .cu files.
+file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS *.cpp)
+add_library(warpix_cpu_kernels STATIC ${cpu_sources})
+target_link_libraries(warpix_cpu_kernels PUBLIC warpix_options warpix_core PkgConfig::highway)
 # Formulas use operators, which the scalable vector types of SVE and RVV lack.
 target_compile_definitions(warpix_cpu_kernels PUBLIC HWY_DISABLE_PCLMUL_AES
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
@@ -12,12 +15,14 @@ else()
   set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
   # Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.
-  set_source_files_properties(cpu/corner_search.cpp cpu/sift_describe.cpp cpu/sobel.cpp cpu/stack.cpp
-                              cpu/statistics.cpp
+  set_source_files_properties(features/corner_search.cpp features/sift_describe.cpp filters/sobel.cpp
+                              filters/stack.cpp filters/statistics.cpp
                               PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 endif()
 
 if(WARPIX_WITH_CUDA)
-  warpix_layer(warpix_cuda_kernels cuda PUBLIC CUDA::cudart_static)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
+  add_library(warpix_cuda_kernels STATIC ${cuda_sources})
+  target_link_libraries(warpix_cuda_kernels PUBLIC warpix_options CUDA::cudart_static)
   set_target_properties(warpix_cuda_kernels PROPERTIES UNITY_BUILD OFF)
 endif()

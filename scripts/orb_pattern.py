@@ -118,7 +118,7 @@ def main() -> None:
     pattern = points[pairs[choose(first, second)].ravel()]
 
     print("// Written by scripts/orb_pattern.py. Saved descriptors depend on these numbers.")
-    print('#pragma once\n\n#include "kernels/math/orb.hpp"\n\nnamespace warpix {\n')
+    print('#pragma once\n\n#include "kernels/features/orb.hpp"\n\nnamespace warpix {\n')
     print("// clang-format off\nconstexpr OrbPattern kOrbPattern = {")
     for name, values in (("x", pattern.real), ("y", pattern.imag)):
         print(f"  .{name} = {{")

@@ -6,8 +6,8 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "kernels/cpu/instruction_sets.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
+#include "kernels/common/instruction_sets.hpp"
 
 #if WARPIX_WITH_CUDA
 #include <cuda_runtime_api.h>

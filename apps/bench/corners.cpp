@@ -3,7 +3,7 @@
 #include "apps/bench/bench.hpp"
 #include "apps/bench/npp.hpp"
 #include "apps/bench/python_peer.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 
 namespace warpix::bench {
 namespace {

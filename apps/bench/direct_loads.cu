@@ -1,6 +1,6 @@
 #include "apps/bench/direct_loads.hpp"
-#include "kernels/cuda/grid.cuh"
-#include "kernels/cuda/magnitude.cuh"
+#include "kernels/common/grid.cuh"
+#include "kernels/filters/magnitude.cuh"
 
 namespace warpix::bench {
 namespace {

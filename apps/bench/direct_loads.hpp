@@ -1,7 +1,7 @@
 // The magnitude kernels without their shared-memory tile, to measure what the tile gains.
 #pragma once
 
-#include "kernels/math/derivatives.hpp"
+#include "kernels/filters/derivatives.hpp"
 
 namespace warpix::bench {
 

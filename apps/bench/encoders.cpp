@@ -3,7 +3,7 @@
 
 #include "apps/bench/bench.hpp"
 #include "io/image_file.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 
 namespace warpix::bench {
 namespace {

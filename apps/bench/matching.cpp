@@ -2,7 +2,7 @@
 #include "apps/bench/bench.hpp"
 #include "apps/bench/python_peer.hpp"
 #include "core/error.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 
 namespace warpix::bench {
 namespace {

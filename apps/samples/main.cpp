@@ -8,8 +8,8 @@
 #include "core/matrix3.hpp"
 #include "io/atomic_file.hpp"
 #include "io/image_file.hpp"
-#include "kernels/math/hash.hpp"
-#include "kernels/math/sample.hpp"
+#include "kernels/common/hash.hpp"
+#include "kernels/common/sample.hpp"
 
 namespace warpix {
 namespace {

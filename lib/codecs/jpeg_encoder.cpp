@@ -1,7 +1,7 @@
 #include "codecs/jpeg_encoder.hpp"
 
 #include "codecs/huffman.hpp"
-#include "kernels/math/jpeg_scan.hpp"
+#include "kernels/jpeg/encode.hpp"
 
 namespace warpix {
 namespace {

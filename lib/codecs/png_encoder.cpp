@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "codecs/huffman.hpp"
-#include "kernels/math/png_tokens.hpp"
+#include "kernels/png/encode.hpp"
 
 namespace warpix {
 namespace {

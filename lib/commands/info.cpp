@@ -1,6 +1,6 @@
 #include "commands/commands.hpp"
 #include "core/error.hpp"
-#include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/common/instruction_sets.hpp"
 #include "pipeline/process.hpp"
 
 namespace warpix {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <new>
 
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/matrix3.hpp"
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/buffer.hpp"
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 

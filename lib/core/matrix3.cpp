@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/math/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace warpix {
 

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 

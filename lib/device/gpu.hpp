@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
-#include "kernels/math/portable.hpp"
+#include "kernels/common/portable.hpp"
 
 namespace warpix {
 

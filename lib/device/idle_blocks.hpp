@@ -6,7 +6,7 @@
 #include <deque>
 #include <mutex>
 
-#include "kernels/math/portable.hpp"
+#include "kernels/common/portable.hpp"
 
 namespace warpix {
 

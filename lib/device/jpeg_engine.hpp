@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 

@@ -5,8 +5,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
-#include "kernels/math/elementary.hpp"
-#include "kernels/math/sample.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/common/sample.hpp"
 
 namespace warpix {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "core/error.hpp"
 #include "io/feature_file.hpp"
-#include "kernels/math/elementary.hpp"
-#include "kernels/math/spot.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/features/keypoint_candidate.hpp"
 
 namespace warpix {
 namespace {

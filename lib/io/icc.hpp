@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/source.hpp"
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 

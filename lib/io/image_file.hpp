@@ -9,7 +9,7 @@
 #include "io/image_format.hpp"
 #include "io/sink.hpp"
 #include "io/source.hpp"
-#include "kernels/math/jpeg_planes.hpp"
+#include "kernels/jpeg/planes.hpp"
 
 namespace warpix {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix {
 

@@ -1,7 +1,7 @@
 #include "io/jpeg_probe.hpp"
 
 #include "io/formats/jpeg.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 
 namespace warpix {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/source.hpp"
-#include "kernels/math/jpeg_planes.hpp"
+#include "kernels/jpeg/planes.hpp"
 
 namespace warpix {
 

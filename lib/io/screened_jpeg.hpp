@@ -5,7 +5,7 @@
 
 #include "core/buffer.hpp"
 #include "io/source.hpp"
-#include "kernels/math/scan_check.hpp"
+#include "kernels/jpeg/scan_check.hpp"
 
 namespace warpix {
 

@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/source.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 #include "pipeline/file_status.hpp"
 
 namespace warpix {

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "core/error.hpp"
-#include "kernels/math/elementary.hpp"
-#include "kernels/math/ssim.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/compare/ssim.hpp"
 
 namespace warpix {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "device/stream.hpp"
-#include "kernels/math/difference.hpp"
+#include "kernels/compare/difference.hpp"
 
 namespace warpix {
 

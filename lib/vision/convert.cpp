@@ -1,6 +1,6 @@
 #include "vision/convert.hpp"
 
-#include "kernels/math/convert.hpp"
+#include "kernels/common/convert.hpp"
 
 namespace warpix {
 namespace {

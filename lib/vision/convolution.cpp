@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "kernels/math/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace warpix {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "device/stream.hpp"
-#include "kernels/math/taps.hpp"
+#include "kernels/filters/taps.hpp"
 
 namespace warpix {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "core/error.hpp"
-#include "kernels/math/subpixel.hpp"
+#include "kernels/features/subpixel.hpp"
 #include "vision/convert.hpp"
 #include "vision/picture.hpp"
 #include "vision/region_mask.hpp"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "device/stream.hpp"
-#include "kernels/math/corners.hpp"
+#include "kernels/features/corners.hpp"
 
 namespace warpix {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "device/stream.hpp"
-#include "kernels/math/derivatives.hpp"
+#include "kernels/filters/derivatives.hpp"
 #include "vision/picture.hpp"
 
 namespace warpix {

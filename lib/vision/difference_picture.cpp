@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/math/convert.hpp"
+#include "kernels/common/convert.hpp"
 
 namespace warpix {
 namespace {

@@ -6,7 +6,7 @@
 #include <complex>
 
 #include "core/text.hpp"
-#include "kernels/math/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 #include "vision/model_search.hpp"
 
 namespace warpix {

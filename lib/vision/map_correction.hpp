@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/matrix3.hpp"
-#include "kernels/math/hypotheses.hpp"
+#include "kernels/ransac/hypotheses.hpp"
 
 namespace warpix {
 

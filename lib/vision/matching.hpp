@@ -6,7 +6,7 @@
 #include "core/features.hpp"
 #include "core/matches.hpp"
 #include "device/stream.hpp"
-#include "kernels/math/nearest.hpp"
+#include "kernels/matching/nearest.hpp"
 
 namespace warpix {
 

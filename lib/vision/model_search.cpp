@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/math/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace warpix {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/math/orb.hpp"
+#include "kernels/features/orb.hpp"
 #include "vision/orb_pattern.hpp"
 #include "vision/pyramid.hpp"
 #include "vision/spots.hpp"

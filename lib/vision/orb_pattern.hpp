@@ -1,7 +1,7 @@
 // Written by scripts/orb_pattern.py. Saved descriptors depend on these numbers.
 #pragma once
 
-#include "kernels/math/orb.hpp"
+#include "kernels/features/orb.hpp"
 
 namespace warpix {
 

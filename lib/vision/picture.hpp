@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "device/stream.hpp"
-#include "kernels/math/value_range.hpp"
+#include "kernels/common/value_range.hpp"
 
 namespace warpix {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/math/elementary.hpp"
-#include "kernels/math/patches.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/ransac/patches.hpp"
 #include "vision/convert.hpp"
 #include "vision/pair_set.hpp"
 

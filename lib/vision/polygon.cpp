@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/math/sample.hpp"
+#include "kernels/common/sample.hpp"
 
 namespace warpix {
 namespace {

@@ -1,7 +1,7 @@
 #include "vision/pyramid.hpp"
 
-#include "kernels/math/elementary.hpp"
-#include "kernels/math/pyramid.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/features/pyramid.hpp"
 
 namespace warpix {
 

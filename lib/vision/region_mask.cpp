@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "kernels/math/sample.hpp"
+#include "kernels/common/sample.hpp"
 #include "vision/convert.hpp"
 
 namespace warpix {

@@ -3,7 +3,7 @@
 
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
-#include "kernels/math/taps.hpp"
+#include "kernels/filters/taps.hpp"
 
 namespace warpix {
 

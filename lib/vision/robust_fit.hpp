@@ -7,7 +7,7 @@
 
 #include "core/point_pair.hpp"
 #include "device/stream.hpp"
-#include "kernels/math/hypotheses.hpp"
+#include "kernels/ransac/hypotheses.hpp"
 
 namespace warpix {
 

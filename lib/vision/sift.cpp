@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/math/sift_describe.hpp"
-#include "kernels/math/sift_detect.hpp"
+#include "kernels/features/sift_describe.hpp"
+#include "kernels/features/sift_detect.hpp"
 #include "vision/pyramid.hpp"
 #include "vision/spots.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "device/stream.hpp"
-#include "kernels/math/spot.hpp"
+#include "kernels/features/keypoint_candidate.hpp"
 
 namespace warpix {
 

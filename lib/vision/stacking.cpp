@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "kernels/math/stack.hpp"
+#include "kernels/filters/stack.hpp"
 
 namespace warpix {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/math/statistics.hpp"
+#include "kernels/filters/statistics.hpp"
 
 namespace warpix {
 namespace {

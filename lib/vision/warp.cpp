@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
-#include "kernels/math/warp_pixel.hpp"
+#include "kernels/warp/warp_pixel.hpp"
 
 namespace warpix {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
-#include "kernels/math/warp.hpp"
+#include "kernels/warp/warp.hpp"
 
 namespace warpix {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/stream.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 #include "tests/io/image_files.hpp"
 
 namespace warpix::test {

@@ -7,7 +7,7 @@
 #include "core/matrix3.hpp"
 #include "core/text.hpp"
 #include "core/thread_pool.hpp"
-#include "kernels/math/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace warpix::test {
 namespace {

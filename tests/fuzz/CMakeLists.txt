@@ -10,8 +10,8 @@ add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-san
 add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed)
 
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp
-     ${root}/lib/codecs/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/cpu/jpeg_scan.cpp
-     ${root}/kernels/cpu/png_tokens.cpp ${root}/kernels/cpu/scan_check.cpp)
+     ${root}/lib/codecs/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/encode.cpp
+     ${root}/kernels/png/encode.cpp ${root}/kernels/jpeg/scan_check.cpp)
 list(FILTER parser_sources EXCLUDE REGEX "/(drawing|feature_export)\\.cpp$")
 add_library(parsers STATIC ${parser_sources} images.cpp main.cpp)
 target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED WARPIX_WITH_CUDA=0 HWY_COMPILE_ONLY_STATIC)

@@ -1,5 +1,5 @@
-#include "kernels/cuda/grid.cuh"
-#include "kernels/cuda/tile.cuh"
+#include "kernels/common/grid.cuh"
+#include "kernels/common/tile.cuh"
 #include "tests/kernels/tile_probe.hpp"
 
 namespace warpix::test {

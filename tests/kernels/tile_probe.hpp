@@ -1,8 +1,8 @@
 // A kernel that does nothing but write out what the shared-memory loader loaded.
 #pragma once
 
-#include "kernels/math/border.hpp"
-#include "kernels/math/image_view.hpp"
+#include "kernels/common/border.hpp"
+#include "kernels/common/image_view.hpp"
 
 namespace warpix::test {
 

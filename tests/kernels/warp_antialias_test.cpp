@@ -1,4 +1,4 @@
-#include "kernels/cpu/warp_tile.hpp"
+#include "kernels/warp/warp_tile.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "vision/canvas.hpp"

@@ -1,7 +1,7 @@
 // What lies outside an image, worked out step by step and apart from kernels/.
 #pragma once
 
-#include "kernels/math/border.hpp"
+#include "kernels/common/border.hpp"
 #include "tests/support/images.hpp"
 
 namespace warpix::test {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/common/instruction_sets.hpp"
 
 namespace warpix::test {
 

@@ -4,7 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/image.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/hash.hpp"
 
 namespace warpix::test {
 

@@ -1,6 +1,6 @@
 #include "vision/pixel_refinement.hpp"
 
-#include "kernels/math/patches.hpp"
+#include "kernels/ransac/patches.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/point_pairs.hpp"

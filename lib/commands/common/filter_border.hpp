@@ -4,7 +4,7 @@
 #include <array>
 
 #include "commands/framework/arguments.hpp"
-#include "kernels/math/border.hpp"
+#include "kernels/common/border.hpp"
 
 namespace warpix {
 

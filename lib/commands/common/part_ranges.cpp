@@ -4,8 +4,8 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "kernels/math/elementary.hpp"
-#include "kernels/math/hash.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/common/hash.hpp"
 #include "pipeline/inputs.hpp"
 
 namespace warpix {

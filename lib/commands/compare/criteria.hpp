@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/framework/arguments.hpp"
-#include "kernels/math/difference.hpp"
+#include "kernels/compare/difference.hpp"
 
 namespace warpix {
 

@@ -1,0 +1,126 @@
+// ORB (Rublee, Rabaud, Konolige and Bradski, ICCV 2011): FAST corners ranked by Harris's response, turned
+// towards their intensity centroid, and described by 256 comparisons of two pixels. Levels are u8.
+#pragma once
+
+#include "kernels/common/elementary.hpp"
+#include "kernels/features/corner_scores.hpp"
+#include "kernels/features/keypoint_candidate.hpp"
+
+namespace warpix {
+
+constexpr int kOrbLevels = 8;
+constexpr int kOrbBits = 256;
+constexpr int kOrbBytes = kOrbBits / 8;
+/// Of the disc that gives the angle and holds the pattern.
+constexpr int kOrbRadius = 15;
+/// No corner lies within this many pixels of a level's edge.
+constexpr int kOrbMargin = kOrbRadius + 1;
+constexpr uint8_t kOrbThreshold = 20;
+
+/// Bit i is set if point 2i is darker than point 2i + 1. x runs along the keypoint's angle.
+struct OrbPattern {
+  int8_t x[2 * kOrbBits];
+  int8_t y[2 * kOrbBits];
+};
+
+/// Adds the spots of one level, which is more than two margins wide and high.
+struct OrbDetectKernel {
+  static constexpr const char* kName = "orb detect";
+
+  PyramidLevel level;
+  int levelIndex = 0;
+  SpotList list;
+};
+
+struct OrbDescribeKernel {
+  static constexpr const char* kName = "orb describe";
+
+  /// Blurred.
+  PyramidLevel levels[kOrbLevels];
+  OrbPattern pattern;
+  const Spot* spots = nullptr;
+  size_t count = 0;
+  float* degrees = nullptr;
+  /// kOrbBytes for each spot, lowest bit first.
+  uint8_t* descriptors = nullptr;
+};
+
+void launch(const OrbDetectKernel& kernel, ThreadPool& threads);
+void launch(const OrbDetectKernel& kernel, CudaStream stream);
+void launch(const OrbDescribeKernel& kernel, ThreadPool& threads);
+void launch(const OrbDescribeKernel& kernel, CudaStream stream);
+
+// ---- Detection
+
+/// The scalar forms of what kernels/features/orb.cpp does to vectors of bytes.
+WARPIX_HD int lesser(int a, int b) { return minOf(a, b); }
+WARPIX_HD int greater(int a, int b) { return maxOf(a, b); }
+WARPIX_HD int excess(int a, int b) { return maxOf(a - b, 0); }
+
+#include "kernels/features/orb_formulas.inl"
+
+/// Harris's window is 7 by 7, with these weights along each axis. The eighth pads a vector.
+constexpr int kOrbWindow = 7;
+WARPIX_HD constexpr int orbWindowWeight(int index) { return (0x01356531 >> (4 * index)) & 15; }
+
+struct OrbTensor {
+  int xx = 0;
+  int xy = 0;
+  int yy = 0;
+};
+
+/// `strengths` points at the corner's own, in rows of `pitch`.
+WARPIX_HD void addOrbSpot(const OrbDetectKernel& kernel, int x, int y, const uint8_t* strengths,
+                          ptrdiff_t pitch, const OrbTensor& sums) {
+  // The tensor of a step from black to white at every pixel would be 1.
+  constexpr float kScale = 1.0F / (24 * 24 * 1020.0F * 1020.0F);
+  const float response =
+      harrisResponse({float(sums.xx) * kScale, float(sums.xy) * kScale, float(sums.yy) * kScale});
+  if (response <= 0) return;
+  // Coarse levels have few pixels, and are what matches across a change of scale: they get a head start.
+  const float score = response * kernel.level.step;
+  const float dx = peakOffset(strengths[-1], strengths[0], strengths[1]);
+  const float dy = peakOffset(strengths[-pitch], strengths[0], strengths[pitch]);
+  kernel.list.add({score, kernel.level.toInput(float(x) + dx), kernel.level.toInput(float(y) + dy),
+                   (2 * kOrbRadius + 1) * kernel.level.step, kernel.levelIndex});
+}
+
+// ---- Description
+
+/// The pixel nearest a spot, and the spot's place from it.
+struct OrbPatch {
+  const uint8_t* centre;
+  ptrdiff_t pitch;
+  float dx;
+  float dy;
+};
+
+WARPIX_HD OrbPatch orbPatch(const OrbDescribeKernel& kernel, const Spot& spot) {
+  const PyramidLevel& level = kernel.levels[spot.level];
+  const ImageShape& shape = level.image.shape;
+  const float exactX = level.fromInput(spot.x);
+  const float exactY = level.fromInput(spot.y);
+  const int x = clampTo(int(std::floor(exactX + 0.5F)), kOrbMargin, shape.width - 1 - kOrbMargin);
+  const int y = clampTo(int(std::floor(exactY + 0.5F)), kOrbMargin, shape.height - 1 - kOrbMargin);
+  return {level.image.row(y) + x, ptrdiff_t(level.image.stride), clampTo(exactX - float(x), -0.5F, 0.5F),
+          clampTo(exactY - float(y), -0.5F, 0.5F)};
+}
+
+/// A pixel's weight in the centroid. It fades to 0 at the disc's rim, so the angle varies smoothly.
+WARPIX_HD constexpr int orbDiscWeight(int dx, int dy) {
+  return clampTo(kOrbMargin * kOrbMargin - dx * dx - dy * dy, 0, 127);
+}
+
+/// The angle of the weighted sums of dx and dy times the pixels.
+WARPIX_HD float orbAngle(int momentX, int momentY) {
+  return withinTurn(atan2Degrees(float(-momentY), float(momentX)));
+}
+
+/// Where a point of the pattern falls, from the patch's centre.
+WARPIX_HD void turnOrbPoint(const OrbPatch& patch, SineCosine<float> turn, float x, float y, int& column,
+                            int& row) {
+  column = int(x * turn.cosine + y * turn.sine + (patch.dx + (kOrbMargin + 0.5F))) - kOrbMargin;
+  row = int(y * turn.cosine - x * turn.sine + (patch.dy + (kOrbMargin + 0.5F))) - kOrbMargin;
+}
+
+}  // namespace warpix

@@ -1,0 +1,55 @@
+// The two steps that make the levels of an image pyramid. Images have one channel of u8 or u16.
+#pragma once
+
+#include "kernels/common/border.hpp"
+#include "kernels/common/sample.hpp"
+
+namespace warpix {
+
+/// Linear interpolation at `origin + step * i` along both axes, with the edges replicated.
+struct ScaleLevelKernel {
+  static constexpr const char* kName = "pyramid scale";
+  /// One pixel, in the units of `origin` and `step`.
+  static constexpr int kUnit = 1 << 16;
+
+  ImageView source;
+  ImageView target;
+  int origin = 0;
+  int step = kUnit;
+};
+
+/// A symmetric separable filter, columns first, with Reflect101 borders.
+struct BlurLevelKernel {
+  static constexpr const char* kName = "pyramid blur";
+  static constexpr int kMaxRadius = 10;
+
+  ImageView source;
+  ImageView target;
+  int radius = 0;
+  /// From the centre outwards.
+  float weights[kMaxRadius + 1] = {};
+};
+
+void launch(const ScaleLevelKernel& kernel, ThreadPool& threads);
+void launch(const ScaleLevelKernel& kernel, CudaStream stream);
+void launch(const BlurLevelKernel& kernel, ThreadPool& threads);
+void launch(const BlurLevelKernel& kernel, CudaStream stream);
+
+/// Two neighbours, and the second one's share in 256ths.
+struct LevelTaps {
+  int first;
+  int second;
+  int share;
+};
+
+WARPIX_HD LevelTaps levelTaps(const ScaleLevelKernel& kernel, int targetIndex, int sourceSize) {
+  constexpr int64_t kUnit = ScaleLevelKernel::kUnit;
+  const auto position =
+      clampTo<int64_t>(kernel.origin + int64_t(kernel.step) * targetIndex, 0, (sourceSize - 1) * kUnit);
+  const auto first = int(position >> 16);
+  return {first, minOf(first + 1, sourceSize - 1), int(position >> 8) & 255};
+}
+
+#include "kernels/features/pyramid_formulas.inl"
+
+}  // namespace warpix

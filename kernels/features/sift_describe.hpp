@@ -1,0 +1,257 @@
+// SIFT's angles and descriptors (Lowe 2004, sections 5 and 6), with the square-root normalisation of
+// Arandjelovic and Zisserman (CVPR 2012). Votes are integers, so a histogram is the same in any order.
+#pragma once
+
+#include "kernels/common/elementary.hpp"
+#include "kernels/common/sample.hpp"
+#include "kernels/features/keypoint_candidate.hpp"
+
+namespace warpix {
+
+constexpr int kSiftMaxLevels = 48;
+constexpr int kSiftMaxAngles = 3;
+constexpr int kSiftAngleBins = 36;
+/// A descriptor is 4 rows of 4 cells of 8 directions.
+constexpr int kSiftCells = 4;
+constexpr int kSiftDirections = 8;
+constexpr int kSiftLength = kSiftCells * kSiftCells * kSiftDirections;
+
+/// The u16 Gaussians that spots refer to.
+struct SiftLevels {
+  PyramidLevel levels[kSiftMaxLevels];
+};
+
+/// The dominant directions of the gradients around a spot, the strongest first. There is at least one.
+struct SiftAngles {
+  int count;
+  float degrees[kSiftMaxAngles];
+};
+
+struct SiftKeypoint {
+  Spot spot;
+  float degrees;
+};
+
+struct SiftAnglesKernel {
+  static constexpr const char* kName = "sift angles";
+
+  SiftLevels pyramid;
+  const Spot* spots = nullptr;
+  size_t count = 0;
+  SiftAngles* angles = nullptr;
+};
+
+struct SiftDescribeKernel {
+  static constexpr const char* kName = "sift describe";
+
+  SiftLevels pyramid;
+  const SiftKeypoint* keypoints = nullptr;
+  size_t count = 0;
+  /// kSiftLength bytes for each keypoint.
+  uint8_t* descriptors = nullptr;
+};
+
+void launch(const SiftAnglesKernel& kernel, ThreadPool& threads);
+void launch(const SiftAnglesKernel& kernel, CudaStream stream);
+void launch(const SiftDescribeKernel& kernel, ThreadPool& threads);
+void launch(const SiftDescribeKernel& kernel, CudaStream stream);
+
+/// The pixels around a spot that may vote, in the coordinates of its level. All have four neighbours.
+struct SiftWindow {
+  ImageView image;
+  float x;
+  float y;
+  float sigma;
+  int left;
+  int top;
+  int width;
+  int height;
+};
+
+/// `reach` is in units of the spot's sigma.
+WARPIX_HD SiftWindow siftWindow(const SiftLevels& pyramid, const Spot& spot, float reach) {
+  const PyramidLevel& level = pyramid.levels[spot.level];
+  const float x = level.fromInput(spot.x);
+  const float y = level.fromInput(spot.y);
+  const float sigma = 0.5F * spot.size / level.step;
+  const int left = maxOf(int(x - reach * sigma) + 1, 1);
+  const int top = maxOf(int(y - reach * sigma) + 1, 1);
+  const int right = minOf(int(x + reach * sigma), level.image.shape.width - 2);
+  const int bottom = minOf(int(y + reach * sigma), level.image.shape.height - 2);
+  return {level.image, x, y, sigma, left, top, maxOf(right - left + 1, 0), maxOf(bottom - top + 1, 0)};
+}
+
+struct SiftGradient {
+  float length;
+  /// In (-180, 180], counter-clockwise as displayed.
+  float degrees;
+};
+
+WARPIX_HD SiftGradient siftGradient(const uint16_t* pixel, ptrdiff_t pitch) {
+  const auto rightwards = float(pixel[1] - pixel[-1]);
+  const auto upwards = float(pixel[-pitch] - pixel[pitch]);
+  return {std::sqrt(rightwards * rightwards + upwards * upwards), atan2Degrees(upwards, rightwards)};
+}
+
+/// A gradient's vote: 16 times its length times (1 - t/16)^16, which stands in for e^-t. Under 2^21.
+WARPIX_HD int siftWeight(float length, float t) {
+  float bell = 1 - t * (1.0F / 16);
+  WARPIX_UNROLL
+  for (int i = 0; i < 4; ++i) bell *= bell;
+  return int(16 * length * bell);
+}
+
+/// The part of a weight that goes to the upper of two bins, at a position in 256ths of a bin.
+WARPIX_HD int upperShare(int weight, int position) { return (weight * (position & 255)) >> 8; }
+
+// ---- Angles
+
+constexpr float kSiftAngleSigma = 1.5F;
+constexpr float kSiftAngleReach = 3 * kSiftAngleSigma;
+
+/// `position` is in 256ths of a bin, and at most one turn too large.
+struct SiftAngleVote {
+  int weight;
+  int position;
+};
+
+/// The vote of the pixel at (dx, dy) from the spot.
+WARPIX_HD SiftAngleVote siftAngleVote(SiftGradient gradient, float dx, float dy, float sigma) {
+  const float t = (dx * dx + dy * dy) * (0.5F / (kSiftAngleSigma * kSiftAngleSigma * sigma * sigma));
+  const int weight = siftWeight(gradient.length, t);
+  return {t < 4.5F ? weight : 0, int((gradient.degrees + 360) * (256.0F * kSiftAngleBins / 360))};
+}
+
+/// Calls `add(bin, amount)`.
+template <class Add>
+WARPIX_HD void castSiftVote(SiftAngleVote vote, Add add) {
+  const int upper = upperShare(vote.weight, vote.position);
+  const unsigned bin = unsigned(vote.position) >> 8;
+  add(bin % kSiftAngleBins, vote.weight - upper);
+  add((bin + 1) % kSiftAngleBins, upper);
+}
+
+WARPIX_HD float smoothedSiftBin(const int* histogram, int bin) {
+  const auto at = [&](int offset) {
+    return float(histogram[(bin + kSiftAngleBins + offset) % kSiftAngleBins]);
+  };
+  return (at(-2) + at(2)) + 4 * (at(-1) + at(1)) + 6 * at(0);
+}
+
+/// The peaks of a smoothed histogram that reach 80% of the highest.
+WARPIX_HD SiftAngles siftAnglesOf(const float* smoothed) {
+  SiftAngles angles = {1, {}};
+  uint64_t taken = 0;
+  float least = 0;
+  WARPIX_UNROLL
+  for (int rank = 0; rank < kSiftMaxAngles; ++rank) {
+    int best = -1;
+    float height = least;
+    for (int bin = 0; bin < kSiftAngleBins; ++bin) {
+      const float value = smoothed[bin];
+      if (value > height && (taken >> bin & 1) == 0 &&
+          value > smoothed[(bin + kSiftAngleBins - 1) % kSiftAngleBins] &&
+          value >= smoothed[(bin + 1) % kSiftAngleBins]) {
+        best = bin;
+        height = value;
+      }
+    }
+    if (best < 0) break;
+    if (rank == 0) least = 0.8F * height;
+    taken |= uint64_t(1) << best;
+    const float offset = peakOffset(smoothed[(best + kSiftAngleBins - 1) % kSiftAngleBins], height,
+                                    smoothed[(best + 1) % kSiftAngleBins]);
+    angles.degrees[rank] = withinTurn((float(best) + offset) * (360.0F / kSiftAngleBins));
+    angles.count = rank + 1;
+  }
+  return angles;
+}
+
+// ---- Descriptors
+
+/// A cell's side, in units of the spot's sigma.
+constexpr float kSiftCellSide = 3;
+/// The histogram has a spare cell on every side and a ninth direction, so that no vote needs a test.
+constexpr int kSiftColumnPitch = kSiftDirections + 1;
+constexpr int kSiftRowPitch = (kSiftCells + 2) * kSiftColumnPitch;
+constexpr int kSiftPaddedLength = (kSiftCells + 2) * kSiftRowPitch;
+
+/// A keypoint's axes, in cells per pixel.
+struct SiftFrame {
+  SiftWindow window;
+  float cosine;
+  float sine;
+  float degrees;
+};
+
+WARPIX_HD SiftFrame siftFrame(const SiftLevels& pyramid, const SiftKeypoint& keypoint) {
+  const auto [sine, cosine] = sinCosDegrees(keypoint.degrees);
+  const float reach = kSiftCellSide * (kSiftCells + 1) / 2 * (std::fabs(sine) + std::fabs(cosine));
+  const SiftWindow window = siftWindow(pyramid, keypoint.spot, reach);
+  const float side = kSiftCellSide * window.sigma;
+  return {window, cosine / side, sine / side, keypoint.degrees};
+}
+
+/// Positions are in 256ths of a bin of the padded histogram, and mean nothing if the weight is 0.
+struct SiftCellVote {
+  int weight;
+  int row;
+  int column;
+  int direction;
+};
+
+/// The vote of the pixel at (dx, dy) from the keypoint.
+WARPIX_HD SiftCellVote siftCellVote(SiftGradient gradient, float dx, float dy, const SiftFrame& frame) {
+  constexpr float kHalf = (kSiftCells + 1) / 2.0F;
+  constexpr unsigned kEnd = 256 * (kSiftCells + 1);
+  const float along = dx * frame.cosine - dy * frame.sine;
+  const float across = dx * frame.sine + dy * frame.cosine;
+  const int weight =
+      siftWeight(gradient.length, (along * along + across * across) * (2.0F / (kSiftCells * kSiftCells)));
+  const auto row = int((across + kHalf) * 256);
+  const auto column = int((along + kHalf) * 256);
+  const auto direction = int((gradient.degrees - frame.degrees + 720) * (256.0F * kSiftDirections / 360));
+  const bool inside = (unsigned(row) < kEnd) & (unsigned(column) < kEnd);
+  return {inside ? weight : 0, row, column, direction & (256 * kSiftDirections - 1)};
+}
+
+/// Calls `add(bin, amount)` for the eight bins around the vote.
+template <class Add>
+WARPIX_HD void castSiftVote(SiftCellVote vote, Add add) {
+  const int first =
+      (vote.row >> 8) * kSiftRowPitch + (vote.column >> 8) * kSiftColumnPitch + (vote.direction >> 8);
+  const int lowerRow = upperShare(vote.weight, vote.row);
+  WARPIX_UNROLL
+  for (int r = 0; r < 2; ++r) {
+    const int inRow = r == 0 ? vote.weight - lowerRow : lowerRow;
+    const int rightCell = upperShare(inRow, vote.column);
+    WARPIX_UNROLL
+    for (int c = 0; c < 2; ++c) {
+      const int inCell = c == 0 ? inRow - rightCell : rightCell;
+      const int next = upperShare(inCell, vote.direction);
+      add(first + r * kSiftRowPitch + c * kSiftColumnPitch, inCell - next);
+      add(first + r * kSiftRowPitch + c * kSiftColumnPitch + 1, next);
+    }
+  }
+}
+
+/// Element `index` of the descriptor, before it is normalised.
+WARPIX_HD uint64_t siftElement(const int* padded, int index) {
+  const int cell = index / kSiftDirections;
+  const int direction = index % kSiftDirections;
+  const int* bins =
+      padded + (cell / kSiftCells + 1) * kSiftRowPitch + (cell % kSiftCells + 1) * kSiftColumnPitch;
+  return uint64_t(bins[direction]) + (direction == 0 ? bins[kSiftDirections] : 0);
+}
+
+/// No element counts for more than a fifth of the descriptor's length.
+WARPIX_HD uint64_t limitedSiftElement(uint64_t element, uint64_t sumOfSquares) {
+  return minOf(element, uint64_t(0.2F * std::sqrt(float(sumOfSquares))));
+}
+
+/// The bytes of a descriptor have a length of 512.
+WARPIX_HD uint8_t siftByte(uint64_t limited, uint64_t sumOfLimited) {
+  return toSample<uint8_t>(512 * std::sqrt(float(limited) / float(maxOf<uint64_t>(sumOfLimited, 1))));
+}
+
+}  // namespace warpix

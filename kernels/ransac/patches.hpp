@@ -1,0 +1,117 @@
+// The kernels that refine a map on pixels. Their images have one channel of floats.
+#pragma once
+
+#include "kernels/common/image_view.hpp"
+
+namespace warpix {
+
+/// Pixel (x, y) of the target is the 5x5 binomial mean (sigma 1) about (x, y) * step of the source.
+struct BinomialKernel {
+  static constexpr const char* kName = "binomial";
+
+  ImageView source;
+  ImageView target;
+  /// 1 or 2.
+  int step = 1;
+};
+
+void launch(const BinomialKernel& kernel, ThreadPool& threads);
+void launch(const BinomialKernel& kernel, CudaStream stream);
+
+WARPIX_HD float binomialMean(float a, float b, float c, float d, float e) {
+  return (a + e) * 0.0625F + (b + d) * 0.25F + c * 0.375F;
+}
+
+/// The mean down a column, with the edge rows repeated. The mean along the row follows it.
+WARPIX_HD float binomialOfColumn(const ImageView& image, int x, int y) {
+  const int last = image.shape.height - 1;
+  return binomialMean(image.row<float>(maxOf(y - 2, 0))[x], image.row<float>(maxOf(y - 1, 0))[x],
+                      image.row<float>(y)[x], image.row<float>(minOf(y + 1, last))[x],
+                      image.row<float>(minOf(y + 2, last))[x]);
+}
+
+/// Sums over a patch of five signals, and of the product of each two. Each column is summed from the top, and
+/// the columns are added from the left.
+struct PatchSums {
+  /// The reference's Laplacian, the reference, the warped input, and the reference's derivatives.
+  enum Signal { L, A, B, X, Y, kSignals };
+  static constexpr int kTerms = kSignals + kSignals * (kSignals + 1) / 2;
+
+  /// `second` is at most `first`.
+  WARPIX_HD static constexpr int productTerm(int first, int second) {
+    return kSignals + first * (first + 1) / 2 + second;
+  }
+
+  float terms[kTerms];
+};
+
+/// Compares a grid of square patches of the reference with what the input shows there.
+struct PatchKernel {
+  static constexpr const char* kName = "patch sums";
+  static constexpr int kSide = 16;
+  /// Pixels this near an image's edge are tainted by the blur's border, and are not used.
+  static constexpr int kMargin = 3;
+
+  ImageView reference;
+  ImageView input;
+  /// From the reference to the input, positive in depth where the two overlap.
+  double toInput[9] = {};
+  /// The first patch's top-left pixel, the distance between patches, and their numbers.
+  int left = 0;
+  int top = 0;
+  int spacing = kSide;
+  int columns = 0;
+  int rows = 0;
+  /// In row order. All zero for a patch that is not wholly inside the input.
+  PatchSums* sums = nullptr;
+
+  WARPIX_HD int patchLeft(int patch) const { return left + patch % columns * spacing; }
+  WARPIX_HD int patchTop(int patch) const { return top + patch / columns * spacing; }
+};
+
+void launch(const PatchKernel& kernel, ThreadPool& threads);
+void launch(const PatchKernel& kernel, CudaStream stream);
+
+/// The map near one patch, measured from the image of its first pixel, so that floats hold it at any size.
+struct PatchMap {
+  int wholeX, wholeY;
+  float fractionX, fractionY;
+  float m[3][2];
+};
+
+#include "kernels/ransac/patches_formulas.inl"
+
+/// False if the patch is not wholly inside the input, or is seen too obliquely to compare.
+WARPIX_HD bool locatePatch(const PatchKernel& kernel, int patch, PatchMap& map) {
+  constexpr float kReach = 16 * PatchKernel::kSide;
+  const double* h = kernel.toInput;
+  const double left = kernel.patchLeft(patch);
+  const double top = kernel.patchTop(patch);
+  const double depth = h[6] * left + h[7] * top + h[8];
+  const double x = (h[0] * left + h[1] * top + h[2]) / depth;
+  const double y = (h[3] * left + h[4] * top + h[5]) / depth;
+  const ImageShape& shape = kernel.input.shape;
+  if (!(depth > 0 && x > 0 && y > 0 && x < shape.width && y < shape.height)) return false;
+  map = {int(x), int(y), float(x - int(x)), float(y - int(y)), {}};
+  WARPIX_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    map.m[0][i] = float((h[i] - x * h[6 + i]) / depth);
+    map.m[1][i] = float((h[3 + i] - y * h[6 + i]) / depth);
+    map.m[2][i] = float(h[6 + i] / depth);
+  }
+  if (!((std::fabs(map.m[2][0]) + std::fabs(map.m[2][1])) * PatchKernel::kSide < 0.5F)) return false;
+  for (int corner = 0; corner < 4; ++corner) {
+    float dx, dy;
+    patchOffset(map, float(corner % 2 * (PatchKernel::kSide - 1)),
+                float((corner >> 1) * (PatchKernel::kSide - 1)), dx, dy);
+    if (!(std::fabs(dx) < kReach && std::fabs(dy) < kReach)) return false;
+    const int column = map.wholeX + int(std::floor(dx));
+    const int row = map.wholeY + int(std::floor(dy));
+    if (minOf(minOf(column, shape.width - 1 - column), minOf(row, shape.height - 1 - row)) <
+        PatchKernel::kMargin)
+      return false;
+  }
+  return true;
+}
+
+}  // namespace warpix

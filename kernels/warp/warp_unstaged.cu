@@ -1,0 +1,110 @@
+// The tiles of a warp that shared memory cannot serve: strong shrinking, the horizon and antialiasing.
+#include "kernels/warp/warp_patch.cuh"
+#include "kernels/warp/warp_pixel.hpp"
+#include "kernels/warp/warp_texel.cuh"
+
+namespace warpix {
+namespace {
+
+/// One copy of this large function serves every kernel here.
+template <class T, int N>
+__device__ __noinline__ void writeAnyPixel(const WarpKernel& kernel, int x, int y) {
+  warpPixel<T, N>(kernel, x, y);
+}
+
+template <class T, int N>
+__global__ void __launch_bounds__(kTileThreads)
+    warpUnstaged(const __grid_constant__ WarpKernel kernel, TileGrid grid, int sharedBytes) {
+  if (sharedBytes != 0) {
+    const Footprint footprint = blockFootprint(kernel, grid);
+    if (showsOnlyFill(kernel, footprint) ||
+        patchFits(footprint, texelBytes(kernel.source.shape.pixelBytes()), sharedBytes))
+      return;
+  }
+  const Column column = threadColumn(kernel, grid);
+  if (column.x >= kernel.target.shape.width) return;
+#pragma unroll 1
+  for (int y = column.top; y < column.top + column.rows; ++y) writeAnyPixel<T, N>(kernel, column.x, y);
+}
+
+/// warpPixel for a pixel of several samples that all lie before the horizon and need no folding. For any
+/// other it writes nothing, and gives false.
+template <class T, int C, int N>
+__device__ bool averageNear(const WarpKernel& kernel, int x, int y) {
+  const Projected<double> centre = project<double>(kernel.inverse, x, y);
+  if (!(centre.depth > 0)) return false;
+  const SampleGrid grid = sampleGridAt(kernel, centre);
+  const int samples = grid.columns * grid.rows;
+  if (samples == 1) return false;
+  TexelWindow<T, C, N> window;
+  double totals[4] = {-0.0, -0.0, -0.0, -0.0};
+#pragma unroll 1
+  for (int row = 0; row < grid.rows; ++row) {
+    const double sampleY = y + sampleShift(row, grid.rows);
+#pragma unroll 1
+    for (int column = 0; column < grid.columns; ++column) {
+      const Projected<double> point = project(kernel.inverse, x + sampleShift(column, grid.columns), sampleY);
+      if (!(point.depth > 0 && fabs(point.x) < kNearLimit && fabs(point.y) < kNearLimit)) return false;
+      const Position position = {nearToFixed(point.x), nearToFixed(point.y)};
+      const int left = position.column() - tapsBefore(N);
+      const int top = position.row() - tapsBefore(N);
+      if (Footprint{left, top, left + N - 1, top + N - 1}.inside(kernel.source.shape)) {
+#pragma unroll
+        for (int i = 0; i < N * N; ++i)
+          window.taps[i / N][i % N] =
+              Texel<T, C>::of(kernel.source.row<T>(top + i / N) + size_t(left + i % N) * C);
+      } else {
+#pragma unroll
+        for (int i = 0; i < N * N; ++i)
+          window.taps[i / N][i % N] = texelWithBorder<T, C>(kernel, left + i % N, top + i / N);
+      }
+#pragma unroll
+      for (int c = 0; c < C; ++c) {
+        totals[c] += blendChannel<N>(window, fractionOf(position.x), fractionOf(position.y), c,
+                                     C % 2 == 0 && c != C - 1 ? C - 1 : -1);
+      }
+    }
+  }
+  T* pixel = kernel.target.row<T>(y) + size_t(x) * C;
+  const auto alpha = float(totals[C - 1] / samples);
+#pragma unroll
+  for (int c = 0; c < C; ++c) {
+    const auto mean = float(totals[c] / samples);
+    pixel[c] = toSample<T>(C % 2 == 0 && c != C - 1 ? unpremultiplied<N>(window, c, mean, alpha) : mean);
+  }
+  return true;
+}
+
+constexpr int kAveragedSide = 8;
+
+/// A shrunk image has few pixels, so each gets a thread, in small blocks.
+template <class T, int C, int N>
+__global__ void __launch_bounds__(kAveragedSide* kAveragedSide)
+    warpAveraged(const __grid_constant__ WarpKernel kernel, TileGrid grid) {
+  const int2 origin = grid.origin();
+  const int x = origin.x + int(threadIdx.x) % kAveragedSide;
+  const int y = origin.y + int(threadIdx.x) / kAveragedSide;
+  if (x >= kernel.target.shape.width || y >= kernel.target.shape.height) return;
+  if (!averageNear<T, C, N>(kernel, x, y)) writeAnyPixel<T, N>(kernel, x, y);
+}
+
+}  // namespace
+
+void launchAveraged(const WarpKernel& kernel, CudaStream stream) {
+  const TileGrid grid(kernel.target.shape, kAveragedSide, kAveragedSide);
+  withPixelType(kernel.source.shape, [&](auto sample, auto channels) {
+    warpAveraged<decltype(sample), decltype(channels)::value, 2>
+        <<<grid.blocks, kAveragedSide * kAveragedSide, 0, stream>>>(kernel, grid);
+  });
+}
+
+void launchUnstagedTiles(const WarpKernel& kernel, const TileGrid& grid, int sharedBytes, CudaStream stream) {
+  withSampleType(kernel.source.shape.type, [&](auto sample) {
+    withTapCount(kernel.interpolation, [&](auto taps) {
+      warpUnstaged<decltype(sample), decltype(taps)::value>
+          <<<grid.blocks, kTileThreads, 0, stream>>>(kernel, grid, sharedBytes);
+    });
+  });
+}
+
+}  // namespace warpix
