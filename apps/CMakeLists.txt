@@ -5,10 +5,10 @@ target_link_libraries(warpix PRIVATE warpix_commands CLI11::CLI11)
 if(WARPIX_DEVELOPER_TARGETS AND NOT WARPIX_SANITIZE)
   warpix_sources(bench_sources bench)
   add_executable(warpix-bench ${bench_sources})
-  target_link_libraries(warpix-bench PRIVATE warpix_vision warpix_io opencv::imgproc ${CMAKE_DL_LIBS})
+  target_link_libraries(warpix-bench PRIVATE warpix_vision warpix_formats opencv::imgproc ${CMAKE_DL_LIBS})
   target_link_options(warpix-bench PRIVATE -no-pie)  # Saves the bundle its relocations.
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/bench/peers ${PROJECT_BINARY_DIR}/peers SYMBOLIC)
 
   add_executable(warpix-samples EXCLUDE_FROM_ALL samples/main.cpp)
-  target_link_libraries(warpix-samples PRIVATE warpix_io)
+  target_link_libraries(warpix-samples PRIVATE warpix_formats)
 endif()

@@ -1,13 +1,13 @@
 # libwarpix.so: the API of include/warpix over the same objects as the program's, with every other symbol hidden.
-foreach(layer core cpu_kernels cuda_kernels device vision codecs io api)
+foreach(layer core cpu_kernels cuda_kernels device vision io formats api)
   if(TARGET warpix_${layer})
     set_target_properties(warpix_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     # Without it, the compiler would not inline a file's own functions.
     target_compile_options(warpix_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
   endif()
 endforeach()
-# The API draws nothing. In objects of their own, these leave OpenCV out of the library.
-set_source_files_properties(lib/io/drawing.cpp lib/io/feature_export.cpp TARGET_DIRECTORY warpix_io
+# The API needs nothing of OpenCV. In objects of their own, its users stay out of the library.
+set_source_files_properties(lib/formats/data/feature_export.cpp TARGET_DIRECTORY warpix_formats
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(exported_symbols ${PROJECT_SOURCE_DIR}/lib/api/exported.map)
@@ -16,7 +16,7 @@ add_library(warpix::warpix ALIAS warpix_library)
 set_target_properties(warpix_library PROPERTIES OUTPUT_NAME warpix EXPORT_NAME warpix LINKER_LANGUAGE CXX
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                       LINK_DEPENDS ${exported_symbols})
-target_link_libraries(warpix_library PRIVATE warpix_vision warpix_io)
+target_link_libraries(warpix_library PRIVATE warpix_vision warpix_formats)
 target_link_options(warpix_library PRIVATE LINKER:--version-script=${exported_symbols} LINKER:--no-undefined)
 target_include_directories(warpix_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(warpix_library INTERFACE cxx_std_17)

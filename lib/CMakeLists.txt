@@ -5,17 +5,19 @@ warpix_layer(warpix_device device PUBLIC warpix_cpu_kernels $<TARGET_NAME_IF_EXI
 
 warpix_layer(warpix_vision vision PUBLIC warpix_device)
 
-warpix_layer(warpix_codecs codecs PUBLIC warpix_device)
+warpix_layer(warpix_io io PUBLIC warpix_core PRIVATE PkgConfig::deflate)
 
-warpix_layer(warpix_io io PUBLIC warpix_codecs
-  PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::imgproc
+warpix_layer(warpix_formats formats PUBLIC warpix_io warpix_device
+  PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::core
           nlohmann_json::nlohmann_json)
-target_include_directories(warpix_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_include_directories(warpix_formats SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
-warpix_layer(warpix_pipeline pipeline PUBLIC warpix_io warpix_device)
+warpix_layer(warpix_visualize visualize PUBLIC warpix_formats warpix_vision PRIVATE opencv::imgproc)
 
-warpix_layer(warpix_commands commands PUBLIC warpix_pipeline warpix_vision)
+warpix_layer(warpix_pipeline pipeline PUBLIC warpix_visualize)
+
+warpix_layer(warpix_commands commands PUBLIC warpix_pipeline)
 target_compile_definitions(warpix_commands PUBLIC WARPIX_VERSION="${PROJECT_VERSION}")
 
-warpix_layer(warpix_api api PRIVATE warpix_vision warpix_io)
+warpix_layer(warpix_api api PRIVATE warpix_vision warpix_formats)
 target_include_directories(warpix_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

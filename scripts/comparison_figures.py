@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints scikit-image's PSNR and SSIM for the pairs in tests/vision/comparison_test.cpp, as rows of its table."""
+"""Prints scikit-image's PSNR and SSIM for the pairs in tests/vision/compare/comparison_test.cpp, as rows of its table."""
 
 import numpy as np
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Learns ORB's sampling pattern and prints lib/vision/orb_pattern.hpp. Needs NumPy.
+"""Learns ORB's sampling pattern and prints lib/vision/features/orb_pattern.hpp. Needs NumPy.
 
 Feature files hold descriptors that were made with the committed pattern, so a new pattern needs a new
 version of those files.

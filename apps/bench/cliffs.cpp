@@ -5,9 +5,9 @@
 #include <map>
 
 #include "apps/bench/bench.hpp"
-#include "vision/canvas.hpp"
-#include "vision/derivatives.hpp"
-#include "vision/warp.hpp"
+#include "vision/filters/derivatives.hpp"
+#include "vision/geometry/canvas.hpp"
+#include "vision/geometry/warp.hpp"
 
 namespace warpix::bench {
 namespace {

@@ -1,11 +1,11 @@
 // The two reductions of `compare` with their downloads, on images that differ everywhere so that no tile is
 // passed over. The rows stand beside a copy of as many bytes.
-#include "vision/comparison.hpp"
+#include "vision/compare/comparison.hpp"
 
 #include <fmt/core.h>
 
 #include "apps/bench/bench.hpp"
-#include "vision/convert.hpp"
+#include "vision/filters/convert.hpp"
 
 namespace warpix::bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "vision/corners.hpp"
+#include "vision/features/corners.hpp"
 
 #include "apps/bench/bench.hpp"
 #include "apps/bench/npp.hpp"

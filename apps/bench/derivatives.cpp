@@ -1,5 +1,5 @@
 // Rows for sobel, gradient and magnitude. Ours go through lib/vision, as the commands do.
-#include "vision/derivatives.hpp"
+#include "vision/filters/derivatives.hpp"
 
 #include "apps/bench/bench.hpp"
 #include "apps/bench/direct_loads.hpp"

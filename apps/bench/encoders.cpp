@@ -2,7 +2,7 @@
 #include <png.h>
 
 #include "apps/bench/bench.hpp"
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 #include "kernels/common/hash.hpp"
 
 namespace warpix::bench {

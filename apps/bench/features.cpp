@@ -1,5 +1,5 @@
 // SIFT and ORB, from an image on the device to 4,000 keypoints and descriptors on the host.
-#include "vision/features.hpp"
+#include "vision/features/features.hpp"
 
 #include <fmt/core.h>
 

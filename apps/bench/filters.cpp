@@ -1,8 +1,8 @@
 #include "apps/bench/bench.hpp"
 #include "apps/bench/python_peer.hpp"
 #include "core/error.hpp"
-#include "vision/convolution.hpp"
-#include "vision/resize.hpp"
+#include "vision/filters/convolution.hpp"
+#include "vision/geometry/resize.hpp"
 
 namespace warpix::bench {
 namespace {

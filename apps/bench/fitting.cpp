@@ -5,7 +5,7 @@
 #include "apps/bench/python_peer.hpp"
 #include "core/error.hpp"
 #include "tests/support/point_pairs.hpp"
-#include "vision/robust_fit.hpp"
+#include "vision/estimation/robust_fit.hpp"
 
 namespace warpix::bench {
 namespace {

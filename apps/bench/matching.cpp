@@ -1,4 +1,4 @@
-#include "vision/matching.hpp"
+#include "vision/features/matching.hpp"
 #include "apps/bench/bench.hpp"
 #include "apps/bench/python_peer.hpp"
 #include "core/error.hpp"

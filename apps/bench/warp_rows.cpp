@@ -3,8 +3,8 @@
 #include "apps/bench/bench.hpp"
 #include "apps/bench/npp.hpp"
 #include "apps/bench/python_peer.hpp"
-#include "vision/canvas.hpp"
-#include "vision/warp.hpp"
+#include "vision/geometry/canvas.hpp"
+#include "vision/geometry/warp.hpp"
 
 namespace warpix::bench {
 namespace {

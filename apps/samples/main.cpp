@@ -6,8 +6,8 @@
 
 #include "core/error.hpp"
 #include "core/matrix3.hpp"
+#include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
-#include "io/image_file.hpp"
 #include "kernels/common/hash.hpp"
 #include "kernels/common/sample.hpp"
 

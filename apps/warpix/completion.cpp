@@ -6,7 +6,7 @@
 #include "apps/warpix/program.hpp"
 #include "commands/framework/suggestion.hpp"
 #include "core/error.hpp"
-#include "io/image_format.hpp"
+#include "formats/image/image_format.hpp"
 #include "pipeline/process.hpp"
 
 namespace warpix {

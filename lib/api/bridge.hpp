@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "core/matrix3.hpp"
 #include "device/device_chooser.hpp"
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 #include "warpix/v1/image.hpp"
 #include "warpix/v1/matrix.hpp"
 

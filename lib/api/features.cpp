@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "api/bridge.hpp"
-#include "vision/features.hpp"
-#include "vision/matching.hpp"
-#include "vision/pixel_refinement.hpp"
+#include "vision/estimation/pixel_refinement.hpp"
+#include "vision/features/features.hpp"
+#include "vision/features/matching.hpp"
 
 namespace warpix::v1 {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "api/bridge.hpp"
-#include "vision/canvas.hpp"
-#include "vision/comparison.hpp"
-#include "vision/convert.hpp"
-#include "vision/derivatives.hpp"
-#include "vision/warp.hpp"
+#include "vision/compare/comparison.hpp"
+#include "vision/filters/convert.hpp"
+#include "vision/filters/derivatives.hpp"
+#include "vision/geometry/canvas.hpp"
+#include "vision/geometry/warp.hpp"
 
 namespace warpix::v1 {
 namespace {

@@ -6,7 +6,7 @@
 #include "commands/common/warp_step.hpp"
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
-#include "vision/common_area.hpp"
+#include "vision/geometry/common_area.hpp"
 
 namespace warpix {
 namespace {

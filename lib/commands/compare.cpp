@@ -1,16 +1,56 @@
 #include <algorithm>
 
 #include "commands/commands.hpp"
-#include "commands/compare/html_report.hpp"
-#include "commands/compare/junit_report.hpp"
 #include "commands/framework/planning.hpp"
 #include "io/atomic_file.hpp"
-#include "pipeline/file_status.hpp"
+#include "io/file_status.hpp"
+#include "pipeline/compare/finding.hpp"
 #include "pipeline/process.hpp"
-#include "vision/difference_picture.hpp"
+#include "visualize/difference_picture.hpp"
+#include "visualize/html_report.hpp"
+#include "visualize/junit_report.hpp"
 
 namespace warpix {
 namespace {
+
+PixelBounds ignoredBoxOf(const std::string& text) {
+  const std::vector<double> box = parseNumberList(text).value_or(std::vector<double>());
+  const auto isCoordinate = [](double value) {
+    return std::fabs(value) <= kMaxSide && value == std::floor(value);
+  };
+  if (box.size() != 4 || !std::ranges::all_of(box, isCoordinate) || box[2] < 1 || box[3] < 1)
+    throw UsageError("--ignore: expected X,Y,W,H in whole pixels with W and H of 1 or more, not '{}'", text);
+  return {int(box[0]), int(box[1]), int(box[0] + box[2] - 1), int(box[1] + box[3] - 1)};
+}
+
+Options criteriaOptions() {
+  return {
+      {"--tolerance", "T", "A sample or a number may be off by this much, in its own units", "0"},
+      {"--max-differing", "N|P%", "Pass with up to this many differing pixels or numbers"},
+      {"--min-psnr", "DB", "Pass with at least this PSNR"},
+      {"--min-ssim", "S", "Pass with at least this SSIM"},
+      {.name = "--ignore",
+       .value = "X,Y,W,H",
+       .help = "Leave out this box; may be repeated",
+       .repeatable = true},
+  };
+}
+
+Criteria criteriaOf(const Arguments& arguments) {
+  Criteria criteria{.tolerance = arguments.number("--tolerance", 0)};
+  if (std::optional<std::string> text = arguments.optionalText("--max-differing")) {
+    criteria.inPercent = text->ends_with('%');
+    if (criteria.inPercent) text->pop_back();
+    const double most = parseNumber(*text).value_or(-1);
+    if (!(most >= 0 && (criteria.inPercent ? most <= 100 : std::isfinite(most) && most == std::floor(most))))
+      arguments.reject("--max-differing", "a whole number, or a share from 0% to 100%");
+    criteria.maxDiffering = most;
+  }
+  if (arguments.has("--min-psnr")) criteria.minPsnr = arguments.number("--min-psnr");
+  if (arguments.has("--min-ssim")) criteria.minSsim = arguments.number("--min-ssim", -1, 1);
+  for (const std::string& box : arguments.all("--ignore")) criteria.ignored.push_back(ignoredBoxOf(box));
+  return criteria;
+}
 
 /// The file that a report's flag names, or nothing.
 std::string reportPathOf(const Arguments& arguments, std::string_view flag) {
@@ -83,7 +123,7 @@ class GoldenComparison {
 
     if (needs.pages) {
       const ScopedTimer timer(task.profile(), "draw");
-      const PairPictures pictures = takePictures(task.threads(), finding, criteria_);
+      const PairPictures pictures = takePictures(task.threads(), finding);
       if (html) task.text() = html_.render(task.threads(), pictures);
       if (diff && pictures.marks && pictures.golden) {
         const Image picture = paintMarks(task.threads(), *pictures.marks, *pictures.golden);
@@ -92,6 +132,16 @@ class GoldenComparison {
       }
     }
     if (update_ && pair.actual.exists) accept(task, pair, finding);
+  }
+
+  /// Moves the pages out of the finding.
+  PairPictures takePictures(ThreadPool& threads, Finding& finding) const {
+    PairPictures pages{std::exchange(finding.golden, {}), std::exchange(finding.actual, {})};
+    if (pages.golden && pages.actual && finding.mismatch.empty()) {
+      const IgnoredArea ignored(pages.golden->shape(), criteria_.ignored);
+      pages.marks = markPixels(threads, *pages.golden, *pages.actual, criteria_.tolerance, ignored);
+    }
+    return displayable(threads, std::move(pages));
   }
 
   void accept(Task& task, const FilePair& pair, const Finding& finding) const {
@@ -110,8 +160,8 @@ class GoldenComparison {
     } else if (record.status() != Status::Error && !record.message().empty()) {
       writeStdout(printable(outcome.input.name + ": " + record.message()) + '\n');
     }
-    if (!junitPath_.empty()) junit_.add(outcome);
-    if (!htmlPath_.empty()) html_.add(outcome);
+    if (!junitPath_.empty()) junit_.add(record);
+    if (!htmlPath_.empty()) html_.add(record, outcome.text);
   }
 
   Invocation& call_;

@@ -2,8 +2,8 @@
 #include "commands/common/filter_border.hpp"
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
-#include "io/kernel_file.hpp"
-#include "vision/convolution.hpp"
+#include "formats/data/kernel_file.hpp"
+#include "vision/filters/convolution.hpp"
 
 namespace warpix {
 namespace {

@@ -1,12 +1,12 @@
-#include "vision/corners.hpp"
+#include "vision/features/corners.hpp"
 
 #include "commands/commands.hpp"
 #include "commands/common/json_rows.hpp"
 #include "commands/common/region.hpp"
 #include "commands/framework/report_job.hpp"
 #include "core/error.hpp"
-#include "io/drawing.hpp"
-#include "io/npy.hpp"
+#include "formats/data/npy.hpp"
+#include "visualize/drawing.hpp"
 
 namespace warpix {
 namespace {

@@ -4,8 +4,8 @@
 #include "commands/common/region.hpp"
 #include "commands/framework/report_job.hpp"
 #include "core/error.hpp"
-#include "io/drawing.hpp"
-#include "io/feature_file.hpp"
+#include "formats/data/feature_file.hpp"
+#include "visualize/drawing.hpp"
 
 namespace warpix {
 namespace {

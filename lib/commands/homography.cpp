@@ -5,7 +5,7 @@
 #include "commands/common/registration.hpp"
 #include "commands/framework/report_job.hpp"
 #include "core/error.hpp"
-#include "io/matrix_file.hpp"
+#include "formats/data/matrix_file.hpp"
 
 namespace warpix {
 namespace {

@@ -5,10 +5,10 @@
 #include "commands/framework/image_step.hpp"
 #include "commands/framework/planning.hpp"
 #include "core/error.hpp"
+#include "formats/data/point_table.hpp"
+#include "formats/data/yolo_labels.hpp"
 #include "io/atomic_file.hpp"
-#include "io/point_table.hpp"
 #include "io/text_file.hpp"
-#include "io/yolo_labels.hpp"
 #include "pipeline/process.hpp"
 
 namespace warpix {

@@ -1,4 +1,4 @@
-#include "vision/resize.hpp"
+#include "vision/geometry/resize.hpp"
 
 #include "commands/commands.hpp"
 #include "commands/common/warp_step.hpp"

@@ -4,8 +4,8 @@
 #include "commands/framework/image_job.hpp"
 #include "commands/framework/planning.hpp"
 #include "core/error.hpp"
-#include "io/frame_store.hpp"
-#include "vision/stacking.hpp"
+#include "pipeline/frame_store.hpp"
+#include "vision/filters/stacking.hpp"
 
 namespace warpix {
 namespace {

@@ -1,7 +1,7 @@
 #include "commands/commands.hpp"
 #include "commands/framework/report_job.hpp"
 #include "core/error.hpp"
-#include "vision/statistics.hpp"
+#include "vision/filters/statistics.hpp"
 
 namespace warpix {
 namespace {

@@ -6,7 +6,7 @@
 #include "commands/common/warp_step.hpp"
 #include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
-#include "io/matrix_file.hpp"
+#include "formats/data/matrix_file.hpp"
 
 namespace warpix {
 namespace {

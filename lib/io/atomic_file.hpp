@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "io/sink.hpp"
+#include "io/byte_sink.hpp"
 
 namespace warpix {
 

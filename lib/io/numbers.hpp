@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "io/source.hpp"
+#include "io/byte_source.hpp"
 
 namespace warpix {
 

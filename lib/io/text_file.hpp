@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/source.hpp"
+#include "io/byte_source.hpp"
 
 namespace warpix {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "io/sink.hpp"
+#include "io/byte_sink.hpp"
 
 namespace warpix {
 

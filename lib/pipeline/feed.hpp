@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 #include "pipeline/inputs.hpp"
 
 namespace warpix {

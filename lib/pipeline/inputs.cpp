@@ -5,9 +5,9 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "io/source.hpp"
+#include "io/byte_source.hpp"
+#include "io/file_status.hpp"
 #include "kernels/common/hash.hpp"
-#include "pipeline/file_status.hpp"
 
 namespace warpix {
 namespace {

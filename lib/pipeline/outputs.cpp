@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "core/error.hpp"
-#include "pipeline/file_status.hpp"
+#include "io/file_status.hpp"
 
 namespace warpix {
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "io/sink.hpp"
+#include "io/byte_sink.hpp"
 
 namespace warpix {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/profile.hpp"
-#include "pipeline/record.hpp"
+#include "formats/data/record.hpp"
 
 namespace warpix {
 

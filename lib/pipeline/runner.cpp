@@ -5,7 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/turns.hpp"
-#include "device/jpeg_engine.hpp"
+#include "formats/image/jpeg/engine.hpp"
 #include "pipeline/process.hpp"
 #include "pipeline/progress.hpp"
 

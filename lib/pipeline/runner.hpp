@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "device/device_chooser.hpp"
+#include "formats/data/record.hpp"
+#include "formats/image/jpeg/offload.hpp"
 #include "pipeline/feed.hpp"
-#include "pipeline/jpeg_offload.hpp"
 #include "pipeline/memory_budget.hpp"
-#include "pipeline/record.hpp"
 
 namespace warpix {
 

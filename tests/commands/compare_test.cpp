@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "core/text.hpp"
+#include "formats/data/npy.hpp"
+#include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
-#include "io/image_file.hpp"
-#include "io/npy.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"

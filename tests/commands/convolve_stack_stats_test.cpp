@@ -1,4 +1,4 @@
-#include "io/npy.hpp"
+#include "formats/data/npy.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"
 

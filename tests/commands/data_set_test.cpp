@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
-#include "io/image_file.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "io/feature_file.hpp"
+#include "formats/data/feature_file.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"

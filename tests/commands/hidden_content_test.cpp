@@ -1,8 +1,8 @@
 // Files that hold more than their decoded pages show are neither cut down nor passed as equal.
 #include <map>
 
-#include "io/npy.hpp"
-#include "tests/io/image_files.hpp"
+#include "formats/data/npy.hpp"
+#include "tests/formats/image/image_files.hpp"
 #include "tests/support/shell.hpp"
 
 namespace warpix::test {

@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 #include "pipeline/inputs.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "io/npy.hpp"
+#include "formats/data/npy.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"

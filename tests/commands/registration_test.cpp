@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"

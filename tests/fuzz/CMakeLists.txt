@@ -10,9 +10,9 @@ add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-san
 add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed)
 
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp
-     ${root}/lib/codecs/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/encode.cpp
+     ${root}/lib/formats/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/encode.cpp
      ${root}/kernels/png/encode.cpp ${root}/kernels/jpeg/scan_check.cpp)
-list(FILTER parser_sources EXCLUDE REGEX "/(drawing|feature_export)\\.cpp$")
+list(FILTER parser_sources EXCLUDE REGEX "/(feature_export|offload|engine|engine_batches)\\.cpp$")
 add_library(parsers STATIC ${parser_sources} images.cpp main.cpp)
 target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED WARPIX_WITH_CUDA=0 HWY_COMPILE_ONLY_STATIC)
 target_include_directories(parsers PUBLIC ${root} ${root}/lib)

@@ -1,4 +1,4 @@
-#include "io/each_file.hpp"
+#include "formats/data/each_file.hpp"
 #include "io/text_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

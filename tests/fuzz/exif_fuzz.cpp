@@ -1,5 +1,5 @@
 // EXIF blocks: the orientation, and taking them apart and together again.
-#include "io/exif.hpp"
+#include "formats/image/exif.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void warpix::fuzz::parse(ByteSpan input) {

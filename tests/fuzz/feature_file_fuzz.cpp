@@ -1,5 +1,5 @@
 // NPZ archives of features, and NPY arrays of descriptors.
-#include "io/feature_file.hpp"
+#include "formats/data/feature_file.hpp"
 #include "io/zip.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "io/source.hpp"
+#include "io/byte_source.hpp"
 
 namespace warpix::fuzz {
 

@@ -1,5 +1,5 @@
-#include "io/image_file.hpp"
-#include "io/screened_jpeg.hpp"
+#include "formats/image/image_file.hpp"
+#include "formats/image/jpeg/baseline.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace warpix::fuzz {

@@ -1,4 +1,4 @@
-#include "io/matrix_file.hpp"
+#include "formats/data/matrix_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void warpix::fuzz::parse(ByteSpan input) {

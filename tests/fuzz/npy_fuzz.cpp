@@ -1,5 +1,5 @@
 // NPY as an array, an image, a volume and frames.
-#include "io/npy.hpp"
+#include "formats/data/npy.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void warpix::fuzz::parse(ByteSpan input) {

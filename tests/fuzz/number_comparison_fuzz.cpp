@@ -1,6 +1,6 @@
 // The texts, arrays and archives that `compare` reads: a file against itself, and its halves against each
 // other.
-#include "io/number_comparison.hpp"
+#include "formats/data/number_comparison.hpp"
 #include "io/zip.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

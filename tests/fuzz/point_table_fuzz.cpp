@@ -1,4 +1,4 @@
-#include "io/point_table.hpp"
+#include "formats/data/point_table.hpp"
 #include "io/text_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

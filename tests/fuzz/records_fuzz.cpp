@@ -1,4 +1,4 @@
-#include "io/records.hpp"
+#include "formats/data/saved_records.hpp"
 #include "io/text_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "io/table.hpp"
+#include "formats/data/table.hpp"
 #include "io/text_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

@@ -1,5 +1,5 @@
+#include "formats/data/yolo_labels.hpp"
 #include "io/text_file.hpp"
-#include "io/yolo_labels.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void warpix::fuzz::parse(ByteSpan input) {

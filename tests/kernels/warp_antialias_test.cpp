@@ -1,7 +1,7 @@
 #include "kernels/warp/warp_tile.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
-#include "vision/canvas.hpp"
+#include "vision/geometry/canvas.hpp"
 
 namespace warpix::test {
 namespace {

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
-#include "io/image_file.hpp"
 #include "pipeline/inputs.hpp"
 #include "tests/support/data.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/framework/command.hpp"
-#include "vision/derivatives.hpp"
+#include "vision/filters/derivatives.hpp"
 
 namespace warpix {
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "commands/framework/arguments.hpp"
-#include "io/each_file.hpp"
+#include "formats/data/each_file.hpp"
 #include "pipeline/inputs.hpp"
-#include "vision/polygon.hpp"
+#include "vision/geometry/polygon.hpp"
 
 namespace warpix {
 

@@ -1,7 +1,7 @@
 #include "commands/common/feature_input.hpp"
 
 #include "core/error.hpp"
-#include "io/feature_file.hpp"
+#include "formats/data/feature_file.hpp"
 #include "io/zip.hpp"
 
 namespace warpix {

@@ -3,7 +3,7 @@
 
 #include "commands/common/region.hpp"
 #include "commands/framework/report_job.hpp"
-#include "vision/features.hpp"
+#include "vision/features/features.hpp"
 
 namespace warpix {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "commands/framework/arguments.hpp"
-#include "io/source.hpp"
+#include "io/byte_source.hpp"
 
 namespace warpix {
 

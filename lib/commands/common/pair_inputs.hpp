@@ -2,7 +2,7 @@
 // all.
 #pragma once
 
-#include "io/pair_file.hpp"
+#include "formats/data/pair_file.hpp"
 #include "pipeline/runner.hpp"
 
 namespace warpix {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/framework/arguments.hpp"
-#include "io/each_file.hpp"
+#include "formats/data/each_file.hpp"
 
 namespace warpix {
 

@@ -5,8 +5,8 @@
 #include "commands/framework/command.hpp"
 #include "core/point_pair.hpp"
 #include "device/per_device.hpp"
-#include "io/drawing.hpp"
-#include "vision/matching.hpp"
+#include "vision/features/matching.hpp"
+#include "visualize/drawing.hpp"
 
 namespace warpix {
 

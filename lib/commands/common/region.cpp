@@ -1,8 +1,8 @@
 #include "commands/common/region.hpp"
 
 #include "commands/common/named_file.hpp"
-#include "io/image_file.hpp"
-#include "vision/region_mask.hpp"
+#include "formats/image/image_file.hpp"
+#include "vision/features/region_mask.hpp"
 
 namespace warpix {
 

@@ -1,6 +1,6 @@
 #include "commands/common/registration.hpp"
 
-#include "vision/pixel_refinement.hpp"
+#include "vision/estimation/pixel_refinement.hpp"
 
 namespace warpix {
 

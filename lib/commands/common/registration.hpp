@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/common/reference.hpp"
-#include "vision/robust_fit.hpp"
+#include "vision/estimation/robust_fit.hpp"
 
 namespace warpix {
 

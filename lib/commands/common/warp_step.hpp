@@ -3,8 +3,8 @@
 
 #include "commands/framework/arguments.hpp"
 #include "commands/framework/image_task.hpp"
-#include "vision/polygon.hpp"
-#include "vision/warp.hpp"
+#include "vision/geometry/polygon.hpp"
+#include "vision/geometry/warp.hpp"
 
 namespace warpix {
 

@@ -1,7 +1,7 @@
 #include "commands/framework/image_storage.hpp"
 
 #include "core/error.hpp"
-#include "vision/convert.hpp"
+#include "vision/filters/convert.hpp"
 
 namespace warpix {
 

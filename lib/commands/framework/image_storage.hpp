@@ -3,7 +3,7 @@
 
 #include "commands/framework/arguments.hpp"
 #include "device/stream.hpp"
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 
 namespace warpix {
 

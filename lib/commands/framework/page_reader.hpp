@@ -2,9 +2,9 @@
 #pragma once
 
 #include "commands/framework/image_step.hpp"
-#include "io/image_file.hpp"
+#include "formats/image/image_file.hpp"
 #include "pipeline/runner.hpp"
-#include "vision/polygon.hpp"
+#include "vision/geometry/polygon.hpp"
 
 namespace warpix {
 

@@ -1,0 +1,26 @@
+// Files of keypoints and descriptors. docs/features.md gives the layouts. Failures are Errors.
+#pragma once
+
+#include "core/features.hpp"
+#include "io/byte_sink.hpp"
+
+namespace warpix {
+
+/// It rises when the layout changes, or when descriptors stop matching those of earlier releases.
+constexpr int kFeatureFileVersion = 1;
+
+// The writers take features that have keypoints.
+
+void writeFeatureNpz(Sink& sink, const Features& features);
+/// For `colmap feature_importer`. SIFT only.
+void writeColmapFeatures(Sink& sink, const Features& features);
+/// For OpenCV's FileStorage.
+void writeOpenCvFeatures(Sink& sink, const Features& features);
+
+/// Whether the content is an NPZ archive or an NPY array of up to two axes. It takes nothing from the source.
+bool holdsFeatures(Source& source);
+
+/// From a source that holdsFeatures. An NPY array gives bare descriptors.
+Features readFeatures(Source& source);
+
+}  // namespace warpix

@@ -1,0 +1,23 @@
+// The weights of a filter, from a command line or a file. Failures are Errors.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "io/byte_source.hpp"
+
+namespace warpix {
+
+struct WeightTable {
+  /// In row order.
+  std::vector<double> weights;
+  size_t width = 0;
+};
+
+/// Such as "1,2,1;2,4,2;1,2,1". Spaces may stand for the commas.
+WeightTable parseInlineKernel(std::string_view text);
+
+/// A table of numbers as text, or an NPY array of one or two axes.
+WeightTable readKernelFile(Source source);
+
+}  // namespace warpix

@@ -1,0 +1,72 @@
+// What became of one input, as a line of JSON.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace warpix {
+
+enum class Status { Ok, Skipped, Differs, NoModel, Error };
+
+/// As records spell it.
+const char* statusName(Status status);
+
+/// Appends text, a number or a range of any of these. A float gets the fewest digits that read back exactly,
+/// and null if it is not finite.
+template <class T>
+void appendJson(std::string& json, const T& value) {
+  if constexpr (std::is_convertible_v<T, std::string_view>) {
+    json += jsonString(value);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    json += std::isfinite(value) ? fmt::format("{}", value) : "null";
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    json += fmt::format("{}", value);
+  } else {
+    json += '[';
+    for (const auto& element : value) {
+      if (json.back() != '[') json += ',';
+      appendJson(json, element);
+    }
+    json += ']';
+  }
+}
+
+/// Written as text straight away, since a record may hold millions of numbers that a document tree would box.
+class Record {
+ public:
+  explicit Record(std::string file) : file_(std::move(file)) {}
+
+  const std::string& file() const { return file_; }
+  Status status() const { return status_; }
+  const std::string& message() const { return message_; }
+  /// Differs, NoModel and Error come with a message.
+  void setStatus(Status status, std::string message = {});
+
+  /// Fields keep the order in which they were first set.
+  template <class T>
+  void set(std::string_view key, const T& value) {
+    std::string json;
+    appendJson(json, value);
+    setJson(key, std::move(json));
+  }
+  void setJson(std::string_view key, std::string json);
+
+  /// With its newline. A name that is not UTF-8 also gets its exact bytes, as `file_hex`.
+  std::string line() const;
+
+ private:
+  std::string file_;
+  Status status_ = Status::Ok;
+  std::string message_;
+  std::vector<std::pair<std::string, std::string>> fields_;
+};
+
+}  // namespace warpix

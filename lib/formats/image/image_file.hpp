@@ -1,0 +1,120 @@
+// Reading and writing images page by page, in any format. Images are on the host; failures are Errors.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/image.hpp"
+#include "core/thread_pool.hpp"
+#include "formats/image/image_format.hpp"
+#include "io/byte_sink.hpp"
+#include "io/byte_source.hpp"
+#include "kernels/jpeg/planes.hpp"
+
+namespace warpix {
+
+/// What travels with the pixels, wherever the output's format has room for it.
+struct Metadata {
+  /// A TIFF structure, without JPEG's "Exif" prefix.
+  Bytes exif;
+  Bytes icc;
+  /// If not empty, the samples are 8-bit indices, and this is red, green, blue and alpha of each in turn.
+  Bytes palette;
+};
+
+/// The most pages that one file may have.
+constexpr int kMaxPages = 1'000'000;
+
+struct ReadOptions {
+  uint64_t maxPixels = uint64_t(1) << 30;
+  /// Turns the pixels upright. The orientation in the metadata is reset either way.
+  bool applyOrientation = true;
+  /// A three-dimensional NPY array is (D,H,W) rather than (H,W,C).
+  bool volume = false;
+  /// The samples are labels: PNG, TIFF and BMP give palette indices, and PNM is not scaled by its maximum.
+  bool labels = false;
+};
+
+struct ScreenedJpeg;
+
+class ImageReader {
+ public:
+  /// The content decides the format. This reads headers only, and refuses what is over a limit.
+  ImageReader(Source source, const ReadOptions& options);
+  ImageReader(ImageReader&&) noexcept;
+  ~ImageReader();
+
+  const ImageFormat& format() const;
+  int pageCount() const;
+  /// Of the page that read() gives next, known without decoding it.
+  ImageShape shape();
+  /// The next page.
+  Image read();
+  /// Of the page that was read last.
+  const Metadata& metadata() const;
+  /// Whether other stored samples could read the same: wider ones than f32, CMYK and premultiplied alpha.
+  bool roundsSamples() const;
+
+  /// For decoding elsewhere: how the next page is stored, if it is an ordinary baseline JPEG.
+  std::optional<PlaneLayout> planeLayout();
+  /// Takes that page apart. False if its tables or markers have any flaw; read() then judges it.
+  bool screenJpeg(ScreenedJpeg& screened);
+  /// Counts that page as read.
+  void skip();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+struct WriteOptions {
+  /// JPEG's is 95 if not given, and WebP is then lossless.
+  std::optional<int> quality;
+  /// JPEG: 4:2:0 rather than 4:4:4.
+  bool subsampleChroma = true;
+  /// PNG and TIFF: `--compression small` rather than `fast`.
+  bool small = false;
+  int pageCount = 1;
+  /// NPY: pages of one channel are (D,H,W) rather than (P,H,W,1).
+  bool volume = false;
+  /// If not 0, the channels are vectors of this many components and none is alpha. With several vectors
+  /// to a pixel, NPY stores (H,W,C,components) and other formats refuse.
+  int vectorComponents = 0;
+};
+
+class Stream;
+
+/// Whether ImageWriter::writeOnDevice() takes such a page. It refuses what ImageWriter::write() would.
+bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape);
+
+class ImageWriter {
+ public:
+  ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options, ThreadPool& threads);
+  ~ImageWriter();
+
+  /// Refuses a depth, alpha or page count that the format cannot hold, and names the remedy.
+  void write(const Image& page, const Metadata& metadata = {});
+  /// The same bytes from a page on the stream's device, which compresses it. It has no palette.
+  void writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata = {});
+  /// Call it once, after the last page.
+  void finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The only page of a file. Several pages are an Error.
+Image readImage(Source source, const ReadOptions& options = {});
+Image readImage(const std::string& path, const ReadOptions& options = {});
+
+/// The bytes of a file that holds one image.
+std::string encodeImage(const Image& image, const ImageFormat& format, ThreadPool& threads,
+                        const WriteOptions& options = {}, const Metadata& metadata = {});
+
+/// The bytes of the next PNM, PAM or NPY frame in a stream, and nothing at its end. Any other content is one
+/// frame that lasts to the end. It reads no further than the frame, so a live pipe is never held up.
+/// After an Error the next frame cannot be found, so the stream is of no more use.
+std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options);
+
+}  // namespace warpix

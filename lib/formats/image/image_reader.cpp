@@ -1,0 +1,121 @@
+#include <cctype>
+
+#include "formats/image/codec.hpp"
+#include "formats/image/exif.hpp"
+#include "formats/image/icc.hpp"
+#include "formats/image/image_file.hpp"
+#include "formats/image/pixel_layout.hpp"
+
+namespace warpix {
+namespace {
+
+const ImageFormat& formatOfContent(Source& source) {
+  const ByteSpan firstBytes = source.peek(kSignatureBytes);
+  if (firstBytes.empty()) throw Error("the file is empty");
+  const ImageFormat* format = recogniseImageFormat(firstBytes);
+  if (format == nullptr) throw Error("not an image in a known format (`warpix info` lists them)");
+  return *format;
+}
+
+}  // namespace
+
+struct ImageReader::State {
+  Source source;
+  ReadOptions options;
+  const ImageFormat& format;
+  /// All that a pipe held, since decoders seek.
+  std::optional<Source> drained;
+  std::unique_ptr<Decoder> decoder;
+  int pagesRead = 0;
+  std::optional<PageHeader> next;
+  int nextOrientation = kUpright;
+  PageHeader last;
+
+  State(Source input, const ReadOptions& readOptions)
+      : source(std::move(input)), options(readOptions), format(formatOfContent(source)) {
+    if (!source.size()) drained.emplace(source.rest());
+    decoder = format.makeDecoder(drained ? *drained : source, options);
+    nextHeader();
+  }
+
+  PageHeader& nextHeader() {
+    if (next) return *next;
+    if (pagesRead == decoder->pageCount()) throw Error("the file has no more pages");
+    PageHeader& header = next.emplace(decoder->readHeader());
+    nextOrientation = takeOrientation(header.metadata.exif);
+    if (!options.applyOrientation) nextOrientation = kUpright;
+    if (!iccDescribes(header.metadata.icc, header.shape)) header.metadata.icc.clear();
+    return header;
+  }
+};
+
+ImageReader::ImageReader(Source source, const ReadOptions& options)
+    : state_(std::make_unique<State>(std::move(source), options)) {}
+
+ImageReader::ImageReader(ImageReader&&) noexcept = default;
+ImageReader::~ImageReader() = default;
+
+const ImageFormat& ImageReader::format() const { return state_->format; }
+
+int ImageReader::pageCount() const { return state_->decoder->pageCount(); }
+
+ImageShape ImageReader::shape() {
+  const ImageShape stored = state_->nextHeader().shape;
+  return uprightShape(stored, state_->nextOrientation);
+}
+
+Image ImageReader::read() {
+  Image page(state_->nextHeader().shape);
+  state_->decoder->decode(page);
+  skip();
+  if (state_->nextOrientation != kUpright) page = uprightCopy(page, state_->nextOrientation);
+  return page;
+}
+
+const Metadata& ImageReader::metadata() const { return state_->last.metadata; }
+
+bool ImageReader::roundsSamples() const { return state_->last.roundsSamples; }
+
+std::optional<PlaneLayout> ImageReader::planeLayout() {
+  state_->nextHeader();
+  std::optional<PlaneLayout> layout = state_->decoder->planeLayout();
+  if (layout) layout->orientation = state_->nextOrientation;
+  return layout;
+}
+
+bool ImageReader::screenJpeg(ScreenedJpeg& screened) {
+  state_->nextHeader();
+  return state_->decoder->screenJpeg(screened);
+}
+
+void ImageReader::skip() {
+  state_->last = std::move(state_->nextHeader());
+  state_->next.reset();
+  ++state_->pagesRead;
+}
+
+Image readImage(Source source, const ReadOptions& options) {
+  ImageReader reader(std::move(source), options);
+  if (reader.pageCount() > 1)
+    throw Error("the file has {} pages, and one image is needed", reader.pageCount());
+  return reader.read();
+}
+
+Image readImage(const std::string& path, const ReadOptions& options) {
+  return readImage(Source::open(path), options);
+}
+
+std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options) {
+  const bool first = stream.position() == 0;
+  while (!first && !stream.peek(1).empty() && std::isspace(stream.peek(1)[0]) != 0) stream.get();
+  if (stream.peek(1).empty()) return std::nullopt;
+  const ImageFormat* format = recogniseImageFormat(stream.peek(2));
+  if (format != nullptr && format->skipFrame != nullptr) {
+    return stream.record([&] { format->skipFrame(stream, options); });
+  }
+  formatOfContent(stream);  // An endless stream of something else must not fill the memory.
+  const ByteSpan all = stream.rest();
+  return Bytes(all.begin(), all.end());
+}
+
+}  // namespace warpix

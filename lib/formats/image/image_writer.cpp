@@ -1,0 +1,119 @@
+#include "formats/image/codec.hpp"
+#include "formats/image/icc.hpp"
+#include "formats/image/image_file.hpp"
+#include "formats/image/pixel_layout.hpp"
+
+namespace warpix {
+namespace {
+
+void checkDepthFits(const ImageFormat& format, SampleType type) {
+  const unsigned needed = type == SampleType::U8    ? kHolds8Bit
+                          : type == SampleType::U16 ? kHolds16Bit
+                                                    : kHoldsFloat;
+  if (format.has(needed)) return;
+  const char* depths = !format.has(kHolds8Bit) ? "float" : format.has(kHolds16Bit) ? "8 or --depth 16" : "8";
+  throw Error("{} cannot hold {} samples; convert them with --depth {}, or write {}", format.name,
+              depthName(type), depths, type == SampleType::F32 ? "tif or npy" : "png or tif");
+}
+
+/// The fewest channels in which the format stores the page without loss.
+int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vectors) {
+  const int channels = shape.channels;
+  if (format.has(kHoldsManyChannels)) return channels;
+  if (channels > 4) throw Error("{} cannot hold {} channels; write npy", format.name, channels);
+  if (vectors && format.has(kHoldsVectors)) return channels;
+  if (shape.hasAlpha() && !vectors) {
+    if (channels == 2 && format.has(kHoldsGreyAlpha)) return 2;
+    if (format.has(kHoldsRgba)) return 4;
+    throw Error("{} cannot hold alpha; flatten it with --background V[,V,V], or write {}", format.name,
+                shape.type == SampleType::F32 ? "tif or npy" : "png");
+  }
+  if (channels == 1 && format.has(kHoldsGrey)) return 1;
+  if (channels <= 3 && format.has(kHoldsRgb)) return 3;
+  throw Error("{} cannot hold {} channels; write {}", format.name, channels,
+              vectors ? "tif or npy" : "ppm or pnm");
+}
+
+/// Refuses a page that the format cannot hold.
+int channelsToWrite(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
+  const int components = options.vectorComponents;
+  if (components != 0 && shape.channels > components && !format.has(kHoldsManyChannels)) {
+    throw Error("{} cannot hold a vector for each channel; write npy", format.name);
+  }
+  checkDepthFits(format, shape.type);
+  if (std::max(shape.width, shape.height) > format.maxSide) {
+    throw Error("{} cannot hold {}x{} pixels, as its limit is {} a side; write png or tif", format.name,
+                shape.width, shape.height, format.maxSide);
+  }
+  return storedChannels(format, shape, components != 0);
+}
+
+Metadata metadataToWrite(Metadata metadata, const ImageShape& stored) {
+  if (!iccDescribes(metadata.icc, stored)) metadata.icc.clear();
+  if (stored.channels != 1 || stored.type != SampleType::U8) metadata.palette.clear();
+  return metadata;
+}
+
+}  // namespace
+
+bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
+  return format.encodeOnDevice != nullptr && !options.small &&
+         channelsToWrite(format, options, shape) == shape.channels;
+}
+
+struct ImageWriter::State {
+  const ImageFormat& format;
+  EncoderContext context;
+  std::unique_ptr<Encoder> encoder;
+  int pagesWritten = 0;
+};
+
+ImageWriter::ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options,
+                         ThreadPool& threads) {
+  if (!isWritable(format)) throw Error("{} is only read; write png instead", format.name);
+  if (options.pageCount > 1 && !format.has(kHoldsPages)) {
+    throw Error("{} cannot hold {} pages; write tif or npy", format.name, options.pageCount);
+  }
+  const EncoderContext context{sink, options, threads};
+  state_ = std::make_unique<State>(State{format, context, format.makeEncoder(context)});
+}
+
+ImageWriter::~ImageWriter() = default;
+
+void ImageWriter::write(const Image& page, const Metadata& metadata) {
+  const int channels = channelsToWrite(state_->format, state_->context.options, page.shape());
+  const int components = state_->context.options.vectorComponents;
+  Image widened;
+  if (channels != page.channels())
+    widened = components == 2 ? withZeroThirdChannel(page) : greyAsColour(page);
+  const Image& stored = channels == page.channels() ? page : widened;
+  state_->encoder->encode(stored, metadataToWrite(metadata, stored.shape()));
+  ++state_->pagesWritten;
+}
+
+void ImageWriter::writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata) {
+  if (!encodesOnDevice(state_->format, state_->context.options, page.shape())) {
+    throw Error("only the host can encode this {} image as {}", describe(page.shape()), state_->format.name);
+  }
+  state_->format.encodeOnDevice(stream, page, metadataToWrite(metadata, page.shape()), state_->context);
+  ++state_->pagesWritten;
+}
+
+void ImageWriter::finish() {
+  if (state_->pagesWritten != state_->context.options.pageCount) {
+    throw Error("{} pages were announced and {} written", state_->context.options.pageCount,
+                state_->pagesWritten);
+  }
+  state_->encoder.reset();
+}
+
+std::string encodeImage(const Image& image, const ImageFormat& format, ThreadPool& threads,
+                        const WriteOptions& options, const Metadata& metadata) {
+  MemorySink sink;
+  ImageWriter writer(format, sink, options, threads);
+  writer.write(image, metadata);
+  writer.finish();
+  return sink.take();
+}
+
+}  // namespace warpix

@@ -1,0 +1,190 @@
+#include "formats/image/jpeg/jpeg.hpp"
+
+#include <jerror.h>
+
+#include <algorithm>
+#include <array>
+
+#include "formats/image/appended.hpp"
+#include "formats/image/exif.hpp"
+#include "formats/image/jpeg/baseline_parser.hpp"
+#include "formats/image/pixel_layout.hpp"
+
+namespace warpix {
+namespace {
+
+/// Each scan passes over the whole image, so a small file with very many could take hours.
+constexpr int kMaxJpegScans = 256;
+
+/// Stray bytes between headers are padding. After a scan they mean that decoding lost its way, unless zero.
+bool skippedOnlyPadding(const jpeg_decompress_struct& codec) {
+  if (codec.input_scan_number == 0) return true;
+  const ByteSpan file = *static_cast<const ByteSpan*>(codec.client_data);
+  const uint8_t* end = codec.src->next_input_byte;
+  const auto count = std::min<ptrdiff_t>(codec.err->msg_parm.i[0], end - file.data());
+  return std::all_of(end - count, end, [](uint8_t byte) { return byte == 0; });
+}
+
+/// libjpeg only warns of damage, and makes up the pixels.
+void onJpegMessage(j_common_ptr codec, int level) {
+  const int code = codec->err->msg_code;
+  const bool harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                        code == JWRN_BOGUS_ICC || code == JWRN_NOT_SEQUENTIAL;
+  if (harmless) return;
+  if (code == JWRN_EXTRANEOUS_DATA && skippedOnlyPadding(*reinterpret_cast<j_decompress_ptr>(codec))) return;
+  throwJpegError(codec);
+}
+
+void checkJpegScanCount(j_common_ptr codec) {
+  if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMaxJpegScans) {
+    throw Error("the JPEG is over the limit of {} scans", kMaxJpegScans);
+  }
+}
+
+class JpegDecoder final : public Decoder {
+ public:
+  JpegDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {
+    codec_.err = jpeg_std_error(&errors_);
+    errors_.error_exit = throwJpegError;
+    errors_.emit_message = onJpegMessage;
+    jpeg_create_decompress(&codec_);
+    codec_.client_data = &file_;
+    codec_.progress = &progress_;
+  }
+  ~JpegDecoder() override { jpeg_destroy_decompress(&codec_); }
+
+  PageHeader readHeader() override {
+    jpeg_mem_src(&codec_, file_.data(), file_.size());
+    jpeg_save_markers(&codec_, kJpegExifMarker, 0xFFFF);
+    jpeg_save_markers(&codec_, kJpegIccMarker, 0xFFFF);
+    jpeg_read_header(&codec_, TRUE);
+    if (codec_.out_color_space == JCS_UNKNOWN) {
+      throw Error("a JPEG of {} components is not supported", codec_.num_components);
+    }
+    const ImageShape shape = checkedShape(codec_.image_width, codec_.image_height,
+                                          codec_.num_components == 1 ? 1 : 3, SampleType::U8, options_);
+    if (codec_.arith_code == FALSE) {
+      // Huffman codes spend at least one bit on a block.
+      const double blocks = double(codec_.comp_info->width_in_blocks) * codec_.comp_info->height_in_blocks;
+      checkPlausibleSize(shape, blocks / 8, file_.size());
+    }
+    return {shape, {readExif(), readIcc()}, codec_.out_color_space == JCS_CMYK};
+  }
+
+  void decode(Image& page) override {
+    jpeg_start_decompress(&codec_);
+    codec_.out_color_space == JCS_CMYK ? decodeInks(page) : decodeRows(page);
+    checkEveryComponentWasCoded();
+    const bool listed = listsPictures();
+    const bool hasExif = !segment(kJpegExifMarker, kExifPrefix).empty();
+    jpeg_finish_decompress(&codec_);
+    const ByteSpan rest(codec_.src->next_input_byte, codec_.src->bytes_in_buffer);
+    // Cameras append pictures too, but list them, or else write EXIF and append one of another size.
+    if (asText(rest).starts_with(kJpegStart) && !listed && (!hasExif || hasShape(rest, page.shape())))
+      throwRunOfFrames("JPEG");
+  }
+
+  std::optional<PlaneLayout> planeLayout() const override { return planeLayoutOf(codec_); }
+  bool screenJpeg(ScreenedJpeg& screened) const override {
+    return screenJpegOf(codec_, listsPictures(), screened);
+  }
+
+ private:
+  bool listsPictures() const { return !segment(kJpegIccMarker, {"MPF\0", 4}).empty(); }
+
+  bool hasShape(ByteSpan jpeg, const ImageShape& shape) const {
+    Source source(jpeg);
+    try {
+      return JpegDecoder(source, options_).readHeader().shape == shape;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  /// The first segment of this kind that starts with `prefix`. Empty if there is none.
+  ByteSpan segment(int kind, std::string_view prefix) const {
+    for (jpeg_saved_marker_ptr marker = codec_.marker_list; marker != nullptr; marker = marker->next) {
+      const ByteSpan content(marker->data, marker->data_length);
+      if (marker->marker == kind && asText(content).starts_with(prefix)) return content;
+    }
+    return {};
+  }
+
+  Bytes readExif() const { return withoutExifPrefix(segment(kJpegExifMarker, kExifPrefix)); }
+
+  Bytes readIcc() {
+    JOCTET* profile = nullptr;
+    unsigned size = 0;
+    jpeg_read_icc_profile(&codec_, &profile, &size);
+    const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
+    return {profile, profile + size};
+  }
+
+  void decodeRows(Image& page) {
+    std::array<JSAMPROW, 16> rows{};
+    while (codec_.output_scanline < codec_.output_height) {
+      const int first = int(codec_.output_scanline);
+      const int count = std::min(int(rows.size()), page.height() - first);
+      for (int i = 0; i < count; ++i) rows[i] = page.row(first + i);
+      jpeg_read_scanlines(&codec_, rows.data(), count);
+    }
+  }
+
+  /// Inks are stored as Adobe's programs store them, with 255 for none.
+  void decodeInks(Image& page) {
+    const Buffer inks(size_t(page.width()) * 4);
+    for (int y = 0; y < page.height(); ++y) {
+      JSAMPROW from = inks.data();
+      jpeg_read_scanlines(&codec_, &from, 1);
+      uint8_t* to = page.row(y);
+      for (int x = 0; x < page.width(); ++x, from += 4) {
+        for (int channel = 0; channel < 3; ++channel) *to++ = scaledLevel(from[channel], 255, from[3]);
+      }
+    }
+  }
+
+  /// A component gets its table when its first scan starts; without one, libjpeg leaves it grey.
+  void checkEveryComponentWasCoded() const {
+    for (int i = 0; i < codec_.num_components; ++i) {
+      if (codec_.comp_info[i].quant_table == nullptr)
+        throw Error("the JPEG lacks one of its colour components");
+    }
+  }
+
+  ByteSpan file_;
+  ReadOptions options_;
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{checkJpegScanCount};
+  jpeg_decompress_struct codec_{};
+};
+
+std::string jpegLibrary() {
+  constexpr int kVersion = LIBJPEG_TURBO_VERSION_NUMBER;
+  return fmt::format("libjpeg-turbo {}.{}.{}", kVersion / 1000000, kVersion / 1000 % 1000, kVersion % 1000);
+}
+
+}  // namespace
+
+void throwJpegError(j_common_ptr codec) {
+  const int code = codec->err->msg_code;
+  if (code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+  if (code == JWRN_JPEG_EOF) throwCutShort();
+  if (code == JERR_BAD_PRECISION) throw Error("{}-bit JPEG is not supported", codec->err->msg_parm.i[0]);
+  std::array<char, JMSG_LENGTH_MAX> message{};
+  codec->err->format_message(codec, message.data());
+  throw Error("bad JPEG: {}", message.data());
+}
+
+const ImageFormat kJpegFormat = {
+    .name = "jpg",
+    .otherExtensions = "jpeg jpe jfif",
+    .capabilities = kHolds8Bit | kHoldsGrey | kHoldsRgb,
+    .maxSide = JPEG_MAX_DIMENSION,
+    .library = jpegLibrary,
+    .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with("\xFF\xD8"); },
+    .makeDecoder = makeDecoder<JpegDecoder>,
+    .makeEncoder = makeEncoder<StatelessEncoder<encodeJpeg>>,
+    .encodeOnDevice = encodeJpegOnDevice,
+};
+
+}  // namespace warpix

@@ -1,0 +1,18 @@
+// What PNG's reader and writer share.
+#pragma once
+
+#include "formats/image/codec.hpp"
+
+namespace warpix {
+
+constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
+
+/// The bits of the colour type.
+constexpr int kPngPaletteBit = 1;
+constexpr int kPngColourBit = 2;
+constexpr int kPngAlphaBit = 4;
+
+void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to);
+void encodePngOnDevice(Stream& stream, const Image& page, const Metadata& metadata, const EncoderContext& to);
+
+}  // namespace warpix

@@ -1,0 +1,154 @@
+// Writes PNG without libpng, which can use neither several threads nor libdeflate.
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "formats/image/png/encoder.hpp"
+#include "formats/image/png/filter.hpp"
+#include "formats/image/png/png.hpp"
+
+namespace warpix {
+namespace {
+
+constexpr size_t kPngBandBytes = size_t(256) << 10;
+constexpr size_t kMaxPngChunkBytes = size_t(1) << 30;
+constexpr int kSmallPngLevel = 10;
+
+void writePngChunk(Sink& sink, std::string_view type, ByteSpan content) {
+  Bytes head;
+  appendInteger(head, content.size(), 4, ByteOrder::Big);
+  append(head, asBytes(type));
+  uint32_t checksum = libdeflate_crc32(0, type.data(), type.size());
+  sink.write(head);
+  if (!content.empty()) {
+    checksum = libdeflate_crc32(checksum, content.data(), content.size());
+    sink.write(content);
+  }
+  Bytes tail;
+  appendInteger(tail, checksum, 4, ByteOrder::Big);
+  sink.write(tail);
+}
+
+void writePngData(Sink& sink, ByteSpan data) {
+  for (size_t at = 0; at < data.size(); at += kMaxPngChunkBytes) {
+    writePngChunk(sink, "IDAT", data.subspan(at, std::min(kMaxPngChunkBytes, data.size() - at)));
+  }
+}
+
+Bytes compressTightly(ByteSpan bytes) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(kSmallPngLevel), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  Bytes stream(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
+  stream.resize(
+      libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), stream.data(), stream.size()));
+  return stream;
+}
+
+/// The filter whose differences are smallest, which is the heuristic that the PNG standard suggests.
+PngFilter choosePngFilter(const PngRow& row, const uint8_t* from, uint8_t* scratch) {
+  std::pair best(SIZE_MAX, PngFilter::None);
+  for (const auto filter :
+       {PngFilter::None, PngFilter::Sub, PngFilter::Up, PngFilter::Average, PngFilter::Paeth}) {
+    applyPngFilter(filter, row, from, scratch);
+    size_t sum = 0;
+    for (size_t i = 0; i < row.bytes; ++i) sum += std::abs(int8_t(scratch[i]));
+    best = std::min(best, {sum, filter});
+  }
+  return best.second;
+}
+
+class PngBands {
+ public:
+  explicit PngBands(const Image& page)
+      : page_(page),
+        rowBytes_(page.shape().rowBytes()),
+        rows_(int(std::max<size_t>(1, kPngBandBytes / rowBytes_))),
+        zeros_(rowBytes_ + kBufferSlack) {}
+
+  size_t count() const { return divideRoundingUp(page_.height(), rows_); }
+  /// Of a band among all filtered bytes; the band after the last gives their number.
+  size_t offset(size_t band) const { return firstRow(band) * (rowBytes_ + 1); }
+
+  void filter(size_t band, uint8_t* to) const {
+    for (int y = firstRow(band); y < firstRow(band + 1); ++y, to += rowBytes_ + 1) {
+      const PngRow row{rowBytes_, size_t(page_.shape().pixelBytes()),
+                       y == 0 ? zeros_.data() : page_.row(y - 1)};
+      const PngFilter chosen = choosePngFilter(row, page_.row(y), to + 1);
+      to[0] = uint8_t(chosen);
+      applyPngFilter(chosen, row, page_.row(y), to + 1);
+      // Filters treat high and low bytes apart, so the two can change places afterwards.
+      if (page_.type() == SampleType::U16) swapBytes(to + 1, rowBytes_ / 2, 2);
+    }
+  }
+
+ private:
+  int firstRow(size_t band) const { return int(std::min<size_t>(band * rows_, page_.height())); }
+
+  const Image& page_;
+  size_t rowBytes_;
+  int rows_;
+  Bytes zeros_;
+};
+
+void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
+  const Buffer filtered(bands.offset(bands.count()));
+  to.threads.forEach(bands.count(),
+                     [&](size_t band) { bands.filter(band, filtered.data() + bands.offset(band)); });
+  writePngData(to.sink, compressTightly({filtered.data(), filtered.size()}));
+}
+
+/// An index past the palette, such as a fill of 255, would make the file invalid, so black entries are added.
+void writePngPalette(const Image& indices, Bytes palette, Sink& sink) {
+  size_t entries = palette.size() / 4;
+  for (int y = 0; y < indices.height() && entries < kPaletteEntries; ++y)
+    entries = std::max<size_t>(entries, 1 + std::ranges::max(ByteSpan(indices.row(y), indices.width())));
+  while (palette.size() < 4 * entries) palette.insert(palette.end(), {0, 0, 0, 255});
+  Bytes colours, alphas;
+  for (size_t i = 0; i < palette.size(); ++i) (i % 4 == 3 ? alphas : colours).push_back(palette[i]);
+  while (!alphas.empty() && alphas.back() == 255) alphas.pop_back();
+  writePngChunk(sink, "PLTE", colours);
+  if (!alphas.empty()) writePngChunk(sink, "tRNS", alphas);
+}
+
+void writePngHeader(const Image& page, const Metadata& metadata, const EncoderContext& to) {
+  Bytes header;
+  appendInteger(header, page.width(), 4, ByteOrder::Big);
+  appendInteger(header, page.height(), 4, ByteOrder::Big);
+  header.push_back(8 * bytesPerSample(page.type()));
+  const bool indexed = !metadata.palette.empty();
+  header.push_back((indexed ? kPngPaletteBit : 0) | (indexed || page.channels() >= 3 ? kPngColourBit : 0) |
+                   (page.shape().hasAlpha() ? kPngAlphaBit : 0));
+  appendInteger(header, 0, 3, ByteOrder::Big);  // Deflate, the usual filters, no interlacing.
+  to.sink.write(kPngSignature);
+  writePngChunk(to.sink, "IHDR", header);
+  if (!metadata.icc.empty()) {
+    Bytes profile = {'I', 'C', 'C', 0, 0};  // A name, and the compression method.
+    append(profile, compressTightly(metadata.icc));
+    writePngChunk(to.sink, "iCCP", profile);
+  }
+  if (indexed) writePngPalette(page, metadata.palette, to.sink);
+  if (!metadata.exif.empty()) writePngChunk(to.sink, "eXIf", metadata.exif);
+}
+
+}  // namespace
+
+void encodePngOnDevice(Stream& stream, const Image& page, const Metadata& metadata,
+                       const EncoderContext& to) {
+  writePngHeader(page, metadata, to);
+  writePngData(to.sink, compressPngRows(stream, page.view()).bytes());
+  writePngChunk(to.sink, "IEND", {});
+}
+
+void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to) {
+  if (!to.options.small) {
+    Stream cpu(to.threads);
+    return encodePngOnDevice(cpu, page, metadata, to);
+  }
+  writePngHeader(page, metadata, to);
+  writeSmallPngData(PngBands(page), to);
+  writePngChunk(to.sink, "IEND", {});
+}
+
+}  // namespace warpix

@@ -1,0 +1,53 @@
+// The pixels of the page at which a TiffFile stands.
+#pragma once
+
+#include "formats/image/tiff/tiff.hpp"
+
+namespace warpix {
+
+/// Its size is 0 bytes for samples of under 8 bits.
+NumberType numberTypeOfPage(const TiffFile& file);
+
+class TiffPixels {
+ public:
+  /// Refuses a kind of page that is not read, and one that is over a limit.
+  TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& options);
+
+  const ImageShape& shape() const { return shape_; }
+  bool roundsSamples() const {
+    return number_.exceedsFloat() || premultiplied_ || photometric_ == PHOTOMETRIC_SEPARATED;
+  }
+  /// As in Metadata.
+  const Bytes& labelPalette() const { return labelPalette_; }
+  void decode(Image& page);
+
+ private:
+  void chooseSampleType();
+  void chooseColours(bool labels);
+  void readPalette(bool labels);
+  void checkSizes(uint64_t fileBytes);
+  void readSamples(Image& samples);
+  void readBlock(Image& samples, const Buffer& block, int left, int top, int plane);
+  void unpack(const uint8_t* from, size_t count, uint8_t* to) const;
+  void decodeYCbCr(Image& page);
+
+  TiffFile& file_;
+  int bits_;
+  int photometric_;
+  int compression_;
+  bool tiled_;
+  bool planar_;
+  NumberType number_;
+  /// The samples as numbers, before they are taken as colours.
+  ImageShape stored_;
+  ImageShape shape_;
+  /// Of a strip or a tile.
+  uint32_t blockWidth_ = 0;
+  uint32_t blockHeight_ = 0;
+  /// Red, green and blue of each index in turn, at the depth of shape_.
+  std::vector<uint16_t> palette_;
+  Bytes labelPalette_;
+  bool premultiplied_ = false;
+};
+
+}  // namespace warpix

@@ -1,0 +1,158 @@
+#include "io/byte_source.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "core/error.hpp"
+
+namespace warpix {
+namespace {
+
+constexpr size_t kReadAhead = size_t(16) << 10;
+
+}  // namespace
+
+void throwCutShort() { throw Error("the file is cut short"); }
+
+Source Source::open(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw Error("cannot read: {}", systemMessage());
+  return Source(descriptor);
+}
+
+Source Source::standardInput() {
+  const int descriptor = dup(STDIN_FILENO);
+  if (descriptor < 0) throw Error("cannot read: {}", systemMessage());
+  return Source(descriptor);
+}
+
+Source::Source(int descriptor) : descriptor_(descriptor) {
+  struct stat status {};
+  const bool wholeFile =
+      fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0;
+  if (wholeFile) size_ = status.st_size;
+}
+
+Source::Source(Source&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)),
+      buffer_(std::move(other.buffer_)),
+      window_(other.window_),
+      position_(other.position_),
+      size_(other.size_) {}
+
+Source::~Source() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+size_t Source::readDescriptor(void* to, size_t count) const {
+  if (descriptor_ < 0) return 0;
+  for (;;) {
+    const ssize_t got = ::read(descriptor_, to, count);
+    if (got >= 0) return got;
+    if (errno != EINTR) throw Error("cannot read: {}", systemMessage());
+  }
+}
+
+void Source::consume(size_t count) {
+  if (recording_ != nullptr) recording_->insert(recording_->end(), window_.data(), window_.data() + count);
+  window_ = window_.subspan(count);
+  position_ += count;
+}
+
+ByteSpan Source::peek(size_t count) {
+  if (window_.size() < count && descriptor_ >= 0) {
+    size_t held = window_.size();
+    if (held != 0) std::memmove(buffer_.data(), window_.data(), held);
+    buffer_.resize(std::max({buffer_.size(), count, kReadAhead}));
+    for (size_t got = 1; held < count && got != 0; held += got) {
+      got = readDescriptor(buffer_.data() + held, buffer_.size() - held);
+    }
+    window_ = {buffer_.data(), held};
+  }
+  return window_.first(std::min(count, window_.size()));
+}
+
+size_t Source::readUpTo(void* to, size_t count) {
+  if (count < kReadAhead || recording_ != nullptr) peek(count);
+  size_t done = std::min(count, window_.size());
+  if (done != 0) std::memcpy(to, window_.data(), done);
+  consume(done);
+  for (size_t got = 1; done < count && got != 0; done += got, position_ += got) {
+    got = readDescriptor(static_cast<uint8_t*>(to) + done, count - done);
+  }
+  return done;
+}
+
+void Source::read(void* to, size_t count) {
+  if (readUpTo(to, count) != count) throwCutShort();
+}
+
+int Source::get() {
+  if (window_.empty() && peek(1).empty()) return -1;
+  const int byte = window_[0];
+  consume(1);
+  return byte;
+}
+
+ByteSpan Source::rest() {
+  size_t wanted = size_ && *size_ >= position_ ? *size_ - position_ + 1 : kReadAhead;
+  while (peek(wanted).size() == wanted) wanted *= 2;
+  const ByteSpan all = window_;
+  consume(all.size());
+  return all;
+}
+
+void Source::skip(uint64_t count) {
+  constexpr uint64_t kPiece = 256 << 10;
+  constexpr uint64_t kMostReserved = 64 << 20;
+  expect(count);
+  if (size_ && recording_ == nullptr) return seek(position_ + count);
+  if (recording_ != nullptr && count > kPiece) {
+    recording_->reserve(recording_->size() + std::min(count, kMostReserved));
+  }
+  while (count != 0) {
+    const size_t got = peek(std::min(count, kPiece)).size();
+    if (got == 0) throwCutShort();
+    consume(got);
+    count -= got;
+  }
+}
+
+void Source::expect(uint64_t count) const {
+  if (size_ && count > *size_ - std::min(*size_, position_)) throwCutShort();
+}
+
+Bytes Source::record(const std::function<void()>& reading) {
+  Bytes taken;
+  recording_ = &taken;
+  try {
+    reading();
+  } catch (...) {
+    recording_ = nullptr;
+    throw;
+  }
+  recording_ = nullptr;
+  return taken;
+}
+
+void Source::seek(uint64_t position) {
+  if (!size_) throw Error("cannot seek in a pipe");
+  if (position > *size_) throwCutShort();
+  if (descriptor_ < 0) {
+    window_ = {window_.data() - position_ + position, size_t(*size_ - position)};
+  } else if (position >= position_ && position - position_ <= window_.size()) {
+    window_ = window_.subspan(position - position_);
+  } else {
+    if (lseek(descriptor_, off_t(position), SEEK_SET) < 0) throw Error("cannot read: {}", systemMessage());
+    window_ = {};
+  }
+  position_ = position;
+}
+
+}  // namespace warpix

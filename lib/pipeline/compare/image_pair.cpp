@@ -1,0 +1,184 @@
+#include "pipeline/compare/image_pair.hpp"
+
+#include "formats/image/stored_numbers.hpp"
+#include "vision/compare/comparison.hpp"
+
+namespace warpix {
+namespace {
+
+ImageReader readerOfCompared(const ComparedFile& file, ReadOptions options) {
+  const std::optional<NpyHeader> array = npyHeaderOf(file);
+  options.volume = array && array->shape.size() == 3 && array->shape[2] > 4;
+  return {file.open(), options};
+}
+
+/// Empty for a format whose floats can only be f32.
+std::vector<NumberType> numbersOfPages(const ComparedFile& file, int pageCount) {
+  Source source = file.open();
+  if (isNpy(source.peek(kNpyMagicBytes))) return std::vector(pageCount, readNpyHeader(source).type);
+  return tiffNumberTypes(source);
+}
+
+/// Infinite if the page holds an infinity, which may stand for any double beyond the range of f32.
+double roundingErrorOf(const Image& page, NumberType stored) {
+  float largest = 0;
+  for (int y = 0; y < page.height(); ++y) {
+    for (const float sample : std::span(page.row<float>(y), size_t(page.width()) * page.channels()))
+      largest = std::max(largest, std::fabs(sample));
+  }
+  if (stored.kind != NumberType::Kind::Float && largest < 0x1p24) return 0;
+  return std::max(largest, std::numeric_limits<float>::min()) * 0x1p-24;
+}
+
+/// How the next pages of the two files differ in form, or "".
+std::string mismatchOfForm(ComparedImage& golden, ComparedImage& actual) {
+  if (actual.shape() != golden.shape())
+    return fmt::format("{} where the golden is {}", describe(actual.shape()), describe(golden.shape()));
+  const NumberType expected = golden.storedNumbers();
+  const NumberType found = actual.storedNumbers();
+  if (golden.shape().type != SampleType::F32 || found == expected) return "";
+  return fmt::format("stored as {}{} where the golden is {}{}", char(found.kind), found.bytes,
+                     char(expected.kind), expected.bytes);
+}
+
+/// The figures of the pages so far.
+class PageTotals {
+ public:
+  PageTotals(const Criteria& criteria, bool withSsim) : criteria_(criteria), withSsim_(withSsim) {}
+
+  /// The images are on the host. Samples that `rounding` may have brought within the tolerance differ.
+  Difference add(Task& task, int pageCount, const Image& golden, const Image& actual, double rounding) {
+    tolerance_ = std::max(0.0, criteria_.tolerance - rounding);
+    const ImageShape& shape = golden.shape();
+    const IgnoredArea ignored(shape, criteria_.ignored);
+    const Image hidden = ignored.empty() ? Image() : ignored.hideIn(actual, golden);
+    const Image& judged = ignored.empty() ? actual : hidden;
+    Stream& stream = task.stream(comparisonCpuSeconds(shape, withSsim_) * pageCount);
+    const Difference page =
+        stream.onGpu() ? measure(stream, stream.copyToDevice(golden), stream.copyToDevice(judged), ignored)
+                       : measure(stream, golden, judged, ignored);
+    const uint64_t pixels = shape.pixels() - ignored.count();
+    const double white = whiteOf(shape.type);
+    difference_.add(page);
+    pixels_ += pixels;
+    samples_ += pixels * shape.channels;
+    squares_ += page.squares / (white * white);
+    return page;
+  }
+
+  const PixelBounds& bounds() const { return difference_.bounds; }
+
+  PairFigures figures() const {
+    const bool equal = difference_.largest == 0;
+    std::optional<double> ssim = ssimSeesAll_ ? similarity_.mean() : std::nullopt;
+    // Rounding must not make images that differ pass as identical.
+    if (ssim && !equal) ssim = std::min(*ssim, std::nextafter(1.0, 0.0));
+    return {pixels_, difference_.differing,
+            difference_.largest == kInfiniteDistance ? HUGE_VAL : difference_.largest,
+            peakSignalToNoise(equal ? 0 : squares_ / double(samples_)), ssim};
+  }
+
+ private:
+  Difference measure(Stream& stream, const Image& golden, const Image& actual, const IgnoredArea& ignored) {
+    const Difference page = measureDifference(stream, golden, actual, tolerance_);
+    if (!withSsim_) return page;
+    const Similarity similarity = page.largest == 0 ? Similarity{0, ssimWindows(golden.shape(), ignored)}
+                                                    : measureSimilarity(stream, golden, actual, ignored);
+    similarity_.loss += similarity.loss;
+    similarity_.windows += similarity.windows;
+    if (page.largest == kInfiniteDistance || (page.largest != 0 && similarity.windows == 0))
+      ssimSeesAll_ = false;
+    return page;
+  }
+
+  const Criteria& criteria_;
+  bool withSsim_;
+  double tolerance_ = 0;
+  Difference difference_;
+  uint64_t pixels_ = 0;
+  uint64_t samples_ = 0;
+  /// In units of white, since pages may be of different depths.
+  double squares_ = 0;
+  Similarity similarity_;
+  /// SSIM is blind to a NaN, and to a page that is smaller than its window.
+  bool ssimSeesAll_ = true;
+};
+
+}  // namespace
+
+std::string goldenErrorPrefix(const ComparedFile& golden) { return fmt::format("golden {}: ", golden.path); }
+
+std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file) {
+  Source source = file.open();
+  if (!isNpy(source.peek(kNpyMagicBytes))) return std::nullopt;
+  return readNpyHeader(source);
+}
+
+ComparedImage::ComparedImage(const ComparedFile& file, bool isGolden, ReadOptions options)
+    : errorPrefix_(isGolden ? goldenErrorPrefix(file) : ""),
+      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(file, options); })),
+      pageNumbers_(withErrorPrefix(errorPrefix_, [&] { return numbersOfPages(file, pageCount()); })) {}
+
+ImageShape ComparedImage::shape() {
+  return withErrorPrefix(errorPrefix_, [&] { return reader_.shape(); });
+}
+
+NumberType ComparedImage::storedNumbers() const {
+  return pagesRead_ < pageNumbers_.size() ? pageNumbers_[pagesRead_] : kNumberTypeOf<float>;
+}
+
+Image ComparedImage::read() {
+  Image page = withErrorPrefix(errorPrefix_, [&] { return reader_.read(); });
+  if (reader_.roundsSamples() && page.type() == SampleType::F32 && storedNumbers().exceedsFloat()) {
+    roundingError_ = std::max(roundingError_, roundingErrorOf(page, storedNumbers()));
+  } else {
+    converted_ = converted_ || reader_.roundsSamples();
+  }
+  ++pagesRead_;
+  return page;
+}
+
+Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actual, const Criteria& criteria,
+                          FindingNeeds needs) {
+  Finding finding;
+  const int pageCount = golden.pageCount();
+  if (actual.pageCount() != pageCount)
+    finding.mismatch =
+        fmt::format("{} where the golden has {}", counted(actual.pageCount(), "page"), pageCount);
+  PageTotals totals(criteria, needs.ssim);
+  std::pair<uint64_t, float> worst;
+  uint64_t reserved = 0;
+  for (int page = 1; page <= pageCount; ++page) {
+    const ImageShape expected = golden.shape();
+    const ImageShape found = actual.shape();
+    if (const std::string form = mismatchOfForm(golden, actual); !form.empty() && finding.mismatch.empty())
+      finding.mismatch = (pageCount > 1 ? fmt::format("page {} is ", page) : "") + form;
+    const bool mismatched = !finding.mismatch.empty();
+    if (mismatched && !needs.pages) break;
+    // Besides the pages there may be a copy with boxes hidden, the worst pages so far, and pictures.
+    const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages ? 4 : 2);
+    if (bytes > reserved) task.reserve(reserved = bytes);
+    std::array<Image, 2> pages;
+    task.threads().forEach(2, [&](size_t side) {
+      const ScopedTimer timer(task.profile(), "decode");
+      pages.at(side) = (side == 0 ? golden : actual).read();
+    });
+    if (!mismatched) {
+      const Difference difference =
+          totals.add(task, pageCount, pages[0], pages[1], golden.roundingError() + actual.roundingError());
+      if (std::pair(difference.differing, difference.largest) <= worst) continue;
+      worst = {difference.differing, difference.largest};
+    }
+    finding.page = pageCount > 1 ? page : 0;
+    if (needs.pages) {
+      finding.golden = std::move(pages[0]);
+      finding.actual = std::move(pages[1]);
+    }
+    if (mismatched) break;
+  }
+  finding.figures = totals.figures();
+  finding.bounds = totals.bounds();
+  return finding;
+}
+
+}  // namespace warpix

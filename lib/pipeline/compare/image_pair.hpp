@@ -1,0 +1,53 @@
+// Comparing two image files page by page.
+#pragma once
+
+#include "pipeline/compare/finding.hpp"
+
+namespace warpix {
+
+/// An image file whose errors say so if it is the golden.
+class ComparedImage {
+ public:
+  /// An NPY array of three axes that are no (H,W,C) is read as pages.
+  ComparedImage(const ComparedFile& file, bool isGolden, ReadOptions options);
+
+  int pageCount() const { return reader_.pageCount(); }
+  ImageShape shape();
+  Image read();
+  /// What the next page stores, if it is read as f32.
+  NumberType storedNumbers() const;
+  /// The furthest that rounding to f32 can have moved a sample of the pages so far.
+  double roundingError() const { return roundingError_; }
+  /// Whether any page so far was CMYK or premultiplied, so that other samples could read the same.
+  bool wasConverted() const { return converted_; }
+
+ private:
+  std::string errorPrefix_;
+  ImageReader reader_;
+  std::vector<NumberType> pageNumbers_;
+  size_t pagesRead_ = 0;
+  double roundingError_ = 0;
+  bool converted_ = false;
+};
+
+/// What to put before the cause of a golden's error, since a pair's errors are reported under the actual
+/// file.
+std::string goldenErrorPrefix(const ComparedFile& golden);
+
+/// Gives `work()`, with `prefix` before the cause of its Error.
+template <class Work>
+auto withErrorPrefix(const std::string& prefix, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(prefix + error.what());
+  }
+}
+
+/// Nothing if the file is not an NPY array.
+std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file);
+
+Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actual, const Criteria& criteria,
+                          FindingNeeds needs);
+
+}  // namespace warpix

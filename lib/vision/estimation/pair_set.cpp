@@ -1,0 +1,102 @@
+#include "vision/estimation/pair_set.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace warpix {
+namespace {
+
+using PairSide = Point PointPair::*;
+
+/// The median, and the width of an even spread with the same middle 80%. Repeated values count once.
+std::pair<double, double> centreAndWidth(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  const size_t tail = values.size() / 10;
+  return {values[values.size() / 2], (values[values.size() - 1 - tail] - values[tail]) / 0.8};
+}
+
+PointLayout layoutOf(const PairSet& set, PairSide side) {
+  constexpr size_t kSampled = 256;
+  std::vector<double> xs, ys;
+  for (size_t i = 0; i < std::min(kSampled, set.order.size()); ++i) {
+    xs.push_back((set.pairs[set.order[i]].*side).x);
+    ys.push_back((set.pairs[set.order[i]].*side).y);
+  }
+  const auto [x, width] = centreAndWidth(std::move(xs));
+  const auto [y, height] = centreAndWidth(std::move(ys));
+  const double extent = std::max(width, height) > 0 ? std::max(width, height) : 1;
+  return {NormalFrame::around({x, y}, extent), extent,
+          extent * std::max(std::min(width, height), extent / 10)};
+}
+
+/// For each pair, how many have their point of this side in the same cell of a grid.
+std::vector<uint32_t> crowdingOf(std::span<const PointPair> pairs, PairSide side, double cellSide) {
+  std::vector<uint64_t> cells(std::bit_ceil(2 * pairs.size()));
+  std::vector<uint32_t> counts(cells.size());
+  std::vector<uint32_t> result(pairs.size());
+  const auto cellAlong = [&](double value) { return bitCast<uint64_t>(std::floor(value / cellSide + 0.5)); };
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const Point point = pairs[i].*side;
+    const uint64_t cell = hashOf(hashOf(cellAlong(point.x), 0) ^ cellAlong(point.y), 0);
+    size_t slot = cell & (cells.size() - 1);
+    while (counts[slot] != 0 && cells[slot] != cell) slot = (slot + 1) & (cells.size() - 1);
+    cells[slot] = cell;
+    ++counts[slot];
+    result[i] = uint32_t(slot);
+  }
+  for (uint32_t& slot : result) slot = counts[slot];
+  return result;
+}
+
+}  // namespace
+
+PairSet::PairSet(std::span<const PointPair> givenPairs, MotionModel model, double threshold, uint64_t seed)
+    : pairs(givenPairs), order(pairs.size()), weights(pairs.size()) {
+  std::iota(order.begin(), order.end(), 0);
+  for (size_t i = 1; i < order.size(); ++i)
+    std::swap(order[i], order[(hashOf(~seed, i) >> 32) * (i + 1) >> 32]);
+
+  from = layoutOf(*this, &PointPair::from);
+  to = layoutOf(*this, &PointPair::to);
+  // A shift is only a shift between frames of one scale.
+  if (model == MotionModel::Shift) from.frame.scale = to.frame.scale;
+  // The threshold may be large beside points that are not in pixels.
+  to.resolution = std::min(threshold, to.extent / 50);
+  from.resolution = to.resolution * from.extent / to.extent;
+
+  const std::vector<uint32_t> fromCrowding = crowdingOf(pairs, &PointPair::from, from.resolution);
+  const std::vector<uint32_t> toCrowding = crowdingOf(pairs, &PointPair::to, to.resolution);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    weights[i] = 1.0F / float(std::max(fromCrowding[i], toCrowding[i]));
+    totalWeight += weights[i];
+  }
+}
+
+std::vector<float> PairSet::kernelArrays() const {
+  // A pair must still score something, however many share its point.
+  constexpr float kLeastWeight = 4;
+  const size_t padded = PairArrays{nullptr, int(pairs.size())}.padded();
+  const auto narrowed = [](double value) { return float(clampTo(value, -1e9, 1e9)); };
+  std::vector<float> values(PairArrays::kArrays * padded);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const Point source = from.frame.normalised(pairs[order[i]].from);
+    const Point target = to.frame.normalised(pairs[order[i]].to);
+    values[PairArrays::X1 * padded + i] = narrowed(source.x);
+    values[PairArrays::Y1 * padded + i] = narrowed(source.y);
+    values[PairArrays::X2 * padded + i] = narrowed(target.x);
+    values[PairArrays::Y2 * padded + i] = narrowed(target.y);
+    values[PairArrays::Weight * padded + i] =
+        std::max(weights[order[i]] * PairArrays::kFullWeight, kLeastWeight);
+  }
+  return values;
+}
+
+Matrix3 PairSet::inPixels(const Hypothesis& hypothesis) const {
+  Matrix3 normalised;
+  std::copy_n(hypothesis.m, 9, normalised.values.begin());
+  return to.frame.toPixels() * normalised * from.frame.fromPixels();
+}
+
+}  // namespace warpix

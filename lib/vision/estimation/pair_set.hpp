@@ -1,0 +1,50 @@
+// Point pairs, with what robust fitting needs to know of their layout.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/point_pair.hpp"
+#include "vision/estimation/gauss_newton.hpp"
+
+namespace warpix {
+
+inline double squaredDistance(Point a, Point b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
+
+/// Where the points of one side lie, judged so that a few stray ones do not matter.
+struct PointLayout {
+  NormalFrame frame;
+  /// The longer side and the area of a rectangle that the points would fill. Both are positive.
+  double extent = 1;
+  double area = 1;
+  /// Points closer than this count as one.
+  double resolution = 1;
+
+  bool samePoint(Point a, Point b) const { return squaredDistance(a, b) < resolution * resolution; }
+};
+
+struct PairSet {
+  /// `pairs` is not empty, and outlives this.
+  PairSet(std::span<const PointPair> pairs, MotionModel model, double threshold, uint64_t seed);
+
+  /// The values of a PairArrays, in `order`.
+  std::vector<float> kernelArrays() const;
+  Matrix3 inPixels(const Hypothesis& hypothesis) const;
+
+  bool sharePoint(const PointPair& a, const PointPair& b) const {
+    return from.samePoint(a.from, b.from) || to.samePoint(a.to, b.to);
+  }
+
+  std::span<const PointPair> pairs;
+  /// A seeded shuffle, so that the first pairs are a fair sample of all.
+  std::vector<uint32_t> order;
+  PointLayout from;
+  PointLayout to;
+  /// Pairs that share a point share one vote: each has 1 over their number.
+  std::vector<float> weights;
+  double totalWeight = 0;
+};
+
+}  // namespace warpix

@@ -1,0 +1,271 @@
+#include "vision/estimation/pixel_refinement.hpp"
+
+#include <algorithm>
+
+#include "kernels/common/elementary.hpp"
+#include "kernels/ransac/patches.hpp"
+#include "vision/estimation/pair_set.hpp"
+#include "vision/filters/convert.hpp"
+
+namespace warpix {
+namespace {
+
+constexpr double kCoarsePatches = 256;
+constexpr double kFinePatches = 2048;
+constexpr size_t kFewestPatches = 12;
+/// Larger overlaps are halved: their finest detail is mostly noise.
+constexpr double kLargestOverlap = 4e6;
+constexpr int kMostRefinementSteps = 8;
+/// In pixels of the level.
+constexpr double kSettledMove = 0.01;
+/// Patches that correlate less than this show different things.
+constexpr double kLeastCorrelation = 0.5;
+/// The share of a patch's variance that resampling and noise leave unexplained at best.
+constexpr double kUnexplainedFloor = 0.01;
+/// The share of its inliers that a refined map must keep.
+constexpr double kKeptInliers = 0.7;
+
+Image binomialOf(Stream& stream, const Image& image, int step) {
+  Image result = stream.image(
+      {divideRoundingUp(image.width(), step), divideRoundingUp(image.height(), step), 1, SampleType::F32});
+  stream.run(BinomialKernel{image.view(), result.view(), step});
+  return result;
+}
+
+/// Smoothed luma, whose pixel (x, y) is the image's (x, y) * step.
+struct LumaLevel {
+  Image image;
+  double step = 1;
+
+  static LumaLevel of(Stream& stream, const Image& picture, int halvings) {
+    LumaLevel level{toLuma(stream, picture, SampleType::F32)};
+    if (halvings == 0) level.image = binomialOf(stream, level.image, 1);
+    for (int i = 0; i < halvings; ++i) level = level.halved(stream);
+    return level;
+  }
+  LumaLevel halved(Stream& stream) const { return {binomialOf(stream, image, 2), 2 * step}; }
+};
+
+struct OverlapBox {
+  Point low;
+  Point high;
+
+  double area() const { return std::max(0.0, high.x - low.x) * std::max(0.0, high.y - low.y); }
+  std::array<Point, 4> corners() const { return {low, {high.x, low.y}, high, {low.x, high.y}}; }
+};
+
+/// A box in the reference, at least `margin` from its edges, that holds what the input covers of it.
+OverlapBox overlapOf(const Image& input, const Image& reference, const Matrix3& map, double margin) {
+  const OverlapBox whole{{margin, margin}, {reference.width() - margin, reference.height() - margin}};
+  OverlapBox box{whole.high, whole.low};
+  for (const Point corner : OverlapBox{{0, 0}, {double(input.width()), double(input.height())}}.corners()) {
+    if (!(map.depthAt(corner) > 0)) return whole;
+    const Point image = map.apply(corner);
+    box.low = {clampTo(image.x, whole.low.x, box.low.x), clampTo(image.y, whole.low.y, box.low.y)};
+    box.high = {clampTo(image.x, box.high.x, whole.high.x), clampTo(image.y, box.high.y, whole.high.y)};
+  }
+  return box;
+}
+
+/// How a patch of the input matches the reference's, once each may have its own offset, gain and blur. Blur
+/// adds a multiple of the Laplacian; allowing for it keeps focus, zoom and interpolation from passing for a
+/// shift.
+class PatchMatch {
+ public:
+  explicit PatchMatch(const PatchSums& sums) {
+    const auto finite = [](float term) { return std::isfinite(term); };
+    if (!std::all_of(std::begin(sums.terms), std::end(sums.terms), finite)) return;
+    for (int i = 0; i < S::kSignals; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        moments_[i][j] = sums.terms[S::productTerm(i, j)] -
+                         double(sums.terms[i]) * sums.terms[j] / (PatchKernel::kSide * PatchKernel::kSide);
+      }
+    }
+    if (varies(sums, S::L)) explainBy(S::L);
+    usable_ = varies(sums, S::A) && varies(sums, S::B);
+    if (!usable_) return;
+    const double covariance = moments_[S::B][S::A];
+    gain_ = covariance / moments_[S::A][S::A];
+    matches_ = covariance > kLeastCorrelation * std::sqrt(moments_[S::A][S::A] * moments_[S::B][S::B]);
+    variance_ = moments_[S::B][S::B];
+    explainBy(S::A);
+    const double share =
+        matches_ ? moments_[S::B][S::B] / variance_ : 1 - kLeastCorrelation * kLeastCorrelation;
+    unexplained_ = std::max(share, 0.0) + kUnexplainedFloor;
+  }
+
+  /// Not if it is outside the input, flat or not finite.
+  bool usable() const { return usable_; }
+
+  /// What refinement makes least. The logarithm lets a patch that does not match count for little.
+  double cost() const { return logarithm(unexplained_); }
+
+  /// The pull of that cost's Gauss-Newton step on the patch.
+  void pull(Point centre, MapCorrection& correction) const {
+    if (!matches_) return;
+    const double weight = gain_ / (variance_ * unexplained_);
+    const double firmness = weight * gain_;
+    correction.add(
+        centre, {weight * moments_[S::X][S::B], weight * moments_[S::Y][S::B]},
+        {firmness * moments_[S::X][S::X], firmness * moments_[S::Y][S::X], firmness * moments_[S::Y][S::Y]});
+  }
+
+ private:
+  using S = PatchSums;
+
+  /// By more than the rounding of its sums.
+  bool varies(const PatchSums& sums, S::Signal signal) const {
+    return moments_[signal][signal] > 1e-4 * sums.terms[S::productTerm(signal, signal)];
+  }
+
+  /// Takes what one signal explains out of those after it.
+  void explainBy(S::Signal signal) {
+    for (int i = signal + 1; i < S::kSignals; ++i) {
+      const double slope = moments_[i][signal] / moments_[signal][signal];
+      for (int j = signal + 1; j <= i; ++j) moments_[i][j] -= slope * moments_[j][signal];
+    }
+  }
+
+  /// The lower triangle of the signals' covariance, times the pixels.
+  double moments_[S::kSignals][S::kSignals] = {};
+  bool usable_ = false;
+  bool matches_ = false;
+  double gain_ = 0;
+  double variance_ = 0;
+  double unexplained_ = 1;
+};
+
+/// A fixed grid of patches on one level of the two images. Maps are between the full images.
+class PatchGrid {
+ public:
+  PatchGrid(Stream& stream, const LumaLevel& input, const LumaLevel& reference, const Matrix3& map,
+            double mostPatches)
+      : stream_(stream),
+        start_(map),
+        fromInputLevel_(Matrix3::scale(input.step, input.step)),
+        referenceStep_(reference.step),
+        box_(overlapOf(input.image, reference.image, onLevel(map), PatchKernel::kMargin)),
+        kernel_{reference.image.view(), input.image.view()} {
+    kernel_.spacing = std::max(PatchKernel::kSide / 2, int(std::ceil(std::sqrt(box_.area() / mostPatches))));
+    const auto spread = [&](double low, double high, int& first, int& count) {
+      const int room = int(high) - int(low) - PatchKernel::kSide;
+      count = room < 0 ? 0 : room / kernel_.spacing + 1;
+      first = int(low) + room % kernel_.spacing / 2;
+    };
+    spread(box_.low.x, box_.high.x, kernel_.left, kernel_.columns);
+    spread(box_.low.y, box_.high.y, kernel_.top, kernel_.rows);
+  }
+
+  /// Steps toward the least cost until the map settles.
+  Matrix3 improve(Matrix3 map, MotionModel model) {
+    const Point middle{(box_.low.x + box_.high.x) / 2, (box_.low.y + box_.high.y) / 2};
+    const NormalFrame frame = NormalFrame::around(middle, std::sqrt(box_.area()));
+    constexpr double kToCentre = (PatchKernel::kSide - 1) / 2.0;
+    for (int i = 0; i < kMostRefinementSteps; ++i) {
+      const std::vector<PatchSums> sums = measure(map);
+      MapCorrection correction(frame);
+      for (int patch = 0; patch < int(sums.size()); ++patch) {
+        const PatchMatch match(sums[patch]);
+        if (match.usable())
+          match.pull({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre}, correction);
+      }
+      const std::optional<Matrix3> step = correction.solve(model);
+      if (!step) break;
+      map = Matrix3::scale(referenceStep_, referenceStep_) * *step *
+            Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map;
+      const auto settled = [&](Point corner) {
+        return squaredDistance(step->apply(corner), corner) < kSettledMove * kSettledMove;
+      };
+      if (std::ranges::all_of(box_.corners(), settled)) break;
+    }
+    return map;
+  }
+
+  /// Whether the patches that both maps show agree better under `candidate`, by more than rounding, than
+  /// under the map that the grid was laid out for.
+  bool prefers(const Matrix3& candidate) {
+    const std::vector<PatchSums> candidateSums = measure(candidate);
+    if (startSums_.empty()) startSums_ = measure(start_);
+    double gain = 0;
+    size_t matching = 0;
+    for (size_t patch = 0; patch < candidateSums.size(); ++patch) {
+      const PatchMatch after(candidateSums[patch]);
+      const PatchMatch before(startSums_[patch]);
+      if (!after.usable() || !before.usable()) continue;
+      gain += before.cost() - after.cost();
+      matching += after.cost() < logarithm(0.5);
+    }
+    return matching >= kFewestPatches && gain > 1e-4 * double(matching);
+  }
+
+ private:
+  Matrix3 onLevel(const Matrix3& map) const {
+    return Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map * fromInputLevel_;
+  }
+
+  std::vector<PatchSums> measure(const Matrix3& map) {
+    const std::optional<Matrix3> toInput = onLevel(map).inverse();
+    const size_t count = size_t(kernel_.columns) * kernel_.rows;
+    if (!toInput || count == 0) return std::vector<PatchSums>(count);
+    const Buffer sums = stream_.array<PatchSums>(count);
+    std::ranges::copy(toInput->values, kernel_.toInput);
+    kernel_.sums = sums.data<PatchSums>();
+    stream_.run(kernel_);
+    return stream_.download(kernel_.sums, count);
+  }
+
+  Stream& stream_;
+  Matrix3 start_;
+  std::vector<PatchSums> startSums_;
+  Matrix3 fromInputLevel_;
+  double referenceStep_;
+  OverlapBox box_;
+  PatchKernel kernel_;
+};
+
+Point inlierCentroid(std::span<const PointPair> pairs, const Fit& fit) {
+  Point sum;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (fit.inlierMask[i] != 0) sum = {sum.x + pairs[i].from.x, sum.y + pairs[i].from.y};
+  }
+  return {sum.x / double(fit.inlierCount), sum.y / double(fit.inlierCount)};
+}
+
+/// How often an area must be quartered to come within `limit`.
+int halvingsToReach(double area, double limit) {
+  int halvings = 0;
+  for (; area > limit && halvings < 16; area /= 4) ++halvings;
+  return halvings;
+}
+
+}  // namespace
+
+Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
+                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options) {
+  if (!fit.matrix) return fit;
+  const Point centroid = inlierCentroid(pairs, fit);
+  const Matrix3 start = fit.matrix->dividedBy(fit.matrix->depthAt(centroid));
+  // The finer image is halved until a pixel of each covers about the same.
+  const Point image = start.apply(centroid);
+  const double zoomArea = std::fabs((start[0] - image.x * start[6]) * (start[4] - image.y * start[7]) -
+                                    (start[1] - image.x * start[7]) * (start[3] - image.y * start[6]));
+  const double overlap = overlapOf(input, reference, start, 0).area();
+  const int shared = halvingsToReach(overlap / std::max(zoomArea, 1.0), kLargestOverlap);
+  const LumaLevel inputLevel = LumaLevel::of(stream, input, shared + halvingsToReach(1 / zoomArea, 2));
+  const LumaLevel referenceLevel = LumaLevel::of(stream, reference, shared + halvingsToReach(zoomArea, 2));
+
+  const LumaLevel coarseInput = inputLevel.halved(stream);
+  const LumaLevel coarseReference = referenceLevel.halved(stream);
+  const Matrix3 coarse =
+      PatchGrid(stream, coarseInput, coarseReference, start, kCoarsePatches).improve(start, options.model);
+  PatchGrid grid(stream, inputLevel, referenceLevel, start, kFinePatches);
+  const Matrix3 refined = grid.improve(grid.prefers(coarse) ? coarse : start, options.model);
+  if (!grid.prefers(refined)) return fit;
+
+  Fit result = measureFit(pairs, refined.normalized(), options.threshold);
+  const bool supported = double(result.inlierCount) >= kKeptInliers * double(fit.inlierCount) &&
+                         result.inlierCount >= options.minInliers;
+  return supported ? result : fit;
+}
+
+}  // namespace warpix

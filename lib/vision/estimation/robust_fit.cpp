@@ -1,0 +1,70 @@
+#include "vision/estimation/robust_fit.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "vision/estimation/degeneracy.hpp"
+#include "vision/estimation/ransac.hpp"
+
+namespace warpix {
+namespace {
+
+/// Normalises a map and takes rounding noise off its whole elements, where that moves no point: exact pairs
+/// then give an exact identity, whole-pixel shift or vanishing last element.
+Matrix3 tidied(const Matrix3& map, const PairSet& set) {
+  const Point centre = set.from.frame.centre;
+  const double reach = set.from.extent;
+  const auto agrees = [&](const Matrix3& other) {
+    const auto stays = [&](Point offset) {
+      const Point point{centre.x + offset.x * reach, centre.y + offset.y * reach};
+      return std::sqrt(squaredDistance(other.apply(point), map.apply(point))) < 1e-12 * set.to.extent;
+    };
+    const Point offsets[] = {{-0.43, -0.31}, {0.37, -0.47}, {0.41, 0.29}, {-0.23, 0.49}};
+    return std::all_of(std::begin(offsets), std::end(offsets), stays);
+  };
+  Matrix3 result = map;
+  result.values[8] = 0;
+  result = agrees(result) ? result : map.normalized();
+  for (double& value : result.values) {
+    const double exact = std::exchange(value, std::floor(value + 0.5));
+    if (!agrees(result)) value = exact;
+  }
+  return result;
+}
+
+}  // namespace
+
+Fit measureFit(std::span<const PointPair> pairs, const Matrix3& matrix, double threshold) {
+  Fit fit{.matrix = matrix, .inlierMask = std::vector<uint8_t>(pairs.size())};
+  double sum = 0;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const double squaredError = squaredDistance(matrix.apply(pairs[i].from), pairs[i].to);
+    if (!(squaredError <= threshold * threshold)) continue;
+    fit.inlierMask[i] = 1;
+    ++fit.inlierCount;
+    sum += squaredError;
+  }
+  if (fit.inlierCount != 0) fit.rmse = std::sqrt(sum / double(fit.inlierCount));
+  return fit;
+}
+
+Fit fitModel(Stream& stream, std::span<const PointPair> pairs, const FitOptions& options) {
+  if (pairs.size() > PairArrays::kMaxCount)
+    throw Error("a fit takes at most {} pairs", PairArrays::kMaxCount);
+  const auto noModel = [&](std::string problem) {
+    return Fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
+  };
+  if (pairs.size() < size_t(options.model))
+    return noModel(fmt::format("{} cannot fix this model", counted(pairs.size(), "pair")));
+  const PairSet set(pairs, options.model, options.threshold, options.seed);
+  const std::optional<Matrix3> map = searchModel(stream, set, options);
+  if (!map)
+    return noModel("no sample gives a map: the points coincide, lie on a line, fold or are unrelated");
+  Fit fit = measureFit(pairs, tidied(*map, set), options.threshold);
+  if (auto problem = findFitProblem(set, fit, options)) return noModel(std::move(*problem));
+  return fit;
+}
+
+}  // namespace warpix

@@ -1,0 +1,44 @@
+#include "vision/features/features.hpp"
+
+#include "core/error.hpp"
+#include "vision/features/orb.hpp"
+#include "vision/features/region_mask.hpp"
+#include "vision/features/sift.hpp"
+#include "vision/filters/convert.hpp"
+#include "vision/filters/picture.hpp"
+
+namespace warpix {
+namespace {
+
+/// Up to here a float holds a position to a sixteenth of a pixel.
+constexpr int kLongestSideForFeatures = 1 << 20;
+
+/// The detectors' thresholds are shares of white, which 12-bit samples and most floats are nowhere near.
+Image greyForFeatures(Stream& stream, const Image& image, SampleType type) {
+  if (image.type() == SampleType::U8) return toLuma(stream, image, type);
+  const Image grey = toLuma(stream, image, SampleType::F32);
+  AutomaticRange range;
+  range.add(stream, grey);
+  const auto [low, high] = range.interval();
+  return mapRange(stream, grey, low, high, type);
+}
+
+}  // namespace
+
+Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& options) {
+  if (maxOf(image.width(), image.height()) > kLongestSideForFeatures) {
+    throw Error("features need an image of at most {} pixels a side: crop or resize it",
+                kLongestSideForFeatures);
+  }
+  const Image region = regionMask(stream, options.region, image.shape());
+  const size_t count = options.maxCount == 0 ? SIZE_MAX : options.maxCount;
+  Features features =
+      options.method == FeatureMethod::Sift
+          ? findSift(stream, greyForFeatures(stream, image, SampleType::U16), count, region.view())
+          : findOrb(stream, greyForFeatures(stream, image, SampleType::U8), count, region.view());
+  features.method = options.method;
+  features.imageSize = Size{image.width(), image.height()};
+  return features;
+}
+
+}  // namespace warpix

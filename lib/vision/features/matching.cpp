@@ -1,0 +1,168 @@
+#include "vision/features/matching.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+
+namespace warpix {
+namespace {
+
+/// With these, an index fits an int and a sum of squared differences fits a float.
+constexpr size_t kMostDescriptorValues = size_t(1) << 30;
+constexpr float kLargestDescriptorValue = 1e14F;
+/// If all values are under this, the squares of their differences may vanish.
+constexpr float kLeastDescriptorScale = 1e-12F;
+
+std::string rowDescription(const DeviceDescriptors& descriptors) {
+  return fmt::format("{} {}", descriptors.length(),
+                     descriptors.view().type == SampleType::F32 ? "f32" : "u8");
+}
+
+float largestFloatIn(const Descriptors& descriptors) {
+  if (descriptors.type != SampleType::F32) return 0;
+  float largest = 0;
+  for (const float value : std::span(descriptors.row<float>(0), descriptors.count * descriptors.length))
+    largest = std::max(largest, std::fabs(value));
+  return largest;
+}
+
+/// A search of all of `input`, for at most `k` neighbours.
+NearestKernel plannedSearch(const DeviceDescriptors& input, const DeviceDescriptors& reference, Metric metric,
+                            size_t k) {
+  if (input.view().type != reference.view().type || input.length() != reference.length()) {
+    throw Error("its descriptors are {} values and the reference's are {}; give both sides the same kind",
+                rowDescription(input), rowDescription(reference));
+  }
+  if (metric == Metric::Hamming && input.view().type != SampleType::U8) {
+    throw Error(
+        "the hamming metric counts the bits of u8 descriptors, and these are f32; use l2, ssd or sad");
+  }
+  const MatchCost cost = metric == Metric::Hamming ? MatchCost::DifferingBits
+                         : metric == Metric::Sad   ? MatchCost::AbsoluteDifferences
+                                                   : MatchCost::SquaredDifferences;
+  const float largest = std::max(input.largestFloat(), reference.largestFloat());
+  if (cost == MatchCost::SquaredDifferences && largest > 0 && largest < kLeastDescriptorScale) {
+    throw Error(
+        "no value of either side reaches {:g}, so squared distances would vanish; scale the values, "
+        "or use --metric sad",
+        kLeastDescriptorScale);
+  }
+  return {.queries = input.view(),
+          .references = reference.view(),
+          .cost = cost,
+          .k = int(std::min<size_t>(k, reference.view().count))};
+}
+
+/// `search.k` for each query, nearest first.
+std::vector<Neighbour> sortedNeighbours(Stream& stream, const NearestKernel& search) {
+  if (search.queries.count == 0 || search.k == 0) return {};
+  const Buffer result = queueSearch(stream, search);
+  auto neighbours = stream.download(result.data<Neighbour>(), size_t(search.queries.count) * search.k);
+  for (auto list = neighbours.begin(); list != neighbours.end(); list += search.k) {
+    std::sort(list, list + search.k, [](const Neighbour& a, const Neighbour& b) { return isNearer(a, b); });
+  }
+  return neighbours;
+}
+
+double distanceOf(const Neighbour& neighbour, Metric metric) {
+  return metric == Metric::L2 ? std::sqrt(neighbour.cost) : neighbour.cost;
+}
+
+/// Searches back from only those references that were matched.
+std::vector<Match> mutualMatches(Stream& stream, NearestKernel backwards, std::vector<Match> matches) {
+  std::vector<int32_t> rows(matches.size());
+  std::ranges::transform(matches, rows.begin(), &Match::referenceIndex);
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  const Buffer deviceRows = stream.upload<int32_t>(rows);
+  backwards.queryRows = deviceRows.data<int32_t>();
+  backwards.queries.count = int(rows.size());
+  const std::vector<Neighbour> nearest = sortedNeighbours(stream, backwards);
+  std::erase_if(matches, [&](const Match& match) {
+    return nearest[std::ranges::lower_bound(rows, match.referenceIndex) - rows.begin()].index != match.index;
+  });
+  return matches;
+}
+
+}  // namespace
+
+Metric defaultMetric(std::optional<FeatureMethod> method) {
+  return method == FeatureMethod::Orb ? Metric::Hamming : Metric::L2;
+}
+
+void checkMatchable(const Descriptors& descriptors) {
+  if (descriptors.length == 0)
+    throw Error("the descriptors have no values; the shape must be (count, length)");
+  if (std::max(descriptors.count, descriptors.length) > kMostDescriptorValues) {
+    throw Error("there are over 2^30 descriptors, or values in one; split them into several files");
+  }
+  if (descriptors.type != SampleType::F32) return;
+  const auto* values = descriptors.row<float>(0);
+  for (size_t i = 0; i < descriptors.count * descriptors.length; ++i) {
+    if (std::fabs(values[i]) <= kLargestDescriptorValue) continue;
+    const size_t row = i / descriptors.length;
+    if (std::isnan(values[i]))
+      throw Error("descriptor {} holds NaN, which has no distance; remove that row", row);
+    throw Error(
+        "descriptor {} holds {}, and distances overflow beyond {:g}; remove that row or scale the values",
+        row, values[i], kLargestDescriptorValue);
+  }
+}
+
+DeviceDescriptors::DeviceDescriptors(Stream& stream, const Descriptors& descriptors)
+    : length_(descriptors.length), largestFloat_(largestFloatIn(descriptors)) {
+  checkMatchable(descriptors);
+  const size_t stride = roundUpTo(descriptors.rowBytes(), kRowAlignment);
+  if (stride == descriptors.rowBytes()) {
+    buffer_ = stream.upload<uint8_t>(descriptors.bytes);
+  } else {
+    std::vector<uint8_t> padded(descriptors.count * stride);
+    for (size_t i = 0; i < descriptors.count; ++i) {
+      std::copy_n(descriptors.row(i), descriptors.rowBytes(), &padded[i * stride]);
+    }
+    buffer_ = stream.upload<uint8_t>(padded);
+  }
+  view_ = {buffer_.data(), int(descriptors.count), stride, descriptors.type};
+}
+
+std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& input,
+                                    const DeviceDescriptors& reference, const MatchOptions& options) {
+  const NearestKernel search = plannedSearch(input, reference, options.metric, options.ratio < 1 ? 2 : 1);
+  const std::vector<Neighbour> neighbours = sortedNeighbours(stream, search);
+  std::vector<Match> matches;
+  for (size_t i = 0; i < neighbours.size(); i += search.k) {
+    const double distance = distanceOf(neighbours[i], options.metric);
+    if (search.k == 1 || distance < options.ratio * distanceOf(neighbours[i + 1], options.metric)) {
+      matches.push_back({int32_t(i / search.k), neighbours[i].index, distance});
+    }
+  }
+  if (!options.crossCheck || matches.empty()) return matches;
+  return mutualMatches(stream, plannedSearch(reference, input, options.metric, 1), std::move(matches));
+}
+
+std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,
+                                     const DeviceDescriptors& reference, Metric metric, size_t k) {
+  const NearestKernel search = plannedSearch(input, reference, metric, k);
+  const std::vector<Neighbour> neighbours = sortedNeighbours(stream, search);
+  std::vector<Match> matches(neighbours.size());
+  for (size_t i = 0; i < matches.size(); ++i) {
+    matches[i] = {int32_t(i / search.k), neighbours[i].index, distanceOf(neighbours[i], metric)};
+  }
+  return matches;
+}
+
+Buffer queueSearch(Stream& stream, NearestKernel search) {
+  // A GPU wants about this many pairs of a query and a part, but a part must be long enough to repay merging.
+  constexpr int kBusyGpuTasks = 1 << 18;
+  constexpr int kPartLengthPerNeighbour = 128;
+  constexpr int kMostParts = 256;
+  const int parts = std::min({kBusyGpuTasks / search.queries.count,
+                              search.references.count / search.k / kPartLengthPerNeighbour, kMostParts});
+  search.parts = stream.onGpu() ? std::max(parts, 1) : 1;
+  Buffer result = stream.array<Neighbour>(size_t(search.parts) * search.queries.count * search.k);
+  search.neighbours = result.data<Neighbour>();
+  stream.run(search);
+  return result;
+}
+
+}  // namespace warpix

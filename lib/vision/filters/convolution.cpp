@@ -1,0 +1,83 @@
+#include "vision/filters/convolution.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/error.hpp"
+#include "kernels/common/elementary.hpp"
+
+namespace warpix {
+
+Convolution::Convolution(const std::vector<double>& weights, size_t width, bool normalize)
+    : width_(int(width)) {
+  if (weights.empty() || width == 0 || weights.size() % width != 0)
+    throw Error("a kernel has one or more rows of equal length");
+  if (std::max(width, weights.size() / width) > kMaxSide)
+    throw Error("the kernel is {}x{}; a side is at most {}", width, weights.size() / width, kMaxSide);
+  double sum = 0;
+  double absoluteSum = 0;
+  for (const double weight : weights) {
+    if (!(std::abs(weight) <= 1e20)) throw Error("a weight is from -1e20 to 1e20, not {}", weight);
+    rows_.push_back(float(weight));
+    sum += weight;
+    absoluteSum += std::abs(weight);
+  }
+  if (normalize) {
+    divisor_ = float(sum);
+    if (std::abs(sum) <= 1e-7 * absoluteSum || !std::isnormal(divisor_))
+      throw Error("the weights sum to 0, so they cannot be normalized");
+  }
+  separate(weights);
+}
+
+void Convolution::separate(const std::vector<double>& weights) {
+  // Dividing by the smallest weight keeps the factors of most whole-numbered kernels whole, and sums exact.
+  const auto size = [](double weight) { return weight == 0 ? INFINITY : std::abs(weight); };
+  const auto smaller = [&](double a, double b) { return size(a) < size(b); };
+  const size_t pivot = std::min_element(weights.begin(), weights.end(), smaller) - weights.begin();
+  if (weights[pivot] == 0) return;
+  const double* row = &weights[pivot - pivot % width_];
+  std::vector<double> column;
+  for (size_t i = pivot % width_; i < weights.size(); i += width_)
+    column.push_back(weights[i] / weights[pivot]);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const double factor = column[i / width_];
+    const double error = std::abs(factor * row[i % width_] - weights[i]);
+    if (error > 0x1p-22 * std::abs(weights[i]) || std::abs(factor) > 1e20) return;
+  }
+  column_.assign(column.begin(), column.end());
+  rows_.assign(row, row + width_);
+}
+
+Convolution Convolution::gaussian(double sigma) {
+  const auto radius = int(std::lround(kGaussianReach * sigma));
+  std::vector<double> bell;
+  for (int k = -radius; k <= radius; ++k) bell.push_back(exponential(-0.5 * (k / sigma) * (k / sigma)));
+  const double sum = std::accumulate(bell.begin(), bell.end(), 0.0);
+  for (double& weight : bell) weight /= sum;
+  return {1, std::vector<float>(bell.begin(), bell.end())};
+}
+
+Convolution Convolution::box(int side) { return {float(side * side), std::vector<float>(side, 1)}; }
+
+double Convolution::cpuSeconds(const ImageShape& shape) const {
+  return 0.05e-9 * double(column_.size() + rows_.size() + 8) * double(shape.pixels()) * shape.channels;
+}
+
+Image Convolution::apply(Stream& stream, const Image& image, Border border) const {
+  Image result = stream.image(image.shape());
+  const Buffer column = stream.upload<float>(column_);
+  const Buffer rows = stream.upload<float>(rows_);
+  stream.run(ConvolveKernel{.source = image.view(),
+                            .target = result.view(),
+                            .border = border,
+                            .terms = int(rows_.size()) / width_,
+                            .column = column.data<float>(),
+                            .columnTaps = int(column_.size()),
+                            .rows = rows.data<float>(),
+                            .rowTaps = width_,
+                            .divisor = divisor_});
+  return result;
+}
+
+}  // namespace warpix

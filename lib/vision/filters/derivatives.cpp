@@ -1,0 +1,159 @@
+#include "vision/filters/derivatives.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "vision/filters/convert.hpp"
+
+namespace warpix {
+namespace {
+
+/// In the order of SobelFilter.
+constexpr SobelTaps kSobelTaps[] = {
+    {1, {2, 1}, {0, 1}},
+    {2, {6, 4, 1}, {0, 2, 1}},
+    {3, {20, 15, 6, 1}, {0, 5, 4, 1}},
+    {1, {10, 3}, {0, 1}},
+};
+
+/// Runs `kernel` into a new image of the size of `source`.
+template <class Kernel>
+Image runInto(Stream& stream, Kernel kernel, const Image& source, int channels,
+              const std::optional<Picture>& picture) {
+  const bool onePass = picture && picture->range;
+  Image result =
+      stream.image({source.width(), source.height(), channels, onePass ? picture->type : SampleType::F32});
+  kernel.target.view = result.view();
+  if (onePass) {
+    const double scale = whiteOf(picture->type) / (picture->range->high - picture->range->low);
+    kernel.target.scale = float(scale);
+    kernel.target.offset = float(-picture->range->low * scale);
+  }
+  stream.run(kernel);
+  if (onePass || !picture) return result;
+  AutomaticRange found;
+  found.add(stream, result);
+  const auto [low, high] = found.interval();
+  return mapRange(stream, result, low, high, picture->type);
+}
+
+void checkDifferentiable(const Image& image) {
+  if (image.channels() > 4)
+    throw Error("cannot differentiate {}: the most is 4 channels", describe(image.shape()));
+}
+
+/// An image as a filter takes it: with its luma in the first channel, if that is what is differentiated.
+class FilterInput {
+ public:
+  FilterInput(Stream& stream, const Image* image, FilteredChannels channels) : image_(image) {
+    if (image == nullptr) return;
+    checkDifferentiable(*image);
+    if (channels == FilteredChannels::Luma && image->channels() >= 3)
+      luma_ = toLuma(stream, *image, image->type());
+  }
+
+  const Image* get() const { return luma_ ? &*luma_ : image_; }
+
+ private:
+  const Image* image_;
+  std::optional<Image> luma_;
+};
+
+int axisOf(GradientComponent component) { return int(component) - int(GradientComponent::X); }
+
+void checkSlice(const Slice& slice) {
+  for (const Image* neighbour : {slice.before, slice.after}) {
+    if (neighbour == nullptr || neighbour->shape() == slice.page->shape()) continue;
+    throw Error("the pages of a volume must be alike, but one is {} and its neighbour {}",
+                describe(slice.page->shape()), describe(neighbour->shape()));
+  }
+}
+
+DifferenceSource differenceSourceOf(const Slice& slice, const Spacing& spacing) {
+  const auto viewOr = [&](const Image* neighbour) {
+    return (neighbour != nullptr ? neighbour : slice.page)->view();
+  };
+  return {slice.page->view(),
+          viewOr(slice.before),
+          viewOr(slice.after),
+          slice.inVolume ? 3 : 2,
+          {float(1 / spacing[0]), float(1 / spacing[1]), float(1 / spacing[2])}};
+}
+
+}  // namespace
+
+int filteredCount(const ImageShape& shape, FilteredChannels channels) {
+  if (channels == FilteredChannels::Luma) return 1;
+  return channels == FilteredChannels::Colours ? shape.colourChannels() : shape.channels;
+}
+
+Image sobel(Stream& stream, const Image& image, const SobelOptions& options,
+            const std::optional<Picture>& picture) {
+  const FilterInput input(stream, &image, options.channels);
+  const SobelKernel kernel{.source = input.get()->view(),
+                           .channels = filteredCount(image.shape(), options.channels),
+                           .component = options.component,
+                           .taps = kSobelTaps[int(options.filter)],
+                           .border = options.border};
+  return runInto(stream, kernel, image, kernel.channels * (options.component == SobelComponent::XY ? 2 : 1),
+                 picture);
+}
+
+Interval sobelRange(const SobelOptions& options, SampleType type) {
+  if (options.component == SobelComponent::Direction) return {-180, 180};
+  const SobelTaps& taps = kSobelTaps[int(options.filter)];
+  double smooth = taps.smooth[0];
+  double derive = 0;
+  for (int k = 1; k <= taps.radius; ++k) {
+    smooth += 2 * taps.smooth[k];
+    derive += taps.derive[k];
+  }
+  const double step = whiteOf(type) * smooth * derive;
+  return {options.component == SobelComponent::Magnitude ? 0 : -step, step};
+}
+
+Image gradient(Stream& stream, const Slice& slice, const GradientOptions& options,
+               const std::optional<Picture>& picture) {
+  if (options.component == GradientComponent::Z && !slice.inVolume)
+    throw Error("only a volume has a z derivative");
+  checkSlice(slice);
+  const FilterInput page(stream, slice.page, options.channels);
+  const FilterInput before(stream, slice.before, options.channels);
+  const FilterInput after(stream, slice.after, options.channels);
+  const DifferenceSource source =
+      differenceSourceOf({page.get(), before.get(), after.get(), slice.inVolume}, options.spacing);
+  const bool all = options.component == GradientComponent::All;
+  const GradientKernel kernel{.source = source,
+                              .channels = filteredCount(slice.page->shape(), options.channels),
+                              .firstAxis = all ? 0 : axisOf(options.component),
+                              .axisCount = all ? source.axes : 1};
+  return runInto(stream, kernel, *slice.page, kernel.channels * kernel.axisCount, picture);
+}
+
+Interval gradientRange(const GradientOptions& options, bool inVolume, SampleType type) {
+  const Spacing& spacing = options.spacing;
+  const double finest = options.component == GradientComponent::All
+                            ? *std::min_element(spacing.begin(), spacing.begin() + (inVolume ? 3 : 2))
+                            : spacing.at(axisOf(options.component));
+  const double step = whiteOf(type) / (2 * finest);
+  return {-step, step};
+}
+
+Image gradientMagnitude(Stream& stream, const Slice& slice, const Spacing& spacing,
+                        const std::optional<Picture>& picture) {
+  checkSlice(slice);
+  checkDifferentiable(*slice.page);
+  return runInto(stream, MagnitudeKernel{.source = differenceSourceOf(slice, spacing)}, *slice.page, 1,
+                 picture);
+}
+
+Image fieldLength(Stream& stream, const Image& field, const std::optional<Picture>& picture) {
+  if (field.channels() != 2 && field.channels() != 3) {
+    throw Error(
+        "a vector field has 2 or 3 channels, but this is {}; leave out --field for an image's gradient",
+        describe(field.shape()));
+  }
+  return runInto(stream, FieldLengthKernel{.source = field.view()}, field, 1, picture);
+}
+
+}  // namespace warpix

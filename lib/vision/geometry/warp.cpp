@@ -1,0 +1,84 @@
+#include "vision/geometry/warp.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "kernels/warp/warp_pixel.hpp"
+
+namespace warpix {
+namespace {
+
+/// The map from the canvas to the source, with a positive depth on the side of the source's centre.
+Matrix3 inverseFacingCentre(const Matrix3& matrix, Size source) {
+  const Matrix3 normal = matrix.normalized();
+  const std::optional<Matrix3> inverse = normal.inverse();
+  if (!inverse) throw Error("the matrix is singular or not finite");
+  if (normal.isAffine()) return inverse->normalized();
+  return inverse->dividedBy(normal.depthAt(source.centre()) < 0 ? -1 : 1);
+}
+
+/// Rounding the steps to 32 fraction bits adds an error that grows with the canvas. Fixed point serves
+/// while that is far below a level of the image's depth, and while no position can overflow.
+bool fitsFixedPoint(const Matrix3& inverse, const ImageShape& canvas) {
+  const int64_t longestWalk = canvas.type == SampleType::U8 ? 1 << 20 : 1 << 15;
+  const auto reach = [&](int row) {
+    return std::abs(inverse[row]) * canvas.width + std::abs(inverse[row + 1]) * canvas.height +
+           std::abs(inverse[row + 2]);
+  };
+  return inverse.isAffine() && int64_t(canvas.width) + canvas.height <= longestWalk &&
+         reach(0) + reach(3) < 0x1p29;
+}
+
+int antialiasingLimit(const Matrix3& inverse, const ImageShape& source, const ImageShape& canvas,
+                      Border border) {
+  constexpr int kMost = 1024;
+  // Under a constant border only pixels that show the image take many samples, so its area bounds the work.
+  // Other borders show something everywhere, and the limit has to.
+  const double areaRatio = std::max(1.0, double(source.pixels()) / double(canvas.pixels()));
+  const int limit =
+      border == Border::Constant ? kMost : int(std::min<double>(kMost, 16 * std::sqrt(areaRatio)));
+  if (!inverse.isAffine()) return limit;
+  return std::max(samplesAlong(inverse[0], inverse[3], limit), samplesAlong(inverse[1], inverse[4], limit));
+}
+
+}  // namespace
+
+bool copiesPixels(const Matrix3& matrix) {
+  const std::optional<Matrix3> inverse = matrix.normalized().inverse();
+  const auto whole = [](double value) { return value == std::floor(value); };
+  return inverse && inverse->isAffine() && std::all_of(inverse->values.begin(), inverse->values.end(), whole);
+}
+
+Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size, const Sampling& sampling) {
+  Matrix3 inverse = inverseFacingCentre(matrix, {image.width(), image.height()});
+  Image result = stream.image({size.width, size.height, image.channels(), image.type()});
+  WarpKernel kernel{.source = image.view(), .target = result.view()};
+  kernel.border = sampling.border;
+  if (sampling.antialias)
+    kernel.maxSamplesPerAxis = antialiasingLimit(inverse, image.shape(), result.shape(), sampling.border);
+  const bool pointSamples = kernel.maxSamplesPerAxis == 1;
+  kernel.interpolation =
+      pointSamples && copiesPixels(matrix) ? Interpolation::Nearest : sampling.interpolation;
+  if (kernel.interpolation == Interpolation::Nearest) inverse = Matrix3::shift(0.5, 0.5) * inverse;
+
+  std::copy(inverse.values.begin(), inverse.values.end(), kernel.inverse);
+  kernel.fixedPoint = pointSamples && fitsFixedPoint(inverse, result.shape());
+  for (int i = 0; kernel.fixedPoint && i < 6; ++i) kernel.fixed[i] = std::llround(inverse[i] * 0x1p32);
+  for (int c = 0; c < image.channels(); ++c) {
+    // Blending gives back any fill but an infinite one or a negative zero, and whole tiles rely on that.
+    if (std::isinf(sampling.fill.at(c))) throw Error("the fill is infinite");
+    kernel.fill[c] = withSampleType(
+        image.type(), [&]<class T>(T) { return float(toSample<T>(sampling.fill.at(c) + 0.0F)); });
+  }
+  stream.run(kernel);
+  return result;
+}
+
+double warpCpuSeconds(const ImageShape& input, Size size, const Sampling& sampling) {
+  const double pixels = double(size.width) * size.height;
+  const double perPixel = 0.4e-9 * int(sampling.interpolation) * input.channels;
+  return sampling.antialias ? 10 * perPixel * std::max(pixels, double(input.pixels())) : perPixel * pixels;
+}
+
+}  // namespace warpix

@@ -1,0 +1,33 @@
+// The results of a comparison as one self-contained page.
+#pragma once
+
+#include <atomic>
+
+#include "formats/data/record.hpp"
+#include "visualize/pair_pictures.hpp"
+
+namespace warpix {
+
+/// As the page grows its pictures get smaller, so that it still opens with thousands of failures.
+class HtmlReport {
+ public:
+  /// From any thread: a pair's pictures as markup, with a line for each size that the page may yet choose.
+  std::string render(ThreadPool& threads, const PairPictures& pictures) const;
+  /// In the order of the pairs. `pictures` is what render() gave, if anything.
+  void add(const Record& record, std::string_view pictures);
+  void write(const std::string& path, const std::string& golden, const std::string& actual) const;
+
+ private:
+  struct Group {
+    std::string markup;
+    size_t count = 0;
+  };
+
+  Group failed_;
+  Group updated_;
+  Group passed_;
+  /// The size of the next pictures. It only rises, so what render() leaves out is never wanted.
+  std::atomic<size_t> sizeIndex_ = 0;
+};
+
+}  // namespace warpix
