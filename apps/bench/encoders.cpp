@@ -38,7 +38,7 @@ double libpngSeconds(Stream& cpu, const Image& frame) {
 }
 
 /// Drops the bytes, so that only the encoder is timed.
-class DiscardingSink final : public Sink {
+class DiscardingSink final : public ByteSink {
   void writeAt(uint64_t /*position*/, ByteSpan /*bytes*/) override {}
   void readAt(uint64_t /*position*/, std::span<uint8_t> /*to*/) override {}
 };

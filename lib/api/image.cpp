@@ -85,7 +85,7 @@ void* Image::data() { return empty() ? nullptr : state_->pixels.row(0); }
 
 Image read(const std::string& path, const ReadOptions& options) {
   const auto decode = [&] {
-    ImageReader reader(Source::open(path), {options.maxPixels, options.applyOrientation});
+    ImageReader reader(ByteSource::open(path), {options.maxPixels, options.applyOrientation});
     if (reader.pageCount() > 1)
       throw warpix::Error("it has {} pages, and an Image is one", reader.pageCount());
     warpix::Image pixels = reader.read();

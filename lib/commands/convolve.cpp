@@ -13,7 +13,7 @@ Convolution convolutionOfKernel(const Arguments& arguments) {
   const bool isInline =
       text.find(';') != std::string::npos || text.find_first_not_of("0123456789+-.eE, ") == std::string::npos;
   try {
-    const WeightTable kernel = isInline ? parseInlineKernel(text) : readKernelFile(Source::open(text));
+    const WeightTable kernel = isInline ? parseInlineKernel(text) : readKernelFile(ByteSource::open(text));
     return {kernel.weights, kernel.width, arguments.has("--normalize")};
   } catch (const Error& error) {
     throw UsageError("--kernel{}: {}", isInline ? "" : ' ' + text, error.what());

@@ -108,7 +108,7 @@ int runLabels(Invocation& call) {
 
   const auto process = [&](Task& task) {
     const Input& input = task.input();
-    Source source = task.open();
+    ByteSource source = task.open();
     const std::string text = decodeText(readAtMost(source));
     forEachCopy(task, mover.copiesOf(input.name), [&](std::optional<int> copy) {
       const std::string path = destination.pathFor(nameOfCopy(input.name, copy));

@@ -9,7 +9,7 @@ namespace warpix {
 
 /// Writes beside its path under a temporary name, which commit() renames and destruction otherwise removes.
 /// Missing folders are created. A path that is a device or a pipe is written directly.
-class AtomicFile final : public Sink {
+class AtomicFile final : public ByteSink {
  public:
   explicit AtomicFile(std::string path);
   AtomicFile(const AtomicFile&) = delete;

@@ -9,9 +9,9 @@
 namespace warpix {
 
 /// Failures are Errors. Seeking and reading back are for formats that patch what they wrote, as TIFF does.
-class Sink {
+class ByteSink {
  public:
-  virtual ~Sink() = default;
+  virtual ~ByteSink() = default;
 
   void write(ByteSpan bytes) {
     writeAt(position_, bytes);
@@ -40,7 +40,7 @@ class Sink {
   uint64_t size_ = 0;
 };
 
-class MemorySink final : public Sink {
+class MemorySink final : public ByteSink {
  public:
   const std::string& contents() const { return contents_; }
   std::string take() { return std::move(contents_); }

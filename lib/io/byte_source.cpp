@@ -20,37 +20,37 @@ constexpr size_t kReadAhead = size_t(16) << 10;
 
 void throwCutShort() { throw Error("the file is cut short"); }
 
-Source Source::open(const std::string& path) {
+ByteSource ByteSource::open(const std::string& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw Error("cannot read: {}", systemMessage());
-  return Source(descriptor);
+  return ByteSource(descriptor);
 }
 
-Source Source::standardInput() {
+ByteSource ByteSource::standardInput() {
   const int descriptor = dup(STDIN_FILENO);
   if (descriptor < 0) throw Error("cannot read: {}", systemMessage());
-  return Source(descriptor);
+  return ByteSource(descriptor);
 }
 
-Source::Source(int descriptor) : descriptor_(descriptor) {
+ByteSource::ByteSource(int descriptor) : descriptor_(descriptor) {
   struct stat status {};
   const bool wholeFile =
       fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0;
   if (wholeFile) size_ = status.st_size;
 }
 
-Source::Source(Source&& other) noexcept
+ByteSource::ByteSource(ByteSource&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)),
       buffer_(std::move(other.buffer_)),
       window_(other.window_),
       position_(other.position_),
       size_(other.size_) {}
 
-Source::~Source() {
+ByteSource::~ByteSource() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-size_t Source::readDescriptor(void* to, size_t count) const {
+size_t ByteSource::readDescriptor(void* to, size_t count) const {
   if (descriptor_ < 0) return 0;
   for (;;) {
     const ssize_t got = ::read(descriptor_, to, count);
@@ -59,13 +59,13 @@ size_t Source::readDescriptor(void* to, size_t count) const {
   }
 }
 
-void Source::consume(size_t count) {
+void ByteSource::consume(size_t count) {
   if (recording_ != nullptr) recording_->insert(recording_->end(), window_.data(), window_.data() + count);
   window_ = window_.subspan(count);
   position_ += count;
 }
 
-ByteSpan Source::peek(size_t count) {
+ByteSpan ByteSource::peek(size_t count) {
   if (window_.size() < count && descriptor_ >= 0) {
     size_t held = window_.size();
     if (held != 0) std::memmove(buffer_.data(), window_.data(), held);
@@ -78,7 +78,7 @@ ByteSpan Source::peek(size_t count) {
   return window_.first(std::min(count, window_.size()));
 }
 
-size_t Source::readUpTo(void* to, size_t count) {
+size_t ByteSource::readUpTo(void* to, size_t count) {
   if (count < kReadAhead || recording_ != nullptr) peek(count);
   size_t done = std::min(count, window_.size());
   if (done != 0) std::memcpy(to, window_.data(), done);
@@ -89,18 +89,18 @@ size_t Source::readUpTo(void* to, size_t count) {
   return done;
 }
 
-void Source::read(void* to, size_t count) {
+void ByteSource::read(void* to, size_t count) {
   if (readUpTo(to, count) != count) throwCutShort();
 }
 
-int Source::get() {
+int ByteSource::get() {
   if (window_.empty() && peek(1).empty()) return -1;
   const int byte = window_[0];
   consume(1);
   return byte;
 }
 
-ByteSpan Source::rest() {
+ByteSpan ByteSource::rest() {
   size_t wanted = size_ && *size_ >= position_ ? *size_ - position_ + 1 : kReadAhead;
   while (peek(wanted).size() == wanted) wanted *= 2;
   const ByteSpan all = window_;
@@ -108,7 +108,7 @@ ByteSpan Source::rest() {
   return all;
 }
 
-void Source::skip(uint64_t count) {
+void ByteSource::skip(uint64_t count) {
   constexpr uint64_t kPiece = 256 << 10;
   constexpr uint64_t kMostReserved = 64 << 20;
   expect(count);
@@ -124,11 +124,11 @@ void Source::skip(uint64_t count) {
   }
 }
 
-void Source::expect(uint64_t count) const {
+void ByteSource::expect(uint64_t count) const {
   if (size_ && count > *size_ - std::min(*size_, position_)) throwCutShort();
 }
 
-Bytes Source::record(const std::function<void()>& reading) {
+Bytes ByteSource::record(const std::function<void()>& reading) {
   Bytes taken;
   recording_ = &taken;
   try {
@@ -141,7 +141,7 @@ Bytes Source::record(const std::function<void()>& reading) {
   return taken;
 }
 
-void Source::seek(uint64_t position) {
+void ByteSource::seek(uint64_t position) {
   if (!size_) throw Error("cannot seek in a pipe");
   if (position > *size_) throwCutShort();
   if (descriptor_ < 0) {

@@ -25,16 +25,16 @@ inline ByteSpan asBytes(std::string_view text) {
 [[noreturn]] void throwCutShort();
 
 /// Reads on demand, so a file may be larger than memory. Failures are Errors.
-class Source {
+class ByteSource {
  public:
-  static Source open(const std::string& path);
-  static Source standardInput();
+  static ByteSource open(const std::string& path);
+  static ByteSource standardInput();
   /// The bytes must outlive the source.
-  explicit Source(ByteSpan bytes) : window_(bytes), size_(bytes.size()) {}
+  explicit ByteSource(ByteSpan bytes) : window_(bytes), size_(bytes.size()) {}
 
-  Source(Source&& other) noexcept;
-  Source& operator=(Source&&) = delete;
-  ~Source();
+  ByteSource(ByteSource&& other) noexcept;
+  ByteSource& operator=(ByteSource&&) = delete;
+  ~ByteSource();
 
   /// The next `count` bytes, or all that are left, without taking them. Valid until the next call.
   ByteSpan peek(size_t count);
@@ -59,7 +59,7 @@ class Source {
   void seek(uint64_t position);
 
  private:
-  explicit Source(int descriptor);
+  explicit ByteSource(int descriptor);
   size_t readDescriptor(void* to, size_t count) const;
   void consume(size_t count);
 

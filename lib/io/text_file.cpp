@@ -34,7 +34,7 @@ std::string fromUtf16(ByteSpan bytes, bool bigEndian) {
 
 }  // namespace
 
-ByteSpan readAtMost(Source& source, size_t limit) {
+ByteSpan readAtMost(ByteSource& source, size_t limit) {
   for (size_t wanted = size_t(1) << 16; source.size().value_or(0) <= limit; wanted *= 4) {
     const size_t held = source.peek(std::min(wanted, limit + 1)).size();
     if (held > limit) break;

@@ -14,7 +14,7 @@ namespace warpix {
 constexpr size_t kMaxTextBytes = size_t(256) << 20;
 
 /// All that is left in the source, valid until its next use. More than `limit` bytes is an Error.
-ByteSpan readAtMost(Source& source, size_t limit = kMaxTextBytes);
+ByteSpan readAtMost(ByteSource& source, size_t limit = kMaxTextBytes);
 
 /// The text without its byte-order mark, and as UTF-8 if that mark says UTF-16. Binary data is an Error.
 std::string decodeText(ByteSpan bytes);

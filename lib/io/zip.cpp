@@ -125,7 +125,7 @@ Bytes sharedZipFields(const ZipMember& member) {
 
 bool isZip(ByteSpan firstBytes) { return asText(firstBytes).starts_with(kZipLocalMagic); }
 
-void writeZip(Sink& sink, const std::vector<ZipMember>& members) {
+void writeZip(ByteSink& sink, const std::vector<ZipMember>& members) {
   Bytes directory;
   uint64_t offset = 0;
   for (const ZipMember& member : members) {

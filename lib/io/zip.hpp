@@ -20,7 +20,7 @@ struct ZipMember {
 };
 
 /// Stores the members uncompressed, all with the format's earliest date.
-void writeZip(Sink& sink, const std::vector<ZipMember>& members);
+void writeZip(ByteSink& sink, const std::vector<ZipMember>& members);
 
 /// In the order of the archive's directory.
 std::vector<std::string> zipMemberNames(ByteSpan archive);

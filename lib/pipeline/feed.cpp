@@ -54,7 +54,7 @@ std::optional<FeedItem> Feed::nextFrame() {
   // A stream is expected to go on for as long again as it has lasted.
   FeedItem item{.input = {"-", fmt::format("frame-{:06}", frames_)}, .remaining = frames_ + 1};
   try {
-    if (!stdin_) stdin_.emplace(Source::standardInput());
+    if (!stdin_) stdin_.emplace(ByteSource::standardInput());
     std::optional<Bytes> frame = readFrame(*stdin_, options_);
     if (!frame) return std::nullopt;
     item.frame = std::move(*frame);

@@ -45,7 +45,7 @@ class Feed {
   size_t position_ = 0;
   size_t given_ = 0;
   size_t frames_ = 0;
-  std::optional<Source> stdin_;
+  std::optional<ByteSource> stdin_;
   bool stdinFailed_ = false;
 };
 

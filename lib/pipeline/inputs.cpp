@@ -95,7 +95,7 @@ class InputFinder {
 
 std::vector<std::string> readPathList(const std::string& list) {
   try {
-    Source source = list == "-" ? Source::standardInput() : Source::open(list);
+    ByteSource source = list == "-" ? ByteSource::standardInput() : ByteSource::open(list);
     std::string_view text = asText(source.rest());
     const bool byNul = text.find('\0') != std::string_view::npos;
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);

@@ -24,7 +24,7 @@ void handleSignals();
 void writeStdout(std::string_view bytes);
 
 /// For formats that never go back in their output.
-class StdoutSink final : public Sink {
+class StdoutSink final : public ByteSink {
   void writeAt(uint64_t position, ByteSpan bytes) override;
   void readAt(uint64_t position, std::span<uint8_t> to) override;
 };

@@ -19,9 +19,9 @@ ThreadPool& Task::threads() const { return runner_.threads(); }
 
 Profile* Task::profile() const { return runner_.profile(); }
 
-Source Task::open() {
-  if (input().isStdin()) return Source(item_.frame);
-  Source file = Source::open(input().path);
+ByteSource Task::open() {
+  if (input().isStdin()) return ByteSource(item_.frame);
+  ByteSource file = ByteSource::open(input().path);
   fileBytes_ = file.size().value_or(0);
   return file;
 }

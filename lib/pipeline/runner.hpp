@@ -57,7 +57,7 @@ class Task {
   Profile* profile() const;
 
   /// The input's bytes from their start.
-  Source open();
+  ByteSource open();
 
   /// Waits until --memory has room for the bytes that this input is about to hold, in place of any that it
   /// reserved before.

@@ -36,9 +36,9 @@ TEST_F(CornersCommand, WritesTablesArraysAndPictures) {
   EXPECT_EQ(sampleAt(picture, 5, 23, 1), 0);
 
   succeed("warpix corners --method fast --radius 15 in/ -f npy -o arrays/");
-  Source square = Source::open(pathOf("arrays/square.npy"));
+  ByteSource square = ByteSource::open(pathOf("arrays/square.npy"));
   EXPECT_EQ(readNpy(square).floats(), (std::vector<float>{8, 8, 2585}));
-  Source blank = Source::open(pathOf("arrays/sub/blank.npy"));
+  ByteSource blank = ByteSource::open(pathOf("arrays/sub/blank.npy"));
   EXPECT_EQ(readNpy(blank).shape, (NpyShape{0, 3}));
 }
 

@@ -23,7 +23,7 @@ class DataSetCommands : public ShellTest {
 
   /// The samples of a mask as indices, and its palette.
   std::pair<std::vector<double>, Bytes> loadMask(const std::string& name) const {
-    ImageReader reader(Source::open(pathOf(name)), {.labels = true});
+    ImageReader reader(ByteSource::open(pathOf(name)), {.labels = true});
     const Image indices = reader.read();
     return {samplesOf(indices), reader.metadata().palette};
   }
@@ -73,7 +73,7 @@ TEST_F(DataSetCommands, CopiesResumeOneByOneAndFlowToStdout) {
   EXPECT_EQ(filesIn("frames").size(), 9U);
   succeed("cp all pages.ppm; " + copies + "pages.ppm -f tif -o pages\n" +
           "warpix rotate -a 0:90 pages.ppm -o first.tif; cmp first.tif pages/pages_0.tif");
-  EXPECT_EQ(ImageReader(Source::open(pathOf("pages/pages_2.tif")), {}).pageCount(), 3);
+  EXPECT_EQ(ImageReader(ByteSource::open(pathOf("pages/pages_2.tif")), {}).pageCount(), 3);
 }
 
 TEST_F(DataSetCommands, CopiesInAChainEqualThoseThroughFiles) {

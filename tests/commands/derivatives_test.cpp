@@ -14,7 +14,7 @@ class DerivativeCommands : public ShellTest {
   }
 
   NpyArray arrayIn(const std::string& name) const {
-    Source source = Source::open(pathOf(name));
+    ByteSource source = ByteSource::open(pathOf(name));
     return readNpy(source);
   }
 

@@ -18,7 +18,7 @@ class FeaturesCommand : public ShellTest {
   }
 
   Features loadFeatures(const std::string& name) const {
-    Source source = Source::open(pathOf(name));
+    ByteSource source = ByteSource::open(pathOf(name));
     return readFeatures(source);
   }
 };

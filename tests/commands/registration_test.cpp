@@ -118,7 +118,7 @@ TEST_F(RegistrationCommands, AlignKeepsMetadataAndLeavesTheReferenceAsItIs) {
   writeText("same.png", encodeImage(load("ref.png"), *findImageFormat("png"), threads, {}, metadata));
   const auto records = succeed("warpix align -r ref.png same.png --crop --json -o out.png").records();
   EXPECT_EQ(recordedMatrix(records.at(0).at("matrix")), Matrix3());
-  ImageReader reader(Source::open(pathOf("out.png")), {});
+  ImageReader reader(ByteSource::open(pathOf("out.png")), {});
   EXPECT_TRUE(sameBytes(reader.read(), load("ref.png")));
   EXPECT_EQ(reader.metadata().exif, metadata.exif);
 }
@@ -160,7 +160,7 @@ TEST_F(RegistrationCommands, AlignFitsEachPageByItself) {
   EXPECT_LT(cornerError(recordedMatrix(records.at(0).at("page_matrices").at(1)), kBurstShift), 0.05);
   EXPECT_THAT(records.at(1).at("message").get<std::string>(), HasSubstr("(page 2)"));
   EXPECT_THAT(filesIn("out"), ElementsAre("drift.tif"));
-  EXPECT_EQ(ImageReader(Source::open(pathOf("out/drift.tif")), {}).pageCount(), 2);
+  EXPECT_EQ(ImageReader(ByteSource::open(pathOf("out/drift.tif")), {}).pageCount(), 2);
 
   writeText("drift.json", records.at(0).dump());
   for (const std::string flags : {"", " --resume"}) {

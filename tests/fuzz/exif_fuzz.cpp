@@ -8,10 +8,10 @@ void warpix::fuzz::parse(ByteSpan input) {
   require(orientation >= 1 && orientation <= 8);
 
   const uint16_t imageTags[] = {270, 271, 274, 282};
-  Source source(exif);
+  ByteSource source(exif);
   const ExifTags tags = readExifTags(source, imageTags);
   const Bytes rebuilt = formatExif(tags);
-  Source again(rebuilt);
+  ByteSource again(rebuilt);
   const ExifTags back = readExifTags(again, imageTags);
   require(back.image.size() == tags.image.size() && back.photo.size() == tags.photo.size() &&
           back.gps.size() == tags.gps.size());

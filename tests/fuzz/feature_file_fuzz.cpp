@@ -17,7 +17,7 @@ void warpix::fuzz::parse(ByteSpan input) {
     writeZip(repacked, members);
     input = asBytes(repacked.contents());
   }
-  Source source(input);
+  ByteSource source(input);
   if (!holdsFeatures(source)) return;
   const Features features = readFeatures(source);
   require(features.keypoints.empty() || features.keypoints.size() == features.descriptors.count);

@@ -16,30 +16,30 @@ void requireSamePixels(const Image& a, const Image& b) {
 void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
   static ThreadPool threads(1);
   const std::string file = encodeImage(page, *findImageFormat("tif"), threads, {}, metadata);
-  requireSamePixels(readImage(Source(asBytes(file)), {.labels = true}), page);
+  requireSamePixels(readImage(ByteSource(asBytes(file)), {.labels = true}), page);
 }
 
 /// What passes the screen decodes without an Error, to the pixels of the original.
-void checkScreenedJpeg(const ScreenedJpeg& screened, ByteSpan original) noexcept {
+void checkScreenedJpeg(const BaselineJpeg& baseline, ByteSpan original) noexcept {
   static ThreadPool threads(1);
-  ScanCheckKernel kernel = screened.check.kernelOn(screened.check.input().data());
+  ScanCheckKernel kernel = baseline.check.kernelOn(baseline.check.input().data());
   std::vector<ScanWalk> walks(kernel.pieceCount);
   kernel.walks = walks.data();
   launch(kernel, threads);
-  if (!screened.check.isFlawless(walks)) return;
-  const Image actual = readImage(Source(ByteSpan(screened.file.data(), screened.file.size())));
-  requireSamePixels(actual, readImage(Source(original), {.applyOrientation = false}));
+  if (!baseline.check.isFlawless(walks)) return;
+  const Image actual = readImage(ByteSource(ByteSpan(baseline.file.data(), baseline.file.size())));
+  requireSamePixels(actual, readImage(ByteSource(original), {.applyOrientation = false}));
 }
 
 }  // namespace
 
 void readAsImage(ByteSpan input, bool volume) {
   // Half of all inputs are read as masks.
-  ImageReader reader(Source(input),
+  ImageReader reader(ByteSource(input),
                      {.maxPixels = kMaxFuzzedPixels, .volume = volume, .labels = input.size() % 2 != 0});
   for (int i = 0; i < reader.pageCount(); ++i) {
     const ImageShape shape = reader.shape();
-    if (ScreenedJpeg screened; reader.screenJpeg(screened)) checkScreenedJpeg(screened, input);
+    if (BaselineJpeg baseline; reader.parseBaselineJpeg(baseline)) checkScreenedJpeg(baseline, input);
     const Image page = reader.read();
     require(page.shape() == shape);
     checkRoundTrip(page, reader.metadata());
@@ -47,7 +47,7 @@ void readAsImage(ByteSpan input, bool volume) {
 }
 
 void readAsFrames(ByteSpan input) {
-  Source stream(input);
+  ByteSource stream(input);
   while (const std::optional<Bytes> frame = readFrame(stream, {.maxPixels = kMaxFuzzedPixels}))
     readAsImage(*frame);
 }

@@ -3,7 +3,7 @@
 #include "tests/fuzz/fuzz.hpp"
 
 void warpix::fuzz::parse(ByteSpan input) {
-  Source source(input);
+  ByteSource source(input);
   const NpyArray array = readNpy(source);
   require(array.type.isText() ? array.text().size() <= input.size()
                               : array.doubles().size() == array.count());

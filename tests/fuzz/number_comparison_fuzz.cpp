@@ -8,8 +8,8 @@ void warpix::fuzz::parse(ByteSpan input) {
   const auto compare = [&](ByteSpan golden, ByteSpan actual) {
     if (isZip(input)) return compareArchives(golden, actual, 0);
     if (!isNpy(input)) return compareTexts(asText(golden), asText(actual), input.size() % 2 == 0, 0);
-    Source goldenArray(golden);
-    Source actualArray(actual);
+    ByteSource goldenArray(golden);
+    ByteSource actualArray(actual);
     return compareArrays(goldenArray, actualArray, 0);
   };
   const NumberDifference none = compare(input, input);

@@ -60,7 +60,7 @@ std::string ShellTest::pathOf(const std::string& name) const {
 bool ShellTest::exists(const std::string& name) const { return std::filesystem::exists(pathOf(name)); }
 
 std::string ShellTest::readText(const std::string& name) const {
-  return std::string(asText(Source::open(pathOf(name)).rest()));
+  return std::string(asText(ByteSource::open(pathOf(name)).rest()));
 }
 
 void ShellTest::writeText(const std::string& name, const std::string& contents) const {
@@ -68,7 +68,7 @@ void ShellTest::writeText(const std::string& name, const std::string& contents) 
 }
 
 Image ShellTest::load(const std::string& name) const {
-  return ImageReader(Source::open(pathOf(name)), {}).read();
+  return ImageReader(ByteSource::open(pathOf(name)), {}).read();
 }
 
 void ShellTest::save(const std::string& name, const Image& image) const {

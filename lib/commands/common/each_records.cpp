@@ -25,7 +25,7 @@ Option eachOption(const std::string& help) {
 EachRecords::EachRecords(const Arguments& arguments) : inverts_(arguments.has("--invert")) {
   const std::string path = arguments.text("--each");
   try {
-    Source source = path == "-" ? Source::standardInput() : Source::open(path);
+    ByteSource source = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
     EachFile file = parseEachFile(decodeText(readAtMost(source)));
     columns_ = std::move(file.columns);
     for (EachRow& row : file.rows) {

@@ -12,7 +12,7 @@ bool isImageOrFeatureExtension(std::string_view extension) {
   return extension == "npz" || isImageExtension(extension);
 }
 
-std::optional<Features> readStoredFeatures(Source& source, FeatureSources sources) {
+std::optional<Features> readStoredFeatures(ByteSource& source, FeatureSources sources) {
   const bool isArchive = isZip(source.peek(kZipMagicBytes));
   if (isArchive && sources == FeatureSources::Images)
     throw Error("it is an archive, and this command needs an image");
@@ -43,7 +43,7 @@ double featureCpuSeconds(const ImageShape& shape, FeatureMethod method) {
 DescribedInput describeInput(ReportTask& report, FeatureSources sources, FeatureOptions options,
                              const Region* region, const std::function<double(size_t)>& laterCpuSeconds) {
   Task& task = report.task();
-  Source source = task.open();
+  ByteSource source = task.open();
   if (auto stored = readStoredFeatures(source, report.followsSteps() ? FeatureSources::Images : sources)) {
     task.reserve(stored->descriptors.bytes.size());
     task.stream(laterCpuSeconds(stored->descriptors.count));

@@ -32,7 +32,7 @@ struct DescribedInput {
 };
 
 /// What a file of features holds. Nothing for an image, of which nothing is taken from the source.
-std::optional<Features> readStoredFeatures(Source& source, FeatureSources sources);
+std::optional<Features> readStoredFeatures(ByteSource& source, FeatureSources sources);
 
 void checkOnePageToDescribe(int pageCount);
 

@@ -7,13 +7,13 @@
 namespace warpix {
 
 void readNamedFile(const Arguments& arguments, std::string_view option,
-                   const std::function<void(Source)>& read) {
+                   const std::function<void(ByteSource)>& read) {
   const std::string path = arguments.text(option);
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0) throw UsageError("{} {}: {}", option, path, systemMessage());
   if (S_ISDIR(status.st_mode)) arguments.reject(option, "one file, not a folder");
   try {
-    read(Source::open(path));
+    read(ByteSource::open(path));
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& error) {

@@ -10,6 +10,6 @@ namespace warpix {
 
 /// A path that is not a file is a UsageError. Errors of `read` get the path in front.
 void readNamedFile(const Arguments& arguments, std::string_view option,
-                   const std::function<void(Source)>& read);
+                   const std::function<void(ByteSource)>& read);
 
 }  // namespace warpix

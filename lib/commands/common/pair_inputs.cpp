@@ -19,7 +19,7 @@ ScannedPairFile scanPairFile(const Input& file) {
   if (extension == "npz" || (isImageExtension(extension) && !isPairFileExtension(extension)))
     return failed("give -r REFERENCE for images and features; without it, the inputs are tables of pairs");
   try {
-    Source source = file.isStdin() ? Source::standardInput() : Source::open(file.path);
+    ByteSource source = file.isStdin() ? ByteSource::standardInput() : ByteSource::open(file.path);
     if (file.isStdin() && source.peek(1).empty()) throw UsageError("no inputs: stdin is empty");
     ScannedPairFile scanned{parsePairFile(readAtMost(source))};
     scanned.holdsPairs = scanned.lists.size() > 1 || file.isStdin() || !source.size();
@@ -60,7 +60,7 @@ std::vector<Input> PairInputs::split(const std::vector<Input>& files, ThreadPool
 
 PairList PairInputs::pairsOf(Task& task) const {
   if (const std::optional<PairList>& list = held_[task.input().part]) return *list;
-  Source source = task.open();
+  ByteSource source = task.open();
   return std::move(parsePairFile(readAtMost(source)).front());
 }
 

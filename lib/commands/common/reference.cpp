@@ -47,7 +47,7 @@ Reference::Reference(Invocation& call, FeatureSources sources)
       maxPixels_(call.settings().read.maxPixels) {
   DeviceChooser& devices = call.runner.devices();
   const auto load = [&](bool cpuOnly) {
-    readNamedFile(call.arguments, "--reference", [&](Source source) {
+    readNamedFile(call.arguments, "--reference", [&](ByteSource source) {
       if (std::optional<Features> stored = readStoredFeatures(source, sources)) {
         described_ = {std::move(*stored)};
       } else {

@@ -15,7 +15,7 @@ Option regionOption() {
 
 Region::Region(const Invocation& call) {
   if (!call.arguments.has("--region")) return;
-  readNamedFile(call.arguments, "--region", [&](Source source) {
+  readNamedFile(call.arguments, "--region", [&](ByteSource source) {
     mask_ = paintedPixels(readImage(std::move(source), call.settings().read));
   });
 }

@@ -73,7 +73,7 @@ void ImageTask::writePage(Stream& stream, Image page) {
   writer_->writeOnDevice(stream, page, metadata);
 }
 
-Sink& ImageTask::sink() {
+ByteSink& ImageTask::sink() {
   if (task_.holdsStdout()) {
     task_.beginPrinting();
     return stdout_;

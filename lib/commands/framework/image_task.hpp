@@ -37,7 +37,7 @@ class ImageTask {
  private:
   /// Roughly what the GPU's encoders would spare one core.
   double encodingSeconds(const ImageShape& output) const;
-  Sink& sink();
+  ByteSink& sink();
 
   Task& task_;
   PageReader& pages_;

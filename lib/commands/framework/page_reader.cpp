@@ -26,7 +26,7 @@ std::optional<Polygon> PageTrace::visible() const {
   return lost > 0.5 ? std::optional(shown) : std::nullopt;
 }
 
-PageReader::PageReader(Task& task, const ImageSteps& steps, Source source)
+PageReader::PageReader(Task& task, const ImageSteps& steps, ByteSource source)
     : task_(task),
       steps_(steps),
       file_(std::in_place, std::move(source), task.settings().read),

@@ -25,7 +25,7 @@ struct PageTrace {
 class PageReader {
  public:
   /// Reads headers only. `source` holds the task's input.
-  PageReader(Task& task, const ImageSteps& steps, Source source);
+  PageReader(Task& task, const ImageSteps& steps, ByteSource source);
 
   /// The input's own.
   const ImageFormat& format() const { return file_->format(); }

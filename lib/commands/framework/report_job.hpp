@@ -39,7 +39,7 @@ class ReportTask {
   bool followsSteps() const { return !steps_.empty(); }
   /// The input's pages, after those steps.
   PageReader openPages() const { return openPages(task_.open()); }
-  PageReader openPages(Source input) const { return {task_, steps_, std::move(input)}; }
+  PageReader openPages(ByteSource input) const { return {task_, steps_, std::move(input)}; }
 
   /// The name of the output's format.
   std::string_view format() const { return format_; }

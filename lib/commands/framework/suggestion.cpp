@@ -8,7 +8,7 @@ namespace warpix {
 namespace {
 
 /// The fewest insertions, deletions, substitutions and swaps of neighbours that turn one into the other.
-size_t slipsBetween(std::string_view a, std::string_view b) {
+size_t editDistance(std::string_view a, std::string_view b) {
   std::vector<std::vector<size_t>> slips(a.size() + 1, std::vector<size_t>(b.size() + 1));
   for (size_t i = 0; i <= a.size(); ++i) {
     for (size_t j = 0; j <= b.size(); ++j) {
@@ -30,13 +30,13 @@ std::string_view withoutDashes(std::string_view word) {
 constexpr size_t kUnrelated = SIZE_MAX;
 
 size_t remoteness(std::string_view word, std::string_view candidate) {
-  constexpr size_t kMostSlips = 2;
-  const size_t slips = slipsBetween(word, candidate);
-  if (slips <= std::min(kMostSlips, std::max(word.size(), candidate.size()) / 3)) return slips;
+  constexpr size_t kMaxEditDistance = 2;
+  const size_t slips = editDistance(word, candidate);
+  if (slips <= std::min(kMaxEditDistance, std::max(word.size(), candidate.size()) / 3)) return slips;
   const bool abbreviates = word.size() >= 2 && candidate.starts_with(word);
   const bool overlaps = std::min(word.size(), candidate.size()) >= 4 &&
                         (word.find(candidate) != word.npos || candidate.find(word) != word.npos);
-  return abbreviates || overlaps ? kMostSlips : kUnrelated;
+  return abbreviates || overlaps ? kMaxEditDistance : kUnrelated;
 }
 
 }  // namespace

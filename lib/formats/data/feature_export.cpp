@@ -15,7 +15,7 @@ float clockwiseDegrees(const Keypoint& keypoint) { return withinTurn(0 - keypoin
 
 }  // namespace
 
-void writeColmapFeatures(Sink& sink, const Features& features) {
+void writeColmapFeatures(ByteSink& sink, const Features& features) {
   if (features.method != FeatureMethod::Sift) throw Error("COLMAP takes SIFT features only");
   const Descriptors& descriptors = features.descriptors;
   fmt::memory_buffer text;
@@ -30,7 +30,7 @@ void writeColmapFeatures(Sink& sink, const Features& features) {
   sink.write(std::string_view(text.data(), text.size()));
 }
 
-void writeOpenCvFeatures(Sink& sink, const Features& features) {
+void writeOpenCvFeatures(ByteSink& sink, const Features& features) {
   std::vector<cv::KeyPoint> keypoints;
   keypoints.reserve(features.keypoints.size());
   for (const Keypoint& keypoint : features.keypoints) {

@@ -24,7 +24,7 @@ ZipMember npzMember(const std::string& name, const T* values, const NpyShape& sh
 std::optional<NpyArray> optionalNpzArray(ByteSpan archive, const std::string& name) {
   const std::optional<Bytes> member = readZipMember(archive, name + ".npy");
   if (!member) return std::nullopt;
-  Source source(*member);
+  ByteSource source(*member);
   return readNpy(source);
 }
 
@@ -107,7 +107,7 @@ Features readFeatureNpz(ByteSpan archive) {
 
 }  // namespace
 
-void writeFeatureNpz(Sink& sink, const Features& features) {
+void writeFeatureNpz(ByteSink& sink, const Features& features) {
   static_assert(sizeof(Keypoint) == kKeypointFields * sizeof(float));
   const Descriptors& descriptors = features.descriptors;
   MemorySink method;
@@ -126,15 +126,15 @@ void writeFeatureNpz(Sink& sink, const Features& features) {
   writeZip(sink, members);
 }
 
-bool holdsFeatures(Source& source) {
+bool holdsFeatures(ByteSource& source) {
   if (isZip(source.peek(kZipMagicBytes))) return true;
   if (!isNpy(source.peek(kNpyMagicBytes))) return false;
   constexpr size_t kEnoughForAHeader = size_t(1) << 17;
-  Source start(source.peek(kEnoughForAHeader));
+  ByteSource start(source.peek(kEnoughForAHeader));
   return readNpyHeader(start).shape.size() <= 2;
 }
 
-Features readFeatures(Source& source) {
+Features readFeatures(ByteSource& source) {
   if (isZip(source.peek(kZipMagicBytes))) return readFeatureNpz(source.rest());
   return {.descriptors = descriptorsOfArray(readNpy(source))};
 }

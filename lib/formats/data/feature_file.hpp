@@ -11,16 +11,16 @@ constexpr int kFeatureFileVersion = 1;
 
 // The writers take features that have keypoints.
 
-void writeFeatureNpz(Sink& sink, const Features& features);
+void writeFeatureNpz(ByteSink& sink, const Features& features);
 /// For `colmap feature_importer`. SIFT only.
-void writeColmapFeatures(Sink& sink, const Features& features);
+void writeColmapFeatures(ByteSink& sink, const Features& features);
 /// For OpenCV's FileStorage.
-void writeOpenCvFeatures(Sink& sink, const Features& features);
+void writeOpenCvFeatures(ByteSink& sink, const Features& features);
 
 /// Whether the content is an NPZ archive or an NPY array of up to two axes. It takes nothing from the source.
-bool holdsFeatures(Source& source);
+bool holdsFeatures(ByteSource& source);
 
 /// From a source that holdsFeatures. An NPY array gives bare descriptors.
-Features readFeatures(Source& source);
+Features readFeatures(ByteSource& source);
 
 }  // namespace warpix

@@ -28,10 +28,10 @@ WeightTable parseInlineKernel(std::string_view text) {
   return kernel;
 }
 
-WeightTable readKernelFile(Source source) {
+WeightTable readKernelFile(ByteSource source) {
   const ByteSpan bytes = readAtMost(source);
   if (isNpy(bytes)) {
-    Source array(bytes);
+    ByteSource array(bytes);
     const NpyHeader header = readNpyHeader(array);
     if (header.shape.empty() || header.shape.size() > 2)
       throw Error("the array is {}; a kernel has one or two axes", formatNpyShape(header.shape));

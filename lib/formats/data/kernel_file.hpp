@@ -18,6 +18,6 @@ struct WeightTable {
 WeightTable parseInlineKernel(std::string_view text);
 
 /// A table of numbers as text, or an NPY array of one or two axes.
-WeightTable readKernelFile(Source source);
+WeightTable readKernelFile(ByteSource source);
 
 }  // namespace warpix

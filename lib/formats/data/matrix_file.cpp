@@ -19,7 +19,7 @@ bool isMatrixShape(double rows, double columns) {
 }
 
 Matrix3 matrixOfNpy(ByteSpan bytes) {
-  Source source(bytes);
+  ByteSource source(bytes);
   const NpyHeader header = readNpyHeader(source);
   const NpyShape& shape = header.shape;
   if (shape.empty() || shape.size() > 2 || !isMatrixShape(shape.size() == 2 ? shape[0] : 1, shape.back()))
@@ -125,7 +125,7 @@ Matrix3 parseMatrixFile(ByteSpan bytes) {
 }
 
 Matrix3 readMatrixFile(const std::string& path) {
-  Source source = Source::open(path);
+  ByteSource source = ByteSource::open(path);
   return parseMatrixFile(readAtMost(source, kMaxMatrixFileBytes));
 }
 

@@ -142,7 +142,7 @@ uint64_t NpyHeader::count() const {
 
 bool isNpy(ByteSpan firstBytes) { return asText(firstBytes).starts_with(kNpyMagic); }
 
-NpyHeader readNpyHeader(Source& source) {
+NpyHeader readNpyHeader(ByteSource& source) {
   if (!isNpy(source.peek(kNpyMagicBytes))) throw Error("not an NPY file");
   uint8_t start[12];
   source.read(start, 8);
@@ -196,7 +196,7 @@ std::string NpyArray::text() const {
   return result;
 }
 
-NpyArray readNpyData(Source& source, const NpyHeader& header) {
+NpyArray readNpyData(ByteSource& source, const NpyHeader& header) {
   NpyArray array{header.type, header.shape, source.record([&] { source.skip(header.dataBytes()); })};
   if (header.order == ByteOrder::Big && header.type.kind != NumberType::Kind::Text) {
     const int size = header.type.isText() ? 4 : header.type.bytes;
@@ -206,7 +206,7 @@ NpyArray readNpyData(Source& source, const NpyHeader& header) {
   return array;
 }
 
-void writeNpyText(Sink& sink, std::string_view text) {
+void writeNpyText(ByteSink& sink, std::string_view text) {
   Bytes codes;
   for (const char letter : text) appendInteger(codes, uint8_t(letter), 4, ByteOrder::Little);
   if (text.empty()) codes.resize(4);

@@ -28,7 +28,7 @@ constexpr size_t kNpyMagicBytes = 6;
 bool isNpy(ByteSpan firstBytes);
 
 /// Leaves the source at the array's first element.
-NpyHeader readNpyHeader(Source& source);
+NpyHeader readNpyHeader(ByteSource& source);
 
 /// For a little-endian array in C order, whose elements are to follow.
 std::string formatNpyHeader(NumberType type, const NpyShape& shape);
@@ -48,19 +48,19 @@ struct NpyArray {
 };
 
 /// The elements that follow a header. Memory is taken only for bytes that the source really holds.
-NpyArray readNpyData(Source& source, const NpyHeader& header);
+NpyArray readNpyData(ByteSource& source, const NpyHeader& header);
 
-inline NpyArray readNpy(Source& source) { return readNpyData(source, readNpyHeader(source)); }
+inline NpyArray readNpy(ByteSource& source) { return readNpyData(source, readNpyHeader(source)); }
 
 /// `values` holds the whole array in C order.
 template <class T>
-void writeNpy(Sink& sink, const T* values, const NpyShape& shape) {
+void writeNpy(ByteSink& sink, const T* values, const NpyShape& shape) {
   const NpyHeader header{kNumberTypeOf<T>, shape};
   sink.write(formatNpyHeader(header.type, shape));
   sink.write(ByteSpan(reinterpret_cast<const uint8_t*>(values), header.dataBytes()));
 }
 
 /// ASCII text, as numpy.save writes a str.
-void writeNpyText(Sink& sink, std::string_view text);
+void writeNpyText(ByteSink& sink, std::string_view text);
 
 }  // namespace warpix

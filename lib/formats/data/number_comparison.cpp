@@ -148,7 +148,7 @@ NumberDifference compareTexts(std::string_view golden, std::string_view actual, 
   }
 }
 
-NumberDifference compareArrays(Source& golden, Source& actual, double tolerance,
+NumberDifference compareArrays(ByteSource& golden, ByteSource& actual, double tolerance,
                                const ElementFilter& counts) {
   const NpyHeader expected = readNpyHeader(golden);
   const NpyHeader found = readNpyHeader(actual);
@@ -178,8 +178,8 @@ NumberDifference compareArchives(ByteSpan golden, ByteSpan actual, double tolera
       if (expected == found) continue;
       return {.mismatch = name + ": the bytes differ"};
     }
-    Source goldenMember(expected);
-    Source actualMember(found);
+    ByteSource goldenMember(expected);
+    ByteSource actualMember(found);
     const NumberDifference member = compareArrays(goldenMember, actualMember, tolerance);
     if (!member.mismatch.empty()) return {.mismatch = name + ": " + member.mismatch};
     if (result.differing == 0 && member.differing != 0) result.first = "in " + name + " " + member.first;

@@ -27,7 +27,7 @@ NumberDifference compareTexts(std::string_view golden, std::string_view actual, 
 using ElementFilter = std::function<bool(uint64_t)>;
 
 /// Of the whole contents of two NPY files. Every type of number is compared without rounding it.
-NumberDifference compareArrays(Source& golden, Source& actual, double tolerance,
+NumberDifference compareArrays(ByteSource& golden, ByteSource& actual, double tolerance,
                                const ElementFilter& counts = {});
 
 /// Of two NPZ files, member by member.

@@ -22,7 +22,7 @@ std::vector<PointPair> pairsOfNumbers(const std::vector<double>& numbers) {
 }
 
 PairList pairListOfNpy(ByteSpan bytes) {
-  Source source(bytes);
+  ByteSource source(bytes);
   const NpyHeader header = readNpyHeader(source);
   if (header.shape.size() != 2 || header.shape[1] != 4 || header.count() > Table::kMaxCells)
     throw Error("the array is {}; pairs are (N, 4), with N up to {}", formatNpyShape(header.shape),

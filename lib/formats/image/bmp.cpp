@@ -26,7 +26,7 @@ size_t bmpRowBytes(size_t width, int bits) { return divideRoundingUp<size_t>(wid
 
 class BmpDecoder final : public Decoder {
  public:
-  BmpDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
+  BmpDecoder(ByteSource& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
 
   PageHeader readHeader() override {
     start_ = number(10, 4);

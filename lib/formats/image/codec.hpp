@@ -26,11 +26,11 @@ class Decoder {
   virtual void decode(Image& page) = 0;
   /// As in ImageReader, after readHeader().
   virtual std::optional<PlaneLayout> planeLayout() const { return std::nullopt; }
-  virtual bool screenJpeg(ScreenedJpeg& /*screened*/) const { return false; }
+  virtual bool parseBaselineJpeg(BaselineJpeg& /*baseline*/) const { return false; }
 };
 
 struct EncoderContext {
-  Sink& sink;
+  ByteSink& sink;
   WriteOptions options;
   ThreadPool& threads;
 };
@@ -75,12 +75,12 @@ struct ImageFormat {
   /// Null for "built in".
   std::string (*library)() = nullptr;
   bool (*recognises)(ByteSpan firstBytes) = nullptr;
-  std::unique_ptr<Decoder> (*makeDecoder)(Source&, const ReadOptions&) = nullptr;
+  std::unique_ptr<Decoder> (*makeDecoder)(ByteSource&, const ReadOptions&) = nullptr;
   /// Null if the format is only read.
   std::unique_ptr<Encoder> (*makeEncoder)(const EncoderContext&) = nullptr;
   /// Takes one frame from a pipe, and not a byte more. Null if frames cannot follow one another.
   /// Two bytes must be enough to recognise such a format.
-  void (*skipFrame)(Source&, const ReadOptions&) = nullptr;
+  void (*skipFrame)(ByteSource&, const ReadOptions&) = nullptr;
   /// Writes the encoder's bytes from a page on the stream's device. Null if only the host can encode.
   void (*encodeOnDevice)(Stream&, const Image&, const Metadata&, const EncoderContext&) = nullptr;
 
@@ -103,7 +103,7 @@ int checkedPageCount(uint64_t pages);
 void checkPlausibleSize(const ImageShape& shape, double fewestBytes, uint64_t availableBytes);
 
 template <class ConcreteDecoder>
-std::unique_ptr<Decoder> makeDecoder(Source& source, const ReadOptions& options) {
+std::unique_ptr<Decoder> makeDecoder(ByteSource& source, const ReadOptions& options) {
   return std::make_unique<ConcreteDecoder>(source, options);
 }
 

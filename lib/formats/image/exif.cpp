@@ -34,7 +34,7 @@ class TiffStructure {
     uint64_t bytes() const { return count * exifValueBytes(type); }
   };
 
-  explicit TiffStructure(Source& source) : source_(source), size_(source.size().value_or(0)) {
+  explicit TiffStructure(ByteSource& source) : source_(source), size_(source.size().value_or(0)) {
     const uint64_t mark = integerAt(0, 2);
     order_ = mark == 0x4D4D ? ByteOrder::Big : ByteOrder::Little;
     offsetBytes_ = integerAt(2, 2) == 43 ? 8 : 4;
@@ -88,7 +88,7 @@ class TiffStructure {
     return loadInteger(source_.peek(bytes), 0, bytes, order_);
   }
 
-  Source& source_;
+  ByteSource& source_;
   uint64_t size_;
   ByteOrder order_ = ByteOrder::Little;
   int offsetBytes_ = 4;
@@ -102,7 +102,7 @@ Bytes withoutExifPrefix(ByteSpan exif) {
 }
 
 int takeOrientation(Bytes& exif) {
-  Source source(exif);
+  ByteSource source(exif);
   TiffStructure tiff(source);
   uint64_t orientation = 1;
   for (const TiffStructure::Field& field : tiff.fieldsAt(tiff.firstDirectory())) {
@@ -115,7 +115,7 @@ int takeOrientation(Bytes& exif) {
   return orientation >= 1 && orientation <= 8 ? int(orientation) : 1;
 }
 
-ExifTags readExifTags(Source& tiff, std::span<const uint16_t> imageTags, std::optional<uint64_t> offset) {
+ExifTags readExifTags(ByteSource& tiff, std::span<const uint16_t> imageTags, std::optional<uint64_t> offset) {
   TiffStructure structure(tiff);
   ExifTags tags;
   std::vector<TiffStructure::Field> kept;

@@ -32,7 +32,8 @@ struct ExifTags {
 
 /// From an EXIF block or a TIFF file, of whose image directory only the tags in `imageTags` are kept.
 /// Without an offset it reads the first directory.
-ExifTags readExifTags(Source& tiff, std::span<const uint16_t> imageTags, std::optional<uint64_t> offset = {});
+ExifTags readExifTags(ByteSource& tiff, std::span<const uint16_t> imageTags,
+                      std::optional<uint64_t> offset = {});
 
 /// An EXIF block, which is empty if there are no tags.
 Bytes formatExif(ExifTags tags);

@@ -35,12 +35,12 @@ struct ReadOptions {
   bool labels = false;
 };
 
-struct ScreenedJpeg;
+struct BaselineJpeg;
 
 class ImageReader {
  public:
   /// The content decides the format. This reads headers only, and refuses what is over a limit.
-  ImageReader(Source source, const ReadOptions& options);
+  ImageReader(ByteSource source, const ReadOptions& options);
   ImageReader(ImageReader&&) noexcept;
   ~ImageReader();
 
@@ -58,7 +58,7 @@ class ImageReader {
   /// For decoding elsewhere: how the next page is stored, if it is an ordinary baseline JPEG.
   std::optional<PlaneLayout> planeLayout();
   /// Takes that page apart. False if its tables or markers have any flaw; read() then judges it.
-  bool screenJpeg(ScreenedJpeg& screened);
+  bool parseBaselineJpeg(BaselineJpeg& baseline);
   /// Counts that page as read.
   void skip();
 
@@ -89,7 +89,7 @@ bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, con
 
 class ImageWriter {
  public:
-  ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options, ThreadPool& threads);
+  ImageWriter(const ImageFormat& format, ByteSink& sink, const WriteOptions& options, ThreadPool& threads);
   ~ImageWriter();
 
   /// Refuses a depth, alpha or page count that the format cannot hold, and names the remedy.
@@ -105,7 +105,7 @@ class ImageWriter {
 };
 
 /// The only page of a file. Several pages are an Error.
-Image readImage(Source source, const ReadOptions& options = {});
+Image readImage(ByteSource source, const ReadOptions& options = {});
 Image readImage(const std::string& path, const ReadOptions& options = {});
 
 /// The bytes of a file that holds one image.
@@ -115,6 +115,6 @@ std::string encodeImage(const Image& image, const ImageFormat& format, ThreadPoo
 /// The bytes of the next PNM, PAM or NPY frame in a stream, and nothing at its end. Any other content is one
 /// frame that lasts to the end. It reads no further than the frame, so a live pipe is never held up.
 /// After an Error the next frame cannot be found, so the stream is of no more use.
-std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options);
+std::optional<Bytes> readFrame(ByteSource& stream, const ReadOptions& options);
 
 }  // namespace warpix

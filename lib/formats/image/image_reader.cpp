@@ -9,7 +9,7 @@
 namespace warpix {
 namespace {
 
-const ImageFormat& formatOfContent(Source& source) {
+const ImageFormat& formatOfContent(ByteSource& source) {
   const ByteSpan firstBytes = source.peek(kSignatureBytes);
   if (firstBytes.empty()) throw Error("the file is empty");
   const ImageFormat* format = recogniseImageFormat(firstBytes);
@@ -20,18 +20,18 @@ const ImageFormat& formatOfContent(Source& source) {
 }  // namespace
 
 struct ImageReader::State {
-  Source source;
+  ByteSource source;
   ReadOptions options;
   const ImageFormat& format;
   /// All that a pipe held, since decoders seek.
-  std::optional<Source> drained;
+  std::optional<ByteSource> drained;
   std::unique_ptr<Decoder> decoder;
   int pagesRead = 0;
   std::optional<PageHeader> next;
   int nextOrientation = kUpright;
   PageHeader last;
 
-  State(Source input, const ReadOptions& readOptions)
+  State(ByteSource input, const ReadOptions& readOptions)
       : source(std::move(input)), options(readOptions), format(formatOfContent(source)) {
     if (!source.size()) drained.emplace(source.rest());
     decoder = format.makeDecoder(drained ? *drained : source, options);
@@ -49,7 +49,7 @@ struct ImageReader::State {
   }
 };
 
-ImageReader::ImageReader(Source source, const ReadOptions& options)
+ImageReader::ImageReader(ByteSource source, const ReadOptions& options)
     : state_(std::make_unique<State>(std::move(source), options)) {}
 
 ImageReader::ImageReader(ImageReader&&) noexcept = default;
@@ -83,9 +83,9 @@ std::optional<PlaneLayout> ImageReader::planeLayout() {
   return layout;
 }
 
-bool ImageReader::screenJpeg(ScreenedJpeg& screened) {
+bool ImageReader::parseBaselineJpeg(BaselineJpeg& baseline) {
   state_->nextHeader();
-  return state_->decoder->screenJpeg(screened);
+  return state_->decoder->parseBaselineJpeg(baseline);
 }
 
 void ImageReader::skip() {
@@ -94,7 +94,7 @@ void ImageReader::skip() {
   ++state_->pagesRead;
 }
 
-Image readImage(Source source, const ReadOptions& options) {
+Image readImage(ByteSource source, const ReadOptions& options) {
   ImageReader reader(std::move(source), options);
   if (reader.pageCount() > 1)
     throw Error("the file has {} pages, and one image is needed", reader.pageCount());
@@ -102,10 +102,10 @@ Image readImage(Source source, const ReadOptions& options) {
 }
 
 Image readImage(const std::string& path, const ReadOptions& options) {
-  return readImage(Source::open(path), options);
+  return readImage(ByteSource::open(path), options);
 }
 
-std::optional<Bytes> readFrame(Source& stream, const ReadOptions& options) {
+std::optional<Bytes> readFrame(ByteSource& stream, const ReadOptions& options) {
   const bool first = stream.position() == 0;
   while (!first && !stream.peek(1).empty() && std::isspace(stream.peek(1)[0]) != 0) stream.get();
   if (stream.peek(1).empty()) return std::nullopt;

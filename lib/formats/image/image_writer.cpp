@@ -68,7 +68,7 @@ struct ImageWriter::State {
   int pagesWritten = 0;
 };
 
-ImageWriter::ImageWriter(const ImageFormat& format, Sink& sink, const WriteOptions& options,
+ImageWriter::ImageWriter(const ImageFormat& format, ByteSink& sink, const WriteOptions& options,
                          ThreadPool& threads) {
   if (!isWritable(format)) throw Error("{} is only read; write png instead", format.name);
   if (options.pageCount > 1 && !format.has(kHoldsPages)) {

@@ -14,7 +14,7 @@ struct NpyImage {
   ImageShape shape;
 };
 
-NpyImage readNpyImageHeader(Source& source, const ReadOptions& options) {
+NpyImage readNpyImageHeader(ByteSource& source, const ReadOptions& options) {
   const NpyHeader array = readNpyHeader(source);
   if (!array.type.isNumber()) throw Error("the array holds text, not an image");
   NpyShape axes = array.shape;
@@ -42,7 +42,7 @@ NumberType numberTypeOf(SampleType type) {
 
 class NpyDecoder final : public Decoder {
  public:
-  NpyDecoder(Source& source, const ReadOptions& options)
+  NpyDecoder(ByteSource& source, const ReadOptions& options)
       : source_(source), image_(readNpyImageHeader(source, options)), start_(source.position()) {
     source.skip(image_.array.dataBytes());
     if (isNpy(source.peek(kNpyMagicBytes))) {
@@ -98,7 +98,7 @@ class NpyDecoder final : public Decoder {
     }
   }
 
-  Source& source_;
+  ByteSource& source_;
   NpyImage image_;
   uint64_t start_;
   int page_ = 0;
@@ -153,7 +153,7 @@ const ImageFormat kNpyFormat = {
     .makeDecoder = makeDecoder<NpyDecoder>,
     .makeEncoder = makeEncoder<NpyEncoder>,
     .skipFrame =
-        [](Source& stream, const ReadOptions& options) {
+        [](ByteSource& stream, const ReadOptions& options) {
           stream.skip(readNpyImageHeader(stream, options).array.dataBytes());
         },
 };

@@ -80,12 +80,12 @@ void spreadRows(Image& image, int first, int count) {
     std::memmove(image.row(first + i), image.row(first) + i * rowBytes, rowBytes);
 }
 
-void readRows(Source& source, Image& image) {
+void readRows(ByteSource& source, Image& image) {
   source.read(image.row(0), image.shape().rowBytes() * image.height());
   spreadRows(image, 0, image.height());
 }
 
-void writeRows(Sink& sink, int count, size_t rowBytes, const std::function<void(int, uint8_t*)>& fill) {
+void writeRows(ByteSink& sink, int count, size_t rowBytes, const std::function<void(int, uint8_t*)>& fill) {
   constexpr size_t kPieceBytes = size_t(256) << 10;
   const int rowsPerPiece = int(std::clamp<size_t>(kPieceBytes / rowBytes, 1, count));
   const Buffer piece(rowsPerPiece * rowBytes);
@@ -96,7 +96,7 @@ void writeRows(Sink& sink, int count, size_t rowBytes, const std::function<void(
   }
 }
 
-void writeRows(Sink& sink, const Image& image) {
+void writeRows(ByteSink& sink, const Image& image) {
   const size_t rowBytes = image.shape().rowBytes();
   if (rowBytes == image.shape().stride())
     return sink.write(ByteSpan(image.row(0), rowBytes * image.height()));

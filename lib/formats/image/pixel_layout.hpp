@@ -20,13 +20,13 @@ Image withZeroThirdChannel(const Image& pairs);
 void spreadRows(Image& image, int first, int count);
 
 /// Fills an image from rows without padding.
-void readRows(Source& source, Image& image);
+void readRows(ByteSource& source, Image& image);
 
 /// Writes `count` rows of `rowBytes` each, in pieces of a size that suits a file. `fill(i, to)` makes row i.
-void writeRows(Sink& sink, int count, size_t rowBytes, const std::function<void(int, uint8_t*)>& fill);
+void writeRows(ByteSink& sink, int count, size_t rowBytes, const std::function<void(int, uint8_t*)>& fill);
 
 /// Writes all rows without their padding.
-void writeRows(Sink& sink, const Image& image);
+void writeRows(ByteSink& sink, const Image& image);
 
 /// Sample `index` of a row whose samples have up to 32 bits and are packed from the top bit down.
 inline uint32_t packedSample(const uint8_t* row, size_t index, int bits) {

@@ -22,7 +22,7 @@ constexpr std::string_view kPnmKinds = "1234567fF";
 /// Words between white space and comments.
 class PnmScanner {
  public:
-  explicit PnmScanner(Source& source) : source_(source) {}
+  explicit PnmScanner(ByteSource& source) : source_(source) {}
 
   /// The next byte that is neither.
   int visibleByte() {
@@ -71,7 +71,7 @@ class PnmScanner {
     return byte;
   }
 
-  Source& source_;
+  ByteSource& source_;
   int end_ = 0;
 };
 
@@ -116,7 +116,7 @@ PnmFields readPamFields(PnmScanner& scanner) {
   return fields;
 }
 
-PnmHeader readPnmHeader(Source& source, const ReadOptions& options) {
+PnmHeader readPnmHeader(ByteSource& source, const ReadOptions& options) {
   PnmScanner scanner(source);
   const std::string magic = scanner.word();
   if (magic.size() != 2 || !startsWithPnmKind(asBytes(magic), kPnmKinds))
@@ -157,7 +157,7 @@ uint32_t readPlainSample(PnmScanner& scanner, const PnmHeader& header) {
   return header.kind == '1' ? 1 - value : value;
 }
 
-void skipPnmImage(Source& source, const ReadOptions& options) {
+void skipPnmImage(ByteSource& source, const ReadOptions& options) {
   const PnmHeader header = readPnmHeader(source, options);
   if (!header.isPlain()) return source.skip(header.rowBytes() * header.shape.height);
   PnmScanner scanner(source);
@@ -166,7 +166,7 @@ void skipPnmImage(Source& source, const ReadOptions& options) {
 
 class PnmDecoder final : public Decoder {
  public:
-  PnmDecoder(Source& source, const ReadOptions& options) : source_(source), options_(options) {
+  PnmDecoder(ByteSource& source, const ReadOptions& options) : source_(source), options_(options) {
     do {
       pages_ = checkedPageCount(pages_ + 1);
       skipPnmImage(source, options);
@@ -225,13 +225,13 @@ class PnmDecoder final : public Decoder {
     }
   }
 
-  Source& source_;
+  ByteSource& source_;
   ReadOptions options_;
   int pages_ = 0;
   PnmHeader header_;
 };
 
-void writePnmSamples(const Image& page, Sink& sink) {
+void writePnmSamples(const Image& page, ByteSink& sink) {
   if (page.type() == SampleType::U8) return writeRows(sink, page);
   const size_t rowBytes = page.shape().rowBytes();
   writeRows(sink, page.height(), rowBytes, [&](int y, uint8_t* to) {

@@ -73,7 +73,7 @@ constexpr size_t kMaxStbBytes = INT_MAX;
 
 /// Notices when stb wants bytes that the file does not have.
 struct StbInput {
-  Source source;
+  ByteSource source;
   /// stb fills this buffer, the first that it names, as far as it can. It needs all of any other read.
   const char* readAhead = nullptr;
 
@@ -109,7 +109,7 @@ void StbDecoder::decodeWithStb(ByteSpan file, Image& page) {
     throw Error("the image is over the limit of 2 GiB for its format; save it as png or tif");
   }
   const StbMemory memory;
-  StbInput input{Source(file)};
+  StbInput input{ByteSource(file)};
   const stbi_io_callbacks callbacks{StbInput::read, StbInput::skip, StbInput::atEnd};
   int width = 0;
   int height = 0;
@@ -121,7 +121,7 @@ void StbDecoder::decodeWithStb(ByteSpan file, Image& page) {
                                                         : load(stbi_loadf_from_callbacks);
   if (pixels == nullptr) throwStbFailure();
   if (width != page.width() || height != page.height()) throw Error("the file's header is damaged");
-  Source rows(ByteSpan(static_cast<const uint8_t*>(pixels), page.shape().rowBytes() * height));
+  ByteSource rows(ByteSpan(static_cast<const uint8_t*>(pixels), page.shape().rowBytes() * height));
   readRows(rows, page);
 }
 

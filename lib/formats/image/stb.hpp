@@ -10,7 +10,7 @@ std::string stbLibrary();
 /// For formats whose readHeader() has made sure that stb takes the file, and reads it rightly.
 class StbDecoder : public Decoder {
  public:
-  StbDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
+  StbDecoder(ByteSource& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
   void decode(Image& page) override { decodeWithStb(file_, page); }
 
  protected:

@@ -6,6 +6,6 @@
 namespace warpix {
 
 /// One for each page of a TIFF file, and none for any other file. It reads headers only.
-std::vector<NumberType> tiffNumberTypes(Source& source);
+std::vector<NumberType> tiffNumberTypes(ByteSource& source);
 
 }  // namespace warpix

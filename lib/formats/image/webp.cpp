@@ -19,7 +19,7 @@ void checkWebpStatus(VP8StatusCode status) {
 
 class WebpDecoder final : public Decoder {
  public:
-  WebpDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
+  WebpDecoder(ByteSource& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
 
   PageHeader readHeader() override {
     const uint64_t end = loadInteger(file_, 4, 4, ByteOrder::Little) + 8;
@@ -57,7 +57,7 @@ class WebpDecoder final : public Decoder {
   ReadOptions options_;
 };
 
-void writeWebpWithMetadata(const WebPData& image, const Metadata& metadata, Sink& sink) {
+void writeWebpWithMetadata(const WebPData& image, const Metadata& metadata, ByteSink& sink) {
   const WebpContainer container(WebPMuxCreate(&image, 0), WebPMuxDelete);
   const auto add = [&](const char* name, const Bytes& content) {
     const WebPData data{content.data(), content.size()};

@@ -66,8 +66,8 @@ Finding findingOfLoneFile(Task& task, const FilePair& pair, FindingNeeds needs) 
 NumberDifference compareArrayFiles(Task& task, const FilePair& pair, const NpyHeader& array, double tolerance,
                                    const ElementFilter& counts = {}) {
   task.reserve(2 * (array.dataBytes() + array.count() * sizeof(double)));
-  Source golden = pair.golden.open();
-  Source actual = pair.actual.open();
+  ByteSource golden = pair.golden.open();
+  ByteSource actual = pair.actual.open();
   return compareArrays(golden, actual, tolerance, counts);
 }
 
@@ -107,7 +107,7 @@ bool meetsLimitsDespite(double error, const Criteria& criteria, const PairFigure
 }
 
 Bytes appendedPicturesOf(const ComparedFile& file) {
-  Source source = file.open();
+  ByteSource source = file.open();
   if (!asText(source.peek(kJpegStart.size())).starts_with(kJpegStart)) return {};
   const ByteSpan pictures = picturesAfterJpeg(source.rest());
   return {pictures.begin(), pictures.end()};
@@ -157,8 +157,8 @@ Finding examineContents(Task& task, const FilePair& pair, const Criteria& criter
   if (isImageExtension(extension) || (openIfImage(task, pair.golden) && openIfImage(task, pair.actual)))
     return examineImages(task, pair, criteria, needs, std::nullopt);
 
-  Source golden = pair.golden.open();
-  Source actual = pair.actual.open();
+  ByteSource golden = pair.golden.open();
+  ByteSource actual = pair.actual.open();
   constexpr std::array kTextExtensions = {"csv", "tsv", "json", "jsonl", "ndjson", "txt", "yml", "yaml"};
   const bool text = std::ranges::count(kTextExtensions, extension) != 0;
   if (!text &&

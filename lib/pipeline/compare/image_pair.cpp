@@ -14,7 +14,7 @@ ImageReader readerOfCompared(const ComparedFile& file, ReadOptions options) {
 
 /// Empty for a format whose floats can only be f32.
 std::vector<NumberType> numbersOfPages(const ComparedFile& file, int pageCount) {
-  Source source = file.open();
+  ByteSource source = file.open();
   if (isNpy(source.peek(kNpyMagicBytes))) return std::vector(pageCount, readNpyHeader(source).type);
   return tiffNumberTypes(source);
 }
@@ -109,7 +109,7 @@ class PageTotals {
 std::string goldenErrorPrefix(const ComparedFile& golden) { return fmt::format("golden {}: ", golden.path); }
 
 std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file) {
-  Source source = file.open();
+  ByteSource source = file.open();
   if (!isNpy(source.peek(kNpyMagicBytes))) return std::nullopt;
   return readNpyHeader(source);
 }

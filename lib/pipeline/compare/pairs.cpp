@@ -29,7 +29,7 @@ std::optional<FileStatus> statusOfSide(const std::string& path, bool mayBeNew) {
 
 ComparedFile loneFile(const std::string& path, const std::optional<FileStatus>& status) {
   if (path != "-" && (!status || status->isRegular)) return {path, status.has_value()};
-  Source pipe = path == "-" ? Source::standardInput() : Source::open(path);
+  ByteSource pipe = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
   const ByteSpan bytes = pipe.rest();
   return {path == "-" ? "/dev/stdin" : path, true, std::make_shared<Bytes>(bytes.begin(), bytes.end())};
 }
@@ -117,8 +117,8 @@ std::vector<FilePair> findPairs(const PairSearch& search) {
 }
 
 bool haveEqualBytes(const FilePair& pair) {
-  Source golden = pair.golden.open();
-  Source actual = pair.actual.open();
+  ByteSource golden = pair.golden.open();
+  ByteSource actual = pair.actual.open();
   if (golden.size() != actual.size()) return false;
   Bytes expected(kPairChunkBytes);
   Bytes found(kPairChunkBytes);
@@ -131,7 +131,7 @@ bool haveEqualBytes(const FilePair& pair) {
 }
 
 void acceptActual(const FilePair& pair) {
-  Source actual = pair.actual.open();
+  ByteSource actual = pair.actual.open();
   AtomicFile golden(pair.golden.path);
   Bytes chunk(kPairChunkBytes);
   while (const size_t count = actual.readUpTo(chunk.data(), chunk.size()))

@@ -16,7 +16,7 @@ struct ComparedFile {
   /// What a pipe held.
   std::shared_ptr<const Bytes> piped;
 
-  Source open() const { return piped ? Source(*piped) : Source::open(path); }
+  ByteSource open() const { return piped ? ByteSource(*piped) : ByteSource::open(path); }
 };
 
 struct FilePair {

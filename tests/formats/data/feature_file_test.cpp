@@ -26,19 +26,19 @@ Features twoFeatures(FeatureMethod method) {
   return features;
 }
 
-std::string featureBytes(void (*write)(Sink&, const Features&), const Features& features) {
+std::string featureBytes(void (*write)(ByteSink&, const Features&), const Features& features) {
   MemorySink sink;
   write(sink, features);
   return sink.take();
 }
 
 Features featuresFromBytes(const std::string& bytes) {
-  Source source(asBytes(bytes));
+  ByteSource source(asBytes(bytes));
   return readFeatures(source);
 }
 
 Features projectFeatures(const std::string& name) {
-  Source source = Source::open(projectData("features/" + name));
+  ByteSource source = ByteSource::open(projectData("features/" + name));
   EXPECT_TRUE(holdsFeatures(source));
   return readFeatures(source);
 }
@@ -111,7 +111,7 @@ TEST(FeatureFile, ReadsWhatNumpySavezCompressedWrites) {
 
 TEST(FeatureFile, DamageIsAnErrorOrHarmless) {
   for (const std::string name : {"orb-v1.npz", "sift-v1-compressed.npz"}) {
-    const std::string whole(asText(Source::open(projectData("features/" + name)).rest()));
+    const std::string whole(asText(ByteSource::open(projectData("features/" + name)).rest()));
     Features expected = featuresFromBytes(whole);
     for (size_t i = 0; i < whole.size(); ++i) {
       EXPECT_THROW(featuresFromBytes(whole.substr(0, i)), Error) << name << " cut at " << i;
@@ -156,7 +156,7 @@ TEST(FeatureFile, ATwoDimensionalNpyIsBareDescriptors) {
                                         {asNpy<uint8_t>({1, 2}, {1, 2, 1}), false},
                                         {"P5 1 1 255 x", false},
                                         {"", false}}) {
-    Source source(asBytes(bytes));
+    ByteSource source(asBytes(bytes));
     EXPECT_EQ(holdsFeatures(source), expected);
     EXPECT_EQ(source.position(), 0);
   }

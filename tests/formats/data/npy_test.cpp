@@ -10,7 +10,7 @@ using testing::ElementsAre;
 
 NpyArray npyOf(const std::string& dictionary, const std::string& data = "") {
   const std::string file = "\x93NUMPY\1\0"s + char(dictionary.size()) + '\0' + dictionary + data;
-  Source source(asBytes(file));
+  ByteSource source(asBytes(file));
   return readNpy(source);
 }
 
@@ -59,7 +59,7 @@ TEST(Npy, FortranOrderBecomesCOrder) {
 TEST(Npy, TextGoesBothWays) {
   MemorySink sink;
   writeNpyText(sink, "sift");
-  Source source(asBytes(sink.contents()));
+  ByteSource source(asBytes(sink.contents()));
   EXPECT_EQ(readNpy(source).text(), "sift");
   EXPECT_EQ(npyOfType("|S4", "orb\0"s).text(), "orb");
   EXPECT_THROW(npyOfType("|S1", "a").floats(), Error);

@@ -20,8 +20,8 @@ std::string npyFileOf(const std::vector<T>& values) {
 }
 
 NumberDifference compareNpyFiles(const std::string& golden, const std::string& actual, double tolerance = 0) {
-  Source first(asBytes(golden));
-  Source second(asBytes(actual));
+  ByteSource first(asBytes(golden));
+  ByteSource second(asBytes(actual));
   return compareArrays(first, second, tolerance);
 }
 

@@ -105,11 +105,11 @@ TEST(TextFile, DecodesUtf16BeyondTheBasicPlane) {
 
 TEST(TextFile, RefusesMoreThanItsLimit) {
   const Bytes bytes((1 << 20) + 1, '1');
-  Source fits(bytes);
+  ByteSource fits(bytes);
   EXPECT_EQ(readAtMost(fits, bytes.size()).size(), bytes.size());
-  Source tooLarge(bytes);
+  ByteSource tooLarge(bytes);
   EXPECT_THROW(readAtMost(tooLarge, 1 << 20), Error);
-  Source endless = Source::open("/dev/zero");
+  ByteSource endless = ByteSource::open("/dev/zero");
   EXPECT_THROW(readAtMost(endless, 1 << 20), Error);
 }
 

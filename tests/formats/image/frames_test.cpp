@@ -18,21 +18,21 @@ class Frames : public testing::Test {
     ASSERT_EQ(write(input_, bytes.data(), bytes.size()), ssize_t(bytes.size()));
   }
   void hangUp() { close(std::exchange(input_, -1)); }
-  Source& stream() { return stream_; }
+  ByteSource& stream() { return stream_; }
   std::string nextFrame() { return std::string(asText(readFrame(stream_, {}).value_or(Bytes()))); }
 
  private:
-  Source openPipe() {
+  ByteSource openPipe() {
     int ends[2] = {-1, -1};
     EXPECT_EQ(pipe(ends), 0);
     input_ = ends[1];
-    Source source = Source::open("/dev/fd/" + std::to_string(ends[0]));
+    ByteSource source = ByteSource::open("/dev/fd/" + std::to_string(ends[0]));
     close(ends[0]);
     return source;
   }
 
   int input_ = -1;
-  Source stream_;
+  ByteSource stream_;
 };
 
 TEST_F(Frames, EachArrivesWhileThePipeIsStillOpen) {

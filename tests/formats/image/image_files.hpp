@@ -17,12 +17,12 @@ inline std::string encodedAs(std::string_view format, const Image& image, const 
 }
 
 inline Image decoded(std::string_view file, const ReadOptions& options = {}) {
-  return readImage(Source(asBytes(file)), options);
+  return readImage(ByteSource(asBytes(file)), options);
 }
 
 /// The bytes of a file in data/formats.
 inline std::string formatSample(const std::string& name) {
-  return std::string(asText(Source::open(projectData("formats/" + name)).rest()));
+  return std::string(asText(ByteSource::open(projectData("formats/" + name)).rest()));
 }
 
 /// Matches a function that throws an Error with these words.
@@ -33,7 +33,7 @@ inline auto failsWith(const std::string& words) {
 /// The Error from reading all pages, or "".
 inline std::string readFailure(std::string_view file, const ReadOptions& options = {}) {
   try {
-    ImageReader reader(Source(asBytes(file)), options);
+    ImageReader reader(ByteSource(asBytes(file)), options);
     for (int page = 0; page < reader.pageCount(); ++page) reader.read();
   } catch (const Error& error) {
     return error.what();

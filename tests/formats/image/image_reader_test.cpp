@@ -24,7 +24,7 @@ std::vector<std::pair<std::string, std::string>> listedChecksums(const std::stri
 }
 
 std::string checksumOfPixels(const std::string& path) {
-  ImageReader reader(Source::open(path), {});
+  ImageReader reader(ByteSource::open(path), {});
   std::string shapes;
   uLong checksum = 0;
   for (int i = 0; i < reader.pageCount(); ++i) {
@@ -93,8 +93,8 @@ TEST(ImageReader, ACutFileFailsUnlessAllItsPixelsAreThere) {
     for (size_t size = 0; size < whole.size(); size += 1 + (whole.size() - size) / 32) {
       const std::string cut = whole.substr(0, size);
       if (!readFailure(cut).empty()) continue;
-      ImageReader left(Source(asBytes(cut)), {});
-      ImageReader all(Source(asBytes(whole)), {});
+      ImageReader left(ByteSource(asBytes(cut)), {});
+      ImageReader all(ByteSource(asBytes(whole)), {});
       ASSERT_EQ(left.pageCount(), all.pageCount()) << name << " at " << size;
       for (int i = 0; i < all.pageCount(); ++i)
         ASSERT_TRUE(sameBytes(left.read(), all.read())) << name << " at " << size;
@@ -114,7 +114,7 @@ TEST(ImageReader, NamesWhatIsNoImage) {
 TEST(ImageReader, RefusesEveryFormatOverThePixelLimit) {
   for (const auto& [name, expected] : listedChecksums("checksums.txt")) {
     const std::string file = formatSample(name);
-    EXPECT_THAT([&] { ImageReader(Source(asBytes(file)), {.maxPixels = 9}); }, failsWith("--max-pixels"))
+    EXPECT_THAT([&] { ImageReader(ByteSource(asBytes(file)), {.maxPixels = 9}); }, failsWith("--max-pixels"))
         << name;
   }
 }
@@ -144,7 +144,7 @@ std::vector<std::string> boastingFiles(int side) {
 TEST(ImageReader, RefusesAHeaderThatClaimsTooMuchBeforeDecoding) {
   for (const auto& [side, cause] : {std::pair(60000, "--max-pixels"), std::pair(30000, "cut short")}) {
     for (const std::string& file : boastingFiles(side)) {
-      EXPECT_THAT([&] { ImageReader(Source(asBytes(file)), {}); }, failsWith(cause)) << file.substr(0, 2);
+      EXPECT_THAT([&] { ImageReader(ByteSource(asBytes(file)), {}); }, failsWith(cause)) << file.substr(0, 2);
     }
   }
   EXPECT_THAT(readFailure(formatNpyHeader({}, {kMaxPages + 1, 1, 1, 1})), HasSubstr("1000000 pages"));
@@ -233,7 +233,7 @@ TEST(ImageReader, SaysWhenSamplesMayHaveBeenRounded) {
                                      {"i2.tif", false},
                                      {"rgb.pfm", false},
                                      {"fortran.npy", false}}) {
-    ImageReader reader(Source::open(projectData("formats/"s + name)), {});
+    ImageReader reader(ByteSource::open(projectData("formats/"s + name)), {});
     reader.read();
     EXPECT_EQ(reader.roundsSamples(), rounds) << name;
   }
@@ -262,7 +262,7 @@ TEST(ImageReader, BigEndianPfmIsReadFromTheBottomUp) {
 TEST(ImageReader, AThreeDimensionalArrayIsPagesOnlyAsAVolume) {
   const std::string file = formatNpyHeader({}, {2, 1, 5}) + "0123456789";
   EXPECT_THAT(readFailure(file), HasSubstr("--volume"));
-  ImageReader reader(Source(asBytes(file)), {.volume = true});
+  ImageReader reader(ByteSource(asBytes(file)), {.volume = true});
   ASSERT_EQ(reader.pageCount(), 2);
   reader.read();
   EXPECT_THAT(samplesOf(reader.read()), ElementsAre('5', '6', '7', '8', '9'));

@@ -147,7 +147,7 @@ TEST(ImageWriter, PagesComeBackInOrder) {
   const std::vector<ImageShape> shapes(3, {5, 4, 1, SampleType::U16});
   for (const char* format : {"tif", "npy", "pnm"}) {
     const std::string file = encodedPages(format, shapes);
-    ImageReader reader(Source(asBytes(file)), {});
+    ImageReader reader(ByteSource(asBytes(file)), {});
     ASSERT_EQ(reader.pageCount(), 3) << format;
     for (int i = 0; i < 3; ++i) EXPECT_TRUE(sameBytes(reader.read(), noiseImage(shapes[i], i))) << format;
   }
@@ -158,7 +158,7 @@ TEST(ImageWriter, PagesComeBackInOrder) {
 TEST(ImageWriter, NpyAxesFollowPagesAndVectors) {
   const auto axes = [](const std::vector<ImageShape>& shapes, const WriteOptions& options) {
     const std::string file = encodedPages("npy", shapes, options);
-    Source source(asBytes(file));
+    ByteSource source(asBytes(file));
     return readNpy(source).shape;
   };
   EXPECT_THAT(axes({{5, 4}}, {}), ElementsAre(4, 5));
@@ -188,7 +188,7 @@ TEST(ImageWriter, TiffIsBigTiffOnlyIfItsPagesNeedIt) {
 }
 
 TEST(ImageWriter, ASinksFailureComesThroughEveryLibrary) {
-  class FullDisk final : public Sink {
+  class FullDisk final : public ByteSink {
     void writeAt(uint64_t position, ByteSpan bytes) override {
       if (position + bytes.size() > 200) throw Error("the disk is full");
     }

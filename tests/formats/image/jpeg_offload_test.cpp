@@ -64,7 +64,7 @@ struct OffloadRig {
       : devices({kind}, threads, nullptr), offload(mode, devices, 1, nullptr, std::move(open)) {}
 
   std::optional<Image> decode(ByteSpan file, double remaining = 1) {
-    ImageReader reader(Source(file), {});
+    ImageReader reader(ByteSource(file), {});
     const DeviceChooser::Lease stream = devices.lease(0);
     std::optional<Image> image = offload.decode(reader, *stream, remaining);
     if (image) image = stream->toHost(std::move(*image));
@@ -74,7 +74,7 @@ struct OffloadRig {
   void expectLibjpegsPixels(ByteSpan file) {
     const std::optional<Image> image = decode(file);
     if (!image) FAIL() << "the file was left to the CPU";
-    EXPECT_TRUE(sameBytes(*image, readImage(Source(file))));
+    EXPECT_TRUE(sameBytes(*image, readImage(ByteSource(file))));
   }
 
   ThreadPool threads{1};
@@ -121,7 +121,7 @@ void expectNoDamageIsHidden(OffloadRig& rig) {
     std::optional<Image> image;
     try {
       image = rig.decode(file);
-      const Image expected = readImage(Source(file));
+      const Image expected = readImage(ByteSource(file));
       EXPECT_TRUE(!image || sameBytes(*image, expected)) << seed;
       taken += image ? 1 : 0;
     } catch (const Error& error) {
@@ -136,15 +136,15 @@ void expectNoDamageIsHidden(OffloadRig& rig) {
 TEST(JpegOffload, PlanesBecomeLibjpegsPixelsForEverySamplingAndOrientation) {
   OffloadRig rig;
   for (int seed = 0; seed < 128; ++seed) rig.expectLibjpegsPixels(variedJpeg(seed));
-  Source photograph = Source::open(projectData("samples/view.jpg"));
+  ByteSource photograph = ByteSource::open(projectData("samples/view.jpg"));
   rig.expectLibjpegsPixels(photograph.rest());
 }
 
 TEST(JpegOffload, MetadataIsAsOnTheCpu) {
   const Bytes file = withExifOrientation(makeProbeJpeg({{{40, 50, 3}}}), 6);
   OffloadRig rig;
-  ImageReader offloaded(Source(file), {});
-  ImageReader plain(Source(file), {});
+  ImageReader offloaded(ByteSource(file), {});
+  ImageReader plain(ByteSource(file), {});
   ASSERT_TRUE(rig.offload.decode(offloaded, *rig.devices.lease(0), 1));
   plain.read();
   EXPECT_FALSE(plain.metadata().exif.empty());
@@ -155,7 +155,7 @@ TEST(JpegOffload, MetadataIsAsOnTheCpu) {
 TEST(JpegOffload, UnusualFilesAreLeftToTheCpu) {
   OffloadRig rig;
   for (const char* name : {"411.jpg", "cmyk.jpg", "progressive.jpg", "palette.png"}) {
-    EXPECT_FALSE(ImageReader(Source::open(projectData("formats/") + name), {}).planeLayout()) << name;
+    EXPECT_FALSE(ImageReader(ByteSource::open(projectData("formats/") + name), {}).planeLayout()) << name;
   }
   EXPECT_FALSE(rig.decode(makeProbeJpeg({{{64, 64, 3}, 1, 2}})));
   EXPECT_FALSE(rig.decode(makeProbeJpeg({{{31, 64, 3}}})));
@@ -167,7 +167,7 @@ TEST(JpegOffload, ARunOfFramesIsLeftToTheCpuWhichRefusesIt) {
   Bytes run = frame;
   run.insert(run.end(), frame.begin(), frame.end());
   EXPECT_FALSE(OffloadRig().decode(run));
-  EXPECT_THROW(readImage(Source(run)), Error);
+  EXPECT_THROW(readImage(ByteSource(run)), Error);
 }
 
 TEST(JpegOffload, NoCutFileReachesTheEngine) {
@@ -200,9 +200,9 @@ TEST(JpegOffload, AFailedBatchLeavesThePageToTheCpu) {
   const Bytes file = variedJpeg(2);
   rig.expectLibjpegsPixels(file);
   works = false;
-  ImageReader reader(Source(file), {});
+  ImageReader reader(ByteSource(file), {});
   EXPECT_FALSE(rig.offload.decode(reader, *rig.devices.lease(0), 1));
-  EXPECT_TRUE(sameBytes(reader.read(), readImage(Source(file))));
+  EXPECT_TRUE(sameBytes(reader.read(), readImage(ByteSource(file))));
 }
 
 TEST(JpegOffload, AutoStartsTheEngineOnlyForEnoughWorkAndDoesNotWaitForIt) {

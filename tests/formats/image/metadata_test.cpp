@@ -23,7 +23,7 @@ Bytes profileFor(std::string_view colourSpace) {
 }
 
 Metadata metadataOf(const std::string& file, const ReadOptions& options = {}) {
-  ImageReader reader(Source(asBytes(file)), options);
+  ImageReader reader(ByteSource(asBytes(file)), options);
   reader.read();
   return reader.metadata();
 }
@@ -79,7 +79,7 @@ TEST(Metadata, ExifAndProfileGoThroughEveryFormatThatHoldsThem) {
 TEST(Metadata, TiffKeepsTheImagePhotoAndGpsTags) {
   const Bytes exif =
       metadataOf(encodedAs("tif", noiseImage({9, 7}, 1), {}, metadataOf(formatSample("turned.jpg")))).exif;
-  Source source(exif);
+  ByteSource source(exif);
   const uint16_t maker[] = {271};
   const ExifTags tags = readExifTags(source, maker);
   std::vector<std::string> texts;

@@ -58,7 +58,7 @@ class ScanCheck {
   size_t blocksPerInterval_ = 0;
 };
 
-struct ScreenedJpeg {
+struct BaselineJpeg {
   /// The scan behind a new header of the tables that libjpeg understood, so that no other parser meets the
   /// file's own.
   Buffer file;

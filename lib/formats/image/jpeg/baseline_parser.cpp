@@ -112,7 +112,7 @@ std::optional<PlaneLayout> planeLayoutOf(const jpeg_decompress_struct& codec) {
   return layout;
 }
 
-bool screenJpegOf(const jpeg_decompress_struct& codec, bool listsPictures, ScreenedJpeg& screened) {
+bool screenJpegOf(const jpeg_decompress_struct& codec, bool listsPictures, BaselineJpeg& baseline) {
   const std::optional<PlaneLayout> layout = planeLayoutOf(codec);
   if (!layout) return false;
   const ImageShape chroma = layout->planeShape(1);
@@ -124,11 +124,11 @@ bool screenJpegOf(const jpeg_decompress_struct& codec, bool listsPictures, Scree
     scan.tables.push_back(scanTablesOf(codec, codec.comp_info[i]));
   }
   const ByteSpan data(codec.src->next_input_byte, codec.src->bytes_in_buffer);
-  const std::optional<size_t> length = screened.check.prepare(data, scan);
+  const std::optional<size_t> length = baseline.check.prepare(data, scan);
   if (!length || (!listsPictures && asText(data.subspan(*length)).starts_with(kJpegStart))) return false;
   const Bytes header = plainJpegHeader(*layout, scan);
-  screened.file = Buffer(header.size() + *length);
-  std::copy_n(data.data(), *length, std::copy(header.begin(), header.end(), screened.file.data()));
+  baseline.file = Buffer(header.size() + *length);
+  std::copy_n(data.data(), *length, std::copy(header.begin(), header.end(), baseline.file.data()));
   return true;
 }
 

@@ -10,6 +10,6 @@ std::optional<PlaneLayout> planeLayoutOf(const jpeg_decompress_struct& codec);
 
 /// False for any other file, for one with a flaw in its tables or markers, and for one that another
 /// JPEG follows, unless it `listsPictures`.
-bool screenJpegOf(const jpeg_decompress_struct& codec, bool listsPictures, ScreenedJpeg& screened);
+bool screenJpegOf(const jpeg_decompress_struct& codec, bool listsPictures, BaselineJpeg& baseline);
 
 }  // namespace warpix

@@ -43,7 +43,7 @@ void checkJpegScanCount(j_common_ptr codec) {
 
 class JpegDecoder final : public Decoder {
  public:
-  JpegDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {
+  JpegDecoder(ByteSource& source, const ReadOptions& options) : file_(source.rest()), options_(options) {
     codec_.err = jpeg_std_error(&errors_);
     errors_.error_exit = throwJpegError;
     errors_.emit_message = onJpegMessage;
@@ -85,15 +85,15 @@ class JpegDecoder final : public Decoder {
   }
 
   std::optional<PlaneLayout> planeLayout() const override { return planeLayoutOf(codec_); }
-  bool screenJpeg(ScreenedJpeg& screened) const override {
-    return screenJpegOf(codec_, listsPictures(), screened);
+  bool parseBaselineJpeg(BaselineJpeg& baseline) const override {
+    return screenJpegOf(codec_, listsPictures(), baseline);
   }
 
  private:
   bool listsPictures() const { return !segment(kJpegIccMarker, {"MPF\0", 4}).empty(); }
 
   bool hasShape(ByteSpan jpeg, const ImageShape& shape) const {
-    Source source(jpeg);
+    ByteSource source(jpeg);
     try {
       return JpegDecoder(source, options_).readHeader().shape == shape;
     } catch (const Error&) {

@@ -100,9 +100,9 @@ void JpegOffload::proveExact(JpegBatches& batches, Stream& stream) const {
                                             {{{303, 225, 1}, 1, 1}, 5}}};
   for (const ProbeJpeg& probe : probes) {
     const Bytes file = makeProbeJpeg(probe);
-    ImageReader reader(Source(file), {});
+    ImageReader reader(ByteSource(file), {});
     std::optional<Image> image = decodeWith(batches, reader, stream);
-    if (!image || !haveSameRows(stream.toHost(std::move(*image)), readImage(Source(file)))) {
+    if (!image || !haveSameRows(stream.toHost(std::move(*image)), readImage(ByteSource(file)))) {
       throw Error("this GPU's JPEG engine does not give libjpeg's pixels");
     }
   }
@@ -112,19 +112,19 @@ std::optional<Image> JpegOffload::decodeWith(JpegBatches& batches, ImageReader& 
                                              Stream& stream) const {
   const std::optional<PlaneLayout> layout = layoutForEngine(reader, mode_);
   if (!layout) return std::nullopt;
-  ScreenedJpeg screened;
+  BaselineJpeg baseline;
   {
-    const ScopedTimer timer(profile_, "screen jpeg");
-    if (!reader.screenJpeg(screened)) return std::nullopt;
+    const ScopedTimer timer(profile_, "parse jpeg");
+    if (!reader.parseBaselineJpeg(baseline)) return std::nullopt;
   }
 
   PlanesToPixelsKernel kernel{*layout};
   const Buffer planes = allocatePlanes(stream, kernel);
   // This waits for the stream, after which the engine's own may use the planes.
-  if (!passesCheck(stream, screened.check)) return std::nullopt;
+  if (!passesCheck(stream, baseline.check)) return std::nullopt;
   {
     const ScopedTimer timer(profile_, "jpeg engine");
-    const PlaneJob job{{screened.file.data(), screened.file.size()},
+    const PlaneJob job{{baseline.file.data(), baseline.file.size()},
                        {kernel.planes, size_t(layout->shape.channels)}};
     if (!batches.decode(job)) return std::nullopt;
   }

@@ -123,7 +123,7 @@ class LibpngReader {
   void read(Image& page, bool indices) {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, &source_, [](png_structp png, png_bytep to, size_t count) {
-      static_cast<Source*>(png_get_io_ptr(png))->read(to, count);
+      static_cast<ByteSource*>(png_get_io_ptr(png))->read(to, count);
     });
     png_set_user_limits(png_, kMaxSide, kMaxSide);
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr,
@@ -146,14 +146,14 @@ class LibpngReader {
     throw Error("bad PNG: {}", message);
   }
 
-  Source source_;
+  ByteSource source_;
   png_structp png_;
   png_infop info_;
 };
 
 class PngDecoder final : public Decoder {
  public:
-  PngDecoder(Source& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
+  PngDecoder(ByteSource& source, const ReadOptions& options) : file_(source.rest()), options_(options) {}
 
   PageHeader readHeader() override {
     if (!asText(file_).starts_with(kPngSignature)) throw Error("bad PNG: its signature is damaged");

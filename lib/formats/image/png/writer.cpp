@@ -15,7 +15,7 @@ constexpr size_t kPngBandBytes = size_t(256) << 10;
 constexpr size_t kMaxPngChunkBytes = size_t(1) << 30;
 constexpr int kSmallPngLevel = 10;
 
-void writePngChunk(Sink& sink, std::string_view type, ByteSpan content) {
+void writePngChunk(ByteSink& sink, std::string_view type, ByteSpan content) {
   Bytes head;
   appendInteger(head, content.size(), 4, ByteOrder::Big);
   append(head, asBytes(type));
@@ -30,7 +30,7 @@ void writePngChunk(Sink& sink, std::string_view type, ByteSpan content) {
   sink.write(tail);
 }
 
-void writePngData(Sink& sink, ByteSpan data) {
+void writePngData(ByteSink& sink, ByteSpan data) {
   for (size_t at = 0; at < data.size(); at += kMaxPngChunkBytes) {
     writePngChunk(sink, "IDAT", data.subspan(at, std::min(kMaxPngChunkBytes, data.size() - at)));
   }
@@ -100,7 +100,7 @@ void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
 }
 
 /// An index past the palette, such as a fill of 255, would make the file invalid, so black entries are added.
-void writePngPalette(const Image& indices, Bytes palette, Sink& sink) {
+void writePngPalette(const Image& indices, Bytes palette, ByteSink& sink) {
   size_t entries = palette.size() / 4;
   for (int y = 0; y < indices.height() && entries < kPaletteEntries; ++y)
     entries = std::max<size_t>(entries, 1 + std::ranges::max(ByteSpan(indices.row(y), indices.width())));

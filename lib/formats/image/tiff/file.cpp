@@ -28,9 +28,9 @@ int keepTiffDamage(TIFF* tiff, void* complaint, const char* module, const char* 
 
 }  // namespace
 
-TiffFile::TiffFile(Source& source) : source_(&source) { open("rm"); }
+TiffFile::TiffFile(ByteSource& source) : source_(&source) { open("rm"); }
 
-TiffFile::TiffFile(Sink& sink, bool bigTiff) : sink_(&sink) { open(bigTiff ? "wl8" : "wl"); }
+TiffFile::TiffFile(ByteSink& sink, bool bigTiff) : sink_(&sink) { open(bigTiff ? "wl8" : "wl"); }
 
 TiffFile::~TiffFile() {
   if (sink_ != nullptr) TIFFSetMode(tiff_, O_RDONLY);  // A page that failed is not flushed.

@@ -24,7 +24,7 @@ void addSubDirectories(const TiffFile& file, std::vector<uint64_t>& offsets) {
 }
 
 /// Images below a page are not read, so they must be previews. Each may have more below it, and after it.
-void checkSubDirectories(Source& source, std::vector<uint64_t> pending) {
+void checkSubDirectories(ByteSource& source, std::vector<uint64_t> pending) {
   if (pending.empty()) return;
   TiffFile file(source);
   std::set<uint64_t> seen = {0};
@@ -45,7 +45,7 @@ void checkSubDirectories(Source& source, std::vector<uint64_t> pending) {
 
 class TiffDecoder final : public Decoder {
  public:
-  TiffDecoder(Source& source, const ReadOptions& options)
+  TiffDecoder(ByteSource& source, const ReadOptions& options)
       : source_(source), options_(options), file_(source) {
     const uint64_t claimed = imageJPageCount(description());
     if (describesPageLayout(description()) &&
@@ -119,7 +119,7 @@ class TiffDecoder final : public Decoder {
     return {profile, profile + size};
   }
 
-  Source& source_;
+  ByteSource& source_;
   ReadOptions options_;
   TiffFile file_;
   int pages_ = 0;
@@ -141,7 +141,7 @@ std::string tiffLibrary() {
 
 }  // namespace
 
-std::vector<NumberType> tiffNumberTypes(Source& source) {
+std::vector<NumberType> tiffNumberTypes(ByteSource& source) {
   if (!isTiff(source.peek(kSignatureBytes))) return {};
   std::vector<NumberType> types;
   for (TiffFile file(source);; file.check(TIFFReadDirectory(file.get()) != 0)) {

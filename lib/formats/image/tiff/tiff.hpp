@@ -30,8 +30,8 @@ inline bool describesPageLayout(std::string_view description) {
 /// libtiff's handle on a source or a sink, with its messages turned into Errors.
 class TiffFile {
  public:
-  explicit TiffFile(Source& source);
-  TiffFile(Sink& sink, bool bigTiff);
+  explicit TiffFile(ByteSource& source);
+  TiffFile(ByteSink& sink, bool bigTiff);
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
   ~TiffFile();
@@ -59,8 +59,8 @@ class TiffFile {
   uint64_t size() const { return sink_ != nullptr ? sink_->size() : source_->size().value_or(0); }
   tmsize_t transfer(void* bytes, tmsize_t count, bool writing) noexcept;
 
-  Source* source_ = nullptr;
-  Sink* sink_ = nullptr;
+  ByteSource* source_ = nullptr;
+  ByteSink* sink_ = nullptr;
   TIFF* tiff_ = nullptr;
   uint64_t position_ = 0;
   /// The first since the last check.

@@ -57,7 +57,7 @@ class TiffEncoder final : public Encoder {
   }
 
   void writeExif(ByteSpan exif) {
-    Source source(exif);
+    ByteSource source(exif);
     const ExifTags tags = readExifTags(source, kCarriedTiffTags);
     for (const ExifEntry& entry : tags.image) setCarriedTag(entry);
     appendDirectory(TIFFTAG_EXIFIFD, tags.photo);
@@ -102,7 +102,7 @@ class TiffEncoder final : public Encoder {
     }
   }
 
-  Sink& sink_;
+  ByteSink& sink_;
   WriteOptions options_;
   std::unique_ptr<TiffFile> file_;
 };
