@@ -4,7 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/matrix3.hpp"
-#include "device/device_chooser.hpp"
+#include "device/stream_pool.hpp"
 #include "formats/image/image_file.hpp"
 #include "warpix/v1/image.hpp"
 #include "warpix/v1/matrix.hpp"
@@ -12,10 +12,12 @@
 namespace warpix::v1 {
 
 struct Device::State {
-  State(int threadCount, DeviceRequest request) : threads(threadCount), streams(request, threads, nullptr) {}
+  State(int threadCount, std::optional<int> gpuIndex)
+      : gpu(gpuIndex), threads(threadCount), streams(threads, gpuIndex.value_or(0)) {}
 
+  std::optional<int> gpu;
   ThreadPool threads;
-  DeviceChooser streams;
+  StreamPool streams;
 };
 
 struct Image::State {
@@ -25,7 +27,9 @@ struct Image::State {
 
 // The library exports what is not hidden in this namespace.
 struct Bridge {
-  static DeviceChooser::Lease lease(const Device& device) { return device.state_->streams.lease(0); }
+  static StreamPool::Lease lease(const Device& device) {
+    return device.state_->streams.lease(device.state_->gpu.has_value());
+  }
   /// An empty image is an Error.
   [[gnu::visibility("hidden")]] static Image::State& stateOf(const Image& image);
   [[gnu::visibility("hidden")]] static Image wrap(warpix::Image onHost, Metadata metadata = {});

@@ -103,7 +103,7 @@ void write(const Device& device, const Image& image, const std::string& path, co
     const auto& [pixels, metadata] = Bridge::stateOf(image);
     const ImageFormat& format = formatOfPath(path);
     const warpix::WriteOptions inner{options.quality, options.subsampleChroma, options.small};
-    const DeviceChooser::Lease stream = Bridge::lease(device);
+    const StreamPool::Lease stream = Bridge::lease(device);
     AtomicFile file(path);
     ImageWriter writer(format, file, inner, stream->threads());
     if (stream->onGpu() && encodesOnDevice(format, inner, pixels.shape())) {

@@ -78,7 +78,7 @@ class FrameStack {
 
   StackOperation operation_;
   uint64_t quarter_;
-  DeviceChooser::Lease stream_;
+  StreamPool::Lease stream_;
   RunningStack running_;
   FrameStore store_;
   std::atomic<size_t> finished_ = 0;

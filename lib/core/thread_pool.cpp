@@ -10,38 +10,34 @@
 #include <utility>
 
 namespace warpix {
-namespace {
-
-/// How many loop bodies this thread is inside. It joins no loop of a lower depth: that could make it start
-/// a second file while it holds the first one's memory.
-thread_local int loopDepth = 0;
-
-}  // namespace
 
 struct ThreadPool::Loop {
   const std::function<void(size_t)>& body;
   size_t count;
-  int depth;
+  bool ofWorkers;
   std::atomic<size_t> next = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
   int helpers = 0;
 
   void work() {
-    const int outerDepth = std::exchange(loopDepth, depth + 1);
     try {
       for (size_t index = next++; index < count; index = next++) body(index);
     } catch (...) {
       next = count;
       if (!failed.test_and_set()) failure = std::current_exception();
     }
-    loopDepth = outerDepth;
   }
 };
 
-ThreadPool::ThreadPool(int size) {
+ThreadPool::ThreadPool(int size) : cores_(size) {
+  const auto serve = [this] {
+    std::unique_lock lock(mutex_);
+    helpUntil(
+        lock, [this] { return closing_; }, true);
+  };
   try {
-    for (int i = 1; i < size; ++i) threads_.emplace_back([this] { helpUntil([this] { return closing_; }); });
+    for (int i = 1; i < size; ++i) threads_.emplace_back(serve);
   } catch (const std::system_error&) {
     // The system grants no more threads. Results do not depend on their number, so go on with fewer.
   }
@@ -68,9 +64,14 @@ int ThreadPool::usableCores() {
   return std::max(cores, 1);
 }
 
-void ThreadPool::forEach(size_t count, const std::function<void(size_t)>& body) {
-  Loop loop{body, count, loopDepth};
-  if (count <= 1 || threads_.empty()) {
+void ThreadPool::forEach(size_t count, const std::function<void(size_t)>& body) { run({body, count, false}); }
+
+void ThreadPool::runWorkers(size_t count, const std::function<void()>& work) {
+  run({[&](size_t /*worker*/) { work(); }, count, true});
+}
+
+void ThreadPool::run(Loop&& loop) {
+  if (loop.count <= 1 || threads_.empty()) {
     loop.work();
   } else {
     std::unique_lock lock(mutex_);
@@ -104,10 +105,11 @@ void ThreadPool::wake() {
   changed_.notify_all();
 }
 
-void ThreadPool::helpUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready) {
+void ThreadPool::helpUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready,
+                           bool idle) {
   while (!ready()) {
-    const auto open = std::find_if(loops_.begin(), loops_.end(), [](const Loop* loop) {
-      return loop->depth >= loopDepth && loop->next < loop->count;
+    const auto open = std::find_if(loops_.begin(), loops_.end(), [&](const Loop* loop) {
+      return (idle || !loop->ofWorkers) && loop->next < loop->count;
     });
     if (open == loops_.end()) {
       changed_.wait(lock);

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/core_semaphore.hpp"
 #include "kernels/common/image_view.hpp"
 
 namespace warpix {
@@ -30,18 +31,28 @@ class ThreadPool {
   /// Calls `body(0)` to `body(count - 1)` in any order, and waits. Rethrows the first exception.
   void forEach(size_t count, const std::function<void(size_t)>& body);
 
+  /// Calls `work` on up to `count` threads, and waits. Unlike a loop's body it may block, so only idle
+  /// threads take it: one that waits inside a job must not start a second while it holds the first one's
+  /// memory.
+  void runWorkers(size_t count, const std::function<void()>& work);
+
+  /// For callers that add threads of their own.
+  CoreSemaphore& cores() { return cores_; }
+
   /// Calls `body(begin, end)` for bands of rows that cover an image. The bands depend on its shape alone.
   void forRowBands(const ImageShape& shape, const std::function<void(int, int)>& body);
 
-  /// Joins inner loops until `ready()`. That is called under the pool's lock, and again after each wake().
+  /// Joins loops until `ready()`. That is called under the pool's lock, and again after each wake().
   void helpUntil(const std::function<bool()>& ready);
   void wake();
 
  private:
   struct Loop;
 
-  void helpUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready);
+  void run(Loop&& loop);
+  void helpUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, bool idle = false);
 
+  CoreSemaphore cores_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Loop*> loops_;

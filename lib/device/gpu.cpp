@@ -4,25 +4,17 @@
 
 #if WARPIX_WITH_CUDA
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
 
-#include "core/turns.hpp"
+#include "core/core_semaphore.hpp"
+#include "device/cuda_context.hpp"
 #include "device/idle_blocks.hpp"
 
 namespace warpix {
 namespace {
-
-void checkCuda(cudaError_t status, const char* action) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // Clears it, or the next launch would be blamed.
-  if (status == cudaErrorMemoryAllocation) throw DeviceError("the GPU is out of memory");
-  throw DeviceError("the GPU failed in {}: {}", action, cudaGetErrorString(status));
-}
 
 template <auto Destroy>
 struct CudaDeleter {
@@ -45,12 +37,8 @@ bool waitsSleep() { return liveCudaQueues > 2; }
 
 class CudaQueue final : public GpuQueue {
  public:
-  explicit CudaQueue(int index) : index_(index) {
-    select();
-    cudaMemPool_t pool = nullptr;
-    uint64_t keepEverything = UINT64_MAX;  // Giving memory back to the driver stalls every stream.
-    checkCuda(cudaDeviceGetDefaultMemPool(&pool, index), "start-up");
-    checkCuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keepEverything), "start-up");
+  CudaQueue(int index, CoreSemaphore* cores) : context_(CudaContext::of(index)), cores_(cores) {
+    const CudaContext::Scope current(*context_);
     cudaStream_t stream = nullptr;
     checkCuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "start-up");
     stream_.reset(stream);
@@ -65,8 +53,14 @@ class CudaQueue final : public GpuQueue {
   }
 
   ~CudaQueue() override {
+    const CudaContext::Scope current(*context_);
     keepIdleWithin(0);
     cudaStreamSynchronize(handle());
+    // These too must go while the context is current.
+    stages_ = {};
+    drained_.reset();
+    pinned_.reset();
+    stream_.reset();
     --liveCudaQueues;
   }
 
@@ -76,11 +70,11 @@ class CudaQueue final : public GpuQueue {
     const size_t size = blockSize(bytes);
     void* memory = idle_.take(size);
     if (memory != nullptr) return memory;
-    select();
-    if (cudaMallocAsync(&memory, size, handle()) == cudaSuccess) return memory;
+    const CudaContext::Scope current(*context_);
+    if (cudaMallocFromPoolAsync(&memory, size, context_->pool(), handle()) == cudaSuccess) return memory;
     cudaGetLastError();
     keepIdleWithin(0);
-    checkCuda(cudaMallocAsync(&memory, size, handle()), "an allocation");
+    checkCuda(cudaMallocFromPoolAsync(&memory, size, context_->pool(), handle()), "an allocation");
     return memory;
   }
 
@@ -91,13 +85,13 @@ class CudaQueue final : public GpuQueue {
   }
 
   void run(const char* name, const std::function<void()>& enqueue) override {
-    select();
+    const CudaContext::Scope current(*context_);
     enqueue();
     checkCuda(cudaGetLastError(), name);
   }
 
   double time(const std::function<void()>& enqueue) override {
-    select();
+    const CudaContext::Scope current(*context_);
     const OwnedEvent start = makeEvent(cudaEventDefault);
     const OwnedEvent stop = makeEvent(cudaEventDefault);
     checkCuda(cudaEventRecord(start.get(), handle()), "timing");
@@ -110,12 +104,12 @@ class CudaQueue final : public GpuQueue {
   }
 
   void zero(void* deviceMemory, size_t bytes) override {
-    select();
+    const CudaContext::Scope current(*context_);
     checkCuda(cudaMemsetAsync(deviceMemory, 0, bytes, handle()), "clearing memory");
   }
 
   void upload(void* deviceMemory, const void* hostMemory, size_t bytes) override {
-    select();
+    const CudaContext::Scope current(*context_);
     for (size_t done = 0; done < bytes; done += kStageBytes) {
       const size_t size = std::min(kStageBytes, bytes - done);
       const Stage& stage = stages_[turn_++ % stages_.size()];
@@ -126,7 +120,7 @@ class CudaQueue final : public GpuQueue {
   }
 
   void download(void* hostMemory, const void* deviceMemory, size_t bytes) override {
-    select();
+    const CudaContext::Scope current(*context_);
     const auto stageAt = [&](size_t offset) -> Stage& {
       return stages_[offset / kStageBytes % stages_.size()];
     };
@@ -144,8 +138,8 @@ class CudaQueue final : public GpuQueue {
   }
 
   void wait() override {
+    const CudaContext::Scope current(*context_);
     if (!waitsSleep()) return checkCuda(cudaStreamSynchronize(handle()), "a kernel");
-    select();
     if (cudaStreamQuery(handle()) == cudaSuccess) return;
     checkCuda(cudaEventRecord(drained_.get(), handle()), "a kernel");
     waitFor(drained_);
@@ -168,7 +162,7 @@ class CudaQueue final : public GpuQueue {
   }
 
   void giveBack(void* memory) const noexcept {
-    makeCurrent();
+    const CudaContext::Scope current(*context_);
     cudaFreeAsync(memory, handle());
   }
 
@@ -176,33 +170,21 @@ class CudaQueue final : public GpuQueue {
     idle_.trimTo(bytes, [&](void* memory) { giveBack(memory); });
   }
 
-  /// CUDA's current device belongs to the thread, and a queue may move between threads. Setting it takes a
-  /// lock that all threads share, and nothing else in the program changes it.
-  cudaError_t makeCurrent() const noexcept {
-    thread_local int current = -1;
-    if (current == index_) return cudaSuccess;
-    const cudaError_t status = cudaSetDevice(index_);
-    if (status == cudaSuccess) current = index_;
-    return status;
-  }
-  void select() const { checkCuda(makeCurrent(), "start-up"); }
-
   void transfer(const Stage& stage, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {
     checkCuda(cudaMemcpyAsync(to, from, bytes, kind, handle()), "a transfer");
     checkCuda(cudaEventRecord(stage.transferred.get(), handle()), "a transfer");
   }
 
-  static void waitFor(const OwnedEvent& event) {
+  void waitFor(const OwnedEvent& event) const {
     cudaError_t status = cudaEventQuery(event.get());
     while (status == cudaErrorNotReady && !waitsSleep()) status = cudaEventQuery(event.get());
-    if (status == cudaErrorNotReady) {
-      const Turns::Asleep asleep;
-      status = cudaEventSynchronize(event.get());
-    }
+    const auto sleep = [&] { return cudaEventSynchronize(event.get()); };
+    if (status == cudaErrorNotReady) status = cores_ != nullptr ? cores_->whileBlocked(sleep) : sleep();
     checkCuda(status, "a kernel or transfer");
   }
 
-  int index_;
+  std::shared_ptr<const CudaContext> context_;
+  CoreSemaphore* cores_;
   OwnedStream stream_;
   PinnedMemory pinned_;
   std::array<Stage, 2> stages_;
@@ -241,11 +223,11 @@ std::vector<GpuInfo> listGpus() {
   return gpus;
 }
 
-std::unique_ptr<GpuQueue> openGpuQueue(int index) {
+std::unique_ptr<GpuQueue> openGpuQueue(int index, CoreSemaphore* cores) {
   const int count = countGpus();
   if (index >= count)
     throw NoGpuError(fmt::format("there is no cuda:{}; the last is cuda:{}", index, count - 1));
-  return std::make_unique<CudaQueue>(index);
+  return std::make_unique<CudaQueue>(index, cores);
 }
 
 }  // namespace warpix
@@ -258,7 +240,9 @@ constexpr const char* kBuiltWithoutCuda = "warpix was built without CUDA";
 
 std::vector<GpuInfo> listGpus() { throw NoGpuError(kBuiltWithoutCuda); }
 
-std::unique_ptr<GpuQueue> openGpuQueue(int /*index*/) { throw NoGpuError(kBuiltWithoutCuda); }
+std::unique_ptr<GpuQueue> openGpuQueue(int /*index*/, CoreSemaphore* /*cores*/) {
+  throw NoGpuError(kBuiltWithoutCuda);
+}
 
 }  // namespace warpix
 

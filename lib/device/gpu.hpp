@@ -39,11 +39,10 @@ class GpuQueue : public Allocator {
 /// At least one GPU, or an error that says why there is none.
 std::vector<GpuInfo> listGpus();
 
-/// The first call starts CUDA, which takes about kGpuStartSeconds.
-std::unique_ptr<GpuQueue> openGpuQueue(int index);
+class CoreSemaphore;
 
-constexpr double kGpuStartSeconds = 0.4;
-/// What the driver takes for even the smallest input, while no other thread can use it.
-constexpr double kGpuSecondsPerInput = 1e-4;
+/// The first call starts CUDA. The queue has a memory pool of the library's own, and leaves each calling
+/// thread's current device as it was. While it waits for the GPU, it lends a core of `cores`.
+std::unique_ptr<GpuQueue> openGpuQueue(int index, CoreSemaphore* cores = nullptr);
 
 }  // namespace warpix

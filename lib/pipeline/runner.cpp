@@ -4,7 +4,6 @@
 #include <map>
 
 #include "core/error.hpp"
-#include "core/turns.hpp"
 #include "formats/image/jpeg/engine.hpp"
 #include "pipeline/process.hpp"
 #include "pipeline/progress.hpp"
@@ -39,7 +38,7 @@ void Task::reserve(uint64_t bytes) {
 
 Stream& Task::stream(double cpuSeconds) {
   if (!stream_) {
-    stream_ = cpuOnly_ ? runner_.devices().leaseCpu() : runner_.devices().lease(cpuSeconds, inputsLeft());
+    stream_ = cpuOnly_ ? runner_.streams().lease(false) : runner_.devices().lease(cpuSeconds, inputsLeft());
   }
   return *stream_;
 }
@@ -83,7 +82,7 @@ class Runner::Pass {
     runner_.printed_ = 0;
     ThreadPool& threads = runner_.threads();
     const size_t workers = std::min<size_t>(threads.size(), feed_.total().value_or(SIZE_MAX));
-    threads.forEach(workers, [&](size_t /*worker*/) { work(); });
+    threads.runWorkers(workers, [&] { work(); });
     for (std::future<void>& spare : spares_) spare.get();
   }
 
@@ -98,7 +97,7 @@ class Runner::Pass {
   void work() {
     try {
       for (;;) {
-        const Turns::Turn turn(turns_);
+        const std::lock_guard core(runner_.threads().cores());
         const std::optional<FeedItem> item = take();
         if (!item) return;
         if (!hasSpares_ && runner_.devices().gpuStarted() && !hasSpares_.exchange(true)) startSpares(*item);
@@ -119,8 +118,7 @@ class Runner::Pass {
     ThreadPool& threads = runner_.threads();
     const size_t count =
         std::min({2 * size_t(threads.size()), kMostSpares, item.remaining / kInputsPerSpare});
-    // As the body of a loop, a spare joins only inner loops, like any other worker.
-    const auto spare = [&] { threads.forEach(1, [&](size_t /*worker*/) { work(); }); };
+    const auto spare = [&] { work(); };
     try {
       while (spares_.size() < count) spares_.push_back(std::async(std::launch::async, spare));
     } catch (const std::system_error&) {
@@ -237,17 +235,17 @@ class Runner::Pass {
   Progress progress_;
   bool toldOfFallback_ = false;
 
-  Turns turns_{runner_.threads().size()};
   std::atomic<bool> hasSpares_ = false;
   /// Last, since their destructors wait for them.
   std::vector<std::future<void>> spares_;
 };
 
-Runner::Runner(const RunSettings& settings, DeviceChooser::OpenGpu openGpu)
+Runner::Runner(const RunSettings& settings, StreamPool::OpenGpu openGpu)
     : settings_(settings),
       threads_(settings.threads),
-      devices_(settings.device, threads_, profile(), std::move(openGpu)),
-      jpegs_(settings.jpegDecoding, devices_, threads_.size(), profile(),
+      streams_(threads_, settings.device.index, profile(), std::move(openGpu)),
+      devices_(settings.device, streams_, threads_.size()),
+      jpegs_(settings.jpegDecoding, streams_, threads_.size(), profile(),
              [index = settings.device.index] { return openJpegEngine(index); }),
       budget_(settings.memoryBytes, threads_) {}
 

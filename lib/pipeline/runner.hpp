@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "device/device_chooser.hpp"
 #include "formats/data/record.hpp"
 #include "formats/image/jpeg/offload.hpp"
+#include "pipeline/device_chooser.hpp"
 #include "pipeline/feed.hpp"
 #include "pipeline/memory_budget.hpp"
 
@@ -94,16 +94,17 @@ class Task {
   bool printing_ = false;
   uint64_t fileBytes_ = 0;
   uint64_t reserved_ = 0;
-  DeviceChooser::Lease stream_;
+  StreamPool::Lease stream_;
 };
 
 /// The threads, devices and memory budget of a run. It outlives all device memory.
 class Runner {
  public:
-  explicit Runner(const RunSettings& settings, DeviceChooser::OpenGpu openGpu = openGpuQueue);
+  explicit Runner(const RunSettings& settings, StreamPool::OpenGpu openGpu = openGpuQueue);
 
   const RunSettings& settings() const { return settings_; }
   ThreadPool& threads() { return threads_; }
+  StreamPool& streams() { return streams_; }
   DeviceChooser& devices() { return devices_; }
   Profile* profile() { return settings_.profile ? &profile_ : nullptr; }
 
@@ -125,6 +126,7 @@ class Runner {
   Stopwatch stopwatch_;
   Profile profile_;
   ThreadPool threads_;
+  StreamPool streams_;
   DeviceChooser devices_;
   JpegOffload jpegs_;
   MemoryBudget budget_;

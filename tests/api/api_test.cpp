@@ -1,6 +1,11 @@
 // The public API. tests/project/install.sh tries the installed library.
 #include <gmock/gmock.h>
 
+#if WARPIX_WITH_CUDA
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#endif
+
 #include <cmath>
 #include <thread>
 
@@ -140,6 +145,41 @@ TEST_F(Api, BadArgumentsAreErrorsThatNameTheCause) {
   expectError("not finite", [&] { fit(device, std::vector{PointPair{{NAN, 0}}}); });
   expectError("threshold", [&] { fit(device, std::vector<PointPair>(), {.threshold = 0}); });
 }
+
+#if WARPIX_WITH_CUDA
+/// The driver's context of this thread, from which the runtime takes its current device.
+void* currentCudaContext() {
+  void* context = nullptr;
+  reinterpret_cast<int (*)(void**)>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuCtxGetCurrent"))(&context);
+  return context;
+}
+
+TEST_F(Api, TheCallersCudaDeviceAndMemoryPoolStayAsTheyWere) {
+  WARPIX_NEED_GPU();
+  int gpus = 0;
+  ASSERT_EQ(cudaGetDeviceCount(&gpus), cudaSuccess);
+  const auto useTheLastGpu = [&] {
+    rotate(Device::cuda(gpus - 1), Image({300, 200}, 3, SampleType::U8), 17);
+  };
+  std::thread([&] {
+    useTheLastGpu();
+    EXPECT_EQ(currentCudaContext(), nullptr);
+
+    ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+    const void* own = currentCudaContext();
+    useTheLastGpu();
+    EXPECT_EQ(currentCudaContext(), own);
+  }).join();
+
+  cudaMemPool_t pool = nullptr;
+  ASSERT_EQ(cudaDeviceGetDefaultMemPool(&pool, gpus - 1), cudaSuccess);
+  for (const cudaMemPoolAttr attribute : {cudaMemPoolAttrReleaseThreshold, cudaMemPoolAttrReservedMemHigh}) {
+    uint64_t bytes = 1;
+    ASSERT_EQ(cudaMemPoolGetAttribute(pool, attribute, &bytes), cudaSuccess);
+    EXPECT_EQ(bytes, 0U);
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace warpix::v1

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "core/turns.hpp"
 #include "pipeline/progress.hpp"
 #include "tests/support/data.hpp"
 
@@ -39,7 +38,7 @@ struct FullGpuRun {
 
 FullGpuRun runOnFullGpu(DeviceRequest::Kind kind, double cpuSeconds) {
   Runner runner({.device = {kind}, .threads = 2, .quiet = true},
-                [](int) { return std::make_unique<FullGpu>(); });
+                [](int, CoreSemaphore*) { return std::make_unique<FullGpu>(); });
   testing::internal::CaptureStderr();
   const int code = runner.run(
       numberedInputs(6),
@@ -100,7 +99,8 @@ TEST(Pipeline, AutoLeavesTheGpuAloneForASmallJob) {
 
 /// How many of the inputs are tried on a GPU that has no memory.
 int attemptsOnFullGpu(std::vector<Input> inputs, const std::function<double(Task&)>& cpuSeconds) {
-  Runner runner({.threads = 1, .quiet = true}, [](int) { return std::make_unique<FullGpu>(); });
+  Runner runner({.threads = 1, .quiet = true},
+                [](int, CoreSemaphore*) { return std::make_unique<FullGpu>(); });
   std::atomic<int> attempts = 0;
   const auto process = [&](Task& task) {
     Stream& stream = task.stream(cpuSeconds(task));
@@ -151,14 +151,13 @@ TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
   for (const uint64_t memoryBytes : {1, 100}) {
     Runner runner(
         {.device = {DeviceRequest::Kind::Cuda}, .threads = 1, .memoryBytes = memoryBytes, .quiet = true},
-        [](int) { return std::make_unique<FullGpu>(); });
+        [](int, CoreSemaphore*) { return std::make_unique<FullGpu>(); });
     std::atomic<int> waiting = 0;
     std::atomic<bool> overlapped = false;
     const auto process = [&](Task& task) {
       task.reserve(1);
-      const Turns::Asleep asleep;
       if (++waiting > 1) overlapped = true;
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      task.threads().cores().whileBlocked([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
       --waiting;
     };
     int next = 0;

@@ -54,8 +54,8 @@ Reference::Reference(Invocation& call, FeatureSources sources)
         ImageReader reader(std::move(source), call.settings().read);
         checkOnePageToDescribe(reader.pageCount());
         const double seconds = featureCpuSeconds(reader.shape(), method_);
-        described_ =
-            describeOnHost(*(cpuOnly ? devices.leaseCpu() : devices.lease(seconds)), reader.read(), method_);
+        described_ = describeOnHost(*(cpuOnly ? call.runner.streams().lease(false) : devices.lease(seconds)),
+                                    reader.read(), method_);
       }
       checkMatchable(features().descriptors);
     });

@@ -59,13 +59,13 @@ class SoftwareEngine final : public JpegEngine {
 
 struct OffloadRig {
   explicit OffloadRig(JpegDecoding mode = JpegDecoding::Engine, const SoftwareEngine::Hook& hook = {})
-      : OffloadRig(mode, DeviceRequest::Kind::Cpu, [=] { return std::make_unique<SoftwareEngine>(hook); }) {}
-  OffloadRig(JpegDecoding mode, DeviceRequest::Kind kind, JpegOffload::OpenEngine open)
-      : devices({kind}, threads, nullptr), offload(mode, devices, 1, nullptr, std::move(open)) {}
+      : OffloadRig(mode, false, [=] { return std::make_unique<SoftwareEngine>(hook); }) {}
+  OffloadRig(JpegDecoding mode, bool gpu, JpegOffload::OpenEngine open)
+      : onGpu(gpu), offload(mode, streams, 1, nullptr, std::move(open)) {}
 
   std::optional<Image> decode(ByteSpan file, double remaining = 1) {
     ImageReader reader(ByteSource(file), {});
-    const DeviceChooser::Lease stream = devices.lease(0);
+    const StreamPool::Lease stream = streams.lease(onGpu);
     std::optional<Image> image = offload.decode(reader, *stream, remaining);
     if (image) image = stream->toHost(std::move(*image));
     return image;
@@ -78,7 +78,8 @@ struct OffloadRig {
   }
 
   ThreadPool threads{1};
-  DeviceChooser devices;
+  bool onGpu;
+  StreamPool streams{threads, 0};
   JpegOffload offload;
 };
 
@@ -145,7 +146,7 @@ TEST(JpegOffload, MetadataIsAsOnTheCpu) {
   OffloadRig rig;
   ImageReader offloaded(ByteSource(file), {});
   ImageReader plain(ByteSource(file), {});
-  ASSERT_TRUE(rig.offload.decode(offloaded, *rig.devices.lease(0), 1));
+  ASSERT_TRUE(rig.offload.decode(offloaded, *rig.streams.lease(false), 1));
   plain.read();
   EXPECT_FALSE(plain.metadata().exif.empty());
   EXPECT_EQ(offloaded.metadata().exif, plain.metadata().exif);
@@ -201,7 +202,7 @@ TEST(JpegOffload, AFailedBatchLeavesThePageToTheCpu) {
   rig.expectLibjpegsPixels(file);
   works = false;
   ImageReader reader(ByteSource(file), {});
-  EXPECT_FALSE(rig.offload.decode(reader, *rig.devices.lease(0), 1));
+  EXPECT_FALSE(rig.offload.decode(reader, *rig.streams.lease(false), 1));
   EXPECT_TRUE(sameBytes(reader.read(), readImage(ByteSource(file))));
 }
 
@@ -214,9 +215,9 @@ TEST(JpegOffload, AutoStartsTheEngineOnlyForEnoughWorkAndDoesNotWaitForIt) {
     mayOpen.get_future().wait();
     return std::make_unique<SoftwareEngine>(nullptr);
   };
-  EXPECT_FALSE(OffloadRig(JpegDecoding::Auto, DeviceRequest::Kind::Cpu, open).decode(file, 100));
+  EXPECT_FALSE(OffloadRig(JpegDecoding::Auto, false, open).decode(file, 100));
   EXPECT_EQ(opened, 0);
-  OffloadRig rig(JpegDecoding::Auto, DeviceRequest::Kind::Cpu, open);
+  OffloadRig rig(JpegDecoding::Auto, false, open);
   EXPECT_FALSE(rig.decode(file, 100'000));
   mayOpen.set_value();
   while (!rig.decode(file, 100'000)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -262,7 +263,7 @@ TEST(JpegOffload, TheHardwareGivesLibjpegsPixelsAndHidesNoDamage) {
   } catch (const Error& error) {
     GTEST_SKIP() << error.what();
   }
-  OffloadRig rig(JpegDecoding::Engine, DeviceRequest::Kind::Cuda, [&] { return std::move(engine); });
+  OffloadRig rig(JpegDecoding::Engine, true, [&] { return std::move(engine); });
   ThreadPool(12).forEach(256, [&](size_t seed) { rig.expectLibjpegsPixels(variedJpeg(int(seed))); });
   expectNoDamageIsHidden(rig);
 }

@@ -4,8 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "core/turns.hpp"
-
 namespace warpix {
 
 struct JpegBatches::Request {
@@ -15,7 +13,6 @@ struct JpegBatches::Request {
 };
 
 bool JpegBatches::decode(const PlaneJob& job) {
-  const Turns::Asleep asleep;
   Request request{job};
   std::unique_lock lock(mutex_);
   requests_.push_back(&request);

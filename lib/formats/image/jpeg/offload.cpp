@@ -58,9 +58,9 @@ bool haveSameRows(const Image& a, const Image& b) {
 
 }  // namespace
 
-JpegOffload::JpegOffload(JpegDecoding mode, DeviceChooser& devices, int threads, Profile* profile,
+JpegOffload::JpegOffload(JpegDecoding mode, StreamPool& streams, int threads, Profile* profile,
                          OpenEngine open)
-    : mode_(mode), devices_(devices), threads_(threads), profile_(profile), open_(std::move(open)) {}
+    : mode_(mode), streams_(streams), threads_(threads), profile_(profile), open_(std::move(open)) {}
 
 JpegOffload::~JpegOffload() = default;
 
@@ -75,7 +75,9 @@ std::optional<Image> JpegOffload::decode(ImageReader& reader, Stream& stream, do
   if (!ready_) {
     if (secondsSaved(reader, remaining) == 0) return std::nullopt;
     // Under Auto nobody asks for the outcome: without an engine, the CPU goes on decoding.
-    std::call_once(starting_, [&] { started_ = std::async(std::launch::async, [this] { start(); }); });
+    std::call_once(starting_, [&] {
+      started_ = std::async(std::launch::async, &JpegOffload::start, this, stream.onGpu());
+    });
     if (mode_ == JpegDecoding::Auto) return std::nullopt;
     std::shared_future<void>(started_).get();
   }
@@ -85,10 +87,10 @@ std::optional<Image> JpegOffload::decode(ImageReader& reader, Stream& stream, do
   return decodeWith(*batches_, reader, stream);
 }
 
-void JpegOffload::start() {
+void JpegOffload::start(bool onGpu) {
   const ScopedTimer timer(profile_, "start jpeg engine");
   auto batches = std::make_unique<JpegBatches>(open_());
-  proveExact(*batches, *devices_.lease(0));
+  proveExact(*batches, *streams_.lease(onGpu));
   batches_ = std::move(batches);
   ready_ = true;
 }
@@ -126,7 +128,7 @@ std::optional<Image> JpegOffload::decodeWith(JpegBatches& batches, ImageReader& 
     const ScopedTimer timer(profile_, "jpeg engine");
     const PlaneJob job{{baseline.file.data(), baseline.file.size()},
                        {kernel.planes, size_t(layout->shape.channels)}};
-    if (!batches.decode(job)) return std::nullopt;
+    if (!stream.threads().cores().whileBlocked([&] { return batches.decode(job); })) return std::nullopt;
   }
   Image image = stream.image(reader.shape());
   kernel.target = image.view();

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <future>
 
-#include "device/device_chooser.hpp"
+#include "device/stream_pool.hpp"
 #include "formats/image/image_file.hpp"
 #include "formats/image/jpeg/backlog.hpp"
 
@@ -25,7 +25,7 @@ class JpegOffload {
  public:
   using OpenEngine = std::function<std::unique_ptr<JpegEngine>()>;
 
-  JpegOffload(JpegDecoding mode, DeviceChooser& devices, int threads, Profile* profile, OpenEngine open);
+  JpegOffload(JpegDecoding mode, StreamPool& streams, int threads, Profile* profile, OpenEngine open);
   ~JpegOffload();
 
   /// The seconds of one core that the engine would save on the reader's next page, if `remaining` like it are
@@ -37,12 +37,12 @@ class JpegOffload {
   std::optional<Image> decode(ImageReader& reader, Stream& stream, double remaining);
 
  private:
-  void start();
+  void start(bool onGpu);
   void proveExact(JpegBatches& batches, Stream& stream) const;
   std::optional<Image> decodeWith(JpegBatches& batches, ImageReader& reader, Stream& stream) const;
 
   JpegDecoding mode_;
-  DeviceChooser& devices_;
+  StreamPool& streams_;
   int threads_;
   Profile* profile_;
   OpenEngine open_;

@@ -1,0 +1,60 @@
+#include "device/cuda_context.hpp"
+
+#if WARPIX_WITH_CUDA
+#include <dlfcn.h>
+
+#include <map>
+#include <mutex>
+
+#include "core/error.hpp"
+
+namespace warpix {
+
+void checkCuda(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Clears it, or the next launch would be blamed.
+  if (status == cudaErrorMemoryAllocation) throw DeviceError("the GPU is out of memory");
+  throw DeviceError("the GPU failed in {}: {}", action, cudaGetErrorString(status));
+}
+
+std::shared_ptr<const CudaContext> CudaContext::of(int index) {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<const CudaContext>> contexts;
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<const CudaContext> context = contexts[index].lock();
+  if (!context) contexts[index] = context = std::make_shared<CudaContext>(index);
+  return context;
+}
+
+CudaContext::CudaContext(int index) {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  getCurrent_ = reinterpret_cast<decltype(getCurrent_)>(dlsym(driver, "cuCtxGetCurrent"));
+  setCurrent_ = reinterpret_cast<decltype(setCurrent_)>(dlsym(driver, "cuCtxSetCurrent"));
+  if (getCurrent_ == nullptr || setCurrent_ == nullptr) throw NoGpuError("cannot load libcuda.so.1");
+
+  const Scope callers(*this);
+  checkCuda(cudaSetDevice(index), "start-up");
+  getCurrent_(&handle_);
+  const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
+                                    .location = {cudaMemLocationTypeDevice, index}};
+  checkCuda(cudaMemPoolCreate(&pool_, &properties), "start-up");
+  uint64_t keepEverything = UINT64_MAX;  // Giving memory back to the driver stalls every stream.
+  checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keepEverything), "start-up");
+}
+
+CudaContext::~CudaContext() {
+  const Scope current(*this);
+  cudaMemPoolDestroy(pool_);
+}
+
+CudaContext::Scope::Scope(const CudaContext& context) noexcept : context_(context) {
+  context.getCurrent_(&previous_);
+  if (previous_ != context.handle_) context.setCurrent_(context.handle_);
+}
+
+CudaContext::Scope::~Scope() {
+  if (previous_ != context_.handle_) context_.setCurrent_(previous_);
+}
+
+}  // namespace warpix
+#endif
