@@ -29,15 +29,28 @@ constexpr size_t kRowAlignment = 16;
 /// Kernels may read, but not write, this many bytes past the end of any buffer.
 constexpr size_t kBufferSlack = 64;
 
-/// Channels are interleaved. In a picture, 1 to 4 of them are grey, grey+alpha, RGB and RGBA.
+/// What an image's channels mean.
+enum class ChannelKind : uint8_t {
+  Colour,   ///< 1 to 4 of them are grey, grey+alpha, RGB and RGBA.
+  Labels,   ///< Laid out like colour, but the values name classes, so they are copied and never blended.
+  Numbers,  ///< Measurements, such as derivatives. None is alpha, and no colour profile applies.
+};
+
+/// Channels are interleaved.
 struct ImageShape {
   int width = 0;
   int height = 0;
   int channels = 1;
   SampleType type = SampleType::U8;
+  ChannelKind kind = ChannelKind::Colour;
+  /// For numbers: this many neighbouring channels make one vector, such as (dx, dy).
+  uint8_t components = 1;
 
-  WARPIX_HD bool hasAlpha() const { return channels == 2 || channels == 4; }
+  WARPIX_HD bool hasAlpha() const { return kind != ChannelKind::Numbers && (channels == 2 || channels == 4); }
   WARPIX_HD int colourChannels() const { return hasAlpha() ? channels - 1 : channels; }
+  WARPIX_HD ImageShape resized(int newWidth, int newHeight) const {
+    return {newWidth, newHeight, channels, type, kind, components};
+  }
   WARPIX_HD size_t pixels() const { return size_t(width) * size_t(height); }
   WARPIX_HD int pixelBytes() const { return channels * bytesPerSample(type); }
   WARPIX_HD size_t rowBytes() const { return size_t(width) * pixelBytes(); }

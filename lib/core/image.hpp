@@ -25,6 +25,12 @@ class Image {
   SampleType type() const { return shape_.type; }
   bool onHost() const { return buffer_.onHost(); }
 
+  /// Says what the channels mean. The samples stay as they are.
+  void setKind(ChannelKind kind, int components = 1) {
+    shape_.kind = kind;
+    shape_.components = uint8_t(components);
+  }
+
   ImageView view() const { return {buffer_.data(), shape_.stride(), shape_}; }
 
   template <class T = uint8_t>

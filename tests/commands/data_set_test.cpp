@@ -23,7 +23,7 @@ class DataSetCommands : public ShellTest {
 
   /// The samples of a mask as indices, and its palette.
   std::pair<std::vector<double>, Bytes> loadMask(const std::string& name) const {
-    ImageReader reader(ByteSource::open(pathOf(name)), {.labels = true});
+    ImageReader reader(ByteSource::open(pathOf(name)), {.kind = ChannelKind::Labels});
     const Image indices = reader.read();
     return {samplesOf(indices), reader.metadata().palette};
   }

@@ -85,8 +85,9 @@ TEST_F(HiddenContent, AnUnspecifiedBandIsNotTakenForAlpha) {
     EXPECT_THAT(readFailure(tiffOfRow(row, {{kTagSamples, samples}, {kTagExtraSamples, 0}})),
                 testing::HasSubstr("unspecified extra band"));
     EXPECT_EQ(readFailure(tiffOfRow(row, {{kTagSamples, samples}})), "");
-    const Image vectors = noiseImage({3, 2, int(samples)}, 1);
-    EXPECT_TRUE(sameBytes(decoded(encodedAs("tif", vectors, {.vectorComponents = int(samples)})), vectors));
+    const Image vectors = noiseImage({3, 2, int(samples), SampleType::U8, ChannelKind::Numbers}, 1);
+    EXPECT_TRUE(sameBytes(
+        readImage(ByteSource(asBytes(encodedAs("tif", vectors))), {.kind = ChannelKind::Numbers}), vectors));
   }
 }
 

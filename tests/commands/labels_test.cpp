@@ -93,7 +93,8 @@ class LabelsCommand : public ShellTest {
 
   void expectOnObjects(const std::string& set, const std::string& name) const {
     const Image picture = load(set + "/images/" + name);
-    const Image mask = readImage(pathOf(set + "/masks/" + withExtension(name, "png")), {.labels = true});
+    const Image mask =
+        readImage(pathOf(set + "/masks/" + withExtension(name, "png")), {.kind = ChannelKind::Labels});
     const auto boxes = readYolo(set + "/boxes/" + withExtension(name, "txt"), picture);
     auto polygons = readYolo(set + "/polygons/" + withExtension(name, "txt"), picture);
     for (int number = 0; number < 3; ++number) {

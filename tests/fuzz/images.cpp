@@ -8,7 +8,7 @@ namespace {
 constexpr uint64_t kMaxFuzzedPixels = 1 << 16;
 
 void requireSamePixels(const Image& a, const Image& b) {
-  require(a.shape() == b.shape());
+  require(describe(a.shape()) == describe(b.shape()));
   for (int y = 0; y < a.height(); ++y) require(std::memcmp(a.row(y), b.row(y), a.shape().rowBytes()) == 0);
 }
 
@@ -16,10 +16,10 @@ void requireSamePixels(const Image& a, const Image& b) {
 void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
   static ThreadPool threads(1);
   const std::string file = encodeImage(page, *findImageFormat("tif"), threads, {}, metadata);
-  requireSamePixels(readImage(ByteSource(asBytes(file)), {.labels = true}), page);
+  requireSamePixels(readImage(ByteSource(asBytes(file)), {.kind = ChannelKind::Labels}), page);
 }
 
-/// What passes the screen decodes without an Error, to the pixels of the original.
+/// What the baseline parser accepts decodes without an Error, to the pixels of the original.
 void checkScreenedJpeg(const BaselineJpeg& baseline, ByteSpan original) noexcept {
   static ThreadPool threads(1);
   ScanCheckKernel kernel = baseline.check.kernelOn(baseline.check.input().data());
@@ -36,7 +36,9 @@ void checkScreenedJpeg(const BaselineJpeg& baseline, ByteSpan original) noexcept
 void readAsImage(ByteSpan input, bool volume) {
   // Half of all inputs are read as masks.
   ImageReader reader(ByteSource(input),
-                     {.maxPixels = kMaxFuzzedPixels, .volume = volume, .labels = input.size() % 2 != 0});
+                     {.maxPixels = kMaxFuzzedPixels,
+                      .volume = volume,
+                      .kind = input.size() % 2 != 0 ? ChannelKind::Labels : ChannelKind::Colour});
   for (int i = 0; i < reader.pageCount(); ++i) {
     const ImageShape shape = reader.shape();
     if (BaselineJpeg baseline; reader.parseBaselineJpeg(baseline)) checkScreenedJpeg(baseline, input);

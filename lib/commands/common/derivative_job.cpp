@@ -71,7 +71,7 @@ class DerivativeStep {
     storage.background.clear();
     storage.keepsColours = false;
     if (storage.write.volume) return writeVolume(image);
-    image.applyToPages([&](const ImageShape& page) { return planForWriter(page, storage.write); });
+    image.applyToPages([&](const ImageShape& page) { return planForWriter(page); });
   }
 
  private:
@@ -87,13 +87,18 @@ class DerivativeStep {
 
   bool findsRange() const { return range_.given && !range_.interval; }
 
-  /// Also tells the writer what the channels are.
-  PagePlan planForWriter(const ImageShape& page, WriteOptions& write) const {
+  /// As plan(), with a result that tells the writer what its channels are.
+  PagePlan planForWriter(const ImageShape& page) const {
     PagePlan result = plan(page);
-    write.vectorComponents = job_.components > 1        ? job_.components
-                             : result.output.hasAlpha() ? filteredIn(page)
-                                                        : 0;
+    result.apply = [this, apply = result.apply](Stream& stream, const Image& pixels) {
+      return asNumbers(apply(stream, pixels));
+    };
     return result;
+  }
+
+  Image asNumbers(Image image) const {
+    image.setKind(ChannelKind::Numbers, job_.components);
+    return image;
   }
 
   /// Holds three pages at a time, whatever the volume's depth.
@@ -119,7 +124,7 @@ class DerivativeStep {
   void writeVolume(ImageTask& image) const {
     PageReader& pages = image.pages();
     const ImageShape page = pages.page();
-    const PagePlan plan = planForWriter(page, image.storage().write);
+    const PagePlan plan = planForWriter(page);
     image.describe(pages.trace());
     if (image.skipped()) return;
     Stream& stream = pages.prepare(2 * (page.storageBytes() + plan.output.storageBytes()) + plan.scratchBytes,
@@ -128,7 +133,7 @@ class DerivativeStep {
     if (findsRange())
       picture = Picture{rangeOfVolume(stream, pages.reopened()), pictureType_.value_or(SampleType::U8)};
     forEachSlice(stream, pages, [&](const Slice& slice) {
-      image.writePage(stream, job_.apply(stream, slice, channels_, picture));
+      image.writePage(stream, asNumbers(job_.apply(stream, slice, channels_, picture)));
     });
   }
 

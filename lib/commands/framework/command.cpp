@@ -73,7 +73,7 @@ RunSettings runSettingsOf(const Arguments& arguments) {
       .read = {.maxPixels = uint64_t(arguments.integer("--max-pixels", 1, int64_t(1) << 48)),
                .applyOrientation = !arguments.has("--ignore-orientation"),
                .volume = arguments.has("--volume"),
-               .labels = arguments.has("--mask")},
+               .kind = arguments.has("--mask") ? ChannelKind::Labels : ChannelKind::Colour},
       .shard = shardOf(arguments),
       .json = arguments.has("--json"),
       .resume = arguments.has("--resume"),

@@ -125,7 +125,7 @@ class ImageRun {
     const std::string path =
         input.isStdin() ? targets_.pathForFrame(name, format) : targets_.pathForFile(name);
     checkFrameOutput(task, plan_, targets_.destination(), path);
-    if (settings_.read.labels && losesSamples(format, storage_.write))
+    if (settings_.read.kind == ChannelKind::Labels && losesSamples(format, storage_.write))
       throw Error("{} would change the labels of --mask; give -f png", nameOf(format));
     const bool skipped = skipsOutput(task, path);
     // Pages and copies flow out one by one, so that a long clip or a deep volume is never held whole.

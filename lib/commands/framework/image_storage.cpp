@@ -57,7 +57,7 @@ std::array<float, 4> channelValues(const std::vector<double>& values, const Imag
 }
 
 ImageShape ImageStorage::converted(ImageShape shape) const {
-  if (!background.empty() && write.vectorComponents == 0) shape.channels = shape.colourChannels();
+  if (!background.empty()) shape.channels = shape.colourChannels();
   shape.type = depth.value_or(shape.type);
   return shape;
 }

@@ -99,8 +99,9 @@ class BmpDecoder final : public Decoder {
     for (size_t i = 0; i < palette_.size(); ++i)
       std::reverse_copy(&file_[begin + i * entryBytes], &file_[begin + i * entryBytes] + 3,
                         palette_[i].begin());
-    if (options_.labels || std::all_of(palette_.begin(), palette_.end(),
-                                       [](const auto& c) { return c[0] == c[1] && c[1] == c[2]; })) {
+    if (options_.kind == ChannelKind::Labels ||
+        std::all_of(palette_.begin(), palette_.end(),
+                    [](const auto& c) { return c[0] == c[1] && c[1] == c[2]; })) {
       shape_.channels = 1;
     }
   }
@@ -109,7 +110,7 @@ class BmpDecoder final : public Decoder {
   Bytes labelPalette() const {
     Bytes entries;
     bool plainGrey = true;
-    for (size_t i = 0; options_.labels && i < palette_.size(); ++i) {
+    for (size_t i = 0; options_.kind == ChannelKind::Labels && i < palette_.size(); ++i) {
       entries.insert(entries.end(), {palette_[i][0], palette_[i][1], palette_[i][2], 255});
       plainGrey = plainGrey && std::ranges::count(palette_[i], i) == 3;
     }
@@ -151,7 +152,7 @@ class BmpDecoder final : public Decoder {
   void paint(uint8_t* row, size_t x, size_t index) const {
     if (index >= palette_.size()) throw Error("bad BMP: a pixel's colour is not in its palette");
     if (shape_.channels == 1) {
-      row[x] = options_.labels ? index : palette_[index][0];
+      row[x] = options_.kind == ChannelKind::Labels ? index : palette_[index][0];
     } else {
       std::memcpy(row + 3 * x, palette_[index].data(), 3);
     }

@@ -31,8 +31,8 @@ struct ReadOptions {
   bool applyOrientation = true;
   /// A three-dimensional NPY array is (D,H,W) rather than (H,W,C).
   bool volume = false;
-  /// The samples are labels: PNG, TIFF and BMP give palette indices, and PNM is not scaled by its maximum.
-  bool labels = false;
+  /// What the channels mean. Labels are a palette's indices, and are not scaled by PNM's maximum.
+  ChannelKind kind = ChannelKind::Colour;
 };
 
 struct BaselineJpeg;
@@ -77,9 +77,6 @@ struct WriteOptions {
   int pageCount = 1;
   /// NPY: pages of one channel are (D,H,W) rather than (P,H,W,1).
   bool volume = false;
-  /// If not 0, the channels are vectors of this many components and none is alpha. With several vectors
-  /// to a pixel, NPY stores (H,W,C,components) and other formats refuse.
-  int vectorComponents = 0;
 };
 
 class Stream;

@@ -42,6 +42,7 @@ struct ImageReader::State {
     if (next) return *next;
     if (pagesRead == decoder->pageCount()) throw Error("the file has no more pages");
     PageHeader& header = next.emplace(decoder->readHeader());
+    header.shape.kind = options.kind;
     nextOrientation = takeOrientation(header.metadata.exif);
     if (!options.applyOrientation) nextOrientation = kUpright;
     if (!iccDescribes(header.metadata.icc, header.shape)) header.metadata.icc.clear();

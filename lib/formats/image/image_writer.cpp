@@ -17,12 +17,12 @@ void checkDepthFits(const ImageFormat& format, SampleType type) {
 }
 
 /// The fewest channels in which the format stores the page without loss.
-int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vectors) {
+int storedChannels(const ImageFormat& format, const ImageShape& shape) {
   const int channels = shape.channels;
   if (format.has(kHoldsManyChannels)) return channels;
   if (channels > 4) throw Error("{} cannot hold {} channels; write npy", format.name, channels);
-  if (vectors && format.has(kHoldsVectors)) return channels;
-  if (shape.hasAlpha() && !vectors) {
+  if (shape.kind == ChannelKind::Numbers && format.has(kHoldsVectors)) return channels;
+  if (shape.hasAlpha()) {
     if (channels == 2 && format.has(kHoldsGreyAlpha)) return 2;
     if (format.has(kHoldsRgba)) return 4;
     throw Error("{} cannot hold alpha; flatten it with --background V[,V,V], or write {}", format.name,
@@ -31,13 +31,12 @@ int storedChannels(const ImageFormat& format, const ImageShape& shape, bool vect
   if (channels == 1 && format.has(kHoldsGrey)) return 1;
   if (channels <= 3 && format.has(kHoldsRgb)) return 3;
   throw Error("{} cannot hold {} channels; write {}", format.name, channels,
-              vectors ? "tif or npy" : "ppm or pnm");
+              channels == 3 ? "ppm or pnm" : "tif or npy");
 }
 
 /// Refuses a page that the format cannot hold.
-int channelsToWrite(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
-  const int components = options.vectorComponents;
-  if (components != 0 && shape.channels > components && !format.has(kHoldsManyChannels)) {
+int channelsToWrite(const ImageFormat& format, const ImageShape& shape) {
+  if (shape.components > 1 && shape.channels > shape.components && !format.has(kHoldsManyChannels)) {
     throw Error("{} cannot hold a vector for each channel; write npy", format.name);
   }
   checkDepthFits(format, shape.type);
@@ -45,7 +44,7 @@ int channelsToWrite(const ImageFormat& format, const WriteOptions& options, cons
     throw Error("{} cannot hold {}x{} pixels, as its limit is {} a side; write png or tif", format.name,
                 shape.width, shape.height, format.maxSide);
   }
-  return storedChannels(format, shape, components != 0);
+  return storedChannels(format, shape);
 }
 
 Metadata metadataToWrite(Metadata metadata, const ImageShape& stored) {
@@ -58,7 +57,7 @@ Metadata metadataToWrite(Metadata metadata, const ImageShape& stored) {
 
 bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
   return format.encodeOnDevice != nullptr && !options.small &&
-         channelsToWrite(format, options, shape) == shape.channels;
+         channelsToWrite(format, shape) == shape.channels;
 }
 
 struct ImageWriter::State {
@@ -81,11 +80,12 @@ ImageWriter::ImageWriter(const ImageFormat& format, ByteSink& sink, const WriteO
 ImageWriter::~ImageWriter() = default;
 
 void ImageWriter::write(const Image& page, const Metadata& metadata) {
-  const int channels = channelsToWrite(state_->format, state_->context.options, page.shape());
-  const int components = state_->context.options.vectorComponents;
+  const int channels = channelsToWrite(state_->format, page.shape());
   Image widened;
-  if (channels != page.channels())
-    widened = components == 2 ? withZeroThirdChannel(page) : greyAsColour(page);
+  if (channels != page.channels()) {
+    widened = page.shape().colourChannels() == 2 ? withZeroThirdChannel(page) : greyAsColour(page);
+    widened.setKind(page.shape().kind);
+  }
   const Image& stored = channels == page.channels() ? page : widened;
   state_->encoder->encode(stored, metadataToWrite(metadata, stored.shape()));
   ++state_->pagesWritten;

@@ -113,9 +113,9 @@ NpyShape arrayShapeOf(const ImageShape& page, const WriteOptions& options) {
   if (paged) axes.push_back(options.pageCount);
   axes.push_back(page.height);
   axes.push_back(page.width);
-  if (options.vectorComponents != 0 && page.channels > options.vectorComponents) {
-    axes.push_back(page.channels / options.vectorComponents);
-    axes.push_back(options.vectorComponents);
+  if (page.components > 1 && page.channels > page.components) {
+    axes.push_back(page.channels / page.components);
+    axes.push_back(page.components);
   } else if (page.channels > 1 || (paged && !options.volume)) {
     axes.push_back(page.channels);
   }

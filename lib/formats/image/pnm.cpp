@@ -220,7 +220,7 @@ class PnmDecoder final : public Decoder {
       }
       if (header_.maximum == kWhite) continue;
       checkPnmSample(*std::max_element(row, row + samples), header_);
-      if (options_.labels) continue;
+      if (options_.kind == ChannelKind::Labels) continue;
       for (size_t i = 0; i < samples; ++i) row[i] = T(scaledLevel(row[i], header_.maximum, kWhite));
     }
   }

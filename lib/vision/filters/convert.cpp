@@ -7,6 +7,8 @@ namespace {
 
 Image runConversion(Stream& stream, const Image& image, int channels, SampleType type, ConvertKernel kernel) {
   Image result = stream.image({image.width(), image.height(), channels, type});
+  if (kernel.channels != ConvertKernel::Channels::Luma)
+    result.setKind(image.shape().kind, image.shape().components);
   kernel.source = image.view();
   kernel.target = result.view();
   stream.run(kernel);

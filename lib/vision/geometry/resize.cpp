@@ -73,7 +73,7 @@ Image Resizer::operator()(const Image& image) const {
     return warp(stream_, image, resizeMatrix(from_, to_) * nudge, to_,
                 {Interpolation::Nearest, Border::Replicate});
   }
-  Image result = stream_.image({to_.width, to_.height, image.channels(), image.type()});
+  Image result = stream_.image(image.shape().resized(to_.width, to_.height));
   Image scratch;
   if (stream_.onGpu()) {
     ImageShape sums{from_.width, 1, image.channels(), SampleType::F32};

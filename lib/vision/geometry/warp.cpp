@@ -52,7 +52,7 @@ bool copiesPixels(const Matrix3& matrix) {
 
 Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size, const Sampling& sampling) {
   Matrix3 inverse = inverseFacingCentre(matrix, {image.width(), image.height()});
-  Image result = stream.image({size.width, size.height, image.channels(), image.type()});
+  Image result = stream.image(image.shape().resized(size.width, size.height));
   WarpKernel kernel{.source = image.view(), .target = result.view()};
   kernel.border = sampling.border;
   if (sampling.antialias)

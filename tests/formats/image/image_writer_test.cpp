@@ -165,14 +165,18 @@ TEST(ImageWriter, NpyAxesFollowPagesAndVectors) {
   EXPECT_THAT(axes({{5, 4, 3}}, {}), ElementsAre(4, 5, 3));
   EXPECT_THAT(axes({{5, 4}, {5, 4}}, {}), ElementsAre(2, 4, 5, 1));
   EXPECT_THAT(axes({{5, 4}}, {.volume = true}), ElementsAre(1, 4, 5));
-  EXPECT_THAT(axes({{5, 4, 6}}, {.vectorComponents = 2}), ElementsAre(4, 5, 3, 2));
+  EXPECT_THAT(axes({{5, 4, 6, SampleType::F32, ChannelKind::Numbers, 2}}, {}), ElementsAre(4, 5, 3, 2));
 }
 
 TEST(ImageWriter, AVectorsSecondComponentIsNotAlpha) {
-  const Image vectors = imageOf({1, 1, 2, SampleType::F32}, {3, -4});
-  EXPECT_THAT(samplesOf(decoded(encodedAs("pfm", vectors, {.vectorComponents = 2}))), ElementsAre(3, -4, 0));
-  EXPECT_THAT(samplesOf(decoded(encodedAs("tif", vectors, {.vectorComponents = 2}))), ElementsAre(3, -4));
-  EXPECT_THAT([] { encodedAs("tif", noiseImage({1, 1, 4}, 1), {.vectorComponents = 2}); }, failsWith("npy"));
+  const Image vectors = imageOf({1, 1, 2, SampleType::F32, ChannelKind::Numbers, 2}, {3, -4});
+  EXPECT_THAT(samplesOf(decoded(encodedAs("pfm", vectors))), ElementsAre(3, -4, 0));
+  EXPECT_THAT(samplesOf(decoded(encodedAs("tif", vectors))), ElementsAre(3, -4));
+  EXPECT_THAT(
+      [] {
+        encodedAs("tif", noiseImage({1, 1, 4, SampleType::U8, ChannelKind::Numbers, 2}, 1));
+      },
+      failsWith("npy"));
 }
 
 TEST(ImageWriter, TiffIsBigTiffOnlyIfItsPagesNeedIt) {

@@ -165,7 +165,7 @@ class PngDecoder final : public Decoder {
     const uint64_t colourType = field(9, 1);
     if (asText(file_.subspan(8, 8)) != std::string_view("\0\0\0\rIHDR", 8))
       throw Error("bad PNG: it has no header");
-    indices_ = options_.labels && (colourType & kPngPaletteBit) != 0;
+    indices_ = options_.kind == ChannelKind::Labels && (colourType & kPngPaletteBit) != 0;
     const int channels =
         indices_ ? 1
                  : ((colourType & kPngColourBit) != 0 ? 3 : 1) + ((colourType & kPngAlphaBit) != 0 ? 1 : 0);

@@ -114,7 +114,7 @@ TiffPixels::TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& op
   chooseSampleType();
   stored_ = shape_;
   stored_.channels = samples;
-  chooseColours(options.labels);
+  chooseColours(options.kind == ChannelKind::Labels);
   checkSizes(fileBytes);
 }
 

@@ -40,10 +40,10 @@ class TiffEncoder final : public Encoder {
     file_->set(TIFFTAG_SAMPLEFORMAT, floats ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
     file_->set(TIFFTAG_PHOTOMETRIC, shape.channels < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
     file_->set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    if (shape.hasAlpha()) {
-      const uint16_t kind = options_.vectorComponents != 0 ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA;
+    if (shape.channels % 2 == 0) {
+      const uint16_t kind = shape.hasAlpha() ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED;
       file_->set(TIFFTAG_EXTRASAMPLES, 1, &kind);
-      if (options_.vectorComponents != 0) file_->set(TIFFTAG_PAGENAME, kTiffVectorPageName);
+      if (!shape.hasAlpha()) file_->set(TIFFTAG_PAGENAME, kTiffVectorPageName);
     }
     file_->set(TIFFTAG_COMPRESSION, options_.small ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE);
     if (options_.small && !floats) file_->set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
