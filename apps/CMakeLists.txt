@@ -1,5 +1,12 @@
-warpix_sources(program_sources warpix)
-add_executable(warpix ${program_sources})
+warpix_layer(warpix_commands warpix/commands PUBLIC warpix_pipeline)
+target_include_directories(warpix_commands PUBLIC warpix)
+target_compile_definitions(warpix_commands PUBLIC WARPIX_VERSION="${PROJECT_VERSION}")
+warpix_sources(shared_sources ${PROJECT_SOURCE_DIR}/lib/commands)
+target_sources(warpix_commands PRIVATE ${shared_sources})
+target_include_directories(warpix_pipeline PRIVATE warpix)
+
+warpix_sources(cli_sources warpix/cli)
+add_executable(warpix warpix/main.cpp ${cli_sources})
 target_link_libraries(warpix PRIVATE warpix_commands CLI11::CLI11)
 
 if(WARPIX_DEVELOPER_TARGETS AND NOT WARPIX_SANITIZE)

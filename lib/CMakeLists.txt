@@ -16,8 +16,5 @@ warpix_layer(warpix_visualize visualize PUBLIC warpix_formats warpix_vision PRIV
 
 warpix_layer(warpix_pipeline pipeline PUBLIC warpix_visualize)
 
-warpix_layer(warpix_commands commands PUBLIC warpix_pipeline)
-target_compile_definitions(warpix_commands PUBLIC WARPIX_VERSION="${PROJECT_VERSION}")
-
 warpix_layer(warpix_api api PRIVATE warpix_vision warpix_formats)
 target_include_directories(warpix_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,8 +1,8 @@
-#include "apps/warpix/command_line.hpp"
-#include "apps/warpix/completion.hpp"
-#include "apps/warpix/help.hpp"
-#include "apps/warpix/program.hpp"
-#include "commands/framework/chain.hpp"
+#include "cli/chain.hpp"
+#include "cli/command_line.hpp"
+#include "cli/completion.hpp"
+#include "cli/help.hpp"
+#include "cli/program.hpp"
 #include "core/error.hpp"
 #include "pipeline/process.hpp"
 

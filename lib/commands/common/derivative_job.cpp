@@ -2,9 +2,9 @@
 
 #include <cfloat>
 
-#include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "pipeline/sinks/image_sink.hpp"
 
 namespace warpix {
 namespace {

@@ -1,7 +1,7 @@
 // What sobel, gradient and magnitude share: exact results or pictures, and volumes page by page.
 #pragma once
 
-#include "commands/framework/command.hpp"
+#include "commands/command.hpp"
 #include "vision/filters/derivatives.hpp"
 
 namespace warpix {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/common/region.hpp"
-#include "commands/framework/report_job.hpp"
+#include "pipeline/sinks/report_sink.hpp"
 #include "vision/features/features.hpp"
 
 namespace warpix {

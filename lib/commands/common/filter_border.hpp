@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "commands/framework/arguments.hpp"
+#include "commands/flags.hpp"
 #include "kernels/common/border.hpp"
 
 namespace warpix {

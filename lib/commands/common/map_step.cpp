@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "commands/common/each_records.hpp"
 #include "commands/common/part_ranges.hpp"
 #include "commands/common/warp_step.hpp"
-#include "commands/framework/image_job.hpp"
 #include "core/error.hpp"
+#include "pipeline/each_records.hpp"
+#include "pipeline/sinks/image_sink.hpp"
 
 namespace warpix {
 namespace {

@@ -1,7 +1,7 @@
 // What rotate and transform share: finding each input's map and canvas, for one result or several copies.
 #pragma once
 
-#include "commands/framework/command.hpp"
+#include "commands/command.hpp"
 
 namespace warpix {
 

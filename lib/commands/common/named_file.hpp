@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "commands/framework/arguments.hpp"
+#include "commands/flags.hpp"
 #include "io/byte_source.hpp"
 
 namespace warpix {

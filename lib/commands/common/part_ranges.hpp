@@ -1,7 +1,7 @@
 // --flip, --scale, --shear, -a and --shift: the parts of a map, each a number or a range to draw from.
 #pragma once
 
-#include "commands/framework/arguments.hpp"
+#include "commands/flags.hpp"
 #include "formats/data/each_file.hpp"
 
 namespace warpix {

@@ -1,7 +1,7 @@
 // --region: the mask that all inputs of a run share.
 #pragma once
 
-#include "commands/framework/command.hpp"
+#include "commands/command.hpp"
 #include "device/per_device.hpp"
 
 namespace warpix {

@@ -1,7 +1,7 @@
 // What `homography` and `align` share, so that they find the same matrices.
 #pragma once
 
-#include "commands/common/reference.hpp"
+#include "pipeline/reference.hpp"
 #include "vision/estimation/robust_fit.hpp"
 
 namespace warpix {

@@ -1,7 +1,7 @@
 // What the commands that warp have in common.
 #pragma once
 
-#include "commands/framework/arguments.hpp"
+#include "commands/flags.hpp"
 #include "commands/framework/image_task.hpp"
 #include "vision/geometry/polygon.hpp"
 #include "vision/geometry/warp.hpp"

@@ -1,7 +1,7 @@
 // The flags that say how images are stored, and the conversions that they ask for.
 #pragma once
 
-#include "commands/framework/arguments.hpp"
+#include "commands/flags.hpp"
 #include "device/stream.hpp"
 #include "formats/image/image_file.hpp"
 

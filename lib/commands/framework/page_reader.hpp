@@ -3,7 +3,7 @@
 
 #include "commands/framework/image_step.hpp"
 #include "formats/image/image_file.hpp"
-#include "pipeline/runner.hpp"
+#include "pipeline/executor.hpp"
 #include "vision/geometry/polygon.hpp"
 
 namespace warpix {

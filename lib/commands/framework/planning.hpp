@@ -1,7 +1,7 @@
 // What every job does before its first input: find the inputs, and refuse outputs that clash.
 #pragma once
 
-#include "commands/framework/command.hpp"
+#include "commands/command.hpp"
 
 namespace warpix {
 

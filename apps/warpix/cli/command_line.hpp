@@ -1,0 +1,18 @@
+// From the words of a command line to a command's arguments.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "commands/command.hpp"
+
+namespace warpix {
+
+/// How many of the words after a command's name are its own: all up to `then`, unless that is the value of a
+/// flag or comes after `--`.
+size_t stepLength(const Command& command, std::span<const std::string> words);
+
+/// `words` follow the command's name. Gives nothing if they ask for help; wrong usage is a UsageError.
+std::optional<Arguments> parseArguments(const Command& command, std::span<const std::string> words);
+
+}  // namespace warpix

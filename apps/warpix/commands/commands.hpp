@@ -1,0 +1,39 @@
+// The table of commands.
+#pragma once
+
+#include <vector>
+
+#include "commands/command.hpp"
+
+namespace warpix {
+
+Command rotateCommand();
+Command transformCommand();
+Command resizeCommand();
+Command cropCommand();
+Command labelsCommand();
+Command sobelCommand();
+Command gradientCommand();
+Command magnitudeCommand();
+Command convolveCommand();
+Command stackCommand();
+Command statsCommand();
+Command cornersCommand();
+Command featuresCommand();
+Command matchCommand();
+Command homographyCommand();
+Command alignCommand();
+Command compareCommand();
+Command infoCommand();
+
+/// In the order of the help.
+inline std::vector<Command> allCommands() {
+  return {
+      rotateCommand(), transformCommand(), resizeCommand(),    cropCommand(),     labelsCommand(),
+      sobelCommand(),  gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),
+      statsCommand(),  cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(),
+      alignCommand(),  compareCommand(),   infoCommand(),
+  };
+}
+
+}  // namespace warpix

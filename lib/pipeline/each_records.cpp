@@ -1,0 +1,113 @@
+#include "pipeline/each_records.hpp"
+
+#include <algorithm>
+
+#include "commands/framework/image_step.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+namespace warpix {
+namespace {
+
+std::string nameOfWritten(const EachRow& row) {
+  const std::string name = nameOfCopy(row.file.value(), row.copy);
+  const std::string extension = extensionOf(row.output);
+  return extension.empty() || extension == extensionOf(name) ? name : withExtension(name, extension);
+}
+
+}  // namespace
+
+Option eachOption(const std::string& help) {
+  return {.name = "--each", .value = "FILE|-", .help = help, .readsFile = true};
+}
+
+EachRecords::EachRecords(const Arguments& arguments) : inverts_(arguments.has("--invert")) {
+  const std::string path = arguments.text("--each");
+  try {
+    ByteSource source = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
+    EachFile file = parseEachFile(decodeText(readAtMost(source)));
+    columns_ = std::move(file.columns);
+    for (EachRow& row : file.rows) {
+      if (row.file.value().starts_with("./")) row.file.value().erase(0, 2);
+      hasCopies_ = hasCopies_ || (row.copy && !inverts_);
+      std::string stem = withExtension(sourceName(row), "");
+      rows_.emplace(std::move(stem), std::move(row));
+    }
+  } catch (const Error& error) {
+    throw UsageError("--each {}: {}", path, error.what());
+  }
+}
+
+std::string EachRecords::sourceName(const EachRow& row) const {
+  return inverts_ ? nameOfWritten(row) : row.file.value();
+}
+
+std::string EachRecords::resultName(const EachRow& row) const {
+  return inverts_ ? row.file.value() : nameOfWritten(row);
+}
+
+std::vector<Input> EachRecords::join(const std::vector<Input>& inputs) {
+  for (const Input& input : inputs) inputNames_.insert(input.name);
+  std::set<std::string> joined;
+  for (const Input& input : inputs) {
+    for (const EachRow* row : rowsFor(input.name)) joined.insert(sourceName(*row));
+  }
+  std::vector<Input> missing;
+  for (const auto& [stem, row] : rows_) {
+    const std::string name = sourceName(row);
+    // The record of an input that failed has been reported once.
+    if ((row.failed() && !row.fromTable) || !joined.insert(name).second) continue;
+    missing.push_back({name == "-" ? "./-" : name, name,
+                       fmt::format("line {} of --each is for this name, and no input has it", row.line)});
+  }
+  return missing;
+}
+
+std::vector<const EachRow*> EachRecords::rowsFor(const std::string& name) const {
+  std::vector<const EachRow*> exact, alike;
+  for (auto [entry, end] = rows_.equal_range(withExtension(name, "")); entry != end; ++entry) {
+    const std::string own = sourceName(entry->second);
+    if (own == name) exact.push_back(&entry->second);
+    if (!inputNames_.contains(own)) alike.push_back(&entry->second);
+  }
+  return exact.empty() ? alike : exact;
+}
+
+std::vector<int> EachRecords::copiesOf(const std::string& name) const {
+  std::set<int> copies;
+  for (const EachRow* row : rowsFor(name)) {
+    if (row->copy && !inverts_) copies.insert(*row->copy);
+  }
+  return {copies.begin(), copies.end()};
+}
+
+const EachRow& EachRecords::rowFor(const std::string& name, std::optional<int> copy) const {
+  std::vector<const EachRow*> found = rowsFor(name);
+  std::erase_if(found, [&](const EachRow* row) { return !inverts_ && row->copy && row->copy != copy; });
+  if (found.empty()) throw Error("--each has no row or record for {}", name);
+  if (found.size() > 1)
+    throw Error("--each has it on both line {} and line {}", found[0]->line, found[1]->line);
+  const EachRow& row = *found[0];
+  if (row.failed() && row.fromTable) reject(row, "cannot be used: " + row.message);
+  if (row.failed() || (!row.matrix && !row.parts))
+    reject(row, "has no matrix" + (row.message.empty() ? "" : " (" + row.message + ")"));
+  return row;
+}
+
+RecordedMove EachRecords::moveOf(const EachRow& row, int pageIndex, int pageCount) const {
+  const std::vector<Matrix3>& own = row.pageMatrices;
+  if (!own.empty() && own.size() != size_t(pageCount))
+    reject(row, fmt::format("is for {}, and this file has {}", counted(own.size(), "page"), pageCount));
+  const Matrix3& matrix = own.empty() ? row.matrix.value() : own[pageIndex];
+  const std::optional<Matrix3> inverse = matrix.inverse();
+  if (!inverse) reject(row, "has a singular matrix");
+  if (inverts_) return {inverse->normalized(), row.outputSize, row.size};
+  return {matrix.normalized(), row.size, row.outputSize, row.visible};
+}
+
+void EachRecords::reject(const EachRow& row, const std::string& cause) {
+  throw Error("its {} on line {} of --each {}", row.fromTable ? "row" : "record", row.line, cause);
+}
+
+}  // namespace warpix

@@ -1,0 +1,71 @@
+#include "pipeline/input_queue.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/error.hpp"
+
+namespace warpix {
+namespace {
+
+double sampledMeanBytes(const std::vector<Input>& inputs) {
+  const size_t samples = std::min<size_t>(inputs.size(), 32);
+  double sum = 0;
+  for (size_t i = 0; i < samples; ++i) {
+    std::error_code failure;
+    const uintmax_t bytes =
+        std::filesystem::file_size(inputs[(2 * i + 1) * inputs.size() / (2 * samples)].path, failure);
+    if (!failure) sum += double(bytes) / double(samples);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Feed::Feed(std::vector<Input> inputs, Shard shard, const ReadOptions& options)
+    : inputs_(std::move(inputs)), shard_(shard), options_(options) {
+  std::erase_if(inputs_, [&](const Input& input) { return !input.isStdin() && !shard.holds(input.name); });
+  usualBytes_ = sampledMeanBytes(inputs_);
+}
+
+std::optional<size_t> Feed::total() const {
+  if (std::any_of(inputs_.begin(), inputs_.end(), std::mem_fn(&Input::isStdin))) return std::nullopt;
+  return inputs_.size();
+}
+
+std::optional<FeedItem> Feed::next() {
+  for (; position_ < inputs_.size(); ++position_) {
+    if (!inputs_[position_].isStdin()) {
+      const size_t remaining = inputs_.size() - position_;
+      return FeedItem{inputs_[position_++], {}, given_++, remaining, usualBytes_};
+    }
+    while (std::optional<FeedItem> item = nextFrame()) {
+      if (!shard_.holds(item->input.name) && item->input.problem.empty()) continue;
+      item->index = given_++;
+      return item;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<FeedItem> Feed::nextFrame() {
+  // After a bad frame there is no telling where the next one starts.
+  if (stdinFailed_) return std::nullopt;
+  // A stream is expected to go on for as long again as it has lasted.
+  FeedItem item{.input = {"-", fmt::format("frame-{:06}", frames_)}, .remaining = frames_ + 1};
+  try {
+    if (!stdin_) stdin_.emplace(ByteSource::standardInput());
+    std::optional<Bytes> frame = readFrame(*stdin_, options_);
+    if (!frame) return std::nullopt;
+    item.frame = std::move(*frame);
+  } catch (const Error& error) {
+    item.input.problem = error.what();
+  } catch (const std::bad_alloc&) {
+    item.input.problem = "out of memory";
+  }
+  stdinFailed_ = !item.input.problem.empty();
+  ++frames_;
+  return item;
+}
+
+}  // namespace warpix

@@ -1,0 +1,26 @@
+// Files of point pairs as the inputs of a run. One that holds the matches of several images stands for them
+// all.
+#pragma once
+
+#include "formats/data/pair_file.hpp"
+#include "pipeline/executor.hpp"
+
+namespace warpix {
+
+/// The filter for folders of such files.
+bool isPairFileExtension(std::string_view extension);
+
+class PairInputs {
+ public:
+  /// An input for each list of pairs, named after its image where the file says so.
+  std::vector<Input> split(const std::vector<Input>& files, ThreadPool& threads);
+
+  /// The pairs of a task whose input came from split().
+  PairList pairsOf(Task& task) const;
+
+ private:
+  /// By Input::part. A file of one list is read again in its turn, so that a folder is never held at once.
+  std::vector<std::optional<PairList>> held_;
+};
+
+}  // namespace warpix
