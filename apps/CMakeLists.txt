@@ -1,9 +1,6 @@
 warpix_layer(warpix_commands warpix/commands PUBLIC warpix_pipeline)
 target_include_directories(warpix_commands PUBLIC warpix)
 target_compile_definitions(warpix_commands PUBLIC WARPIX_VERSION="${PROJECT_VERSION}")
-warpix_sources(shared_sources ${PROJECT_SOURCE_DIR}/lib/commands)
-target_sources(warpix_commands PRIVATE ${shared_sources})
-target_include_directories(warpix_pipeline PRIVATE warpix)
 
 warpix_sources(cli_sources warpix/cli)
 add_executable(warpix warpix/main.cpp ${cli_sources})

@@ -4,7 +4,7 @@
 #include "cli/help.hpp"
 #include "cli/program.hpp"
 #include "core/error.hpp"
-#include "pipeline/process.hpp"
+#include "pipeline/executor.hpp"
 
 namespace warpix {
 namespace {
@@ -14,6 +14,16 @@ int answer(const std::string& text) {
   return kExitOk;
 }
 
+int runChain(const std::vector<ChainLink>& links) {
+  Pipeline pipeline = buildPipeline(links);
+  if (!pipeline.sink) return answer(links.back().step->answer(pipeline.settings));
+  Executor executor(std::move(pipeline));
+  const int code = executor.run();
+  // All output is written by now, and the system frees a GPU sooner than its streams and libraries do.
+  if (executor.devices().gpuStarted()) std::_Exit(code);
+  return code;
+}
+
 int runSteps(std::span<const std::string> words) {
   std::vector<ChainLink> links;
   for (;;) {
@@ -21,10 +31,10 @@ int runSteps(std::span<const std::string> words) {
     if (command == nullptr) rejectCommand(words[0]);
     words = words.subspan(1);
     const size_t length = stepLength(*command, words);
-    std::optional<Arguments> arguments = parseArguments(*command, words.first(length));
-    if (!arguments) return answer(commandHelp(*command));
-    links.push_back({command, std::move(*arguments)});
-    if (length == words.size()) return runChain(std::move(links));
+    std::unique_ptr<Step> step = parseStep(*command, words.first(length));
+    if (!step) return answer(commandHelp(*command));
+    links.push_back({command, std::move(step)});
+    if (length == words.size()) return runChain(links);
     words = words.subspan(length + 1);
     if (words.empty()) throw UsageError("'then' needs a command after it");
   }

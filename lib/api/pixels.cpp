@@ -5,22 +5,22 @@
 #include "api/bridge.hpp"
 #include "vision/compare/comparison.hpp"
 #include "vision/filters/convert.hpp"
-#include "vision/filters/derivatives.hpp"
-#include "vision/geometry/canvas.hpp"
-#include "vision/geometry/warp.hpp"
+#include "vision/filters/derivative_operations.hpp"
+#include "vision/filters/operations.hpp"
+#include "vision/geometry/operations.hpp"
 
 namespace warpix::v1 {
 namespace {
 
-using Operation = std::function<warpix::Image(Stream&, const warpix::Image&)>;
-enum class Colours { Kept, Lost };
-
-Image applyOnDevice(const Device& device, const Image& image, Colours colours, const Operation& operation) {
+/// Runs a batch of one. A public image has no kind, so numbers only lose their colour profile.
+Image applyOnDevice(const Device& device, const Image& image, const Operation& operation) {
   return onStream(device, [&](Stream& stream) {
+    const Uploaded input(stream, image);
+    warpix::Image result = operation.apply(stream, input.pixels(), operation.plan({input.pixels().shape()}));
     Metadata metadata = Bridge::stateOf(image).metadata;
-    if (colours == Colours::Lost) metadata.icc.clear();
-    return Bridge::wrap(stream.toHost(operation(stream, Uploaded(stream, image).pixels())),
-                        std::move(metadata));
+    if (result.shape().kind == ChannelKind::Numbers) metadata.icc.clear();
+    result.setKind(ChannelKind::Colour);
+    return Bridge::wrap(stream.toHost(std::move(result)), std::move(metadata));
   });
 }
 
@@ -53,46 +53,47 @@ Matrix3 operator*(const Matrix3& second, const Matrix3& first) {
 
 Image warp(const Device& device, const Image& image, const Matrix3& matrix, Size size,
            const Sampling& sampling) {
-  return applyOnDevice(device, image, Colours::Kept, [&](Stream& stream, const warpix::Image& pixels) {
-    return warpix::warp(stream, pixels, {matrix.values}, checkedSize(size), innerSampling(sampling));
-  });
+  return applyOnDevice(device, image,
+                       Warp({.sampling = innerSampling(sampling),
+                             .matrix = warpix::Matrix3{matrix.values},
+                             .size = checkedSize(size)}));
 }
 
 Image rotate(const Device& device, const Image& image, double degrees, const Sampling& sampling) {
   if (!std::isfinite(degrees)) throw Error("the angle is not finite");
-  return applyOnDevice(device, image, Colours::Kept, [&](Stream& stream, const warpix::Image& pixels) {
-    const Canvas canvas =
-        fittingCanvas(warpix::Matrix3::rotation(degrees), {pixels.width(), pixels.height()}, UINT64_MAX);
-    return warpix::warp(stream, pixels, canvas.matrix, canvas.size, innerSampling(sampling));
-  });
+  return applyOnDevice(device, image,
+                       Warp({.sampling = innerSampling(sampling),
+                             .matrix = warpix::Matrix3::rotation(degrees),
+                             .canvas = CanvasRule::Fit}));
 }
 
 Image sobel(const Device& device, const Image& image, Derivative derivative) {
-  return applyOnDevice(device, image, Colours::Lost, [&](Stream& stream, const warpix::Image& pixels) {
-    using enum SobelComponent;
-    return warpix::sobel(stream, pixels, {translate(derivative, {Magnitude, X, Y})});
-  });
+  using enum SobelComponent;
+  return applyOnDevice(device, image,
+                       warpix::Derivative(SobelOptions{translate(derivative, {Magnitude, X, Y})}));
 }
 
 Image gradient(const Device& device, const Image& image, Derivative derivative) {
-  return applyOnDevice(device, image, Colours::Lost, [&](Stream& stream, const warpix::Image& pixels) {
-    using enum GradientComponent;
-    if (derivative == Derivative::Magnitude) return gradientMagnitude(stream, {&pixels}, kUnitSpacing);
-    return warpix::gradient(stream, {&pixels}, {translate(derivative, {All, X, Y})});
-  });
+  using enum GradientComponent;
+  if (derivative == Derivative::Magnitude)
+    return applyOnDevice(device, image, warpix::Derivative(MagnitudeOptions()));
+  return applyOnDevice(device, image,
+                       warpix::Derivative(GradientOptions{translate(derivative, {All, X, Y})}));
 }
 
 Image convert(const Device& device, const Image& image, SampleType type) {
-  return applyOnDevice(device, image, Colours::Kept, [&](Stream& stream, const warpix::Image& pixels) {
-    return convertDepth(stream, pixels, innerType(type));
-  });
+  return applyOnDevice(device, image, Convert({innerType(type)}));
 }
 
 Image mapRange(const Device& device, const Image& image, double low, double high, SampleType type) {
   if (!(std::abs(high - low) >= kNarrowestRange) || !std::isfinite(float(low)) || !std::isfinite(float(high)))
     throw Error(fmt::format("{} to {} is not a range of two different finite floats", low, high));
-  return applyOnDevice(device, image, Colours::Lost, [&](Stream& stream, const warpix::Image& pixels) {
-    return warpix::mapRange(stream, pixels, low, high, innerType(type));
+  return onStream(device, [&](Stream& stream) {
+    Metadata metadata = Bridge::stateOf(image).metadata;
+    metadata.icc.clear();
+    return Bridge::wrap(
+        stream.toHost(warpix::mapRange(stream, Uploaded(stream, image).pixels(), low, high, innerType(type))),
+        std::move(metadata));
   });
 }
 

@@ -26,6 +26,11 @@ class PerDevice {
     return *slot.value;
   }
 
+  /// For images: one on the host itself, or its copy on a GPU.
+  const T& imageOn(Stream& stream, const T& onHost) const {
+    return stream.onGpu() ? get(stream, [&] { return stream.copyToDevice(onHost); }) : onHost;
+  }
+
  private:
   struct Slot {
     std::mutex mutex;

@@ -16,6 +16,9 @@ class AtomicFile final : public ByteSink {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile() override;
 
+  /// Whether the path is a device or a pipe, so that what is written cannot be taken back.
+  bool isDirect() const { return temporary_.empty(); }
+
   void commit();
 
  private:

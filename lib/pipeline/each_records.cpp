@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "commands/framework/image_step.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
@@ -18,12 +17,7 @@ std::string nameOfWritten(const EachRow& row) {
 
 }  // namespace
 
-Option eachOption(const std::string& help) {
-  return {.name = "--each", .value = "FILE|-", .help = help, .readsFile = true};
-}
-
-EachRecords::EachRecords(const Arguments& arguments) : inverts_(arguments.has("--invert")) {
-  const std::string path = arguments.text("--each");
+EachRecords::EachRecords(const std::string& path, bool inverts) : inverts_(inverts) {
   try {
     ByteSource source = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
     EachFile file = parseEachFile(decodeText(readAtMost(source)));
@@ -47,11 +41,11 @@ std::string EachRecords::resultName(const EachRow& row) const {
   return inverts_ ? row.file.value() : nameOfWritten(row);
 }
 
-std::vector<Input> EachRecords::join(const std::vector<Input>& inputs) {
-  for (const Input& input : inputs) inputNames_.insert(input.name);
+std::vector<Input> EachRecords::join(const std::vector<std::string>& names) {
+  inputNames_.insert(names.begin(), names.end());
   std::set<std::string> joined;
-  for (const Input& input : inputs) {
-    for (const EachRow* row : rowsFor(input.name)) joined.insert(sourceName(*row));
+  for (const std::string& name : names) {
+    for (const EachRow* row : rowsFor(name)) joined.insert(sourceName(*row));
   }
   std::vector<Input> missing;
   for (const auto& [stem, row] : rows_) {
@@ -108,6 +102,27 @@ RecordedMove EachRecords::moveOf(const EachRow& row, int pageIndex, int pageCoun
 
 void EachRecords::reject(const EachRow& row, const std::string& cause) {
   throw Error("its {} on line {} of --each {}", row.fromTable ? "row" : "record", row.line, cause);
+}
+
+Plan RecordedWarp::plan(const Page& page) const {
+  const EachRow& row = each_.rowFor(page.name, page.copy);
+  if (!row.matrix) {
+    const Matrix3 matrix = options().parts.draw(page.name, page.copy.value_or(0), row.parts.value());
+    if (!matrix.inverse()) EachRecords::reject(row, "gives a singular matrix");
+    return planAboutCentre(page, matrix);
+  }
+  RecordedMove move = each_.moveOf(row, page.index, page.count);
+  if (const Size expected = move.from.value_or(page.size()); expected != page.size()) {
+    EachRecords::reject(row, fmt::format("is for an image of {}x{}, and this one is {}x{}", expected.width,
+                                         expected.height, page.shape.width, page.shape.height));
+  }
+  if (move.to && !ownCanvas_) return planOnto(page, {*move.to, move.matrix}, move.visible);
+  const Canvas canvas = canvasFor(move.matrix, page.size());
+  if (move.visible) {
+    const Matrix3 shift = canvas.matrix * move.matrix.inverse().value();
+    for (Point& vertex : *move.visible) vertex = shift.apply(vertex);
+  }
+  return planOnto(page, canvas, move.visible);
 }
 
 }  // namespace warpix

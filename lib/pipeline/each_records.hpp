@@ -4,14 +4,12 @@
 #include <map>
 #include <set>
 
-#include "commands/flags.hpp"
 #include "formats/data/each_file.hpp"
 #include "pipeline/inputs.hpp"
+#include "vision/geometry/operations.hpp"
 #include "vision/geometry/polygon.hpp"
 
 namespace warpix {
-
-Option eachOption(const std::string& help);
 
 /// Where a row with a matrix moves a page.
 struct RecordedMove {
@@ -27,16 +25,17 @@ struct RecordedMove {
 /// After join(), any thread may use it.
 class EachRecords {
  public:
-  /// Reads the file that --each names; one that cannot be used is a UsageError. With --invert, rows lead from
+  /// A file that cannot be used is a UsageError. If it `inverts`, rows lead from
   /// the results back, so a copy's row joins the name of that copy.
-  explicit EachRecords(const Arguments& arguments);
+  EachRecords(const std::string& path, bool inverts);
 
   /// As in EachFile.
   const std::vector<std::string>& columns() const { return columns_; }
   bool hasCopies() const { return hasCopies_; }
 
-  /// Takes note of all inputs. Gives one that fails for each file that has rows and joins none of them.
-  std::vector<Input> join(const std::vector<Input>& inputs);
+  /// Takes note of the names of all inputs. Gives one that fails for each file that has rows and joins none
+  /// of them.
+  std::vector<Input> join(const std::vector<std::string>& names);
 
   bool hasRowFor(const std::string& name) const { return !rowsFor(name).empty(); }
   /// In rising order; none for a plain row.
@@ -62,6 +61,26 @@ class EachRecords {
   /// By their source names without the extension.
   std::multimap<std::string, EachRow> rows_;
   std::set<std::string> inputNames_;
+};
+
+/// A warp whose map comes from each input's row. The options give the parts that a table does not.
+class RecordedWarp final : public Warp {
+ public:
+  /// Unless `ownCanvas`, a record's canvas replaces that of the options.
+  RecordedWarp(WarpOptions options, EachRecords each, bool ownCanvas)
+      : Warp(std::move(options)), each_(std::move(each)), ownCanvas_(ownCanvas) {}
+
+  EachRecords& table() { return each_; }
+
+  Plan plan(const Page& page) const override;
+  bool makesCopies() const override { return each_.hasCopies() || Warp::makesCopies(); }
+  std::vector<int> copiesOf(const std::string& name) const override {
+    return each_.hasCopies() ? each_.copiesOf(name) : Warp::copiesOf(name);
+  }
+
+ private:
+  EachRecords each_;
+  bool ownCanvas_;
 };
 
 }  // namespace warpix

@@ -1,272 +1,168 @@
 #include "pipeline/executor.hpp"
 
 #include <future>
-#include <map>
 
-#include "core/error.hpp"
 #include "formats/image/jpeg/engine.hpp"
-#include "pipeline/process.hpp"
-#include "pipeline/progress.hpp"
+#include "pipeline/batch_runner.hpp"
+#include "pipeline/tuning.hpp"
 
 namespace warpix {
 
-Task::~Task() { runner_.budget_.release(reserved_); }
-
-const RunSettings& Task::settings() const { return runner_.settings(); }
-
-ThreadPool& Task::threads() const { return runner_.threads(); }
-
-Profile* Task::profile() const { return runner_.profile(); }
-
-ByteSource Task::open() {
-  if (input().isStdin()) return ByteSource(item_.frame);
-  ByteSource file = ByteSource::open(input().path);
-  fileBytes_ = file.size().value_or(0);
-  return file;
-}
-
-double Task::inputsLeft() const {
-  const double share = double(fileBytes_) > item_.usualBytes ? item_.usualBytes / double(fileBytes_) : 1;
-  return 1 + share * double(item_.remaining - 1);
-}
-
-void Task::reserve(uint64_t bytes) {
-  runner_.budget_.release(std::exchange(reserved_, 0));
-  runner_.budget_.acquire(bytes);
-  reserved_ = bytes;
-}
-
-Stream& Task::stream(double cpuSeconds) {
-  if (!stream_) {
-    stream_ = cpuOnly_ ? runner_.streams().lease(false) : runner_.devices().lease(cpuSeconds, inputsLeft());
-  }
-  return *stream_;
-}
-
-void Task::takeStdout() {
-  threads().helpUntil([&] { return runner_.printed_ == index() || runner_.printingFailed_; });
-  if (runner_.printingFailed_) throw Error("the run has stopped");
-  holdsStdout_ = true;
-}
-
-Image Task::readPage(ImageReader& reader, Stream& stream) {
-  std::optional<Image> page;
-  if (stream.onGpu()) page = runner_.jpegs_.decode(reader, stream, inputsLeft());
-  if (!page) {
-    const ScopedTimer timer(profile(), "read and decode");
-    page = reader.read();
-  }
-  return stream.toDevice(std::move(*page));
-}
-
-double Task::decodingSeconds(ImageReader& reader) const {
-  return runner_.jpegs_.secondsSaved(reader, inputsLeft());
-}
-
-/// One call of Runner::run.
-class Runner::Pass {
+/// The workers of one pass over the inputs.
+class Executor::Pass {
  public:
-  Pass(Runner& runner, Feed& feed, const std::function<void(Task&)>& process,
-       const std::function<void(const Outcome&)>& emit, bool reports = true)
-      : runner_(runner),
-        feed_(feed),
-        process_(process),
-        emit_(emit),
-        reports_(reports),
-        failsFast_(reports && runner.settings().failFast),
-        progress_(feed.total(), runner.settings().quiet) {}
+  Pass(Executor& executor, InputQueue& inputs, Consumer& sink, bool reports)
+      : executor_(executor),
+        inputs_(inputs),
+        sink_(sink),
+        outcomes_(sink, executor.settings(), executor.threads(), inputs.total(), reports),
+        workers_(std::min<size_t>(executor.threads().size(), inputs.total().value_or(SIZE_MAX))) {}
 
-  Progress& progress() { return progress_; }
-
-  void run() {
-    runner_.printed_ = 0;
-    ThreadPool& threads = runner_.threads();
-    const size_t workers = std::min<size_t>(threads.size(), feed_.total().value_or(SIZE_MAX));
-    threads.runWorkers(workers, [&] { work(); });
+  Progress& run() {
+    executor_.threads().runWorkers(workers_, [&] { work(); });
     for (std::future<void>& spare : spares_) spare.get();
+    return outcomes_.finish();
   }
 
  private:
-  /// Outcomes that wait for an earlier one are bounded, so that one slow input cannot fill the memory.
-  static constexpr size_t kOutcomeOverhead = size_t(16) << 10;
-  static constexpr size_t kMostWaitingBytes = size_t(32) << 20;
-
-  static size_t weightOf(const Outcome& outcome) { return outcome.text.size() + kOutcomeOverhead; }
-
-  /// The loop of one worker.
-  void work() {
-    try {
-      for (;;) {
-        const std::lock_guard core(runner_.threads().cores());
-        const std::optional<FeedItem> item = take();
-        if (!item) return;
-        if (!hasSpares_ && runner_.devices().gpuStarted() && !hasSpares_.exchange(true)) startSpares(*item);
-        deliver(item->index, outcomeOf(*item));
-      }
-    } catch (...) {
-      runner_.printingFailed_ = true;
-      stop();
-      throw;
+  void work() try {
+    for (size_t wanted = 1;;) {
+      const std::lock_guard core(executor_.threads().cores());
+      const std::vector<QueuedInput> batch = take(wanted);
+      if (batch.empty()) return;
+      if (!hasSpares_ && executor_.devices().gpuStarted() && !hasSpares_.exchange(true))
+        startSpares(batch[0].remaining);
+      const uint64_t gpuBytes = process(batch, false);
+      wanted = nextBatchSize(gpuBytes / batch.size(), batch.back().remaining);
     }
+  } catch (...) {
+    outcomes_.abort();
   }
 
-  /// Workers sleep while the GPU has their images, and these take their turns on the cores.
-  void startSpares(const FeedItem& item) {
-    constexpr size_t kMostSpares = 32;
-    // A spare opens a stream of its own, which takes some inputs to repay.
-    constexpr size_t kInputsPerSpare = 16;
-    ThreadPool& threads = runner_.threads();
-    const size_t count =
-        std::min({2 * size_t(threads.size()), kMostSpares, item.remaining / kInputsPerSpare});
-    const auto spare = [&] { work(); };
+  uint64_t bytesPerWorker() const { return executor_.settings().memoryBytes / workers_; }
+
+  /// Batches gain nothing on the CPU. They shrink towards the end, so that all workers finish together.
+  size_t nextBatchSize(uint64_t gpuBytesPerInput, size_t remaining) const {
+    if (gpuBytesPerInput == 0 || executor_.settings().failFast) return 1;
+    return std::clamp<size_t>(std::min<size_t>(bytesPerWorker() / gpuBytesPerInput, remaining / workers_), 1,
+                              kMaxBatchInputs);
+  }
+
+  /// Workers sleep while the GPU has their images, and spare ones use their cores meanwhile.
+  void startSpares(size_t remaining) {
+    const size_t count = std::min({kSpareWorkersPerCore * executor_.threads().size(), kMaxSpareWorkers,
+                                   remaining / kInputsPerSpareWorker});
     try {
-      while (spares_.size() < count) spares_.push_back(std::async(std::launch::async, spare));
+      for (; spares_.size() < count; ++workers_)
+        spares_.push_back(std::async(std::launch::async, [&] { work(); }));
     } catch (const std::system_error&) {
       // The system grants no more threads, and the run needs none.
     }
   }
 
-  void stop() {
-    stopped_ = true;
-    runner_.threads().wake();
-  }
-
-  std::optional<FeedItem> take() {
+  std::vector<QueuedInput> take(size_t wanted) {
     // Reading stdin may block for long, and the other threads help with earlier inputs meanwhile.
     bool mine = false;
-    runner_.threads().helpUntil([&] {
-      mine = !stopped_ && waitingBytes_ < kMostWaitingBytes && !feeding_.exchange(true);
-      return mine || stopped_;
+    executor_.threads().helpUntil([&] {
+      mine = !outcomes_.stopped() && !outcomes_.full() && !taking_.exchange(true);
+      return mine || outcomes_.stopped();
     });
-    if (!mine) return std::nullopt;
-    std::optional<FeedItem> item = feed_.next();
-    feeding_ = false;
-    runner_.threads().wake();
-    return item;
+    if (!mine) return {};
+    std::vector<QueuedInput> batch = inputs_.next(wanted);
+    taking_ = false;
+    executor_.threads().wake();
+    return batch;
   }
 
-  Outcome attempt(const FeedItem& item, bool cpuOnly) {
-    Outcome outcome{item.input, Record(item.input.name)};
-    Task task(runner_, item, outcome, cpuOnly);
-    try {
-      process_(task);
-    } catch (const DeviceError& error) {
-      if (task.isPrinting()) throw Error(error.what());  // A second attempt would repeat what was printed.
-      throw;
-    }
-    return outcome;
-  }
-
-  Outcome attemptWithFallback(const FeedItem& item) {
-    try {
-      return attempt(item, false);
-    } catch (const DeviceError& error) {
-      if (!runner_.devices().fallsBack()) throw;
-      runner_.devices().countFailure();
-      const std::lock_guard lock(printing_);
-      if (!std::exchange(toldOfFallback_, true)) {
-        progress_.hideBar();
-        printProblem(fmt::format("{}; going on with the CPU", error.what()));
+  /// Gives the memory that the inputs needed on the GPU. If that fails, each input is tried again alone: on
+  /// the CPU under `auto`, and otherwise because a smaller batch may fit.
+  uint64_t process(std::span<const QueuedInput> inputs, bool cpuOnly) {
+    std::vector<std::pair<const QueuedInput*, bool>> unfinished;
+    std::string cause;
+    bool onCpu = false;
+    {
+      BatchRunner batch(executor_, sink_, outcomes_, bytesPerWorker(), cpuOnly);
+      try {
+        batch.run(inputs);
+        return batch.gpuBytes();
+      } catch (const std::exception& error) {
+        cause = causeOf(error);
+        onCpu = !cpuOnly && executor_.devices().fallsBack() &&
+                dynamic_cast<const DeviceError*>(&error) != nullptr;
+        for (size_t place = batch.delivered(); place < inputs.size(); ++place)
+          unfinished.emplace_back(&inputs[place], batch.mayRepeat(place) && (onCpu || inputs.size() > 1));
       }
     }
-    return attempt(item, true);
-  }
-
-  Outcome outcomeOf(const FeedItem& item) {
-    std::string cause = item.input.problem;
-    try {
-      if (cause.empty()) return attemptWithFallback(item);
-    } catch (const std::bad_alloc&) {
-      cause = "out of memory; try a lower --memory or -j";
-    } catch (const std::exception& error) {
-      cause = error.what();
+    if (onCpu) executor_.devices().countFailure();
+    for (const auto& [queued, repeats] : unfinished) {
+      if (repeats) {
+        if (onCpu && !toldOfFallback_.exchange(true)) outcomes_.tell(cause + "; going on with the CPU");
+        process({queued, 1}, onCpu);
+        continue;
+      }
+      Outcome failed{queued->input, Record(queued->input.name)};
+      failed.record.setStatus(Status::Error, cause);
+      outcomes_.deliver(queued->index, std::move(failed));
     }
-    if (failsFast_) stop();
-    Outcome failed{item.input, Record(item.input.name)};
-    failed.record.setStatus(Status::Error, cause);
-    return failed;
+    return 0;
   }
 
-  /// Whoever finds the next outcome ready prints it, while the others go back to work.
-  void deliver(size_t index, Outcome outcome) {
-    std::unique_lock lock(queueing_);
-    waitingBytes_ += weightOf(outcome);
-    waiting_.emplace(index, std::move(outcome));
-    while (auto next = waiting_.extract(runner_.printed_)) {
-      lock.unlock();
-      print(next.mapped());
-      waitingBytes_ -= weightOf(next.mapped());
-      lock.lock();
-      ++runner_.printed_;
-      runner_.threads().wake();
-    }
-  }
-
-  void print(const Outcome& outcome) {
-    const std::lock_guard lock(printing_);
-    const Status status = outcome.record.status();
-    const bool problem = reports_ && (status == Status::Error || status == Status::NoModel);
-    if (problem || stdoutIsTerminal_) progress_.hideBar();
-    if (problem) {
-      const Input& input = outcome.input;
-      printProblem(
-          fmt::format("{}: {}", input.isStdin() ? input.name : input.path, outcome.record.message()));
-    }
-    emit_(outcome);
-    progress_.count(status);
-    if (failsFast_ && progress_.exitCode() != kExitOk) stop();
-  }
-
-  Runner& runner_;
-  Feed& feed_;
-  const std::function<void(Task&)>& process_;
-  const std::function<void(const Outcome&)>& emit_;
-  const bool reports_;
-  const bool failsFast_;
-  const bool stdoutIsTerminal_ = stdoutIsTerminal();
-  std::atomic<bool> feeding_ = false;
-  std::atomic<bool> stopped_ = false;
-
-  std::mutex queueing_;
-  std::map<size_t, Outcome> waiting_;
-  std::atomic<size_t> waitingBytes_ = 0;
-
-  std::mutex printing_;
-  Progress progress_;
-  bool toldOfFallback_ = false;
-
+  Executor& executor_;
+  InputQueue& inputs_;
+  Consumer& sink_;
+  OutcomeQueue outcomes_;
+  std::atomic<size_t> workers_;
+  std::atomic<bool> taking_ = false;
+  std::atomic<bool> toldOfFallback_ = false;
   std::atomic<bool> hasSpares_ = false;
   /// Last, since their destructors wait for them.
   std::vector<std::future<void>> spares_;
 };
 
-Runner::Runner(const RunSettings& settings, StreamPool::OpenGpu openGpu)
-    : settings_(settings),
-      threads_(settings.threads),
-      streams_(threads_, settings.device.index, profile(), std::move(openGpu)),
-      devices_(settings.device, streams_, threads_.size()),
-      jpegs_(settings.jpegDecoding, streams_, threads_.size(), profile(),
-             [index = settings.device.index] { return openJpegEngine(index); }),
-      budget_(settings.memoryBytes, threads_) {}
+Executor::Executor(Pipeline pipeline, StreamPool::OpenGpu openGpu)
+    : settings_(pipeline.settings),
+      threads_(settings_.threads),
+      streams_(threads_, settings_.device.index, profile(), std::move(openGpu)),
+      devices_(settings_.device, streams_, threads_.size()),
+      jpegs_(settings_.jpegDecoding, streams_, threads_.size(), profile(),
+             [index = settings_.device.index] { return openJpegEngine(index); }),
+      memory_(settings_.memoryBytes, threads_),
+      pipeline_(std::move(pipeline)) {}
 
-void Runner::survey(std::vector<Input> inputs, const std::function<void(Task&)>& process,
-                    const std::function<void(const Outcome&)>& emit) {
-  Feed feed(std::move(inputs), {}, settings_.read);
-  Pass pass(*this, feed, process, emit, false);
-  pass.run();
-}
-
-int Runner::run(std::vector<Input> inputs, const std::function<void(Task&)>& process,
-                const std::function<void(const Outcome&)>& emit) {
-  Feed feed(std::move(inputs), settings_.shard, settings_.read);
-  Pass pass(*this, feed, process, emit);
+int Executor::run() {
+  Sink& sink = *pipeline_.sink;
+  std::vector<Input> inputs = sink.findInputs(pipeline_, threads_);
+  std::vector<Input> missing = pipeline_.joinTables(inputs);
+  outputs_ = OutputPlan(inputs, pipeline_.source.otherFiles);
+  sink.planOutputs(pipeline_, inputs, outputs_);
+  outputs_.settle(settings_.resume && !settings_.dryRun);
   // A GPU that was asked for and is missing fails the run once, not each input.
   if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease(0);
-  pass.run();
-  if (feed.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
-  pass.progress().printSummary(devices_.usedDevice(), stopwatch_.seconds());
+  sink.start(*this, inputs);
+
+  std::ranges::move(missing, std::back_inserter(inputs));
+  InputQueue queue(std::move(inputs), settings_.shard, settings_.read);
+  Pass pass(*this, queue, sink, true);
+  Progress& progress = pass.run();
+  if (queue.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
+  progress.printSummary(devices_.usedDevice(), stopwatch_.seconds());
   if (settings_.profile) printProfile(profile_, devices_.usedDevice());
-  return pass.progress().exitCode();
+  sink.finish(progress.exitCode());
+  return progress.exitCode();
+}
+
+void Executor::survey(std::vector<Input> inputs, Consumer& sink) {
+  InputQueue queue(std::move(inputs), {}, settings_.read);
+  Pass(*this, queue, sink, false).run();
+}
+
+void Executor::withStream(double cpuSeconds, const std::function<void(Stream&)>& work) {
+  try {
+    return work(*devices_.lease(cpuSeconds));
+  } catch (const DeviceError&) {
+    if (!devices_.fallsBack()) throw;
+  }
+  work(*streams_.lease(false));
 }
 
 }  // namespace warpix

@@ -4,12 +4,13 @@
 #include <filesystem>
 
 #include "core/error.hpp"
+#include "pipeline/tuning.hpp"
 
 namespace warpix {
 namespace {
 
 double sampledMeanBytes(const std::vector<Input>& inputs) {
-  const size_t samples = std::min<size_t>(inputs.size(), 32);
+  const size_t samples = std::min<size_t>(inputs.size(), kSampledFiles);
   double sum = 0;
   for (size_t i = 0; i < samples; ++i) {
     std::error_code failure;
@@ -22,37 +23,40 @@ double sampledMeanBytes(const std::vector<Input>& inputs) {
 
 }  // namespace
 
-Feed::Feed(std::vector<Input> inputs, Shard shard, const ReadOptions& options)
+InputQueue::InputQueue(std::vector<Input> inputs, Shard shard, const ReadOptions& options)
     : inputs_(std::move(inputs)), shard_(shard), options_(options) {
   std::erase_if(inputs_, [&](const Input& input) { return !input.isStdin() && !shard.holds(input.name); });
   usualBytes_ = sampledMeanBytes(inputs_);
 }
 
-std::optional<size_t> Feed::total() const {
+std::optional<size_t> InputQueue::total() const {
   if (std::any_of(inputs_.begin(), inputs_.end(), std::mem_fn(&Input::isStdin))) return std::nullopt;
   return inputs_.size();
 }
 
-std::optional<FeedItem> Feed::next() {
-  for (; position_ < inputs_.size(); ++position_) {
+std::vector<QueuedInput> InputQueue::next(size_t most) {
+  std::vector<QueuedInput> batch;
+  for (; position_ < inputs_.size() && batch.size() < most; ++position_) {
     if (!inputs_[position_].isStdin()) {
-      const size_t remaining = inputs_.size() - position_;
-      return FeedItem{inputs_[position_++], {}, given_++, remaining, usualBytes_};
+      batch.push_back({inputs_[position_], {}, given_++, inputs_.size() - position_, usualBytes_});
+      continue;
     }
-    while (std::optional<FeedItem> item = nextFrame()) {
+    if (!batch.empty()) break;
+    while (std::optional<QueuedInput> item = nextFrame()) {
       if (!shard_.holds(item->input.name) && item->input.problem.empty()) continue;
       item->index = given_++;
-      return item;
+      batch.push_back(std::move(*item));
+      return batch;
     }
   }
-  return std::nullopt;
+  return batch;
 }
 
-std::optional<FeedItem> Feed::nextFrame() {
+std::optional<QueuedInput> InputQueue::nextFrame() {
   // After a bad frame there is no telling where the next one starts.
   if (stdinFailed_) return std::nullopt;
   // A stream is expected to go on for as long again as it has lasted.
-  FeedItem item{.input = {"-", fmt::format("frame-{:06}", frames_)}, .remaining = frames_ + 1};
+  QueuedInput item{.input = {"-", fmt::format("frame-{:06}", frames_)}, .remaining = frames_ + 1};
   try {
     if (!stdin_) stdin_.emplace(ByteSource::standardInput());
     std::optional<Bytes> frame = readFrame(*stdin_, options_);

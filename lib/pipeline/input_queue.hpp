@@ -9,7 +9,7 @@
 
 namespace warpix {
 
-struct FeedItem {
+struct QueuedInput {
   Input input;
   /// The bytes of an input from stdin.
   Bytes frame;
@@ -22,21 +22,22 @@ struct FeedItem {
 };
 
 /// One thread at a time.
-class Feed {
+class InputQueue {
  public:
   /// Only the inputs in `shard` are given out.
-  Feed(std::vector<Input> inputs, Shard shard, const ReadOptions& options);
+  InputQueue(std::vector<Input> inputs, Shard shard, const ReadOptions& options);
 
   /// Unknown when stdin is among the inputs.
   std::optional<size_t> total() const;
   /// Whether stdin was the only input and held nothing.
   bool foundNothing() const { return !total() && inputs_.size() == 1 && frames_ == 0; }
 
-  /// Waits for stdin if it must. Nothing at the end.
-  std::optional<FeedItem> next();
+  /// Up to `most` inputs, and none at the end. A frame of stdin comes alone, so that it never waits for the
+  /// next.
+  std::vector<QueuedInput> next(size_t most);
 
  private:
-  std::optional<FeedItem> nextFrame();
+  std::optional<QueuedInput> nextFrame();
 
   std::vector<Input> inputs_;
   Shard shard_;

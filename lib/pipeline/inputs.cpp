@@ -16,12 +16,6 @@ std::string joinedPath(const std::string& folder, const std::string& name) {
   return folder.empty() || folder.ends_with('/') ? folder + name : folder + '/' + name;
 }
 
-size_t extensionDot(std::string_view path) {
-  const size_t start = path.find_last_of('/') + 1;
-  const size_t dot = path.find_last_of('.');
-  return dot != std::string_view::npos && dot > start ? dot : std::string_view::npos;
-}
-
 class InputFinder {
  public:
   explicit InputFinder(const InputSearch& search) : search_(search) {
@@ -143,18 +137,9 @@ std::string nameOfListedPath(const std::string& path) {
   return name.empty() ? path.substr(path.find_last_of('/') + 1) : name;
 }
 
-std::string extensionOf(std::string_view path) {
-  const size_t dot = extensionDot(path);
-  return dot == std::string_view::npos ? "" : lowerCase(path.substr(dot + 1));
-}
-
-std::string withExtension(std::string_view path, std::string_view extension) {
-  return fmt::format("{}.{}", path.substr(0, extensionDot(path)), extension);
-}
-
 bool Shard::holds(std::string_view name) const {
   uint64_t hash = 0;
-  for (const char byte : name.substr(0, extensionDot(name))) hash = hashOf(hash, uint8_t(byte));
+  for (const char byte : withoutExtension(name)) hash = hashOf(hash, uint8_t(byte));
   return hash % count == index;
 }
 

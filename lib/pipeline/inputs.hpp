@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/file_names.hpp"
+
 namespace warpix {
 
 struct Input {
@@ -42,11 +44,6 @@ std::vector<Input> findInputs(const InputSearch& search);
 /// The name of a path that a file gave: itself if it stays below any folder, and otherwise its last
 /// component.
 std::string nameOfListedPath(const std::string& path);
-
-/// In lower case and without the dot; empty if the last component has none.
-std::string extensionOf(std::string_view path);
-
-std::string withExtension(std::string_view path, std::string_view extension);
 
 /// Part `index` of `count`, chosen by a hash that no release changes. It leaves out the name's extension, so
 /// an image, its mask and its labels share a part.

@@ -1,42 +1,49 @@
 // The bound that --memory puts on the images in flight.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
+#include <mutex>
+#include <set>
 
 #include "core/thread_pool.hpp"
 
 namespace warpix {
 
-/// Requests are granted in the order they came, and one that is over the whole limit runs alone.
+/// The earliest input that waits is served first, and a request that is over the whole limit runs alone.
 class MemoryBudget {
  public:
   MemoryBudget(uint64_t limit, ThreadPool& threads) : limit_(limit), threads_(threads) {}
 
-  /// While it waits, the thread helps with the images that hold the memory. It must hold none itself.
-  void acquire(uint64_t bytes) {
-    const uint64_t ticket = nextTicket_++;
-    threads_.helpUntil([&] {
-      const uint64_t used = used_;
-      return serving_ == ticket && (used == 0 || used + bytes <= limit_);
-    });
-    used_ += bytes;
-    ++serving_;
-    threads_.wake();
+  /// `index` is the input's place in the run. The thread must hold no memory, and while it waits, it helps
+  /// those that do. It does not wait once `urgent()`.
+  void acquire(uint64_t bytes, size_t index, const std::function<bool()>& urgent) {
+    bool othersWait = false;
+    const auto take = [&] {
+      const std::lock_guard lock(mutex_);
+      const bool first = *waiting_.insert(index).first == *waiting_.begin();
+      if (!(first && (used_ == 0 || used_ + bytes <= limit_)) && !urgent()) return false;
+      used_ += bytes;
+      waiting_.erase(index);
+      othersWait = !waiting_.empty();
+      return true;
+    };
+    if (!take()) threads_.helpUntil(take);
+    if (othersWait) threads_.wake();
   }
 
   void release(uint64_t bytes) {
-    if (bytes == 0) return;
+    std::unique_lock lock(mutex_);
     used_ -= bytes;
+    if (bytes == 0 || waiting_.empty()) return;
+    lock.unlock();
     threads_.wake();
   }
 
  private:
   uint64_t limit_;
   ThreadPool& threads_;
-  std::atomic<uint64_t> used_ = 0;
-  std::atomic<uint64_t> nextTicket_ = 0;
-  std::atomic<uint64_t> serving_ = 0;
+  std::mutex mutex_;
+  uint64_t used_ = 0;
+  std::set<size_t> waiting_;
 };
 
 }  // namespace warpix

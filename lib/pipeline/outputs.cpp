@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/error.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file_status.hpp"
 
 namespace warpix {
@@ -57,7 +58,7 @@ const std::string* OutputPlan::realFolder(const std::string& folder) {
   return entry->second;
 }
 
-std::vector<std::string> OutputPlan::check() {
+void OutputPlan::settle(bool resuming) {
   std::vector<Output> outputs = std::exchange(outputs_, {});
   const auto place = [](const Output& output) { return std::tie(*output.folder, output.leaf); };
   std::stable_sort(outputs.begin(), outputs.end(),
@@ -68,10 +69,8 @@ std::vector<std::string> OutputPlan::check() {
     throw UsageError("{}{}: both {} and {} would be written here", *clash->folder, clash->leaf, clash->owner,
                      std::next(clash)->owner);
   }
-  std::vector<std::string> folders;
-  folders.reserve(folders_.size());
-  for (const auto& [real, spelling] : folders_) folders.push_back(real);
-  return folders;
+  if (!resuming) return;
+  for (const auto& [real, spelling] : folders_) removeStaleTemporaries(real);
 }
 
 bool isUpToDate(const std::string& output, const Input& input) {

@@ -41,8 +41,9 @@ class OutputPlan {
   /// Whether writing to this path would replace a file that the run reads.
   bool isInput(const std::string& path) const;
 
-  /// Refuses two outputs with one path, and then forgets the outputs. Gives the folders that they are in.
-  std::vector<std::string> check();
+  /// Refuses two outputs with one path, and then forgets the outputs. With `resuming`, it also clears what
+  /// killed runs left in their folders.
+  void settle(bool resuming);
 
  private:
   struct Output {

@@ -1,8 +1,8 @@
 #include "pipeline/pair_inputs.hpp"
 
-#include "commands/framework/planning.hpp"
 #include "core/error.hpp"
 #include "io/text_file.hpp"
+#include "pipeline/sink.hpp"
 
 namespace warpix {
 namespace {

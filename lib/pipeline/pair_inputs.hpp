@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/data/pair_file.hpp"
-#include "pipeline/executor.hpp"
+#include "pipeline/task.hpp"
 
 namespace warpix {
 

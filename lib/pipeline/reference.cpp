@@ -1,22 +1,10 @@
 #include "pipeline/reference.hpp"
 
-#include "commands/common/named_file.hpp"
-#include "core/error.hpp"
+#include "pipeline/executor.hpp"
+#include "vision/estimation/pixel_refinement.hpp"
 
 namespace warpix {
 namespace {
-
-/// A rough figure for one core.
-double searchSeconds(size_t queries, const Descriptors& references) {
-  return 40e-12 * double(queries) * double(references.bytes.size());
-}
-
-/// The image stays on the host, since any device may need it later.
-DescribedInput describeOnHost(Stream& stream, Image image, FeatureMethod method) {
-  Features features = stream.onGpu() ? findFeatures(stream, stream.copyToDevice(image), {method})
-                                     : findFeatures(stream, image, {method});
-  return {std::move(features), std::move(image)};
-}
 
 Image groundFor(const Features& features, uint64_t maxPixels) {
   if (!features.hasKeypoints())
@@ -32,56 +20,39 @@ Image groundFor(const Features& features, uint64_t maxPixels) {
 
 }  // namespace
 
-Options referenceOptions() {
-  return {{.name = "--reference",
-           .value = "FILE",
-           .help = "What every input is matched against",
-           .shortName = "-r",
-           .readsFile = true},
-          featureMethodOption()};
+void recordFit(Record& record, const Fit& fit, const RegistrationOptions& options) {
+  if (fit.matrix) {
+    record.set("matrix", fit.matrix->values);
+  } else {
+    record.setStatus(Status::NoModel, "no model: " + fit.problem);
+  }
+  record.set("match_count", fit.inlierMask.size());
+  record.set("inlier_count", fit.inlierCount);
+  if (fit.matrix) record.set("rmse", fit.rmse);
+  if (options.recordsInlierMask) record.set("inlier_mask", fit.inlierMask);
 }
 
-Reference::Reference(Invocation& call, FeatureSources sources)
-    : sources_(sources),
-      method_(call.arguments.choice<FeatureMethod>("--features")),
-      maxPixels_(call.settings().read.maxPixels) {
-  DeviceChooser& devices = call.runner.devices();
-  const auto load = [&](bool cpuOnly) {
-    readNamedFile(call.arguments, "--reference", [&](ByteSource source) {
-      if (std::optional<Features> stored = readStoredFeatures(source, sources)) {
-        described_ = {std::move(*stored)};
-      } else {
-        ImageReader reader(std::move(source), call.settings().read);
-        checkOnePageToDescribe(reader.pageCount());
-        const double seconds = featureCpuSeconds(reader.shape(), method_);
-        described_ = describeOnHost(*(cpuOnly ? call.runner.streams().lease(false) : devices.lease(seconds)),
-                                    reader.read(), method_);
-      }
-      checkMatchable(features().descriptors);
-    });
-  };
-  try {
-    load(false);
-  } catch (const DeviceError&) {
-    if (!devices.fallsBack()) throw;
-    load(true);
+Reference::Reference(ByteSource file, FeatureSources sources, FeatureMethod method,
+                     const ReadOptions& options)
+    : method_(method), maxPixels_(options.maxPixels) {
+  if (std::optional<Features> stored = readStoredFeatures(file, sources)) {
+    checkMatchable(stored->descriptors);
+    method_ = stored->method.value_or(method);
+    described_ = {std::move(*stored)};
+    return;
   }
-  const FeatureMethod own = features().method.value_or(method_);
-  if (own != method_ && call.arguments.has("--features")) {
-    throw UsageError("--features {} contradicts the reference, which holds {}", methodName(method_),
-                     warpix::describe(features()));
-  }
-  method_ = own;
+  ImageReader reader(std::move(file), options);
+  checkOnePage(reader.pageCount(), "features");
+  const Image& image = described_.image.emplace(reader.read());
+  described_.features = {.method = method, .imageSize = Size{image.width(), image.height()}};
 }
 
-DescribedInput Reference::describe(ReportTask& report, double laterCpuSeconds) const {
-  return describeInput(report, sources_, {method_}, nullptr, [&](size_t count) {
-    return searchSeconds(count, features().descriptors) + laterCpuSeconds;
+void Reference::describe(Executor& executor) {
+  if (!described_.image) return;
+  const Image& image = *described_.image;
+  executor.withStream(featureDemand(image.shape(), method_).cpuSeconds, [&](Stream& stream) {
+    described_.features = findFeatures(stream, images_.imageOn(stream, image), {method_});
   });
-}
-
-std::vector<Match> Reference::match(Stream& stream, const Features& input) const {
-  return match(stream, input, {defaultMetricFor(input)});
 }
 
 std::vector<Match> Reference::match(Stream& stream, const Features& input,
@@ -93,8 +64,18 @@ std::vector<Match> Reference::nearest(Stream& stream, const Features& input, Met
   return nearestNeighbours(stream, {stream, input.descriptors}, descriptorsFor(stream, input), metric, k);
 }
 
-Metric Reference::defaultMetricFor(const Features& input) const {
-  return defaultMetric(input.method ? input.method : features().method);
+Registration Reference::locate(Stream& stream, const Features& input, const Image* image,
+                               const RegistrationOptions& options) const {
+  FitOptions fitting = options.fit;
+  fitting.matchedInImages = true;
+  Registration result{pointsOf(input, match(stream, input, {defaultMetricFor(input)}))};
+  result.fit = fitModel(stream, result.pairs, fitting);
+  if (input.keypoints.empty()) result.fit.problem = "the image has no features";
+  if (features().keypoints.empty()) result.fit.problem = "the reference has no features";
+  if (result.fit.matrix && options.refines && image != nullptr && described_.image)
+    result.fit = refineOnPixels(stream, *image, images_.imageOn(stream, *described_.image), result.pairs,
+                                result.fit, fitting);
+  return result;
 }
 
 std::vector<PointPair> Reference::pointsOf(const Features& input, const std::vector<Match>& matches) const {
@@ -122,6 +103,37 @@ const DeviceDescriptors& Reference::descriptorsFor(Stream& stream, const Feature
                 warpix::describe(features()));
   }
   return descriptors_.get(stream, [&] { return DeviceDescriptors(stream, own); });
+}
+
+Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
+                         double cpuSeconds,
+                         const std::function<void(Report&, Stream&, DescribedInput)>& relate) {
+  Analysis analysis;
+  analysis.reads = [](std::string_view extension) {
+    return extension == "npz" || isImageExtension(extension);
+  };
+  analysis.start = [=](Executor& executor) { reference->describe(executor); };
+  analysis.demand = [=](const Page& page) {
+    checkOnePage(page.count, "features");
+    Demand demand = featureDemand(page.shape, reference->method());
+    demand.cpuSeconds += reference->matchSeconds(FeatureOptions().maxCount) + cpuSeconds;
+    return demand;
+  };
+  analysis.measure = [=](Report& report, Stream& stream, Image page) {
+    Features features = findFeatures(stream, page, {reference->method()});
+    relate(report, stream, {std::move(features), std::move(page)});
+  };
+  analysis.measureFile = [=](Report& report) {
+    Task& task = report.task();
+    auto stored =
+        readStoredFeatures(task.source(), report.followsOperations() ? FeatureSources::Images : sources);
+    if (!stored) return false;
+    task.reserve(stored->descriptors.bytes.size());
+    Stream& stream = task.stream(reference->matchSeconds(stored->descriptors.count) + cpuSeconds);
+    relate(report, stream, {std::move(*stored)});
+    return true;
+  };
+  return analysis;
 }
 
 }  // namespace warpix

@@ -1,58 +1,82 @@
-// -r: what all inputs of a run are matched against. It is read, described and uploaded once.
+// What all inputs of a run are matched against. It is read, described and uploaded once.
 #pragma once
 
-#include "commands/command.hpp"
-#include "commands/common/feature_input.hpp"
-#include "core/point_pair.hpp"
 #include "device/per_device.hpp"
+#include "pipeline/feature_input.hpp"
+#include "pipeline/sinks/report_sink.hpp"
+#include "vision/estimation/robust_fit.hpp"
 #include "vision/features/matching.hpp"
 #include "visualize/drawing.hpp"
 
 namespace warpix {
 
-/// -r and --features.
-Options referenceOptions();
+struct Registration {
+  std::vector<PointPair> pairs;
+  Fit fit;
+};
 
-/// Any thread may use it.
+struct RegistrationOptions {
+  FitOptions fit;
+  bool refines = true;
+  bool recordsInlierMask = false;
+};
+
+/// Puts a fit's status and fields into a record.
+void recordFit(Record& record, const Fit& fit, const RegistrationOptions& options);
+
+/// After describe(), any thread may use it.
 class Reference {
  public:
-  /// Reads referenceOptions(). `sources` says what the reference and the inputs may be.
-  Reference(Invocation& call, FeatureSources sources);
+  /// An estimate for locate() on one core, besides matching.
+  static constexpr double kFitSeconds = 0.04;
+
+  /// Reads a file of features, or decodes an image that is to be described by `method`.
+  Reference(ByteSource file, FeatureSources sources, FeatureMethod method, const ReadOptions& options);
+
+  /// Finds the features of an image. Until then, features() has only their method and the image's size.
+  void describe(Executor& executor);
 
   const Features& features() const { return described_.features; }
-  /// On the host, or null if the reference is a file of features.
-  const Image* image() const { return described_.image ? &*described_.image : nullptr; }
-  /// How input images are to be described: as --features says, or else as the reference's file was.
+  /// How input images are to be described: like the reference.
   FeatureMethod method() const { return method_; }
-
-  /// Reads and describes a task's input, and chooses its device. `laterCpuSeconds` is for what follows
-  /// matching.
-  DescribedInput describe(ReportTask& report, double laterCpuSeconds = 0) const;
+  /// An estimate for matching this many descriptors on one core.
+  double matchSeconds(size_t count) const {
+    return 40e-12 * double(count) * double(features().descriptors.bytes.size());
+  }
 
   // These throw an Error if the input's descriptors are of another kind.
-
-  /// With the default metric, ratio test and cross-check.
-  std::vector<Match> match(Stream& stream, const Features& input) const;
   std::vector<Match> match(Stream& stream, const Features& input, const MatchOptions& options) const;
   std::vector<Match> nearest(Stream& stream, const Features& input, Metric metric, size_t k) const;
+  /// Where the input lies on the reference. `image` is on the stream's device, or null for a file of
+  /// features.
+  Registration locate(Stream& stream, const Features& input, const Image* image,
+                      const RegistrationOptions& options) const;
 
-  Metric defaultMetricFor(const Features& input) const;
-
+  Metric defaultMetricFor(const Features& input) const {
+    return defaultMetric(input.method ? input.method : features().method);
+  }
   /// Where the matches lie. Both sides have keypoints.
   std::vector<PointPair> pointsOf(const Features& input, const std::vector<Match>& matches) const;
 
-  /// The input beside the reference, with a dark ground for a side that is a file of features.
-  /// The input's image moves to the host.
+  /// The input beside the reference, with a dark ground for a side that is a file of features. The input's
+  /// image moves to the host.
   Drawing drawingWith(Stream& stream, DescribedInput& input) const;
 
  private:
   const DeviceDescriptors& descriptorsFor(Stream& stream, const Features& input) const;
 
-  FeatureSources sources_;
   FeatureMethod method_;
   uint64_t maxPixels_;
+  /// The image stays on the host, since any device may need it later.
   DescribedInput described_;
   PerDevice<DeviceDescriptors> descriptors_;
+  PerDevice<Image> images_;
 };
+
+/// Describes each image or reads each file of features, for `relate`, whose cost after matching is
+/// `cpuSeconds`.
+Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
+                         double cpuSeconds,
+                         const std::function<void(Report&, Stream&, DescribedInput)>& relate);
 
 }  // namespace warpix

@@ -21,6 +21,10 @@ constexpr size_t kMaxSpareWorkers = 32;
 /// An estimate of the inputs that repay opening a spare worker's stream.
 constexpr size_t kInputsPerSpareWorker = 16;
 
+/// A choice: the most inputs that a worker on the GPU takes at once. Fewer are taken if they would need more
+/// than the worker's share of --memory.
+constexpr size_t kMaxBatchInputs = 4;
+
 /// A choice: the bound on outcomes that wait for an earlier one, so that one slow input cannot fill the
 /// memory. Each counts as its text and this overhead, so at most 2,048 wait.
 constexpr size_t kMaxWaitingBytes = size_t(32) << 20;

@@ -16,7 +16,7 @@ TEST_F(Help, EveryCommandShowsItsFlagsAndExamples) {
     const std::string help = succeed("warpix " + command.name + " --help").out;
     EXPECT_THAT(help.substr(help.find("\nExamples:\n")), HasSubstr("warpix " + command.name));
     EXPECT_THAT(manual, HasSubstr("\n.SS " + command.name + '\n'));
-    for (const Option& option : command.options + commonOptions()) {
+    for (const Option& option : command.allOptions()) {
       EXPECT_THAT(help, HasSubstr(option.name + ' ' + option.value));
       EXPECT_THAT(manual,
                   HasSubstr(option.name + (option.value.empty() ? "" : ' ' + option.value) + "\\fR\n"));

@@ -1,15 +1,23 @@
 #include "pipeline/executor.hpp"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include <cstring>
 #include <numeric>
+#include <thread>
 
-#include "core/error.hpp"
 #include "pipeline/progress.hpp"
+#include "pipeline/sinks/image_sink.hpp"
 #include "tests/support/data.hpp"
+#include "tests/support/images.hpp"
+#include "tests/support/shell.hpp"
 
 namespace warpix::test {
 namespace {
+
+using Kind = DeviceRequest::Kind;
 
 std::vector<Input> numberedInputs(int count) {
   std::vector<Input> inputs(count);
@@ -17,47 +25,89 @@ std::vector<Input> numberedInputs(int count) {
   return inputs;
 }
 
-/// A GPU with no memory at all.
-class FullGpu final : public GpuQueue {
+/// Takes every input whole.
+struct TaskSink final : Sink {
+  std::vector<Input> findInputs(Pipeline& /*pipeline*/, ThreadPool& /*threads*/) override { return inputs; }
+  void planOutputs(const Pipeline& /*pipeline*/, const std::vector<Input>& /*inputs*/,
+                   OutputPlan& /*plan*/) override {}
+  bool takeFile(Task& task) const override {
+    process(task);
+    return true;
+  }
+  void emit(const Outcome& outcome, const RunSettings& /*settings*/) override {
+    if (see) see(outcome);
+  }
+
+  std::vector<Input> inputs;
+  std::function<void(Task&)> process;
+  std::function<void(const Outcome&)> see;
+};
+
+/// A GPU whose memory is the host's, and that runs no kernel. Without `hasMemory`, it has none at all.
+class FakeGpu final : public GpuQueue {
  public:
-  void* allocate(size_t /*bytes*/) override { throw DeviceError("the GPU is out of memory"); }
-  void release(void* /*memory*/, size_t /*bytes*/) noexcept override {}
+  explicit FakeGpu(bool hasMemory) : hasMemory_(hasMemory) {}
+
+  void* allocate(size_t bytes) override {
+    if (!hasMemory_) throw DeviceError("the GPU is out of memory");
+    return hostAllocator().allocate(bytes);
+  }
+  void release(void* memory, size_t bytes) noexcept override { hostAllocator().release(memory, bytes); }
   CudaStream handle() const override { return nullptr; }
   void run(const char* /*name*/, const std::function<void()>& /*enqueue*/) override {}
   double time(const std::function<void()>& /*enqueue*/) override { return 0; }
-  void zero(void* /*memory*/, size_t /*bytes*/) override {}
-  void upload(void* /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
-  void download(void* /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
+  void zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
+  void upload(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void download(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
   void wait() override {}
+
+ private:
+  bool hasMemory_;
 };
 
-struct FullGpuRun {
+struct Ended {
   int code;
   std::string messages;
 };
 
-FullGpuRun runOnFullGpu(DeviceRequest::Kind kind, double cpuSeconds) {
-  Runner runner({.device = {kind}, .threads = 2, .quiet = true},
-                [](int, CoreSemaphore*) { return std::make_unique<FullGpu>(); });
+Ended runQuietly(Pipeline pipeline, bool gpuHasMemory) {
+  pipeline.settings.quiet = true;
+  pipeline.settings.jpegDecoding = JpegDecoding::Cpu;
+  Executor executor(std::move(pipeline),
+                    [=](int, CoreSemaphore*) { return std::make_unique<FakeGpu>(gpuHasMemory); });
   testing::internal::CaptureStderr();
-  const int code = runner.run(
-      numberedInputs(6),
-      [&](Task& task) {
-        task.stream(cpuSeconds).image({4, 4});
-      },
-      [](const Outcome&) {});
-  return {code, testing::internal::GetCapturedStderr()};
+  try {
+    const int code = executor.run();
+    return {code, testing::internal::GetCapturedStderr()};
+  } catch (const Error& error) {
+    return {-1, testing::internal::GetCapturedStderr() + error.what()};
+  }
+}
+
+/// With a GPU that has no memory.
+Ended runTasks(const RunSettings& settings, std::vector<Input> inputs, std::function<void(Task&)> process,
+               std::function<void(const Outcome&)> see = {}) {
+  auto sink = std::make_unique<TaskSink>();
+  sink->inputs = std::move(inputs);
+  sink->process = std::move(process);
+  sink->see = std::move(see);
+  return runQuietly({.settings = settings, .sink = std::move(sink)}, false);
+}
+
+Ended runOnFullGpu(Kind kind, double cpuSeconds) {
+  return runTasks({.device = {kind}, .threads = 2}, numberedInputs(6), [&](Task& task) {
+    task.stream(cpuSeconds).image({4, 4});
+  });
 }
 
 TEST(Pipeline, OutcomesComeInInputOrderAndAFailureEndsNothing) {
-  Runner runner({.threads = 4, .quiet = true});
   std::vector<int> order;
   const auto process = [](Task& task) {
     if (task.index() % 7 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     task.text() = "partial";
     if (task.index() == 11) throw Error("broken");
   };
-  const int code = runner.run(numberedInputs(200), process, [&](const Outcome& outcome) {
+  const Ended run = runTasks({.threads = 4}, numberedInputs(200), process, [&](const Outcome& outcome) {
     order.push_back(std::stoi(outcome.input.name));
     EXPECT_EQ(outcome.record.status() == Status::Error, order.back() == 11);
     EXPECT_EQ(outcome.text.empty(), order.back() == 11);
@@ -65,11 +115,10 @@ TEST(Pipeline, OutcomesComeInInputOrderAndAFailureEndsNothing) {
   std::vector<int> expected(200);
   std::iota(expected.begin(), expected.end(), 0);
   EXPECT_EQ(order, expected);
-  EXPECT_EQ(code, 3);
+  EXPECT_EQ(run.code, 3);
 }
 
 TEST(Pipeline, InputsInFlightStayWithinTheBudgetAndALargerOneRunsAlone) {
-  Runner runner({.threads = 6, .memoryBytes = 100, .quiet = true});
   std::atomic<int> held = 0;
   const auto process = [&](Task& task) {
     const int bytes = task.index() % 10 == 3 ? 500 : 40;
@@ -78,36 +127,33 @@ TEST(Pipeline, InputsInFlightStayWithinTheBudgetAndALargerOneRunsAlone) {
     task.threads().forEach(4, [](size_t) { std::this_thread::yield(); });
     held -= bytes;
   };
-  EXPECT_EQ(runner.run(numberedInputs(100), process, [](const Outcome&) {}), 0);
+  EXPECT_EQ(runTasks({.threads = 6, .memoryBytes = 100}, numberedInputs(100), process).code, 0);
 }
 
 TEST(Pipeline, AnOutputThatFailsStopsTheRun) {
-  Runner runner({.threads = 4, .quiet = true});
   const auto fill = [](Task& task) { task.text().resize(1 << 20); };
-  EXPECT_THROW(runner.run(numberedInputs(500), fill, [](const Outcome&) { throw Error("full"); }), Error);
+  EXPECT_EQ(runTasks({.threads = 4}, numberedInputs(500), fill, [](const Outcome&) { throw Error("full"); })
+                .messages,
+            "full");
 }
 
 TEST(Pipeline, AutoGoesOnWithTheCpuWhenTheGpuIsFullAndSaysSoOnce) {
-  const FullGpuRun run = runOnFullGpu(DeviceRequest::Kind::Auto, 100);
+  const Ended run = runOnFullGpu(Kind::Auto, 100);
   EXPECT_EQ(run.code, 0);
   EXPECT_EQ(run.messages, "warpix: the GPU is out of memory; going on with the CPU\n");
 }
 
-TEST(Pipeline, AutoLeavesTheGpuAloneForASmallJob) {
-  EXPECT_EQ(runOnFullGpu(DeviceRequest::Kind::Auto, 1e-3).messages, "");
-}
+TEST(Pipeline, AutoLeavesTheGpuAloneForASmallJob) { EXPECT_EQ(runOnFullGpu(Kind::Auto, 1e-3).messages, ""); }
 
 /// How many of the inputs are tried on a GPU that has no memory.
 int attemptsOnFullGpu(std::vector<Input> inputs, const std::function<double(Task&)>& cpuSeconds) {
-  Runner runner({.threads = 1, .quiet = true},
-                [](int, CoreSemaphore*) { return std::make_unique<FullGpu>(); });
   std::atomic<int> attempts = 0;
   const auto process = [&](Task& task) {
     Stream& stream = task.stream(cpuSeconds(task));
     attempts += stream.onGpu() ? 1 : 0;
     stream.image({4, 4});
   };
-  EXPECT_EQ(runner.run(std::move(inputs), process, [](const Outcome&) {}), 0);
+  EXPECT_EQ(runTasks({.threads = 1}, std::move(inputs), process).code, 0);
   return attempts;
 }
 
@@ -119,7 +165,7 @@ TEST(Pipeline, AutoGivesUpAGpuThatKeepsFailing) {
 TEST(Pipeline, AutoFallsBackWhileNothingHasBeenPrinted) {
   EXPECT_EQ(attemptsOnFullGpu(numberedInputs(1),
                               [](Task& task) {
-                                task.takeStdout();
+                                task.waitForStdout();
                                 return 1;
                               }),
             1);
@@ -142,16 +188,13 @@ TEST(Pipeline, AutoDoesNotTakeOneLargeFileForTheWholeFolder) {
 }
 
 TEST(Pipeline, CudaDoesNotFallBack) {
-  const FullGpuRun run = runOnFullGpu(DeviceRequest::Kind::Cuda, 1e-3);
+  const Ended run = runOnFullGpu(Kind::Cuda, 1e-3);
   EXPECT_EQ(run.code, 3);
   EXPECT_TRUE(run.messages.starts_with("warpix: 0: the GPU is out of memory\n")) << run.messages;
 }
 
 TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
   for (const uint64_t memoryBytes : {1, 100}) {
-    Runner runner(
-        {.device = {DeviceRequest::Kind::Cuda}, .threads = 1, .memoryBytes = memoryBytes, .quiet = true},
-        [](int, CoreSemaphore*) { return std::make_unique<FullGpu>(); });
     std::atomic<int> waiting = 0;
     std::atomic<bool> overlapped = false;
     const auto process = [&](Task& task) {
@@ -161,11 +204,95 @@ TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
       --waiting;
     };
     int next = 0;
-    const auto emit = [&](const Outcome& outcome) { EXPECT_EQ(outcome.input.name, std::to_string(next++)); };
-    EXPECT_EQ(runner.run(numberedInputs(100), process, emit), 0);
+    const auto see = [&](const Outcome& outcome) { EXPECT_EQ(outcome.input.name, std::to_string(next++)); };
+    EXPECT_EQ(runTasks({.device = {Kind::Cuda}, .threads = 1, .memoryBytes = memoryBytes},
+                       numberedInputs(100), process, see)
+                  .code,
+              0);
     EXPECT_EQ(next, 100);
     EXPECT_EQ(overlapped, memoryBytes > 1);
   }
+}
+
+/// Copies each image, after showing the batch to a function.
+class Watched final : public Operation {
+ public:
+  explicit Watched(std::function<void(Stream&, Batch)> watch) : watch_(std::move(watch)) {}
+
+  Plan plan(const Page& page) const override { return {.shape = page.shape, .cpuSeconds = 100}; }
+  std::vector<Image> run(Stream& stream, Batch batch) const override {
+    watch_(stream, batch);
+    return mapBatch(batch, [&](const Image& image, const Plan&) { return stream.copyToDevice(image); });
+  }
+
+ private:
+  std::function<void(Stream&, Batch)> watch_;
+};
+
+class Batches : public ShellTest {
+ protected:
+  /// File N of in/ is N pixels wide.
+  Batches() {
+    for (int width = 100; width < 160; ++width)
+      save(fmt::format("in/{}.pgm", width), noiseImage({width, 3}, width));
+  }
+
+  Ended run(const RunSettings& settings, const std::string& input, const std::string& output,
+            std::function<void(Stream&, Batch)> watch) const {
+    Pipeline pipeline{settings, {.paths = {pathOf(input)}}};
+    pipeline.add(std::make_unique<Watched>(std::move(watch)));
+    pipeline.sink = std::make_unique<ImageSink>(ImageOutput{pathOf(output)});
+    return runQuietly(std::move(pipeline), true);
+  }
+};
+
+TEST_F(Batches, AGpuGetsSeveralImagesAtOnceAndABadOneFailsAlone) {
+  writeText("in/121.pgm", readText("in/121.pgm").substr(0, 50));
+  std::atomic<size_t> largest = 0;
+  const Ended ended = run({.device = {Kind::Cuda}}, "in", "out/", [&](Stream&, Batch batch) {
+    if (batch.size() > 1) largest = batch.size();
+    for (const BatchItem& item : batch) {
+      if (item.image->width() == 130) throw Error("too wide");
+    }
+  });
+  EXPECT_GT(largest, 1U);
+  EXPECT_EQ(ended.code, 3);
+  EXPECT_THAT(ended.messages,
+              testing::MatchesRegex(".*/121.pgm: the file is cut short.*/130.pgm: too wide\n"));
+  succeed("rm in/121.pgm in/130.pgm; diff -r in out");
+}
+
+TEST_F(Batches, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
+  for (const Kind kind : {Kind::Auto, Kind::Cuda}) {
+    std::atomic<int> failures = 0;
+    const Ended ended = run({.device = {kind}, .threads = 2}, "in", "out/", [&](Stream& stream, Batch batch) {
+      if (stream.onGpu() && batch.size() > 1 && ++failures <= 2)
+        throw DeviceError("the GPU is out of memory");
+    });
+    EXPECT_GT(failures, 0);
+    EXPECT_EQ(ended.code, 0) << ended.messages;
+    succeed("diff -r in out; rm -r out");
+  }
+}
+
+TEST_F(Batches, AGpuFailureNeverAppendsASecondAttemptToAPipe) {
+  succeed(
+      "mkfifo pipe.pgm\n"
+      R"(printf '\x93NUMPY\1\0\x76\0%-117s\nab' "{'descr':'|u1','fortran_order':False,'shape':(2,1,1,1)}" >pages.npy)");
+  const int reader = open(pathOf("pipe.pgm").c_str(), O_RDONLY | O_NONBLOCK);
+  const auto piped = [&](int failingPage) {
+    int page = 0;
+    const Ended ended = run({}, "pages.npy", "pipe.pgm", [&](Stream& stream, Batch) {
+      if (stream.onGpu() && ++page == failingPage) throw DeviceError("the GPU fell over");
+    });
+    std::string bytes(100, 0);
+    bytes.resize(std::max<ssize_t>(0, read(reader, bytes.data(), bytes.size())));
+    return std::pair(ended.code, bytes);
+  };
+  // Before anything is written, the CPU makes the whole file. After that, it is an error.
+  EXPECT_EQ(piped(1), std::pair(0, std::string("P5\n1 1\n255\naP5\n1 1\n255\nb")));
+  EXPECT_EQ(piped(2), std::pair(3, std::string("P5\n1 1\n255\na")));
+  close(reader);
 }
 
 TEST(Pipeline, TheProgressLineGivesTheRateAndTheTimeLeft) {

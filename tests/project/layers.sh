@@ -6,6 +6,8 @@ cd "$(dirname "$0")/../.."
 grep -rE '^ *# *include *["<]' apps include kernels lib tests --include='*.[ch]pp' --include='*.cu*' --include='*.inl' |
   awk '
     function layerOf(path,    folder) {
+      # The back ends of a kernel use lib/core, which uses the headers beside them.
+      if (path ~ /^kernels\/.*(\.cpp|\.cuh?|-inl\.hpp|filters\/planes\.hpp)$/) return "kernels/*/*.cpp"
       for (folder in row) if (index(path, folder) == 1) return folder
     }
     function fail(cause) { print file ": " cause; failed = 1 }
@@ -21,9 +23,9 @@ grep -rE '^ *# *include *["<]' apps include kernels lib tests --include='*.[ch]p
       from = layerOf(file)
       split($0, parts, /["<>]/)
       header = parts[2]
-      if (header ~ /^(cuda|cub\/|nvjpeg|npp)/ && from !~ /^(kernels\/cuda|lib\/device|apps\/bench|tests)\/$/)
+      if (header ~ /^(cuda|cub\/|npp)/ && file !~ /^(kernels\/.*\.cuh?$|lib\/device\/|apps\/bench\/|tests\/)/)
         fail(header " is CUDA")
-      to = layerOf(header) layerOf("lib/" header) layerOf("include/" header)
+      to = layerOf(header) layerOf("lib/" header) layerOf("include/" header) layerOf("apps/warpix/" header)
       if (from ~ /^include/ && to != "" && to != from) fail(header " is not installed")
       if (from == "") fail("its folder is not in the table")
       else if (to == "" && /"/ && header !~ /^hwy\//) fail(header " does not start with a folder of the table")

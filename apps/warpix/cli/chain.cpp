@@ -1,11 +1,6 @@
 #include "cli/chain.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <span>
-
-#include "commands/framework/image_step.hpp"
-#include "core/error.hpp"
 
 namespace warpix {
 namespace {
@@ -20,37 +15,49 @@ void checkPlacesInChain(const std::vector<ChainLink>& links) {
   }
 }
 
-/// Labels stay labels from the first step to the last.
-void spreadMaskFlag(std::vector<ChainLink>& links) {
-  if (std::ranges::none_of(links, [](const ChainLink& link) { return link.arguments.has("--mask"); })) return;
-  for (ChainLink& link : links) {
-    if (!link.arguments.declares("--mask"))
-      throw UsageError("--mask holds for the whole chain, and {} does not keep labels", link.command->name);
-    link.arguments.switchOn("--mask");
-  }
-}
-
-/// Each command runs inside the one before it, so a step may refer to the locals of its command.
-int runLinks(std::span<const ChainLink> links, Runner& runner, ImageSteps& steps) {
-  Invocation call{links.front().arguments, runner, steps};
-  if (links.size() > 1) call.runRest = [&] { return runLinks(links.subspan(1), runner, steps); };
-  return links.front().command->run(call);
+/// Hands a flag that one step was given to another step that reads it.
+void passOn(const FlagBase& flag, const ChainLink& to) {
+  const std::vector<FlagBase*>& flags = to.step->declared;
+  const auto found = std::ranges::find_if(flags, [&](const FlagBase* own) {
+    return own->option.name == flag.option.name && own->option.scope == flag.option.scope;
+  });
+  if (found == flags.end() && flag.option.scope == Scope::EveryStep)
+    throw UsageError("{} holds for the whole chain, and {} does not keep labels", flag.option.name,
+                     to.command->name);
+  if (found == flags.end())
+    throw UsageError("{} is about the chain's output, and {} writes no image", flag.option.name,
+                     to.command->name);
+  if ((*found)->given() && (*found)->text() != flag.text())
+    throw UsageError("{} holds for the whole chain, and is given twice", flag.option.name);
+  (*found)->words = flag.words;
 }
 
 }  // namespace
 
-int runChain(std::vector<ChainLink> links) {
+Pipeline buildPipeline(const std::vector<ChainLink>& links) {
   if (links.size() > 1) checkPlacesInChain(links);
-  spreadMaskFlag(links);
-  ChainLink& last = links.back();
-  for (auto link = links.rbegin() + 1; link != links.rend(); ++link)
-    last.arguments.adopt(link->arguments, last.command->name);
-  Runner runner(runSettingsOf(last.arguments));
-  ImageSteps steps;
-  const int code = runLinks(links, runner, steps);
-  // All output is written by now, and the system frees a GPU sooner than its streams and libraries do.
-  if (runner.devices().gpuStarted()) std::_Exit(code);
-  return code;
+  Pipeline pipeline;
+  for (const ChainLink& link : links) {
+    link.step->isLast = &link == &links.back();
+    std::ranges::copy(link.step->inputs, std::back_inserter(pipeline.source.paths));
+    for (FlagBase* flag : link.step->declared) {
+      if (!flag->given()) continue;
+      if (flag->option.scope == Scope::EveryStep) {
+        for (const ChainLink& other : links) passOn(*flag, other);
+      }
+      if (flag->option.scope == Scope::Chain && !link.step->isLast) {
+        passOn(*flag, links.back());
+      } else if (flag->option.readsFile) {
+        pipeline.source.otherFiles.push_back(flag->text());
+      }
+    }
+  }
+  pipeline.settings = links.back().step->run.settings();
+  for (const ChainLink& link : links) {
+    link.step->build(pipeline);
+    ++pipeline.steps;
+  }
+  return pipeline;
 }
 
 }  // namespace warpix

@@ -1,4 +1,4 @@
-// Running a command line: one command, or several with `then` between them.
+// From a command line, which is one command or several with `then` between them, to a pipeline.
 #pragma once
 
 #include "commands/command.hpp"
@@ -7,11 +7,10 @@ namespace warpix {
 
 struct ChainLink {
   const Command* command;
-  Arguments arguments;
+  std::unique_ptr<Step> step;
 };
 
-/// Reads the flags of the whole run from any of the links, runs them, and gives the exit code.
-/// After using a GPU it ends the process with that code instead.
-int runChain(std::vector<ChainLink> links);
+/// It has no sink if the command only answers a question.
+Pipeline buildPipeline(const std::vector<ChainLink>& links);
 
 }  // namespace warpix

@@ -11,7 +11,7 @@
 namespace warpix {
 
 size_t stepLength(const Command& command, std::span<const std::string> words) {
-  const Options options = command.options + commonOptions();
+  const Options options = command.allOptions();
   for (size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
     if (words[at] == "then") return at;
     const Option* option = findOption(options, words[at]);
@@ -20,8 +20,8 @@ size_t stepLength(const Command& command, std::span<const std::string> words) {
   return words.size();
 }
 
-std::optional<Arguments> parseArguments(const Command& command, std::span<const std::string> words) {
-  const Options options = command.options + commonOptions();
+std::unique_ptr<Step> parseStep(const Command& command, std::span<const std::string> words) {
+  const Options options = command.allOptions();
   CLI::App parser;
   // Inputs are taken from the leftovers, because CLI11 would split a positional such as `[a,b]`.
   parser.allow_extras();
@@ -42,28 +42,28 @@ std::optional<Arguments> parseArguments(const Command& command, std::span<const 
   try {
     parser.parse(std::vector<std::string>(std::make_reverse_iterator(endOfFlags), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return std::nullopt;
+    return nullptr;
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see 'warpix {} --help'", error.what(), command.name);
   }
 
-  std::vector<std::string> inputs = parser.remaining();
+  std::unique_ptr<Step> step = command.makeStep();
+  std::vector<std::string>& inputs = step->inputs = parser.remaining();
   for (const std::string& word : inputs) {
     if (word.starts_with('-') && word != "-") rejectFlag(command, word);
   }
   if (endOfFlags != words.end()) inputs.insert(inputs.end(), endOfFlags + 1, words.end());
 
-  Arguments::Values given;
-  for (const Option& option : options) {
-    const std::vector<std::string>& values = parser.get_option(option.name)->results();
+  for (FlagBase* flag : step->declared) {
+    const Option& option = flag->option;
+    const std::vector<std::string>& values = flag->words = parser.get_option(option.name)->results();
     if (values.size() > 1 && !option.repeatable && !option.value.empty())
       throw UsageError("{} is given twice", option.name);
     // As in `-o $UNSET --json`.
     if (!values.empty() && findOption(options, values[0]) != nullptr)
       throw UsageError("{} needs a value", option.name);
-    if (!values.empty()) given[option.name] = values;
   }
-  return Arguments(options, std::move(given), std::move(inputs));
+  return step;
 }
 
 }  // namespace warpix

@@ -1,4 +1,4 @@
-// From the words of a command line to a command's arguments.
+// From the words of a command line to a command's flags.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@ namespace warpix {
 /// flag or comes after `--`.
 size_t stepLength(const Command& command, std::span<const std::string> words);
 
-/// `words` follow the command's name. Gives nothing if they ask for help; wrong usage is a UsageError.
-std::optional<Arguments> parseArguments(const Command& command, std::span<const std::string> words);
+/// `words` follow the command's name. Gives null if they ask for help; wrong usage is a UsageError.
+std::unique_ptr<Step> parseStep(const Command& command, std::span<const std::string> words);
 
 }  // namespace warpix

@@ -7,7 +7,6 @@
 #include "commands/suggestion.hpp"
 #include "core/error.hpp"
 #include "formats/image/image_format.hpp"
-#include "pipeline/process.hpp"
 
 namespace warpix {
 namespace {
@@ -95,7 +94,7 @@ class Completions {
 /// `before` are the words between the command's name and the one that is being typed.
 void completeArgument(Completions& found, const Command& command, std::span<const std::string> before,
                       const std::string& typed) {
-  const Options options = command.options + commonOptions();
+  const Options options = command.allOptions();
   const auto given = [&](std::string_view word) {
     return !word.empty() && std::ranges::count(before, word) != 0;
   };
@@ -131,18 +130,18 @@ void completeStep(Completions& found, std::span<const std::string> before, const
   completeStep(found, rest.subspan(length + 1), typed);
 }
 
-int runCompletion(Invocation& call) {
-  const std::vector<std::string>& words = call.arguments.inputs();
-  const std::string shell = words.size() == 1 ? words[0] : "";
-  const std::string_view script = shell == "bash"   ? kBashScript
-                                  : shell == "zsh"  ? kZshScript
-                                  : shell == "fish" ? kFishScript
-                                                    : "";
-  if (script.empty())
-    throw UsageError("name one shell: bash, zsh or fish{}", didYouMean(shell, {"bash", "zsh", "fish"}));
-  writeStdout(script);
-  return kExitOk;
-}
+struct CompletionStep : Step {
+  std::string answer(const RunSettings& /*settings*/) const override {
+    const std::string shell = inputs.size() == 1 ? inputs[0] : "";
+    const std::string_view script = shell == "bash"   ? kBashScript
+                                    : shell == "zsh"  ? kZshScript
+                                    : shell == "fish" ? kFishScript
+                                                      : "";
+    if (script.empty())
+      throw UsageError("name one shell: bash, zsh or fish{}", didYouMean(shell, {"bash", "zsh", "fish"}));
+    return std::string(script);
+  }
+};
 
 }  // namespace
 
@@ -153,7 +152,7 @@ Command completionCommand() {
       .usage = "bash|zsh|fish",
       .examples = {"source <(warpix completion bash)", "warpix completion zsh >_warpix",
                    "warpix completion fish >warpix.fish"},
-      .run = runCompletion,
+      .makeStep = stepOf<CompletionStep>,
   };
 }
 

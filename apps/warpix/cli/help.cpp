@@ -51,7 +51,7 @@ std::string commandsWhere(const std::function<bool(const Command&)>& suits) {
 
 /// Whether `word` is in the command's summary, or is one of its flags without the dashes.
 bool speaksOf(const Command& command, const std::string& word) {
-  return findOption(command.options, "--" + word) != nullptr ||
+  return findOption(command.options(), "--" + word) != nullptr ||
          (word.size() >= 4 && lowerCase(' ' + command.summary).find(' ' + word) != std::string::npos);
 }
 
@@ -71,7 +71,7 @@ std::string commandHelp(const Command& command) {
   const std::string_view place = placeInChain(command);
   return fmt::format("{}\n\nUsage: warpix {} {}\n{}{}", command.summary, command.name, command.usage, place,
                      place.empty() ? "" : "\n") +
-         optionsHelp("Flags", command.options) + optionsHelp("Flags of every command", commonOptions()) +
+         optionsHelp("Flags", command.options()) + optionsHelp("Flags of every command", commonOptions()) +
          examplesHelp(command.examples);
 }
 
@@ -100,12 +100,12 @@ void rejectCommand(std::string_view word) {
 
 void rejectFlag(const Command& command, std::string_view word) {
   const std::string_view flag = word.substr(0, word.find('='));
-  const Options options = command.options + commonOptions();
+  const Options options = command.allOptions();
   std::vector<std::string_view> names = {"--help"};
   for (const Option& option : options) names.emplace_back(option.name);
   const std::string hint = didYouMean(flag, names);
   const std::string owners =
-      commandsWhere([&](const Command& other) { return findOption(other.options, flag) != nullptr; });
+      commandsWhere([&](const Command& other) { return findOption(other.options(), flag) != nullptr; });
   throw UsageError("unknown flag {}{}{}", flag, owners.empty() ? "" : ", which belongs to " + owners,
                    hint.empty() ? fmt::format("; see 'warpix {} --help'", command.name) : hint);
 }

@@ -9,7 +9,6 @@
 #include "cli/program.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "pipeline/process.hpp"
 
 namespace warpix {
 namespace {
@@ -23,9 +22,9 @@ bool declares(const Options& options, const Option& option) {
 Options sharedOptions() {
   Options shared;
   for (const Command& command : programCommands()) {
-    for (const Option& option : command.options) {
+    for (const Option& option : command.options()) {
       const auto users = std::ranges::count_if(
-          programCommands(), [&](const Command& other) { return declares(other.options, option); });
+          programCommands(), [&](const Command& other) { return declares(other.options(), option); });
       if (users >= 3 && findOption(shared, option.name) == nullptr) shared.push_back(option);
     }
   }
@@ -45,7 +44,7 @@ void describeOptions(Markup& page, const Options& options) {
 void describeCommand(Markup& page, const Command& command, const Options& shared) {
   Options own;
   std::vector<std::string_view> borrowed;
-  for (const Option& option : command.options) {
+  for (const Option& option : command.options()) {
     if (declares(shared, option)) {
       borrowed.emplace_back(option.name);
     } else {
@@ -122,12 +121,15 @@ std::string markdownReference() {
   return page.text();
 }
 
-int runManual(Invocation& call) {
-  if (!call.arguments.inputs().empty())
-    throw UsageError("manual takes no inputs; for one command, see 'warpix COMMAND --help'");
-  writeStdout(call.arguments.has("--markdown") ? markdownReference() : manualPage());
-  return kExitOk;
-}
+struct ManualStep : Step {
+  Flag<bool> markdown = flags.toggle("--markdown", "As Markdown rather than roff");
+
+  std::string answer(const RunSettings& /*settings*/) const override {
+    if (!inputs.empty())
+      throw UsageError("manual takes no inputs; for one command, see 'warpix COMMAND --help'");
+    return *markdown ? markdownReference() : manualPage();
+  }
+};
 
 }  // namespace
 
@@ -136,9 +138,8 @@ Command manualCommand() {
       .name = "manual",
       .summary = "Print the manual page",
       .usage = "[--markdown]",
-      .options = {{"--markdown", "", "As Markdown rather than roff"}},
       .examples = {"warpix manual >warpix.1", "warpix manual --markdown >commands.md"},
-      .run = runManual,
+      .makeStep = stepOf<ManualStep>,
   };
 }
 

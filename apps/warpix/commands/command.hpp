@@ -1,37 +1,32 @@
-// What a command is. Its help and its parser come from this description.
+// What a command is: a description, and a class whose members are its flags and which adds to a pipeline.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "commands/flags.hpp"
-#include "pipeline/executor.hpp"
-#include "pipeline/outputs.hpp"
+#include "commands/run_flags.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace warpix {
 
-class ImageSteps;
+/// One command of a command line. Wrong usage is a UsageError.
+class Step {
+ public:
+  virtual ~Step() = default;
 
-/// One run of a command.
-struct Invocation {
-  const Arguments& arguments;
-  Runner& runner;
-  /// What the commands before it in a chain do to each input.
-  ImageSteps& steps;
-  /// Runs the commands after it in a chain. Empty for the last, which has the inputs and the output.
-  std::function<int()> runRest;
+  /// Adds its operations, and if it is the last step, the sink. The settings and the source are there
+  /// already.
+  virtual void build(Pipeline& /*pipeline*/) const {}
+  /// What a command without a sink prints.
+  virtual std::string answer(const RunSettings& /*settings*/) const { return {}; }
 
-  const RunSettings& settings() const { return runner.settings(); }
+  std::vector<FlagBase*> declared;
+  const Flags flags{declared};
+  RunFlags run{flags.in(Scope::Chain)};
+  /// The words that are not flags.
+  std::vector<std::string> inputs;
+  bool isLast = true;
 };
 
 /// Where a command may stand in a chain.
-enum class Chaining {
-  Alone,
-  /// It reads its inputs through a PageReader.
-  Last,
-  /// It calls runImageStep().
-  Anywhere,
-};
+enum class Chaining { Alone, Last, Anywhere };
 
 struct Command {
   std::string name;
@@ -39,19 +34,22 @@ struct Command {
   std::string summary;
   /// What follows the name in the help, such as "-a DEGREES INPUT... [-o OUTPUT]".
   std::string usage;
-  /// Besides commonOptions().
-  Options options;
   /// Whole command lines.
   std::vector<std::string> examples;
-  /// Gives the exit code. A UsageError exits with 2, and any other exception with 3.
-  int (*run)(Invocation& call);
   Chaining chaining = Chaining::Alone;
+  std::unique_ptr<Step> (*makeStep)();
+
+  /// Its own, and then commonOptions().
+  Options allOptions() const;
+  Options options() const;
 };
+
+template <class ConcreteStep>
+std::unique_ptr<Step> stepOf() {
+  return std::make_unique<ConcreteStep>();
+}
 
 /// The flags of every command.
 const Options& commonOptions();
-
-/// Reads commonOptions().
-RunSettings runSettingsOf(const Arguments& arguments);
 
 }  // namespace warpix

@@ -1,104 +1,157 @@
-// A command's options as data, and the values that a command line gave them.
+// Flags as typed members of a command. One declaration gives the value, the help, the manual and the
+// completions.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <limits>
-#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/matrix3.hpp"
 
 namespace warpix {
 
+/// Where in a chain a flag may stand, and what it then holds for.
+enum class Scope {
+  Step,
+  /// It is about the run or its output: any step may give it, and the last reads it.
+  Chain,
+  /// Any step may give it, and all must have it.
+  EveryStep,
+};
+
+/// What is said of a flag.
 struct Option {
-  /// Such as "--angle": also the key in Arguments.
+  /// Such as "--angle".
   std::string name;
   /// What the help calls its value, such as "DEGREES"; choices are written "a|b|c". Empty for a switch.
   std::string value;
   std::string help;
-  /// The value when the option is absent.
+  /// The value when the flag is absent.
   std::string fallback;
   /// Such as "-a".
   std::string shortName;
+  Scope scope = Scope::Step;
   bool repeatable = false;
   /// The value may name a file that the run reads, which no output may then replace.
   bool readsFile = false;
-  /// It is about the run or its output, so it may stand in any step of a chain.
-  bool wholeChain = false;
 };
-
 using Options = std::vector<Option>;
 
-Options operator+(Options first, const Options& second);
 /// The one that has `word` as its long or short name, or null.
 const Option* findOption(const Options& options, std::string_view word);
-/// The same options with `wholeChain` set.
-Options forWholeChain(Options options);
 
-/// A value that does not parse, or a missing one without a fallback, is a UsageError that names the option.
-class Arguments {
+class FlagBase;
+
+/// What the functions of Flags give, to initialise a Flag with.
+template <class Parse>
+struct Declared {
+  std::vector<FlagBase*>& list;
+  Option option;
+  Parse parse;
+};
+
+class FlagBase {
  public:
-  using Values = std::map<std::string, std::vector<std::string>, std::less<>>;
-
-  /// A switch that was given has an entry in `given`.
-  Arguments(Options declared, Values given, std::vector<std::string> inputs);
-
-  /// The words that are not options.
-  const std::vector<std::string>& inputs() const { return inputs_; }
-
-  /// Takes the inputs and the `wholeChain` options of an earlier step, for the last one, which is `command`.
-  void adopt(Arguments& earlier, std::string_view command);
-  /// As if the command line gave this switch.
-  void switchOn(const std::string& name) { given_[name] = {"true"}; }
-
-  bool declares(std::string_view name) const { return findOption(declared_, name) != nullptr; }
-  /// Whether the command line gave it.
-  bool has(std::string_view name) const { return given_.contains(name); }
-  /// Every value of a repeatable option.
-  std::vector<std::string> all(std::string_view name) const;
-  /// The values of the options that read files, in earlier steps too.
-  std::vector<std::string> filesRead() const;
-
-  std::optional<std::string> optionalText(std::string_view name) const;
-  std::string text(std::string_view name) const;
-  /// Finite, and from `low` to `high`.
-  double number(std::string_view name, double low = -kAnyNumber, double high = kAnyNumber) const;
-  int64_t integer(std::string_view name, int64_t low, int64_t high) const;
-  /// From `fewest` to `most` finite numbers with commas between.
-  std::vector<double> numbers(std::string_view name, size_t fewest, size_t most) const;
-  /// WxH.
-  Size size(std::string_view name) const;
-
-  /// The value's place among the option's declared choices, as an enumeration in the same order.
-  template <class Enum = size_t>
-  Enum choice(std::string_view name) const {
-    return Enum(choiceIndex(name));
+  FlagBase(std::vector<FlagBase*>& list, Option declared) : option(std::move(declared)) {
+    list.push_back(this);
   }
+  FlagBase(const FlagBase&) = delete;
+  FlagBase& operator=(const FlagBase&) = delete;
 
-  /// Refuses a command line that gives both.
-  void exclude(std::string_view first, std::string_view second) const;
-  /// Refuses a command line that gives none of them, or several.
-  void requireOneOf(const std::vector<std::string_view>& names) const;
-  /// Says that the option's value is not what was `expected`, such as "a positive number".
-  [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
+  bool given() const { return !words.empty(); }
+  /// The value as it was typed, or the fallback. Having neither is a UsageError.
+  const std::string& text() const;
+  /// Says that the value is not what was `expected`, such as "a positive number".
+  [[noreturn]] void reject(std::string_view expected) const;
+  /// Of the value, among the words of a choice.
+  size_t placeAmongChoices() const;
+
+  const Option option;
+  /// What the command line gave it.
+  std::vector<std::string> words;
+};
+
+/// Reading it parses its text, and a value that does not parse is a UsageError.
+template <class T>
+class Flag : public FlagBase {
+ public:
+  using Parser = std::function<T(const FlagBase&)>;
+
+  template <class Parse>
+  Flag(Declared<Parse> declared)
+      : FlagBase(declared.list, std::move(declared.option)), parse_(std::move(declared.parse)) {}
+
+  T operator*() const { return parse_(*this); }
+  /// Nothing unless the command line gave it.
+  std::optional<T> get() const { return given() ? std::optional(**this) : std::nullopt; }
 
  private:
-  static constexpr double kAnyNumber = std::numeric_limits<double>::max();
-
-  const Option& declaration(std::string_view name) const;
-  size_t choiceIndex(std::string_view name) const;
-
-  Options declared_;
-  Values given_;
-  std::vector<std::string> inputs_;
-  std::vector<std::string> filesOfEarlierSteps_;
+  Parser parse_;
 };
+
+/// Declares the flags of one step, in the order of its help. A `usage` is such as "-a --angle DEGREES".
+class Flags {
+ public:
+  template <class T>
+  using Words = std::vector<std::pair<std::string_view, T>>;
+
+  explicit Flags(std::vector<FlagBase*>& list, Scope scope = Scope::Step) : list_(list), scope_(scope) {}
+  Flags in(Scope scope) const { return Flags(list_, scope); }
+
+  template <class Parse = Flag<std::string>::Parser>
+  Declared<Parse> value(std::string_view usage, std::string_view help, Parse parse = &FlagBase::text,
+                        std::string_view fallback = "") const {
+    return {list_, optionOf(usage, help, fallback), std::move(parse)};
+  }
+
+  auto toggle(std::string_view usage, std::string_view help) const {
+    return value(usage, help, &FlagBase::given);
+  }
+
+  /// Its value may name a file that the run reads.
+  template <class Parse = Flag<std::string>::Parser>
+  auto file(std::string_view usage, std::string_view help, Parse parse = &FlagBase::text) const {
+    Declared<Parse> declared = value(usage, help, std::move(parse));
+    declared.option.readsFile = true;
+    return declared;
+  }
+
+  /// One of some words, each of which is written beside its value. The first is the default, if there is one.
+  template <class T>
+  auto choice(std::string usage, std::string_view help, const Words<T>& words, bool hasDefault = true) const {
+    for (const auto& word : words) usage.append(&word == words.data() ? " " : "|").append(word.first);
+    const auto parse = [words](const FlagBase& flag) { return words[flag.placeAmongChoices()].second; };
+    return value(usage, help, parse, hasDefault ? words[0].first : "");
+  }
+
+ private:
+  Option optionOf(std::string_view usage, std::string_view help, std::string_view fallback) const;
+
+  std::vector<FlagBase*>& list_;
+  Scope scope_;
+};
+
+// Parsers.
+constexpr double kAnyNumber = std::numeric_limits<double>::max();
+/// Finite, and from `low` to `high`.
+Flag<double>::Parser number(double low = -kAnyNumber, double high = kAnyNumber);
+/// Above 0 and at most `high`. `expected` says so in the flag's own terms.
+Flag<double>::Parser positiveNumber(double high, std::string expected);
+Flag<int64_t>::Parser wholeNumber(int64_t low, int64_t high);
+/// From `fewest` to `most` finite numbers with commas between.
+std::vector<double> parseNumbers(const FlagBase& flag, size_t fewest, size_t most);
+/// WxH.
+Size parseSize(const FlagBase& flag);
 
 /// Numbers with commas between, which may be NaN or infinite; nothing if any part is not a number.
 std::optional<std::vector<double>> parseNumberList(std::string_view text);
+
+/// Refuses a command line that gives both.
+void exclude(const FlagBase& first, const FlagBase& second);
+/// Refuses a command line that gives none of them, or several.
+void requireOneOf(std::initializer_list<const FlagBase*> flags);
 
 }  // namespace warpix

@@ -1,7 +1,6 @@
 #include "commands/commands.hpp"
 #include "core/error.hpp"
 #include "kernels/common/instruction_sets.hpp"
-#include "pipeline/process.hpp"
 
 namespace warpix {
 namespace {
@@ -47,18 +46,19 @@ std::string infoAsJson(const SystemInfo& info) {
                      WARPIX_VERSION, info.threads, info.instructionSet, gpus, codecs);
 }
 
-int runInfo(Invocation& call) {
-  if (!call.arguments.inputs().empty()) throw UsageError("info describes this machine and takes no inputs");
-  SystemInfo info{.threads = call.settings().threads};
-  try {
-    info.gpus = listGpus();
-  } catch (const DeviceError& error) {
-    if (call.settings().device.kind == DeviceRequest::Kind::Cuda) throw;
-    info.gpuProblem = error.what();
+struct InfoStep : Step {
+  std::string answer(const RunSettings& settings) const override {
+    if (!inputs.empty()) throw UsageError("info describes this machine and takes no inputs");
+    SystemInfo info{.threads = settings.threads};
+    try {
+      info.gpus = listGpus();
+    } catch (const DeviceError& error) {
+      if (settings.device.kind == DeviceRequest::Kind::Cuda) throw;
+      info.gpuProblem = error.what();
+    }
+    return settings.json ? infoAsJson(info) : infoAsText(info);
   }
-  writeStdout(call.settings().json ? infoAsJson(info) : infoAsText(info));
-  return kExitOk;
-}
+};
 
 }  // namespace
 
@@ -68,7 +68,7 @@ Command infoCommand() {
       .summary = "List the devices, the instruction set and the codecs",
       .usage = "[--json]",
       .examples = {"warpix info"},
-      .run = runInfo,
+      .makeStep = stepOf<InfoStep>,
   };
 }
 

@@ -1,20 +1,10 @@
 // Files that give each input a map of its own: records, or a table.
 #pragma once
 
+#include "core/map_parts.hpp"
 #include "formats/data/saved_records.hpp"
 
 namespace warpix {
-
-enum class Flip { Horizontal, Vertical, None };
-
-/// The parts of a map that are given, in the order in which they apply. Angles are in degrees.
-struct MapParts {
-  std::optional<Flip> flip;
-  std::optional<double> scale;
-  std::optional<double> shear;
-  std::optional<double> angle;
-  std::optional<Point> shift;
-};
 
 /// It has a `file`. A row of a table that cannot be used is a failed record, with the cause as its message.
 struct EachRow : SavedRecord {

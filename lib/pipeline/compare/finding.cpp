@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "commands/framework/planning.hpp"
 #include "formats/data/number_comparison.hpp"
 #include "formats/image/appended.hpp"
 #include "io/text_file.hpp"
 #include "io/zip.hpp"
 #include "pipeline/compare/image_pair.hpp"
+#include "pipeline/sink.hpp"
 #include "vision/compare/comparison.hpp"
 
 namespace warpix {

@@ -5,7 +5,7 @@
 #include "formats/data/npy.hpp"
 #include "pipeline/compare/criteria.hpp"
 #include "pipeline/compare/pairs.hpp"
-#include "pipeline/executor.hpp"
+#include "pipeline/task.hpp"
 
 namespace warpix {
 

@@ -1,214 +1,125 @@
 #include "pipeline/sinks/image_sink.hpp"
 
-#include "commands/framework/planning.hpp"
-#include "core/error.hpp"
-#include "pipeline/process.hpp"
+#include <algorithm>
 
 namespace warpix {
 namespace {
 
-std::string writableFormatNames() {
-  std::string names;
-  for (const CodecDescription& codec : describeCodecs()) {
-    if (codec.writable) names += (names.empty() ? "" : ", ") + codec.name;
-  }
-  return names;
-}
+/// About what libjpeg-turbo and the fast PNG encoder take on one core.
+constexpr double kEncodingSecondsPerByte = 2e-9;
 
-bool losesSamples(const ImageFormat& format, const WriteOptions& options) {
+bool isLossy(const ImageFormat& format, const WriteOptions& options) {
   const std::string_view name = nameOf(format);
   return name == "jpg" || name == "hdr" || (name == "webp" && options.quality);
 }
 
-/// The format and the path of each input's output.
-class ImageTargets {
- public:
-  ImageTargets(const Arguments& arguments, const ImageJob& job)
-      : destination_(arguments.optionalText("--output")) {
-    const std::optional<std::string> asked = arguments.optionalText("--format");
-    const std::string fallback =
-        destination_.isStdout() && !job.stdoutFormat.empty() ? job.stdoutFormat : job.defaultFormat;
-    extension_ = lowerCase(asked.value_or(fallback));
-    if (!extension_.empty()) format_ = &writableFormat(extension_, "-f");
-    const std::string own = destination_.isFile() ? extensionOf(destination_.path()) : "";
-    if (own.empty() || (asked && !isImageExtension(own))) return;
-    const ImageFormat& named = writableFormat(own, destination_.path());
-    if (asked && format_ != &named && !(isNetpbm(own) && isNetpbm(extension_))) {
-      throw UsageError("-f {} contradicts the extension of {}", *asked, destination_.path());
-    }
-    format_ = &named;
-  }
-
-  const Destination& destination() const { return destination_; }
-  const ImageFormat* requested() const { return format_; }
-
-  const ImageFormat& formatFor(PageReader& pages, const ImageStorage& storage) const {
-    if (format_ != nullptr) return *format_;
-    if (destination_.isStdout()) return streamFormatFor(storage.depth.value_or(pages.page().type));
-    return isWritable(pages.format()) ? pages.format() : *findImageFormat("png");
-  }
-
-  /// Known before the file is opened, so that clashes are too.
-  std::string pathForFile(const std::string& name) const {
-    if (!extension_.empty()) return destination_.pathFor(withExtension(name, extension_));
-    const ImageFormat* named = findImageFormat(extensionOf(name));
-    return destination_.pathFor(named != nullptr && !isWritable(*named) ? withExtension(name, "png") : name);
-  }
-
-  std::string pathForFrame(const std::string& name, const ImageFormat& format) const {
-    return destination_.pathFor(withExtension(name, extension_.empty() ? nameOf(format) : extension_));
-  }
-
- private:
-  static bool isNetpbm(std::string_view name) {
-    return name == "pnm" || name == "pbm" || name == "pgm" || name == "ppm" || name == "pam";
-  }
-
-  Destination destination_;
-  const ImageFormat* format_ = nullptr;
-  std::string extension_;
-};
-
-class ImageRun {
- public:
-  ImageRun(Invocation& call, const ImageJob& job)
-      : call_(call),
-        settings_(call.settings()),
-        job_(job),
-        storage_(storageOf(call.arguments)),
-        targets_(call.arguments, job),
-        inputs_(checkedInputs()),
-        plan_(inputs_, call.arguments.filesRead()) {
-    const std::vector<Input> missing = missingInputs(call, inputs_);
-    for (const Input& input : inputs_) {
-      const std::vector<std::optional<int>> copies = call.steps.copiesOf(input.name);
-      if (copies.size() > 1 && targets_.destination().isFile())
-        throw UsageError("{} holds one image; give -o a folder for the copies",
-                         targets_.destination().path());
-      for (const std::optional<int> copy : copies)
-        plan_.add(targets_.pathForFile(nameOfCopy(input.name, copy)), input.path);
-    }
-    settleOutputs(call, plan_);
-    if (job.prepare) job.prepare(inputs_);
-    inputs_.insert(inputs_.end(), missing.begin(), missing.end());
-  }
-
-  int run() {
-    return call_.runner.run(
-        std::move(inputs_), [this](Task& task) { process(task); },
-        [this](const Outcome& outcome) {
-          writeStdout(outcome.text);
-          if (settings_.json) writeStdout(outcome.record.line());
-        });
-  }
-
- private:
-  std::vector<Input> checkedInputs() const {
-    const Destination& destination = targets_.destination();
-    std::vector<Input> inputs = inputsOf(call_, isImageExtension, {destination});
-    checkImageDestination(destination, settings_);
-    return inputs;
-  }
-
-  void process(Task& task) const {
-    PageReader pages(task, call_.steps, task.open());
-    forEachCopy(task, call_.steps.copiesOf(task.input().name), [&](std::optional<int> copy) {
-      pages.startCopy(copy);
-      writeResult(task, pages, copy);
-    });
-  }
-
-  void writeResult(Task& task, PageReader& pages, std::optional<int> copy) const {
-    const Input& input = task.input();
-    const std::string name = nameOfCopy(input.name, copy);
-    const ImageFormat& format = targets_.formatFor(pages, storage_);
-    const std::string path =
-        input.isStdin() ? targets_.pathForFrame(name, format) : targets_.pathForFile(name);
-    checkFrameOutput(task, plan_, targets_.destination(), path);
-    if (settings_.read.kind == ChannelKind::Labels && losesSamples(format, storage_.write))
-      throw Error("{} would change the labels of --mask; give -f png", nameOf(format));
-    const bool skipped = skipsOutput(task, path);
-    // Pages and copies flow out one by one, so that a long clip or a deep volume is never held whole.
-    if (path.empty() && !skipped && (copy || pages.pageCount() > 1) && !seeksWhileWriting(format))
-      task.takeStdout();
-    ImageTask image(task, pages, format, path, storage_, skipped);
-    job_.process(image);
-    image.finish();
-  }
-
-  Invocation& call_;
-  const RunSettings& settings_;
-  const ImageJob& job_;
-  ImageStorage storage_;
-  ImageTargets targets_;
-  std::vector<Input> inputs_;
-  OutputPlan plan_;
-};
-
-void writeResultOfSteps(ImageTask& image) {
-  // The writer would advise --depth, which takes 1 as white and so saturates derivatives.
-  if (image.pages().page().type == SampleType::F32 && image.pages().measured() && !image.storage().depth &&
-      !holdsExactFloats(image.outputFormat())) {
-    throw Error(
-        "{} cannot hold the exact derivatives of an earlier step; give that step --range, or write tif or "
-        "npy",
-        nameOf(image.outputFormat()));
-  }
-  image.applyToPages({});
-}
-
-/// A step inside a chain converts its result as it would for a file.
-PagePlanner withConversion(PagePlanner planner, ImageStorage storage) {
-  return [planner = std::move(planner), storage = std::move(storage)](const Page& page) {
-    PagePlan plan = planner(page);
-    if (plan.measures || storage.converted(plan.output) == plan.output) return plan;
-    plan.scratchBytes += plan.output.storageBytes();
-    plan.output = storage.converted(plan.output);
-    plan.apply = [&storage, apply = std::move(plan.apply)](Stream& stream, const Image& image) {
-      return storage.converted(stream, apply(stream, image));
-    };
-    return plan;
-  };
-}
-
 }  // namespace
 
-const ImageFormat* requestedFormat(const Arguments& arguments) {
-  return ImageTargets(arguments, {}).requested();
+std::vector<Input> ImageSink::findInputs(Pipeline& pipeline, ThreadPool& /*threads*/) {
+  std::vector<Input> inputs = pipeline.source.find(isImageExtension, {targets_.destination()});
+  targets_.checkDestination(pipeline.settings);
+  return inputs;
 }
 
-const ImageFormat& streamFormatFor(SampleType type) {
-  return *findImageFormat(type == SampleType::F32 ? "npy" : "pnm");
-}
-
-void checkImageDestination(const Destination& destination, const RunSettings& settings) {
-  if (!destination.isStdout()) return;
-  if (settings.json || settings.resume)
-    throw UsageError("{} needs -o with a file or a folder", settings.json ? "--json" : "--resume");
-  if (stdoutIsTerminal() && !settings.dryRun)
-    throw UsageError("an image is never written to a terminal; give -o, or redirect stdout");
-}
-
-const ImageFormat& writableFormat(std::string_view name, std::string_view what) {
-  const ImageFormat* format = findImageFormat(name);
-  if (format == nullptr || !isWritable(*format)) {
-    throw UsageError("{}: cannot write '{}' images; the formats are {}", what, name, writableFormatNames());
+void ImageSink::planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) {
+  for (const Input& input : inputs) {
+    const std::vector<std::optional<int>> copies = pipeline.copiesOf(input.name);
+    if (copies.size() > 1 && targets_.destination().isFile())
+      throw UsageError("{} holds one image; give -o a folder for the copies", targets_.destination().path());
+    for (const std::optional<int> copy : copies)
+      plan.add(targets_.pathForFile(nameOfCopy(input.name, copy)), input.path);
   }
-  return *format;
 }
 
-Options imageOutputOptions() {
-  return inputOutputOptions("One image, or a folder with one file per input (default: stdout)") +
-         imageStorageOptions();
+std::unique_ptr<Result> ImageSink::open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) {
+  return std::make_unique<ImageFile>(*this, task, copy, inputFormat);
 }
 
-int runImageJob(Invocation& call, const ImageJob& job) { return ImageRun(call, job).run(); }
+ImageFile::ImageFile(const ImageSink& sink, Task& task, std::optional<int> copy,
+                     const ImageFormat& inputFormat)
+    : task_(task),
+      record_(task.record()),
+      isCopy_(copy.has_value()),
+      format_(sink.targets_.formatFor(inputFormat)),
+      options_(sink.write_) {
+  const std::string name = nameOfCopy(task.input().name, copy);
+  path_ = task.input().isStdin() ? sink.targets_.pathForFrame(name, inputFormat)
+                                 : sink.targets_.pathForFile(name);
+  task.checkFrameOutput(sink.targets_.destination(), path_);
+  skipped_ = task.skips(path_);
+}
 
-int runImageStep(Invocation& call, ImageStep step) {
-  if (call.runRest) step.plan = withConversion(std::move(step.plan), storageOf(call.arguments));
-  call.steps.add(std::move(step));
-  if (call.runRest) return call.runRest();
-  return runImageJob(call, {.process = writeResultOfSteps});
+std::optional<OutputLimits> ImageFile::limits() const {
+  if (format_ == nullptr) return OutputLimits();
+  const std::string_view name = nameOf(*format_);
+  return OutputLimits{name, holdsExactFloats(*format_), name == "pfm" || name == "hdr"};
+}
+
+std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
+  const ImageShape& shape = trace.page.shape;
+  if (trace.page.index == 0) {
+    begin(trace.page);
+    describe(trace);
+  }
+  if (const std::optional<Matrix3> matrix = trace.matrix()) matrices_.push_back(matrix->values);
+  if (skipped_) return std::nullopt;
+  const double encodedOnDevice =
+      encodesOnDevice(*format_, options_, shape) ? double(shape.storageBytes()) : 0;
+  // Besides the page there is its file, which may be as large.
+  return Demand{shape.storageBytes(), kEncodingSecondsPerByte * encodedOnDevice};
+}
+
+void ImageFile::begin(const Page& page) {
+  if (std::exchange(begun_, true)) return;
+  if (format_ == nullptr) format_ = &streamFormatFor(page.shape.type);
+  if (page.shape.kind == ChannelKind::Labels && isLossy(*format_, options_))
+    throw Error("{} would change the labels of --mask; give -f png", nameOf(*format_));
+  options_.pageCount = page.count;
+  // Pages and copies flow out one by one, so that a long clip or a deep volume is never held whole.
+  streams_ = path_.empty() && !skipped_ && (isCopy_ || page.count > 1) && !seeksWhileWriting(*format_);
+  if (streams_) task_.waitForStdout();
+}
+
+void ImageFile::describe(const PageTrace& trace) {
+  record_.set("output", path_);
+  record_.set("size", std::array{trace.input.width, trace.input.height});
+  record_.set("output_size", std::array{trace.page.shape.width, trace.page.shape.height});
+  if (const std::optional<Matrix3> matrix = trace.matrix()) record_.set("matrix", matrix->values);
+  if (const std::optional<Polygon> visible = trace.visible()) {
+    std::vector<std::array<double, 2>> vertices;
+    for (const Point& vertex : *visible) vertices.push_back({vertex.x, vertex.y});
+    record_.set("visible", vertices);
+  }
+  if (trace.page.count > 1) record_.set("pages", trace.page.count);
+}
+
+void ImageFile::take(Stream& stream, Image page, const Metadata& metadata) {
+  if (!metadata.palette.empty() || !encodesOnDevice(*format_, options_, page.shape()))
+    page = stream.toHost(std::move(page));
+  const ScopedTimer timer(task_.profile(), "encode and write");
+  if (!writer_) writer_.emplace(*format_, openOutput(), options_, task_.threads());
+  if (page.onHost()) return writer_->write(page, metadata);
+  writer_->writeOnDevice(stream, page, metadata);
+}
+
+ByteSink& ImageFile::openOutput() {
+  if (streams_) {
+    task_.becomeUnrepeatable();
+    return stdout_;
+  }
+  if (path_.empty()) return memory_;
+  file_ = task_.create(path_);
+  return *file_;
+}
+
+void ImageFile::finish() {
+  if (std::ranges::adjacent_find(matrices_, std::not_equal_to()) != matrices_.end())
+    record_.set("page_matrices", matrices_);
+  if (!writer_) return;
+  const ScopedTimer timer(task_.profile(), "close and rename");
+  writer_->finish();
+  if (file_) return file_->commit();
+  task_.text() = task_.text().empty() ? memory_.take() : std::move(task_.text()) + memory_.take();
 }
 
 }  // namespace warpix

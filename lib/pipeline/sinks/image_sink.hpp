@@ -1,45 +1,65 @@
-// Commands that turn each input image into an output image.
+// One image file for each result, or a stream of them on stdout.
 #pragma once
 
-#include <functional>
-
-#include "commands/command.hpp"
-#include "commands/framework/image_task.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/sinks/image_targets.hpp"
 
 namespace warpix {
 
-/// -o and --list for one image per input, and imageStorageOptions().
-Options imageOutputOptions();
+class ImageSink : public Sink {
+ public:
+  explicit ImageSink(const ImageOutput& output) : targets_(output), write_(output.write) {}
 
-struct ImageJob {
-  /// Runs on many threads at once.
-  std::function<void(ImageTask&)> process;
-  /// The format where neither -f nor -o gives one. If empty, an image keeps its own, and stdout gets PNM or
-  /// NPY.
-  std::string defaultFormat;
-  /// The format of stdout without -f, where that differs from the rule above.
-  std::string stdoutFormat;
-  /// If set, it is called once with all inputs, after the checks and before the first is processed.
-  std::function<void(const std::vector<Input>&)> prepare;
+  std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override;
+  void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) override;
+  std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;
+
+ private:
+  friend class ImageFile;
+
+  ImageTargets targets_;
+  WriteOptions write_;
 };
 
-/// For the last command of a chain. Gives the exit code.
-int runImageJob(Invocation& call, const ImageJob& job);
+/// Writes the pages of one result, and fills in its record.
+class ImageFile : public Result {
+ public:
+  ImageFile(const ImageSink& sink, Task& task, std::optional<int> copy, const ImageFormat& inputFormat);
 
-/// Adds the step to the chain and runs the rest, or writes the results if it is the last. Gives the exit
-/// code.
-int runImageStep(Invocation& call, ImageStep step);
+  std::optional<OutputLimits> limits() const override;
+  std::optional<Demand> plan(const PageTrace& trace) override;
+  void take(Stream& stream, Image page, const Metadata& metadata) override;
+  void finish() override;
 
-/// The format that -f or the extension of -o asks for, if either does.
-const ImageFormat* requestedFormat(const Arguments& arguments);
+ protected:
+  Task& task() const { return task_; }
+  Record& record() const { return record_; }
+  /// Under --resume or --dry-run, only the record is made.
+  bool skipped() const { return skipped_; }
+  /// Puts the output, the sizes and the matrix into the record.
+  void describe(const PageTrace& trace);
+  /// Settles the format from the first page that will be written, and waits for stdout if that is to be
+  /// streamed.
+  void begin(const Page& page);
 
-/// The format of stdout without -f.
-const ImageFormat& streamFormatFor(SampleType type);
+ private:
+  ByteSink& openOutput();
 
-/// Refuses stdout if it is a terminal, or if the run's flags need a file.
-void checkImageDestination(const Destination& destination, const RunSettings& settings);
+  Task& task_;
+  Record& record_;
+  bool isCopy_;
+  const ImageFormat* format_;
+  WriteOptions options_;
+  std::string path_;
+  bool skipped_ = false;
+  bool begun_ = false;
+  bool streams_ = false;
+  std::vector<std::array<double, 9>> matrices_;
 
-/// The format of this name or extension. `what` says where it came from, for the UsageError.
-const ImageFormat& writableFormat(std::string_view name, std::string_view what);
+  std::unique_ptr<AtomicFile> file_;
+  MemorySink memory_;
+  StdoutSink stdout_;
+  std::optional<ImageWriter> writer_;
+};
 
 }  // namespace warpix

@@ -1,11 +1,7 @@
-// Commands that measure each input, and give records, tables or data files.
+// Records, tables or data files that say what was measured in each input.
 #pragma once
 
-#include <functional>
-
-#include "commands/command.hpp"
-#include "commands/framework/page_reader.hpp"
-#include "commands/framework/planning.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace warpix {
 
@@ -22,58 +18,111 @@ struct ReportFormat {
   bool keepsInputExtension = false;
 };
 
-/// -o, --list, and -f with these choices, such as "json|csv|npy".
-Options reportOptions(const std::string& formats);
-/// Those and --draw, for a command that calls ReportTask::draw().
-Options drawnReportOptions(const std::string& formats);
+struct ReportOutput {
+  /// A file or a folder. Nothing for stdout.
+  std::optional<std::string> path;
+  std::optional<std::string> format;
+  /// Where pictures of the results go, if anywhere.
+  std::optional<std::string> drawings;
+};
 
-class ReportTask {
+class Report;
+class ReportSink;
+
+/// What a command measures. The functions that take a Report or a Page run on many threads at once.
+struct Analysis {
+  std::vector<ReportFormat> formats;
+  /// For a folder, when no format is given.
+  std::string folderFormat = "json";
+  std::function<Demand(const Page&)> demand;
+  /// The page is on the stream's device.
+  std::function<void(Report&, Stream&, Image page)> measure;
+
+  // The rest may be left out.
+  /// In place of the last two, for an analysis that keeps state from page to page.
+  std::function<std::unique_ptr<Report>(const ReportSink&, Task&)> begin;
+  /// Measures an input that is not to be decoded as an image, and says so.
+  std::function<bool(Report&)> measureFile;
+  ExtensionFilter reads = isImageExtension;
+  /// Turns the files that were found into the inputs, for files that hold several.
+  std::function<std::vector<Input>(const std::vector<Input>&, ThreadPool&)> split;
+  std::function<void(Executor&)> start;
+};
+
+class ReportSink final : public Sink {
  public:
-  ReportTask(Task& task, const ImageSteps& steps, std::string_view format, std::string drawingPath)
-      : task_(task), steps_(steps), format_(format), drawingPath_(std::move(drawingPath)) {}
+  ReportSink(const ReportOutput& output, Analysis analysis);
 
-  Task& task() { return task_; }
-  Record& record() { return task_.record(); }
+  const std::string& format() const { return format_.name; }
 
-  /// Whether earlier steps of a chain work on the input, which is then an image.
-  bool followsSteps() const { return !steps_.empty(); }
-  /// The input's pages, after those steps.
-  PageReader openPages() const { return openPages(task_.open()); }
-  PageReader openPages(ByteSource input) const { return {task_, steps_, std::move(input)}; }
-
-  /// The name of the output's format.
-  std::string_view format() const { return format_; }
-  /// Whether anyone will see the record's fields.
-  bool wantsRecord() const { return format_ == "json" || task_.settings().json; }
-  /// Adds to this input's output in a format other than json: rows of the table, or the whole file.
-  void write(std::string_view contents) { task_.text() += contents; }
-
-  bool wantsDrawing() const { return !drawingPath_.empty(); }
-  /// Writes the picture for --draw, from a host image.
-  void draw(const Image& picture);
+  std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override;
+  void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) override;
+  void start(Executor& executor, const std::vector<Input>& inputs) override;
+  bool takeFile(Task& task) const override;
+  std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;
+  void emit(const Outcome& outcome, const RunSettings& settings) override;
+  void finish(int exitCode) override;
 
  private:
+  friend class Report;
+
+  bool isJson() const { return format_.name == "json"; }
+  /// Whether all inputs go into one table, in a file or on stdout.
+  bool sharesTable() const { return !output_.isFolder() && (isJson() || !format_.header.empty()); }
+  /// Empty unless the input has a file of its own.
+  std::string ownPath(const Input& input) const;
+  std::string drawingPath(const Input& input) const {
+    return drawings_.pathFor(withExtension(input.name, "png"));
+  }
+  std::string headerLine() const { return format_.header.empty() ? "" : format_.header + '\n'; }
+
+  Analysis analysis_;
+  Destination output_;
+  Destination drawings_;
+  ReportFormat format_;
+  bool followsOperations_ = false;
+  std::optional<AtomicFile> table_;
+  bool started_ = false;
+  bool anySucceeded_ = false;
+};
+
+/// What is being written of one input.
+class Report : public Result {
+ public:
+  Report(const ReportSink& sink, Task& task) : sink_(sink), task_(task) {}
+
+  Task& task() const { return task_; }
+  Record& record() const { return task_.record(); }
+  const std::string& format() const { return sink_.format(); }
+  /// Whether operations work on the input first, which is then an image.
+  bool followsOperations() const { return sink_.followsOperations_; }
+  /// Whether anyone will see the record's fields.
+  bool wantsRecord() const { return sink_.isJson() || task_.settings().json; }
+  /// Adds to the output in a format other than json: rows of the table, or the whole file.
+  void write(std::string_view contents) const { task_.text() += contents; }
+
+  bool wantsDrawing() const { return !sink_.drawings_.isStdout(); }
+  /// From a host image.
+  void draw(const Image& picture) const;
+
+  std::optional<Demand> plan(const PageTrace& trace) override { return sink_.analysis_.demand(trace.page); }
+  void take(Stream& stream, Image page, const Metadata& /*metadata*/) override {
+    sink_.analysis_.measure(*this, stream, std::move(page));
+  }
+  void finish() override;
+
+ private:
+  const ReportSink& sink_;
   Task& task_;
-  const ImageSteps& steps_;
-  std::string_view format_;
-  std::string drawingPath_;
 };
 
-struct ReportJob {
-  /// Runs on many threads at once.
-  std::function<void(ReportTask&)> process;
-  std::vector<ReportFormat> formats;
-  /// For `-o dir/` without -f.
-  std::string folderFormat = "json";
-  ExtensionFilter reads = isImageExtension;
-  /// If set, it turns the files that were found into the inputs, for files that hold several.
-  std::function<std::vector<Input>(const std::vector<Input>&)> split;
-};
-
-/// The format that the command line chooses, for a command that must check it against its other flags.
-std::string reportFormatName(const Arguments& arguments, const ReportJob& job);
-
-/// Gives the exit code.
-int runReportJob(Invocation& call, const ReportJob& job);
+/// A JSON list of lists that reads like the rows of a CSV table: `fieldsOf(row)` gives numbers with commas
+/// between.
+template <class Row, class Fields>
+std::string jsonRows(const std::vector<Row>& rows, Fields fieldsOf) {
+  std::string json = "[";
+  for (const Row& row : rows) json.append(json.size() == 1 ? "[" : ",[").append(fieldsOf(row)).append("]");
+  return json + ']';
+}
 
 }  // namespace warpix

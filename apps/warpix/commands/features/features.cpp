@@ -1,11 +1,6 @@
 #include "commands/commands.hpp"
-#include "commands/common/feature_input.hpp"
-#include "commands/common/json_rows.hpp"
-#include "commands/common/region.hpp"
-#include "core/error.hpp"
+#include "commands/features/feature_flags.hpp"
 #include "formats/data/feature_file.hpp"
-#include "pipeline/sinks/report_sink.hpp"
-#include "visualize/drawing.hpp"
 
 namespace warpix {
 namespace {
@@ -14,7 +9,7 @@ std::string keypointText(const Keypoint& keypoint) {
   return fmt::format("{},{},{},{},{}", keypoint.x, keypoint.y, keypoint.size, keypoint.angle, keypoint.score);
 }
 
-void reportFeatures(ReportTask& report, const Features& features) {
+void reportFeatures(Report& report, const Features& features) {
   if (report.wantsRecord()) report.record().setJson("keypoints", jsonRows(features.keypoints, keypointText));
   MemorySink sink;
   if (report.format() == "npz") writeFeatureNpz(sink, features);
@@ -23,51 +18,57 @@ void reportFeatures(ReportTask& report, const Features& features) {
   report.write(sink.contents());
 }
 
-void processFeatures(ReportTask& report, const FeatureOptions& options, const Region& region) {
-  auto [features, found] =
-      describeInput(report, FeatureSources::Images, options, &region, [](size_t /*count*/) { return 0.0; });
-  Image image = std::move(found.value());
-  report.record().set("size", std::array{image.width(), image.height()});
-  reportFeatures(report, features);
-  if (!report.wantsDrawing()) return;
-  Drawing drawing(report.task().stream(0).toHost(std::move(image)));
-  drawing.markKeypoints(features.keypoints);
-  report.draw(std::move(drawing).finish());
-}
+struct FeaturesStep : Step {
+  Flag<FeatureMethod> method = flags.choice<FeatureMethod>(
+      "--method", "128 bytes that COLMAP takes, or 256 bits that are faster", kFeatureMethods);
+  Flag<size_t> maxCount =
+      flags.value("--max N", "Keep the N strongest; 0 keeps all", wholeNumber(0, UINT32_MAX), "4000");
+  RegionFlag region{flags};
+  ReportFlags reports{flags, "json|npz|colmap|yml"};
+  Flag<std::string> draw = drawFlag(flags);
 
-int runFeatures(Invocation& call) {
-  const FeatureOptions options = {.method = call.arguments.choice<FeatureMethod>("--method"),
-                                  .maxCount = size_t(call.arguments.integer("--max", 0, UINT32_MAX))};
-  const Region region(call);
-  const ReportJob job = {.process = [&](ReportTask& report) { processFeatures(report, options, region); },
-                         .formats = {{.name = "npz", .extension = "npz", .binary = true},
-                                     {.name = "colmap", .extension = "txt", .keepsInputExtension = true},
-                                     {.name = "yml", .extension = "yml"}},
-                         .folderFormat = "npz"};
-  if (options.method != FeatureMethod::Sift && reportFormatName(call.arguments, job) == "colmap") {
-    throw UsageError("COLMAP takes SIFT features only: leave out --method, or choose another format");
+  void build(Pipeline& pipeline) const override {
+    const FeatureOptions options{*method, *maxCount};
+    Analysis analysis{.formats = {{.name = "npz", .extension = "npz", .binary = true},
+                                  {.name = "colmap", .extension = "txt", .keepsInputExtension = true},
+                                  {.name = "yml", .extension = "yml"}},
+                      .folderFormat = "npz"};
+    // It takes no file of features, and this says why.
+    analysis.measureFile = [](Report& report) {
+      return readStoredFeatures(report.task().source(), FeatureSources::Images).has_value();
+    };
+    analysis.demand = [=](const Page& page) {
+      checkOnePage(page.count, "features");
+      return featureDemand(page.shape, options.method);
+    };
+    analysis.measure = [options, mask = region.read(pipeline.settings)](Report& report, Stream& stream,
+                                                                        Image page) {
+      const Features features =
+          findFeatures(stream, page, {options.method, options.maxCount, mask->on(stream)});
+      report.record().set("size", std::array{page.width(), page.height()});
+      reportFeatures(report, features);
+      if (!report.wantsDrawing()) return;
+      Drawing drawing(stream.toHost(std::move(page)));
+      drawing.markKeypoints(features.keypoints);
+      report.draw(std::move(drawing).finish());
+    };
+    if (reports.connect(pipeline, analysis, draw.get()) == "colmap" && options.method != FeatureMethod::Sift)
+      throw UsageError("COLMAP takes SIFT features only: leave out --method, or choose another format");
   }
-  return runReportJob(call, job);
-}
+};
 
 }  // namespace
 
 Command featuresCommand() {
-  const Options own = {
-      {"--method", "sift|orb", "128 bytes that COLMAP takes, or 256 bits that are faster", "sift"},
-      {"--max", "N", "Keep the N strongest; 0 keeps all", "4000"},
-      regionOption(),
-  };
   return {
       .name = "features",
       .summary = "Find and describe SIFT or ORB keypoints",
       .usage = "INPUT... [-o OUTPUT]",
-      .options = own + drawnReportOptions("json|npz|colmap|yml"),
       .examples = {"warpix features photos/ -o features/",
                    "warpix features --method orb --max 500 photo.jpg -o photo.npz --draw marked.png",
                    "warpix features -f colmap --ignore-orientation images/ -o keys/"},
-      .run = runFeatures,
       .chaining = Chaining::Last,
+      .makeStep = stepOf<FeaturesStep>,
   };
 }
 

@@ -1,8 +1,8 @@
+#include <cmath>
+
 #include "commands/commands.hpp"
-#include "commands/common/json_rows.hpp"
-#include "core/error.hpp"
-#include "pipeline/reference.hpp"
-#include "pipeline/sinks/report_sink.hpp"
+#include "commands/features/feature_flags.hpp"
+#include "core/text.hpp"
 
 namespace warpix {
 namespace {
@@ -20,7 +20,7 @@ std::string keypointPairText(const PointPair& pair) {
                      float(pair.to.y));
 }
 
-void reportMatches(ReportTask& report, const std::vector<Match>& matches,
+void reportMatches(Report& report, const std::vector<Match>& matches,
                    const std::optional<std::vector<PointPair>>& points) {
   if (report.wantsRecord()) {
     report.record().setJson("matches", jsonRows(matches, matchText));
@@ -34,67 +34,77 @@ void reportMatches(ReportTask& report, const std::vector<Match>& matches,
   }
 }
 
-int runMatch(Invocation& call) {
-  const Arguments& arguments = call.arguments;
-  arguments.exclude("--nearest", "--ratio");
-  const auto k = size_t(arguments.has("--nearest") ? arguments.integer("--nearest", 1, INT32_MAX) : 0);
-  const double ratio = arguments.number("--ratio");
-  if (ratio <= 0 || ratio > 1) arguments.reject("--ratio", "above 0 and at most 1");
-  const auto metric =
-      arguments.has("--metric") ? std::optional(arguments.choice<Metric>("--metric")) : std::nullopt;
+struct MatchRequest {
+  /// Without one, the descriptors' own.
+  std::optional<Metric> metric;
+  double ratio;
+  bool crossCheck;
+  /// If not 0, this many neighbours, with neither test.
+  size_t nearest;
+};
 
-  const Reference reference(call, FeatureSources::BareDescriptors);
-  const Descriptors& candidates = reference.features().descriptors;
-  if (metric == Metric::Hamming && candidates.type != SampleType::U8) {
-    throw UsageError("--metric hamming counts the bits of u8 descriptors, and the reference's are f32");
-  }
-  if (arguments.has("--draw") && !reference.features().hasKeypoints()) {
-    throw UsageError("--draw needs keypoints, and the reference holds only descriptors");
-  }
-
-  const auto process = [&](ReportTask& report) {
-    DescribedInput input = reference.describe(report);
-    const Features& features = input.features;
-    Stream& stream = report.task().stream(0);
-    const MatchOptions options = {metric.value_or(reference.defaultMetricFor(features)), ratio,
-                                  !arguments.has("--no-cross-check")};
-    const std::vector<Match> matches = k == 0 ? reference.match(stream, features, options)
-                                              : reference.nearest(stream, features, options.metric, k);
-    std::optional<std::vector<PointPair>> points;
-    if (features.hasKeypoints() && reference.features().hasKeypoints())
-      points = reference.pointsOf(features, matches);
-    if (report.wantsDrawing()) {
-      Drawing drawing = reference.drawingWith(stream, input);
-      if (points) drawing.join(*points);
-      report.draw(std::move(drawing).finish());
-    }
-    reportMatches(report, matches, points);
-  };
-  return runReportJob(call, {.process = process,
-                             .formats = {{"csv", "csv", "file,index,reference_index,distance,x1,y1,x2,y2"}},
-                             .reads = isImageOrFeatureExtension});
+void matchInput(Report& report, Stream& stream, DescribedInput& input, const Reference& reference,
+                const MatchRequest& request) {
+  const Features& features = input.features;
+  const Metric metric = request.metric.value_or(reference.defaultMetricFor(features));
+  const std::vector<Match> matches =
+      request.nearest == 0 ? reference.match(stream, features, {metric, request.ratio, request.crossCheck})
+                           : reference.nearest(stream, features, metric, request.nearest);
+  std::optional<std::vector<PointPair>> points;
+  if (features.hasKeypoints() && reference.features().hasKeypoints())
+    points = reference.pointsOf(features, matches);
+  reportMatches(report, matches, points);
+  if (!report.wantsDrawing()) return;
+  Drawing drawing = reference.drawingWith(stream, input);
+  if (points) drawing.join(*points);
+  report.draw(std::move(drawing).finish());
 }
+
+struct MatchStep : Step {
+  ReferenceFlags against{flags};
+  using enum Metric;
+  Flag<Metric> metric =
+      flags.choice<Metric>("--metric", "The distance (default: hamming for ORB, otherwise l2)",
+                           {{"l2", L2}, {"ssd", Ssd}, {"sad", Sad}, {"hamming", Hamming}}, false);
+  Flag<double> ratio = flags.value(
+      "--ratio R", "Keep a match only under this share of the second nearest's distance; 1 keeps all",
+      positiveNumber(1, "above 0 and at most 1"), "0.8");
+  Flag<bool> noCrossCheck =
+      flags.toggle("--no-cross-check", "Keep matches that are nearest in one direction only");
+  Flag<size_t> nearest = flags.value(
+      "-k --nearest N", "List the N nearest, with no ratio test or cross-check", wholeNumber(1, INT32_MAX));
+  ReportFlags reports{flags, "json|csv"};
+  Flag<std::string> draw = drawFlag(flags);
+
+  void build(Pipeline& pipeline) const override {
+    exclude(nearest, ratio);
+    const MatchRequest request{metric.get(), *ratio, !*noCrossCheck, nearest.get().value_or(0)};
+    const std::shared_ptr reference = against.read(FeatureSources::BareDescriptors, pipeline.settings);
+    if (request.metric == Metric::Hamming && reference->features().descriptors.type != SampleType::U8)
+      throw UsageError("--metric hamming counts the bits of u8 descriptors, and the reference's are f32");
+    if (draw.given() && !reference->features().hasKeypoints())
+      throw UsageError("--draw needs keypoints, and the reference holds only descriptors");
+    Analysis analysis = analysisAgainst(reference, FeatureSources::BareDescriptors, 0,
+                                        [=](Report& report, Stream& stream, DescribedInput input) {
+                                          matchInput(report, stream, input, *reference, request);
+                                        });
+    analysis.formats = {{"csv", "csv", "file,index,reference_index,distance,x1,y1,x2,y2"}};
+    reports.connect(pipeline, analysis, draw.get());
+  }
+};
 
 }  // namespace
 
 Command matchCommand() {
-  const Options own = {
-      {"--metric", "l2|ssd|sad|hamming", "The distance (default: hamming for ORB, otherwise l2)"},
-      {"--ratio", "R", "Keep a match only under this share of the second nearest's distance; 1 keeps all",
-       "0.8"},
-      {"--no-cross-check", "", "Keep matches that are nearest in one direction only"},
-      {"--nearest", "N", "List the N nearest, with no ratio test or cross-check", "", "-k"},
-  };
   return {
       .name = "match",
       .summary = "Match the descriptors of images, feature files or NPY arrays against a reference",
       .usage = "-r REFERENCE INPUT... [-o OUTPUT]",
-      .options = referenceOptions() + own + drawnReportOptions("json|csv"),
       .examples = {"warpix match -r left.png right.png -o matches.csv --draw pairs.png",
                    "warpix match -r reference.npz features/ -o matches.csv",
                    "warpix match -r database.npy queries.npy -k 5 --metric sad"},
-      .run = runMatch,
       .chaining = Chaining::Last,
+      .makeStep = stepOf<MatchStep>,
   };
 }
 

@@ -1,39 +1,35 @@
 #include "commands/commands.hpp"
-#include "commands/common/derivative_job.hpp"
+#include "commands/filters/filter_flags.hpp"
 
 namespace warpix {
 namespace {
 
-int runMagnitude(Invocation& call) {
-  call.arguments.exclude("--field", "--spacing");
-  const bool field = call.arguments.has("--field");
-  const bool volume = call.arguments.has("--volume");
-  const Spacing spacing = spacingOf(call.arguments);
-  const auto range = [&](SampleType type) {
-    return Interval{0, field ? whiteOf(type) : gradientRange({.spacing = spacing}, volume, type).high};
-  };
-  const auto apply = [&](Stream& stream, const Slice& slice, FilteredChannels,
-                         const std::optional<Picture>& picture) {
-    return field ? fieldLength(stream, *slice.page, picture)
-                 : gradientMagnitude(stream, slice, spacing, picture);
-  };
-  return runDerivativeJob(call, {.readsVectors = field, .defaultRange = range, .apply = apply});
-}
+struct MagnitudeStep : Step {
+  Flag<bool> field =
+      flags.toggle("--field", "The input's 2 or 3 channels already are a vector: give its length");
+  VolumeFlags grid{flags};
+  DerivativeFlags derivative{flags};
+
+  void build(Pipeline& pipeline) const override {
+    exclude(field, grid.distances);
+    const Derivative::Filter filter =
+        *field ? Derivative::Filter(FieldLength()) : MagnitudeOptions{grid.spacing()};
+    derivative.add(*this, pipeline, filter, {.volume = *grid.volume});
+  }
+};
 
 }  // namespace
 
 Command magnitudeCommand() {
-  const Options own = {{"--field", "", "The input's 2 or 3 channels already are a vector: give its length"}};
   return {
       .name = "magnitude",
       .summary = "Measure the length of the gradient, or of a vector field",
       .usage = "INPUT... [-o OUTPUT]",
-      .options = own + volumeOptions() + derivativeOutputOptions(),
       .examples = {"warpix magnitude photo.jpg -o edges.png",
                    "warpix magnitude --volume --spacing 0.5,0.5,2 ct.tif -o edges.tif",
                    "warpix magnitude --field flow.npy --range auto -o speed.png"},
-      .run = runMagnitude,
       .chaining = Chaining::Anywhere,
+      .makeStep = stepOf<MagnitudeStep>,
   };
 }
 

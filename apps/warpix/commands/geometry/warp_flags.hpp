@@ -1,0 +1,74 @@
+// The flags that the commands which move pixels share.
+#pragma once
+
+#include "commands/output_flags.hpp"
+#include "vision/geometry/operations.hpp"
+
+namespace warpix {
+
+struct MaskFlag {
+  Flags flags;
+  Flag<bool> mask =
+      flags.in(Scope::EveryStep)
+          .toggle("--mask", "Samples are labels: take the nearest, and keep a palette and its indices");
+
+  void applyTo(Pipeline& pipeline) const {
+    if (*mask) pipeline.settings.read.kind = ChannelKind::Labels;
+  }
+};
+
+/// 1 to 4 numbers, which may be NaN.
+std::vector<double> parseFill(const FlagBase& flag);
+
+struct BorderFlags {
+  Flags flags;
+  using enum Border;
+  Flag<Border> border = flags.choice<Border>("--border", "What lies outside the image",
+                                             {{"constant", Constant},
+                                              {"replicate", Replicate},
+                                              {"reflect", Reflect},
+                                              {"reflect101", Reflect101},
+                                              {"wrap", Wrap}});
+  Flag<std::vector<double>> fill =
+      flags.value("--fill V[,V...]", "The constant border, in the image's own units", parseFill, "0");
+
+  WarpOptions options() const { return {.sampling = {.border = *border}, .fill = *fill}; }
+};
+
+struct SamplingFlags {
+  Flags flags;
+  using enum Interpolation;
+  Flag<Interpolation> interpolation =
+      flags.choice<Interpolation>("--interp", "How to sample between pixels; cubic is Catmull-Rom",
+                                  {{"linear", Linear}, {"nearest", Nearest}, {"cubic", Cubic}});
+  Flag<bool> antialias =
+      flags.toggle("--antialias", "Average over each pixel's footprint where the image shrinks");
+  BorderFlags borders{flags};
+
+  WarpOptions options() const;
+};
+
+/// A number, or LO:HI.
+UniformRange parseRange(const FlagBase& flag);
+/// X,Y, each of them a number or LO:HI.
+std::vector<UniformRange> parseRangePair(const FlagBase& flag);
+
+/// What rotate and transform share.
+struct AugmentationFlags {
+  Flags flags;
+  Flag<uint64_t> seed =
+      flags.value("--seed N", "With an input's name and its copy, decides what is drawn from each LO:HI",
+                  wholeNumber(0, INT64_MAX), "0");
+  Flag<int> copies = flags.value("--copies N", "Write a_0.jpg, a_1.jpg, ..., each with draws of its own",
+                                 wholeNumber(1, kMaxCopies));
+  Flag<std::string> each = flags.file(
+      "--each FILE|-",
+      "Values for each input: records, or CSV with file and angle, scale, shear, shift, flip or matrix");
+  MaskFlag mask{flags};
+
+  /// `parts` are the flags behind `options.parts`, and `ownCanvas` says whether flags choose the canvas.
+  void addWarp(Pipeline& pipeline, WarpOptions options, const std::vector<const FlagBase*>& parts,
+               bool ownCanvas) const;
+};
+
+}  // namespace warpix

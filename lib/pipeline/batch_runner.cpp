@@ -1,0 +1,209 @@
+#include "pipeline/batch_runner.hpp"
+
+namespace warpix {
+
+BatchRunner::~BatchRunner() {
+  items_.clear();
+  inputs_.clear();
+  executor_.memory().release(reserved_);
+}
+
+void BatchRunner::run(std::span<const QueuedInput> inputs) {
+  for (const QueuedInput& queued : inputs) {
+    planning_ = true;
+    planInput(inputs_.emplace_back(OpenInput{Task(*this, queued)}));
+    planning_ = false;
+  }
+  flush();
+}
+
+bool BatchRunner::mayRepeat(size_t place) const {
+  return place - delivered_ >= inputs_.size() || inputs_[place - delivered_].task.repeatable();
+}
+
+void BatchRunner::planInput(OpenInput& input) {
+  Task& task = input.task;
+  task.attempt(0, [&] {
+    if (!task.input().problem.empty()) throw Error(task.input().problem);
+    if (!sink_.takeFile(task)) input.reader.emplace(task.open(), pipeline_.settings.read);
+  });
+  if (!input.reader) return;
+  const std::vector<std::optional<int>> copies = pipeline_.copiesOf(task.input().name);
+  for (size_t number = 0; number < copies.size() && !task.stopped(number); ++number) {
+    task.addResult(copies[number]);
+    task.attempt(number, [&] { planResult(input, number, copies[number], copies.size()); });
+    if (demand_.bytes >= batchBytes_) flush();
+  }
+}
+
+void BatchRunner::planResult(OpenInput& input, size_t number, std::optional<int> copy, size_t copies) {
+  Task& task = input.task;
+  const std::shared_ptr<Result> result = sink_.open(task, copy, input.reader.value().format());
+  const int count = input.reader.value().pageCount();
+  const bool sharesOriginal = copy && count == 1;
+  for (bool anotherPass = true; std::exchange(anotherPass, false);) {
+    if (input.consumed && !sharesOriginal) {
+      input.reader.emplace(task.open(), pipeline_.settings.read);
+      input.consumed = false;
+    }
+    for (int index = 0, decoded = 0; index < count && !task.stopped(number); ++index) {
+      const bool decodes = !(sharesOriginal && input.consumed);
+      if (decodes && index == decoded) input.shape = input.reader.value().shape();
+      PageTrace trace;
+      std::vector<Plan> plans =
+          pipeline_.plan({input.shape, task.input().name, copy, index, count, 0, result->limits()}, trace);
+      const std::optional<Demand> demand = result->plan(trace);
+      if (task.record().status() == Status::NoModel) return;
+      if (!demand) continue;
+      add({&input, number, result, std::move(plans), decodes, sharesOriginal}, *demand, count * copies);
+      input.consumed = true;
+      ++decoded;
+      anotherPass = demand->anotherPass;
+      // The next page's header follows this page's pixels.
+      if (count > 1 || anotherPass) flush();
+    }
+  }
+  if (!items_.empty() && items_.back().result == result) {
+    items_.back().endsResult = true;
+  } else if (!task.stopped(number)) {
+    result->finish();
+  }
+}
+
+void BatchRunner::add(Item item, const Demand& demand, size_t pagesOfInput) {
+  // The decoded page is held twice at worst: as pixels, and as its file or before it is turned upright.
+  uint64_t pageBytes = item.input->shape.storageBytes();
+  uint64_t peak = 2 * pageBytes;
+  uint64_t original = 0;
+  double seconds = demand.cpuSeconds;
+  for (size_t place = 0; place < item.plans.size(); ++place) {
+    const Plan& plan = item.plans[place];
+    if (item.sharesOriginal && place == pipeline_.copying()) original = pageBytes;
+    if (plan.changesPixels) peak = std::max(peak, pageBytes + plan.shape.storageBytes() + plan.scratchBytes);
+    pageBytes = plan.shape.storageBytes();
+    seconds += plan.cpuSeconds;
+  }
+  if (items_.empty()) {
+    OpenInput& input = *item.input;
+    demand_.cpuSeconds = seconds * double(pagesOfInput);
+    if (item.decodes)
+      demand_.cpuSeconds += executor_.jpegs().secondsSaved(input.reader.value(), input.task.inputsLeft());
+  }
+  demand_.bytes += peak + original + demand.bytes;
+  demand_.inOrder = demand.inOrder;
+  items_.push_back(std::move(item));
+}
+
+void BatchRunner::flush() {
+  if (!items_.empty()) {
+    const Demand demand = std::exchange(demand_, {});
+    totalBytes_ += demand.bytes;
+    if (demand.bytes > reserved_) reserve(demand.bytes, demand.inOrder);
+    cpuOnly_ = cpuOnly_ || demand.inOrder;
+    stream(demand.cpuSeconds, items_.front().input->task.inputsLeft());
+
+    runStage([](const Item& item) { return item.decodes; }, [&](Items items) { decode(items); });
+    for (size_t place = 0; place < pipeline_.operations.size(); ++place) runOperation(place);
+    if (demand.inOrder) waitForTurn();
+    for (Item& item : items_) {
+      item.input->task.attempt(item.number, [&] {
+        item.result->take(*stream_, std::move(item.image.value()), item.input->reader.value().metadata());
+        if (item.endsResult) item.result->finish();
+      });
+      item.result.reset();
+    }
+    items_.clear();
+  }
+  deliverComplete();
+}
+
+/// If a stage fails for several items, it is run again for each, so that the failure stays with its own
+/// input.
+void BatchRunner::runStage(const std::function<bool(const Item&)>& takesPart,
+                           const std::function<void(Items)>& stage) {
+  std::vector<Item*> items;
+  for (Item& item : items_) {
+    if (!item.stopped() && takesPart(item)) items.push_back(&item);
+  }
+  try {
+    if (items.size() > 1) return stage(items);
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const std::exception&) {
+    // It comes again below, with its item.
+  }
+  for (Item* const& item : items) item->input->task.attempt(item->number, [&] { stage({&item, 1}); });
+}
+
+void BatchRunner::decode(Items items) {
+  for (Item* item : items) {
+    Task& task = item->input->task;
+    task.attempt(item->number, [&] {
+      ImageReader& reader = item->input->reader.value();
+      if (stream_->onGpu()) item->image = executor_.jpegs().decode(reader, *stream_, task.inputsLeft());
+      if (!item->image) {
+        const ScopedTimer timer(executor_.profile(), "read and decode");
+        item->image = reader.read();
+      }
+      item->image = stream_->toDevice(std::move(*item->image));
+      item->image->setKind(item->input->shape.kind);
+    });
+  }
+}
+
+void BatchRunner::runOperation(size_t place) {
+  const Operation& operation = *pipeline_.operations[place].operation;
+  const auto fromOriginal = [&](const Item& item) { return item.sharesOriginal && operation.makesCopies(); };
+  for (Item& item : items_) {
+    if (fromOriginal(item) && item.image) item.input->original = std::exchange(item.image, {});
+  }
+  runStage(
+      [&](const Item& item) { return fromOriginal(item) || (item.image && item.plans[place].changesPixels); },
+      [&](Items items) {
+        std::vector<BatchItem> batch;
+        for (const Item* item : items)
+          batch.push_back(
+              {&(fromOriginal(*item) ? item->input->original : item->image).value(), &item->plans[place]});
+        std::vector<Image> results = operation.run(*stream_, batch);
+        for (size_t i = 0; i < items.size(); ++i) items[i]->image = std::move(results[i]);
+      });
+}
+
+void BatchRunner::deliverComplete() {
+  for (; inputs_.size() > (planning_ ? 1U : 0U); ++delivered_) {
+    const size_t index = inputs_.front().task.index();
+    Outcome outcome = inputs_.front().task.finish();
+    inputs_.pop_front();
+    // Emitting may block on a slow reader, so the memory goes back first.
+    if (inputs_.empty()) executor_.memory().release(std::exchange(reserved_, 0));
+    outcomes_.deliver(index, std::move(outcome));
+  }
+}
+
+void BatchRunner::reserve(uint64_t bytes, bool inOrder) {
+  const size_t index = inputs_.front().task.index();
+  executor_.memory().release(std::exchange(reserved_, 0));
+  // Later inputs hold their memory while they wait for their turn, so the next in line cannot wait for them.
+  executor_.memory().acquire(bytes, index, [&] { return inOrder && outcomes_.isNext(index); });
+  reserved_ = bytes;
+}
+
+Stream& BatchRunner::stream(double cpuSeconds, double repeats) {
+  if (!stream_)
+    stream_ = cpuOnly_ ? executor_.streams().lease(false) : executor_.devices().lease(cpuSeconds, repeats);
+  return *stream_;
+}
+
+void BatchRunner::waitForStdout() {
+  if (outcomes_.isNext(inputs_.back().task.index()) && !outcomes_.aborted()) return;
+  flush();
+  executor_.memory().release(std::exchange(reserved_, 0));
+  waitForTurn();
+}
+
+void BatchRunner::waitForTurn() {
+  executor_.threads().helpUntil([&] { return outcomes_.isNext(inputs_.front().task.index()); });
+  if (outcomes_.aborted()) throw Error("the run has stopped");
+}
+
+}  // namespace warpix

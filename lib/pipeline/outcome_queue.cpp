@@ -1,0 +1,61 @@
+#include "pipeline/outcome_queue.hpp"
+
+#include "pipeline/tuning.hpp"
+
+namespace warpix {
+
+void OutcomeQueue::deliver(size_t index, Outcome outcome) noexcept try {
+  const auto weightOf = [](const Outcome& waiting) { return waiting.text.size() + kOutcomeOverheadBytes; };
+  if (reports_ && settings_.failFast && outcome.record.status() == Status::Error) stopped_ = true;
+  std::unique_lock lock(queueing_);
+  waitingBytes_ += weightOf(outcome);
+  waiting_.emplace(index, std::move(outcome));
+  const size_t before = emitted_;
+  while (auto next = waiting_.extract(emitted_)) {
+    lock.unlock();
+    emit(next.mapped());
+    waitingBytes_ -= weightOf(next.mapped());
+    lock.lock();
+    ++emitted_;
+  }
+  const bool changed = emitted_ != before || stopped_;
+  lock.unlock();
+  if (changed) threads_.wake();
+} catch (...) {
+  abort();
+}
+
+void OutcomeQueue::emit(const Outcome& outcome) {
+  const std::lock_guard lock(printing_);
+  const Status status = outcome.record.status();
+  const bool problem = reports_ && (status == Status::Error || status == Status::NoModel);
+  if (problem || stdoutIsTerminal_) progress_.hideBar();
+  if (problem) {
+    const Input& input = outcome.input;
+    printProblem(fmt::format("{}: {}", input.isStdin() ? input.name : input.path, outcome.record.message()));
+  }
+  sink_.emit(outcome, settings_);
+  progress_.count(status);
+  if (reports_ && settings_.failFast && progress_.exitCode() != kExitOk) stopped_ = true;
+}
+
+void OutcomeQueue::tell(std::string_view message) {
+  const std::lock_guard lock(printing_);
+  progress_.hideBar();
+  printProblem(message);
+}
+
+void OutcomeQueue::abort() noexcept {
+  if (!aborted_.exchange(true)) failure_ = std::current_exception();
+  stopped_ = true;
+  threads_.wake();
+}
+
+bool OutcomeQueue::full() const { return waitingBytes_ >= kMaxWaitingBytes; }
+
+Progress& OutcomeQueue::finish() {
+  if (failure_) std::rethrow_exception(failure_);
+  return progress_;
+}
+
+}  // namespace warpix

@@ -1,0 +1,24 @@
+// Where a page has been, for its record.
+#pragma once
+
+#include "vision/geometry/polygon.hpp"
+#include "vision/operation.hpp"
+
+namespace warpix {
+
+struct PageTrace {
+  /// As decoded.
+  Size input;
+  /// As the operations so far leave it.
+  Page page;
+  /// Of those that have a matrix, in order.
+  std::vector<Canvas> moves;
+
+  void add(const Plan& plan);
+  /// From the input to the page: the product of the moves, if there are any.
+  std::optional<Matrix3> matrix() const;
+  /// The part of the page that shows the input, if earlier moves cut off some that matrix() puts there.
+  std::optional<Polygon> visible() const;
+};
+
+}  // namespace warpix

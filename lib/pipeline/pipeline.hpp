@@ -1,0 +1,58 @@
+// A run as a value: where the images come from, what is done to them, and where the results go.
+#pragma once
+
+#include <memory>
+
+#include "pipeline/each_records.hpp"
+#include "pipeline/sink.hpp"
+
+namespace warpix {
+
+struct Source {
+  /// Files, folders and "-". With none and no list, it is stdin.
+  std::vector<std::string> paths;
+  /// A file of further paths, or "-".
+  std::optional<std::string> list;
+  /// The files that flags name, which no output may replace.
+  std::vector<std::string> otherFiles;
+
+  /// The files that `reads` takes, outside the run's own output folders. No input at all is a UsageError.
+  std::vector<Input> find(const ExtensionFilter& reads, const std::vector<Destination>& outputs) const;
+};
+
+struct Pipeline {
+  struct Stage {
+    std::unique_ptr<const Operation> operation;
+    /// How many steps of the chain came before the one that it belongs to.
+    int step;
+    /// The table of --each that the operation looks its inputs up in, if any.
+    EachRecords* table;
+  };
+
+  RunSettings settings;
+  Source source;
+  std::vector<Stage> operations;
+  std::unique_ptr<Sink> sink;
+  /// The steps of the chain that have been added in full.
+  int steps = 0;
+
+  /// A second operation that makes copies is a UsageError.
+  void add(std::unique_ptr<const Operation> operation, EachRecords* table = nullptr);
+
+  /// The place of the operation that makes copies.
+  std::optional<size_t> copying() const;
+  /// One entry for each result of an input.
+  std::vector<std::optional<int>> copiesOf(const std::string& name) const;
+
+  /// Shows the inputs to the tables. Gives a failing input for each file that a table has and the run lacks,
+  /// unless the run is for one named file, or for frames, whose names are not known yet.
+  std::vector<Input> joinTables(const std::vector<Input>& inputs) const;
+
+  /// The plan of each operation for a page, and in `trace`, what the sink will get.
+  std::vector<Plan> plan(const Page& decoded, PageTrace& trace) const;
+};
+
+/// The copies, or without any, one result that is no copy.
+std::vector<std::optional<int>> orOnePlainResult(const std::vector<int>& copies);
+
+}  // namespace warpix

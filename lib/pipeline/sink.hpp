@@ -1,0 +1,76 @@
+// The end of a pipeline. The executor calls it; it never reads pages, starts threads or chooses a device
+// itself.
+#pragma once
+
+#include "pipeline/outputs.hpp"
+#include "pipeline/page_trace.hpp"
+#include "pipeline/process.hpp"
+#include "pipeline/task.hpp"
+
+namespace warpix {
+
+class Executor;
+struct Pipeline;
+
+/// What a sink needs in order to take a page.
+struct Demand {
+  /// Memory besides the page.
+  uint64_t bytes = 0;
+  /// An estimate of the work that a GPU would spare one core.
+  double cpuSeconds = 0;
+  /// After the last page, the input is read again from its first.
+  bool anotherPass = false;
+  /// The page is taken on the host, after all earlier inputs have ended.
+  bool inOrder = false;
+};
+
+/// What a sink makes of one input, or of one copy of it. One thread uses it at a time: plan() and take() for
+/// each page in turn, and then finish(). An exception ends the input. So does the status NoModel, but
+/// finish() may still follow it.
+class Result {
+ public:
+  virtual ~Result() = default;
+
+  /// Set if the pages go to an image file as they are.
+  virtual std::optional<OutputLimits> limits() const { return std::nullopt; }
+  /// Nothing if the pixels are not needed. Later pages are then taken to have the same shape.
+  virtual std::optional<Demand> plan(const PageTrace& trace) = 0;
+  /// The page is on the stream's device.
+  virtual void take(Stream& stream, Image page, const Metadata& metadata) = 0;
+  virtual void finish() = 0;
+};
+
+/// What a pass over the inputs delivers to. takeFile() and open() run on many threads at once.
+class Consumer {
+ public:
+  virtual ~Consumer() = default;
+
+  /// Deals with an input that is not to be decoded as an image, and says so.
+  virtual bool takeFile(Task& /*task*/) const { return false; }
+  /// For each result of the other inputs. The task's record is the new result's.
+  virtual std::unique_ptr<Result> open(Task& /*task*/, std::optional<int> /*copy*/,
+                                       const ImageFormat& /*inputFormat*/) {
+    throw std::logic_error("this sink takes no pages");
+  }
+
+  /// For each input, in their order. By default it prints the text, and under --json the record.
+  virtual void emit(const Outcome& outcome, const RunSettings& settings) {
+    writeStdout(outcome.text);
+    if (settings.json) writeStdout(outcome.record.line());
+  }
+};
+
+/// The methods are in the order of their calls, with those of a Consumer after start().
+class Sink : public Consumer {
+ public:
+  virtual std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) = 0;
+  /// Adds every path that will be written, so that a clash is refused before anything runs.
+  virtual void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) = 0;
+  /// For work that all inputs depend on.
+  virtual void start(Executor& /*executor*/, const std::vector<Input>& /*inputs*/) {}
+  virtual void finish(int /*exitCode*/) {}
+};
+
+inline bool isImageExtension(std::string_view extension) { return findImageFormat(extension) != nullptr; }
+
+}  // namespace warpix

@@ -1,0 +1,158 @@
+#include "pipeline/executor.hpp"
+#include "pipeline/frame_store.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/sinks/image_targets.hpp"
+#include "pipeline/sinks/sinks.hpp"
+#include "vision/filters/operations.hpp"
+#include "vision/filters/stacking.hpp"
+
+namespace warpix {
+namespace {
+
+/// Of --memory, a quarter is for the inputs that wait, half for the frames of a median, and a quarter for
+/// finding it.
+class StackSink final : public Sink {
+ public:
+  StackSink(StackOperation operation, const ImageOutput& output, Conversion conversion)
+      : operation_(operation), targets_(output), write_(output.write), conversion_(std::move(conversion)) {}
+
+  std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& /*threads*/) override {
+    settings_ = pipeline.settings;
+    targets_.checkDestination(settings_);
+    return pipeline.source.find(isImageExtension, {});
+  }
+
+  void planOutputs(const Pipeline& /*pipeline*/, const std::vector<Input>& /*inputs*/,
+                   OutputPlan& plan) override {
+    plan.add(path(), "the stack");
+  }
+
+  void start(Executor& executor, const std::vector<Input>& /*inputs*/) override {
+    if (settings_.dryRun) return;
+    // Sending a frame to the GPU costs as much as folding it, so `auto` stays on the CPU.
+    stream_ = executor.devices().lease(0);
+    running_.emplace(*stream_, operation_);
+    store_.emplace(settings_.memoryBytes / 2);
+  }
+
+  std::unique_ptr<Result> open(Task& task, std::optional<int> /*copy*/,
+                               const ImageFormat& /*inputFormat*/) override {
+    return std::make_unique<Frames>(*this, task);
+  }
+
+  void emit(const Outcome& outcome, const RunSettings& settings) override {
+    settings.json ? records_.push_back(outcome.record) : writeStdout(outcome.text);
+  }
+
+  void finish(int exitCode) override {
+    if (shape_ && (partial_ != 0 || (settings_.failFast && exitCode != kExitOk))) {
+      constexpr const char* kCause = "the stack is incomplete, and was not written";
+      printProblem(kCause);
+      for (Record& record : records_) {
+        if (record.status() == Status::Ok) record.setStatus(Status::Error, kCause);
+      }
+    } else if (shape_) {
+      write(*shape_);
+    }
+    for (const Record& record : records_) writeStdout(record.line());
+  }
+
+ private:
+  /// The pages of one input.
+  class Frames final : public Result {
+   public:
+    Frames(StackSink& stack, Task& task) : stack_(stack), task_(task), skipped_(task.settings().dryRun) {}
+
+    std::optional<Demand> plan(const PageTrace& trace) override {
+      const Page& page = trace.page;
+      if (page.index == 0) {
+        Record& record = task_.record();
+        record.set("output", stack_.path());
+        record.set("size", std::array{page.shape.width, page.shape.height});
+        record.set("output_size", std::array{page.shape.width, page.shape.height});
+        if (page.count > 1) record.set("pages", page.count);
+        if (skipped_) {
+          record.setStatus(Status::Skipped);
+          task_.announce(stack_.path());
+        }
+      }
+      if (skipped_) return std::nullopt;
+      // The executor counts two pages. Counting eight keeps those that wait to a quarter of the budget.
+      return Demand{.bytes = 6 * page.shape.storageBytes(), .inOrder = true};
+    }
+
+    void take(Stream& /*stream*/, Image page, const Metadata& metadata) override {
+      if (!stack_.shape_) {
+        stack_.shape_ = page.shape();
+        stack_.firstName_ = task_.input().name;
+        stack_.metadata_ = metadata;
+      }
+      if (page.shape() != *stack_.shape_) {
+        throw Error("{} is {}, but the first frame, {}, is {}",
+                    taken_ == 0 ? "it" : fmt::format("page {}", taken_ + 1), describe(page.shape()),
+                    stack_.firstName_, describe(*stack_.shape_));
+      }
+      task_.becomeUnrepeatable();
+      if (taken_++ == 0) ++stack_.partial_;
+      if (stack_.operation_ == StackOperation::Median) return stack_.store_.value().add(std::move(page));
+      stack_.running_.value().add(stack_.stream_->toDevice(std::move(page)));
+    }
+
+    void finish() override {
+      if (taken_ != 0) --stack_.partial_;
+    }
+
+   private:
+    StackSink& stack_;
+    Task& task_;
+    bool skipped_;
+    int taken_ = 0;
+  };
+
+  /// Empty for stdout.
+  const std::string& path() const { return targets_.destination().path(); }
+  void write(const ImageShape& frame) {
+    Stream& stream = *stream_;
+    // The background is in the units of the frames.
+    const SampleType meanType =
+        conversion_.background.empty() ? conversion_.depth.value_or(frame.type) : frame.type;
+    FrameStore& store = store_.value();
+    Image image = operation_ != StackOperation::Median
+                      ? running_.value().finish(meanType)
+                      : stream.toDevice(medianOfFrames(stream, frame, store.size(), settings_.memoryBytes / 4,
+                                                       std::bind_front(&FrameStore::read, &store)));
+    image = stream.toHost(Convert(conversion_).converted(stream, std::move(image)));
+    const ImageFormat& plain = streamFormatFor(image.type());
+    const ImageFormat* format = targets_.formatFor(plain);
+    const std::string bytes =
+        encodeImage(image, format != nullptr ? *format : plain, stream.threads(), write_, metadata_);
+    path().empty() ? writeStdout(bytes) : writeFileAtomically(path(), bytes);
+  }
+
+  StackOperation operation_;
+  ImageTargets targets_;
+  WriteOptions write_;
+  Conversion conversion_;
+  RunSettings settings_;
+
+  StreamPool::Lease stream_;
+  std::optional<RunningStack> running_;
+  std::optional<FrameStore> store_;
+  /// Of the first frame.
+  std::optional<ImageShape> shape_;
+  std::string firstName_;
+  Metadata metadata_;
+  /// The inputs of which only a part is in the stack.
+  int partial_ = 0;
+  /// They name the output, so they wait until it exists.
+  std::vector<Record> records_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> stackSink(StackOperation operation, const ImageOutput& output,
+                                const Conversion& conversion) {
+  return std::make_unique<StackSink>(operation, output, conversion);
+}
+
+}  // namespace warpix

@@ -1,0 +1,97 @@
+// One input while it is being processed, as a sink sees it.
+#pragma once
+
+#include <deque>
+
+#include "formats/data/record.hpp"
+#include "io/atomic_file.hpp"
+#include "pipeline/input_queue.hpp"
+#include "pipeline/outputs.hpp"
+#include "pipeline/settings.hpp"
+
+namespace warpix {
+
+/// What is left of an input once it has been processed.
+struct Outcome {
+  Input input;
+  /// Of its last result.
+  Record record;
+  /// For stdout, or for the table that all inputs share. Dropped if the input fails.
+  std::string text;
+};
+
+class BatchRunner;
+
+class Task {
+ public:
+  Task(BatchRunner& batch, const QueuedInput& queued) : batch_(batch), queued_(queued) {
+    records_.emplace_back(input().name);
+  }
+
+  const Input& input() const { return queued_.input; }
+  /// The input's place in the run, from 0.
+  size_t index() const { return queued_.index; }
+  const RunSettings& settings() const;
+  ThreadPool& threads() const;
+  /// Null without --profile.
+  Profile* profile() const;
+
+  /// The input's bytes from their start. What was only peeked at through source() is not opened again.
+  ByteSource open();
+  ByteSource& source();
+
+  // For Sink::takeFile(). Pages get both through their Demand.
+  /// Waits until --memory has room for these bytes, in place of any that were reserved before.
+  void reserve(uint64_t bytes);
+  /// The first call chooses the device, from an estimate of the work that a GPU would spare one core.
+  Stream& stream(double cpuSeconds);
+
+  /// Waits until all earlier inputs have been printed, so that this one can write to stdout as it goes.
+  void waitForStdout();
+  /// An output. If it is a pipe or a device, the task becomes unrepeatable.
+  std::unique_ptr<AtomicFile> create(const std::string& path);
+  /// Call it before anything that a second attempt would do twice. A GPU failure then fails the input.
+  void becomeUnrepeatable() { repeatable_ = false; }
+  bool repeatable() const { return repeatable_; }
+
+  /// The outputs of stdin's frames are not known in advance, so each is checked in its turn.
+  void checkFrameOutput(const Destination& destination, const std::string& path) const;
+  /// Whether --resume or --dry-run leaves this output alone. If so, the record says "skipped".
+  bool skips(const std::string& output);
+  /// Under --dry-run without --json, prints where the input would go.
+  void announce(const std::string& output);
+
+  /// Of the latest result.
+  Record& record() { return records_.back(); }
+  std::string& text() { return text_; }
+
+  /// Begins the record of the next result, and gives that result's number.
+  size_t addResult(std::optional<int> copy);
+  /// Whether this result or an earlier one has failed or has no model.
+  bool stopped(size_t result) const { return result >= firstStopped_; }
+  /// Runs a stage of a result that has not stopped. Any exception but a DeviceError becomes its failure.
+  void attempt(size_t result, const std::function<void()>& stage);
+
+  /// The work that is left in the run, in inputs as large as this one.
+  double inputsLeft() const;
+  /// Under --json, the records of all results but the last are added to the text.
+  Outcome finish();
+
+ private:
+  void fail(size_t result, const std::string& cause);
+
+  BatchRunner& batch_;
+  const QueuedInput& queued_;
+  std::optional<ByteSource> peeked_;
+  uint64_t fileBytes_ = 0;
+  bool repeatable_ = true;
+  std::deque<Record> records_;
+  std::vector<std::optional<int>> copies_;
+  size_t firstStopped_ = SIZE_MAX;
+  std::string text_;
+};
+
+/// The cause to report for an exception.
+std::string causeOf(const std::exception& error);
+
+}  // namespace warpix

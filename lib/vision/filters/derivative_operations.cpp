@@ -1,0 +1,72 @@
+#include "vision/filters/derivative_operations.hpp"
+
+namespace warpix {
+
+Plan Derivative::plan(const Page& page) const {
+  const OutputLimits limits = page.output.value_or(OutputLimits());
+  const bool exact = limits.holdsExactFloats && !options_.range &&
+                     options_.depth.value_or(SampleType::F32) == SampleType::F32;
+  const SampleType type =
+      options_.depth.value_or(exact || limits.holdsOnlyFloats ? SampleType::F32 : SampleType::U8);
+  Parameters parameters{FilteredChannels::Luma};
+  if (!exact) parameters.picture = {options_.range.value_or(defaultRange(page.shape.type)), type};
+  // In a picture, the derivative of alpha would pass for alpha and hide the rest.
+  if (options_.perChannel) parameters.channels = exact ? FilteredChannels::All : FilteredChannels::Colours;
+
+  const int filtered = filteredCount(page.shape, parameters.channels);
+  if (parameters.channels != FilteredChannels::All && !std::holds_alternative<FieldLength>(filter_))
+    refuseVectors(page);
+  if (components() > 1 && filtered > 1 && !page.output)
+    throw Error("a vector for each channel is no image, so no step can follow it");
+
+  const ImageShape shape{page.shape.width,     page.shape.height,    filtered * components(), type,
+                         ChannelKind::Numbers, uint8_t(components())};
+  const size_t samples = shape.pixels() * shape.channels;
+  // Luma, and the floats behind an automatic range.
+  const uint64_t scratch =
+      page.shape.storageBytes() + (options_.range && !*options_.range ? samples * sizeof(float) : 0);
+  return {.shape = shape,
+          .scratchBytes = scratch,
+          .cpuSeconds = 1e-9 * double(samples),
+          .parameters = parameters};
+}
+
+std::vector<Image> Derivative::run(Stream& stream, Batch batch) const {
+  return mapBatch(batch, [&](const Image& image, const Plan& plan) {
+    return differentiate(stream, {&image}, std::any_cast<const Parameters&>(plan.parameters));
+  });
+}
+
+Image Derivative::differentiate(Stream& stream, const Slice& slice, const Parameters& parameters) const {
+  const auto& [channels, picture] = parameters;
+  Image result;
+  if (const auto* taps = std::get_if<SobelOptions>(&filter_)) {
+    result = sobel(stream, *slice.page, {taps->component, taps->filter, taps->border, channels}, picture);
+  } else if (const auto* slope = std::get_if<GradientOptions>(&filter_)) {
+    result = gradient(stream, slice, {slope->component, slope->spacing, channels}, picture);
+  } else if (const auto* length = std::get_if<MagnitudeOptions>(&filter_)) {
+    result = gradientMagnitude(stream, slice, length->spacing, picture);
+  } else {
+    result = fieldLength(stream, *slice.page, picture);
+  }
+  result.setKind(ChannelKind::Numbers, components());
+  return result;
+}
+
+int Derivative::components() const {
+  if (const auto* taps = std::get_if<SobelOptions>(&filter_))
+    return taps->component == SobelComponent::XY ? 2 : 1;
+  const auto* slope = std::get_if<GradientOptions>(&filter_);
+  return slope == nullptr || slope->component != GradientComponent::All ? 1 : options_.volume ? 3 : 2;
+}
+
+Interval Derivative::defaultRange(SampleType type) const {
+  if (const auto* taps = std::get_if<SobelOptions>(&filter_)) return sobelRange(*taps, type);
+  if (const auto* slope = std::get_if<GradientOptions>(&filter_))
+    return gradientRange(*slope, options_.volume, type);
+  const auto* length = std::get_if<MagnitudeOptions>(&filter_);
+  return {0, length != nullptr ? gradientRange({.spacing = length->spacing}, options_.volume, type).high
+                               : whiteOf(type)};
+}
+
+}  // namespace warpix

@@ -1,0 +1,81 @@
+// Warping and resizing as operations. Both take the nearest sample of labels, whatever their options say.
+#pragma once
+
+#include "vision/geometry/polygon.hpp"
+#include "vision/geometry/random_affine.hpp"
+#include "vision/geometry/resize.hpp"
+#include "vision/geometry/warp.hpp"
+#include "vision/operation.hpp"
+
+namespace warpix {
+
+/// A canvas that loses nothing, has the input's size, or shows no border.
+enum class CanvasRule { Fit, Same, Inner };
+
+struct WarpOptions {
+  Sampling sampling;
+  /// If not empty, it gives each page the sampling's fill, by channelValues().
+  std::vector<double> fill;
+  /// The map from input to output. Without one, `parts` gives a map about the centre.
+  std::optional<Matrix3> matrix;
+  RandomAffine parts;
+  bool invert = false;
+  CanvasRule canvas = CanvasRule::Same;
+  /// In place of the input's size, under CanvasRule::Same.
+  std::optional<Size> size;
+  /// If not 0, this many results, each with draws of its own.
+  int copies = 0;
+  uint64_t maxPixels = UINT64_MAX;
+};
+
+class Warp : public Operation {
+ public:
+  explicit Warp(WarpOptions options) : options_(std::move(options)) {}
+
+  Plan plan(const Page& page) const override;
+  std::vector<Image> run(Stream& stream, Batch batch) const override;
+  bool makesCopies() const override { return options_.copies != 0; }
+  std::vector<int> copiesOf(const std::string& name) const override;
+
+  /// The plan for a canvas that the caller chose. A constant border also covers all outside `visible`.
+  Plan planOnto(const Page& page, const Canvas& canvas, std::optional<Polygon> visible = {}) const;
+
+  /// How many pixels further than linear ones the interpolation's taps reach under this map.
+  int marginFor(const Matrix3& matrix) const;
+
+ protected:
+  const WarpOptions& options() const { return options_; }
+  Canvas canvasFor(const Matrix3& matrix, Size input) const;
+  /// For a map whose origin is the centre on both sides. It is inverted here, if the options say so.
+  Plan planAboutCentre(const Page& page, const Matrix3& matrix) const;
+
+ private:
+  Matrix3 directed(const Matrix3& matrix) const;
+
+  WarpOptions options_;
+};
+
+struct ResizeOptions {
+  /// A side of 0 follows the other in proportion, or if that is 0 too, the scale.
+  Size size;
+  double scale = 1;
+  ResizeFilter filter = ResizeFilter::Linear;
+  uint64_t maxPixels = UINT64_MAX;
+};
+
+class Resize final : public Operation {
+ public:
+  explicit Resize(const ResizeOptions& options) : options_(options) {}
+
+  Plan plan(const Page& page) const override;
+  std::vector<Image> run(Stream& stream, Batch batch) const override;
+
+ private:
+  ResizeFilter filterFor(const ImageShape& shape) const {
+    return shape.kind == ChannelKind::Labels ? ResizeFilter::Nearest : options_.filter;
+  }
+
+  ResizeOptions options_;
+};
+
+}  // namespace warpix

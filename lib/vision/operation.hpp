@@ -1,0 +1,101 @@
+// A step that turns images into images. It is planned from shapes alone, and then run on batches.
+#pragma once
+
+#include <any>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/matrix3.hpp"
+#include "device/stream.hpp"
+
+namespace warpix {
+
+/// What the file of a result can hold.
+struct OutputLimits {
+  std::string_view format;
+  bool holdsExactFloats = true;
+  bool holdsOnlyFloats = false;
+};
+
+/// All that is known of an image before it is decoded.
+struct Page {
+  ImageShape shape;
+  /// Of its input, or of the copy that an earlier operation makes.
+  std::string name;
+  /// The copy that this operation is to make, if it makes any.
+  std::optional<int> copy;
+  /// From 0, among `count` in its file.
+  int index = 0;
+  int count = 1;
+  /// For messages: how many steps of a chain it has been through.
+  int steps = 0;
+  /// Set if the operation's result goes straight to a file.
+  std::optional<OutputLimits> output;
+
+  Size size() const { return {shape.width, shape.height}; }
+};
+
+/// What an operation will do to one page.
+struct Plan {
+  ImageShape shape;
+  /// From the page to the result, if the operation moves pixels.
+  std::optional<Matrix3> matrix;
+  /// Memory besides the page and the result.
+  uint64_t scratchBytes = 0;
+  /// An estimate for one core, from which the device is chosen.
+  double cpuSeconds = 0;
+  /// False if the page is its own result, so that run() may be left out.
+  bool changesPixels = true;
+  /// Whatever else the operation's run() needs to know of this page.
+  std::any parameters;
+};
+
+struct BatchItem {
+  const Image* image;
+  const Plan* plan;
+};
+/// Images of any shapes, on the stream's device. One image is a batch of one.
+using Batch = std::span<const BatchItem>;
+
+/// A value: its methods run on many threads at once. An Error fails the page's input.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual Plan plan(const Page& page) const = 0;
+  /// One result for each item, with the shape of its plan.
+  virtual std::vector<Image> run(Stream& stream, Batch batch) const = 0;
+
+  /// Whether it may give several results for one input.
+  virtual bool makesCopies() const { return false; }
+  /// Their numbers, in rising order. With none, there is one plain result.
+  virtual std::vector<int> copiesOf(const std::string& /*name*/) const { return {}; }
+
+  /// Runs a batch of one.
+  Image apply(Stream& stream, const Image& image, const Plan& plan) const {
+    const BatchItem item{&image, &plan};
+    return std::move(run(stream, {&item, 1}).front());
+  }
+};
+
+/// `make(image, plan)` for each item: the results of a kernel that takes one image a launch, or the jobs of
+/// one that takes many.
+template <class Make>
+auto mapBatch(Batch batch, const Make& make) {
+  std::vector<decltype(make(*batch[0].image, *batch[0].plan))> results;
+  results.reserve(batch.size());
+  for (const BatchItem& item : batch) results.push_back(make(*item.image, *item.plan));
+  return results;
+}
+
+/// For an operation that takes the last of two or four channels for alpha.
+inline void refuseVectors(const Page& page) {
+  if (page.shape.kind != ChannelKind::Numbers || page.shape.channels % 2 != 0) return;
+  throw Error("step {} gives vectors, whose last component the next would take for alpha; move it to the end",
+              page.steps);
+}
+
+}  // namespace warpix
