@@ -43,10 +43,10 @@ void describeOptions(Markup& page, const Options& options) {
 
 void describeCommand(Markup& page, const Command& command, const Options& shared) {
   Options own;
-  std::vector<std::string_view> borrowed;
+  std::vector<std::string> borrowed;
   for (const Option& option : command.options()) {
     if (declares(shared, option)) {
-      borrowed.emplace_back(option.name);
+      borrowed.push_back(option.name);
     } else {
       own.push_back(option);
     }

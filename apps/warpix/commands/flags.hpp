@@ -86,7 +86,7 @@ class Flag : public FlagBase {
 
   T operator*() const { return parse_(*this); }
   /// Nothing unless the command line gave it.
-  std::optional<T> get() const { return given() ? std::optional(**this) : std::nullopt; }
+  std::optional<T> get() const { return given() ? std::make_optional<T>(**this) : std::nullopt; }
 
  private:
   Parser parse_;
