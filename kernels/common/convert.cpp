@@ -34,7 +34,7 @@ void readValues(const ConvertKernel& kernel, const From* HWY_RESTRICT pixels, in
   }
 }
 
-/// The first step of most work on a photograph, without the way through floats. It takes luma()'s sum
+/// An integer fast path for 8-bit luma, the first step of most work on a photograph. It takes luma()'s sum
 /// in eighths and then divides by 125, so that every step fits the 16-bit lanes of a vector.
 template <int kChannels>
 void lumaOfBytes(const uint8_t* HWY_RESTRICT pixels, ptrdiff_t count, uint8_t* HWY_RESTRICT lumas) {

@@ -78,7 +78,7 @@ namespace {
 /// The floats in the widest vector, which is also more than any halo.
 constexpr int kLineMargin = 16;
 
-/// The processor does not foresee the jump from one row of a tile to the next.
+/// Hardware prefetchers miss the jump from one row of a tile to the next.
 void prefetchRow(const ImageView& image, const PlaneTile& tile, int y) {
   constexpr int kCacheLine = 64;
   const uint8_t* first = image.row(y) + size_t(tile.left) * image.shape.pixelBytes();

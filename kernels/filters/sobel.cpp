@@ -75,7 +75,7 @@ void sobelOfRadius(const SobelKernel& kernel, const PlaneTile& tile) {
       }
       filterAlongX(kernel.taps, samples[c], tile.width, rows);
       if (y < tile.top) continue;
-      // The samples are spent, so their line takes a derivative that is not a result.
+      // The samples are no longer needed, so their line is reused for an intermediate derivative.
       const bool both = component == SobelComponent::XY;
       float* dx = component == SobelComponent::Y ? samples[c] : results[both ? 2 * c : c];
       float* dy = component == SobelComponent::Y ? results[c] : both ? results[2 * c + 1] : samples[c];

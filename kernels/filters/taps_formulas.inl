@@ -23,7 +23,7 @@ WARPIX_HD void addWeightedTaps(const float* weights, int count, Real (&sums)[N],
   }
 }
 
-/// Takes alpha, the last of an even number of channels, out of the colours. Where none is left they are 0.
+/// Unpremultiplies by alpha, the last of an even number of channels. Where alpha is 0, so are the colours.
 template <int C, class Real>
 WARPIX_HD void divideByAlpha(Real (&pixel)[C]) {
   if constexpr (C % 2 == 0) {

@@ -70,7 +70,7 @@ HWY_INLINE auto narrowed(Ints bits) {
   }
 }
 
-/// The first three bytes of each lane, closed up.
+/// The first three bytes of each lane, packed together.
 HWY_INLINE void storeTriples(Ints words, uint8_t* pixels) {
   alignas(16) static constexpr uint8_t kBytes[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
   alignas(64) static constexpr int32_t kWords[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};

@@ -80,7 +80,7 @@ WARPIX_HD int64_t nearToFixed(double coordinate) {
 #endif
 }
 
-/// Any coordinate, moved to a near one that shows the same under the border.
+/// Any coordinate in fixed point. A distant one is first folded or clamped to an equivalent under the border.
 WARPIX_HD int64_t foldedToFixed(double coordinate, int size, Border border) {
   if (!(std::fabs(coordinate) < kNearLimit)) {
     const auto period = double(borderPeriod(size, border));
@@ -133,9 +133,9 @@ WARPIX_HD Footprint cornerFootprint(const WarpKernel& kernel, int x, int y) {
     };
     const Projected<double> point = project<double>(kernel.inverse, x, y);
     // Within these bounds, rounding moves no position by as much as the margin.
-    const bool steady =
+    const bool wellConditioned =
         magnitude(0) + magnitude(3) < 0x1p29 * point.depth && magnitude(6) < 0x1p16 * point.depth;
-    if (!steady) return Footprint::unbounded();
+    if (!wellConditioned) return Footprint::unbounded();
     position = {nearToFixed(point.x), nearToFixed(point.y)};
     margin = 1;
   }

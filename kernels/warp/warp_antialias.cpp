@@ -109,7 +109,7 @@ class AveragedTile {
     return block;
   }
 
-  /// Asks for what the same samples of the next row will read: exactly so for an affine map.
+  /// Prefetches what the same samples of the next row will read: exactly so for an affine map.
   void prefetchNextRow(const Block& block, int count) const {
     if (block.pixels == patch_) return;
     const auto step = [&](int index) { return ptrdiff_t(clampTo(kernel_.inverse[index], -4096.0, 4096.0)); };
@@ -117,7 +117,7 @@ class AveragedTile {
     for (int i = 0; i < count; ++i) __builtin_prefetch(below + taps_.offset[i], 0, 2);
   }
 
-  /// `block` and `taps_` are those of the last sample, whose colour stands where no alpha is left.
+  /// `block` and `taps_` are those of the last sample, whose colour is used where alpha is zero.
   template <class T>
   void storeMeans(const RowTotals& totals, int samples, const Block block, int count,
                   T* HWY_RESTRICT pixels) const {
@@ -142,7 +142,7 @@ class AveragedTile {
   Footprint footprint_;
   /// The footprint's place in the source, if no sample needs the border.
   std::optional<Block> whole_;
-  /// Then NextTile prefetches it.
+  /// If the footprint fits a patch, NextTile prefetches it.
   bool fitsPatch_;
   ProjectedRows rows_;
   RowSampler sampler_;

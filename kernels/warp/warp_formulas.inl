@@ -98,7 +98,7 @@ WARPIX_HD Real blendChannel(const Window& window, Real tx, Real ty, int c, int a
   return interpolate(rows, ty);
 }
 
-/// Takes alpha out of a colour again. Where none is left, the tap at the position gives the colour.
+/// Divides a premultiplied colour by alpha. Where that is 0, the tap at the position gives the colour.
 template <int N, class Window, class Real>
 WARPIX_HD Real unpremultiplied(const Window& window, int c, Real colour, Real alpha) {
   return choose(alpha > 0.0F, colour / alpha, window.value(tapsBefore(N), tapsBefore(N), c));

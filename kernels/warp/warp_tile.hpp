@@ -52,8 +52,8 @@ Block copyFootprint(const WarpKernel& kernel, const Footprint& footprint, uint8_
 Block copyWindows(const WarpKernel& kernel, const Footprint& footprint, const int32_t* columns,
                   const int32_t* rows, int count, uint8_t* patch);
 
-/// Fetches the memory of the tile to the right into the cache, a part for each row of this one. The processor
-/// does not foresee a slanted walk.
+/// Fetches the memory of the tile to the right into the cache, a part for each row of this one. Hardware
+/// prefetchers miss a rotated access pattern.
 class NextTile {
  public:
   NextTile(const WarpKernel& kernel, const WarpTile& tile);
@@ -68,12 +68,12 @@ class NextTile {
     const uint8_t* next = nullptr;
     size_t stride = 0;
     int bytes = 0;
-    int left = 0;
-    int atOnce = 0;
+    int remaining = 0;
+    int perCall = 0;
 
     void prefetch() {
       constexpr int kCacheLine = 64;
-      for (int i = minOf(atOnce, left); i > 0; --i, --left, next += stride) {
+      for (int i = minOf(perCall, remaining); i > 0; --i, --remaining, next += stride) {
         for (int at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(next + at, 0, 2);
         __builtin_prefetch(next + bytes - 1, 0, 2);
       }

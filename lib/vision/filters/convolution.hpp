@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "device/stream.hpp"
-#include "kernels/filters/taps.hpp"
+#include "kernels/filters/convolve.hpp"
 
 namespace warpix {
 

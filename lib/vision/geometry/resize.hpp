@@ -3,7 +3,7 @@
 
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
-#include "kernels/filters/taps.hpp"
+#include "kernels/resize/resize.hpp"
 
 namespace warpix {
 

@@ -21,23 +21,24 @@ Matrix3 inverseFacingCentre(const Matrix3& matrix, Size source) {
 /// Rounding the steps to 32 fraction bits adds an error that grows with the canvas. Fixed point serves
 /// while that is far below a level of the image's depth, and while no position can overflow.
 bool fitsFixedPoint(const Matrix3& inverse, const ImageShape& canvas) {
-  const int64_t longestWalk = canvas.type == SampleType::U8 ? 1 << 20 : 1 << 15;
+  const int64_t maxSideSum = canvas.type == SampleType::U8 ? 1 << 20 : 1 << 15;
   const auto reach = [&](int row) {
     return std::abs(inverse[row]) * canvas.width + std::abs(inverse[row + 1]) * canvas.height +
            std::abs(inverse[row + 2]);
   };
-  return inverse.isAffine() && int64_t(canvas.width) + canvas.height <= longestWalk &&
+  return inverse.isAffine() && int64_t(canvas.width) + canvas.height <= maxSideSum &&
          reach(0) + reach(3) < 0x1p29;
 }
 
 int antialiasingLimit(const Matrix3& inverse, const ImageShape& source, const ImageShape& canvas,
                       Border border) {
-  constexpr int kMost = 1024;
+  constexpr int kMaxSamples = 1024;
   // Under a constant border only pixels that show the image take many samples, so its area bounds the work.
   // Other borders show something everywhere, and the limit has to.
   const double areaRatio = std::max(1.0, double(source.pixels()) / double(canvas.pixels()));
-  const int limit =
-      border == Border::Constant ? kMost : int(std::min<double>(kMost, 16 * std::sqrt(areaRatio)));
+  const int limit = border == Border::Constant
+                        ? kMaxSamples
+                        : int(std::min<double>(kMaxSamples, 16 * std::sqrt(areaRatio)));
   if (!inverse.isAffine()) return limit;
   return std::max(samplesAlong(inverse[0], inverse[3], limit), samplesAlong(inverse[1], inverse[4], limit));
 }
