@@ -1,5 +1,7 @@
 #include "io/text_file.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 
 #include "core/error.hpp"
@@ -8,27 +10,19 @@
 namespace warpix {
 namespace {
 
-void appendUtf8(std::string& text, uint32_t code) {
-  const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr uint32_t kLeads[] = {0, 0xC0, 0xE0, 0xF0};
-  text += char(kLeads[following] | code >> (6 * following));
-  for (int i = following - 1; i >= 0; --i) text += char(0x80 | (code >> (6 * i) & 0x3F));
-}
-
-std::string fromUtf16(ByteSpan bytes, bool bigEndian) {
+/// `bytes` starts with a byte-order mark. An unpaired surrogate becomes U+FFFD, the replacement character.
+std::string fromUtf16(ByteSpan bytes) {
   if (bytes.size() % 2 != 0) throw Error("the UTF-16 text is cut short");
-  const auto unitAt = [&](size_t at) {
-    return uint32_t(bigEndian ? bytes[at] << 8 | bytes[at + 1] : bytes[at + 1] << 8 | bytes[at]);
-  };
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    uint32_t code = unitAt(at);
-    if (code >> 10 == 0x36 && at + 2 < bytes.size() && unitAt(at + 2) >> 10 == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unitAt(at) & 0x3FF);
-    }
-    appendUtf8(text, code);
-  }
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* in = const_cast<char*>(asText(bytes).data());
+  char* out = text.data();
+  size_t inLeft = bytes.size(), outLeft = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (intptr_t(converter) == -1) throw Error("cannot convert UTF-16: {}", systemMessage());
+  for (; iconv(converter, &in, &inLeft, &out, &outLeft) == size_t(-1); in += 2, inLeft -= 2, outLeft -= 3)
+    out = std::copy_n("\xEF\xBF\xBD", 3, out);
+  iconv_close(converter);
+  text.resize(text.size() - outLeft);
   return text;
 }
 
@@ -46,8 +40,8 @@ ByteSpan readAtMost(ByteSource& source, size_t limit) {
 std::string decodeText(ByteSpan bytes) {
   const std::string_view raw = asText(bytes);
   const bool utf16 = raw.starts_with("\xFF\xFE") || raw.starts_with("\xFE\xFF");
-  std::string text = utf16 ? fromUtf16(bytes.subspan(2), bytes[0] == 0xFE)
-                           : std::string(raw.substr(raw.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  std::string text =
+      utf16 ? fromUtf16(bytes) : std::string(raw.substr(raw.starts_with("\xEF\xBB\xBF") ? 3 : 0));
   if (text.find('\0') != std::string::npos)
     throw Error("the file is not text (UTF-8, or UTF-16 with its mark)");
   return text;

@@ -103,6 +103,13 @@ TEST(TextFile, DecodesUtf16BeyondTheBasicPlane) {
   EXPECT_EQ(decodeText(asBytes("\xFE\xFF\x00\xE9\x20\xAC\xD8\x3D\xDE\x00"s)), "\u00E9\u20AC\U0001F600");
 }
 
+TEST(TextFile, ReplacesUnpairedSurrogates) {
+  EXPECT_EQ(decodeText(asBytes("\xFF\xFE\x31\x00\x3D\xD8\x32\x00\x00\xDE\x3D\xD8"s)), "1\uFFFD2\uFFFD\uFFFD");
+  EXPECT_EQ(decodeText(asBytes("\xFE\xFF\xD8\x3D\x00\x31"s)), "\uFFFD1");
+  EXPECT_EQ(decodeText(asBytes("\xFF\xFE")), "");
+  EXPECT_THROW(decodeText(asBytes("\xFF\xFE\x31")), Error);
+}
+
 TEST(TextFile, RefusesMoreThanItsLimit) {
   const Bytes bytes((1 << 20) + 1, '1');
   ByteSource fits(bytes);
