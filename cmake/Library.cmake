@@ -6,9 +6,12 @@ foreach(layer core cpu_kernels cuda_kernels device vision io formats api)
     target_compile_options(warpix_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
   endif()
 endforeach()
-# The API needs nothing of OpenCV. In objects of their own, its users stay out of the library.
-set_source_files_properties(lib/formats/data/feature_export.cpp TARGET_DIRECTORY warpix_formats
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The API needs nothing of OpenCV or libarchive. In objects of their own, their users stay out of the library.
+foreach(name feature_export feature_file matrix_file number_comparison)
+  set_source_files_properties(lib/formats/data/${name}.cpp TARGET_DIRECTORY warpix_formats
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endforeach()
+set_source_files_properties(lib/io/zip.cpp TARGET_DIRECTORY warpix_io PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(exported_symbols ${PROJECT_SOURCE_DIR}/lib/api/exported.map)
 add_library(warpix_library SHARED $<TARGET_OBJECTS:warpix_api>)

@@ -10,12 +10,10 @@ function(warpix_find_opencv module)
                         INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR} INTERFACE_LINK_LIBRARIES "${ARGN}")
 endfunction()
 
-# An archive does not say what it needs, but its shared twin does. The linker drops what goes unused.
 find_library(OPENCV_SHARED_CORE opencv_core REQUIRED)
-execute_process(COMMAND ldd ${OPENCV_SHARED_CORE} OUTPUT_VARIABLE opencv_needs)
-string(REGEX MATCHALL "=> /[^ ]+" opencv_needs "${opencv_needs}")
-list(TRANSFORM opencv_needs REPLACE "^=> " "")
-list(FILTER opencv_needs EXCLUDE REGEX "/lib(GL[A-Za-z]*|c|m|gcc_s|stdc\\+\\+)\\.so")
+warpix_needs_of(${OPENCV_SHARED_CORE} opencv_needs)
+# Only X11 needs libbsd. Listed here, it would be loaded for functions that libc has too.
+list(FILTER opencv_needs EXCLUDE REGEX "/libbsd\\.so")
 # The tests and the benchmark reach a few LAPACK routines through OpenCV. A shared LAPACK is 10 to 40 MB.
 find_library(LAPACK_ARCHIVE liblapack.a PATH_SUFFIXES lapack)
 find_library(BLAS_ARCHIVE libblas.a PATH_SUFFIXES blas)

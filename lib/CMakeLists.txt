@@ -5,7 +5,7 @@ warpix_layer(warpix_device device PUBLIC warpix_cpu_kernels $<TARGET_NAME_IF_EXI
 
 warpix_layer(warpix_vision vision PUBLIC warpix_device)
 
-warpix_layer(warpix_io io PUBLIC warpix_core PRIVATE PkgConfig::deflate)
+warpix_layer(warpix_io io PUBLIC warpix_core PRIVATE archive::archive)
 
 warpix_layer(warpix_formats formats PUBLIC warpix_io warpix_device
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::core

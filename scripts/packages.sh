@@ -7,8 +7,9 @@ packages=()
 for job in "$@"; do
   case $job in
     build) packages+=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev
-      libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libopencv-imgproc-dev
-      libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev parallel pngcheck) ;;
+      libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libarchive-dev
+      libopencv-imgproc-dev libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev
+      parallel pngcheck) ;;
     bundle) packages+=(binutils patchelf gfortran) ;;
     dist) packages+=(dpkg-dev file) ;;
     # Other versions of clang-format and clang-tidy judge the same code differently.

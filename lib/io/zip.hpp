@@ -1,9 +1,6 @@
-// The part of the ZIP format that NumPy's .npz files use: named members, stored or deflated, under 4 GiB.
-// It is written here because it is far smaller than the glue that a ZIP library would need. Failures are
-// Errors.
+// ZIP archives in memory, such as NumPy's .npz files, through libarchive. Failures are Errors.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,13 +16,10 @@ struct ZipMember {
   std::string contents;
 };
 
-/// Stores the members uncompressed, all with the format's earliest date.
+/// Stores the members uncompressed and without time stamps, so equal members give equal bytes.
 void writeZip(ByteSink& sink, const std::vector<ZipMember>& members);
 
-/// In the order of the archive's directory.
-std::vector<std::string> zipMemberNames(ByteSpan archive);
-
-/// The contents of a member, whose checksum is right, or nothing if the archive has none of that name.
-std::optional<Bytes> readZipMember(ByteSpan archive, std::string_view name);
+/// Every member, with its checksum verified. Memory grows with the data, not with the sizes that it claims.
+std::vector<ZipMember> readZip(ByteSpan bytes);
 
 }  // namespace warpix

@@ -18,7 +18,7 @@ target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED WARPIX_WITH_CUDA=0 HW
 target_include_directories(parsers PUBLIC ${root} ${root}/lib)
 target_include_directories(parsers SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(parsers PUBLIC fmt::fmt Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate
-                      PkgConfig::tiff PkgConfig::webp nlohmann_json::nlohmann_json)
+                      PkgConfig::tiff PkgConfig::webp nlohmann_json::nlohmann_json archive::archive opencv::core)
 
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cpp)
 foreach(source IN LISTS targets)

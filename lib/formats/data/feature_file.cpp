@@ -21,14 +21,14 @@ ZipMember npzMember(const std::string& name, const T* values, const NpyShape& sh
   return {name + ".npy", sink.take()};
 }
 
-std::optional<NpyArray> optionalNpzArray(ByteSpan archive, const std::string& name) {
-  const std::optional<Bytes> member = readZipMember(archive, name + ".npy");
-  if (!member) return std::nullopt;
-  ByteSource source(*member);
+std::optional<NpyArray> optionalNpzArray(const std::vector<ZipMember>& archive, const std::string& name) {
+  const auto member = std::ranges::find(archive, name + ".npy", &ZipMember::name);
+  if (member == archive.end()) return std::nullopt;
+  ByteSource source(asBytes(member->contents));
   return readNpy(source);
 }
 
-NpyArray npzArray(ByteSpan archive, const std::string& name) {
+NpyArray npzArray(const std::vector<ZipMember>& archive, const std::string& name) {
   std::optional<NpyArray> array = optionalNpzArray(archive, name);
   if (!array) throw Error("not a features file: it has no array named '{}'", name);
   return std::move(*array);
@@ -80,8 +80,8 @@ std::vector<Keypoint> keypointsOfArray(const NpyArray& array, size_t count) {
   return keypoints;
 }
 
-Features readFeatureNpz(ByteSpan archive) {
-  // Nothing else is read before the version, since a newer file may differ in any way.
+Features readFeatureNpz(const std::vector<ZipMember>& archive) {
+  // The version is checked first, since a newer file may differ in any way.
   const int version = positiveIntegers(npzArray(archive, "version"), 1, "version")[0];
   if (version > kFeatureFileVersion) {
     throw Error("the features file is of version {}, newer than the {} that this warpix reads: update warpix",
@@ -135,7 +135,7 @@ bool holdsFeatures(ByteSource& source) {
 }
 
 Features readFeatures(ByteSource& source) {
-  if (isZip(source.peek(kZipMagicBytes))) return readFeatureNpz(source.rest());
+  if (isZip(source.peek(kZipMagicBytes))) return readFeatureNpz(readZip(source.rest()));
   return {.descriptors = descriptorsOfArray(readNpy(source))};
 }
 

@@ -163,19 +163,22 @@ NumberDifference compareArrays(ByteSource& golden, ByteSource& actual, double to
 }
 
 NumberDifference compareArchives(ByteSpan golden, ByteSpan actual, double tolerance) {
-  std::vector<std::string> names = zipMemberNames(golden);
-  std::vector<std::string> actualNames = zipMemberNames(actual);
-  std::sort(names.begin(), names.end());
-  std::sort(actualNames.begin(), actualNames.end());
-  if (names != actualNames) return {.mismatch = "the archives have different members"};
-  if (std::adjacent_find(names.begin(), names.end()) != names.end())
+  std::vector<ZipMember> goldens = readZip(golden);
+  std::vector<ZipMember> actuals = readZip(actual);
+  constexpr auto kByName = &ZipMember::name;
+  std::ranges::sort(goldens, {}, kByName);
+  std::ranges::sort(actuals, {}, kByName);
+  if (!std::ranges::equal(goldens, actuals, {}, kByName, kByName))
+    return {.mismatch = "the archives have different members"};
+  if (std::ranges::adjacent_find(goldens, {}, kByName) != goldens.end())
     throw Error("the archive has two members of one name");
   NumberDifference result;
-  for (const std::string& name : names) {
-    const Bytes expected = readZipMember(golden, name).value_or(Bytes());
-    const Bytes found = readZipMember(actual, name).value_or(Bytes());
+  for (size_t i = 0; i < goldens.size(); ++i) {
+    const std::string& name = goldens[i].name;
+    const ByteSpan expected = asBytes(goldens[i].contents);
+    const ByteSpan found = asBytes(actuals[i].contents);
     if (!isNpy(expected) || !isNpy(found)) {
-      if (expected == found) continue;
+      if (asText(expected) == asText(found)) continue;
       return {.mismatch = name + ": the bytes differ"};
     }
     ByteSource goldenMember(expected);

@@ -54,10 +54,9 @@ std::string asNpy(const std::vector<T>& values, const NpyShape& shape) {
 std::string featureFileWith(const std::string& name, const std::string& contents) {
   const std::string whole = featureBytes(writeFeatureNpz, twoFeatures(FeatureMethod::Sift));
   std::vector<ZipMember> members;
-  for (const std::string member : {"version", "method", "keypoints", "descriptors", "image_size"}) {
-    const std::string old(asText(readZipMember(asBytes(whole), member + ".npy").value()));
-    if (member != name || !contents.empty())
-      members.push_back({member + ".npy", member == name ? contents : old});
+  for (ZipMember& member : readZip(asBytes(whole))) {
+    if (member.name == name + ".npy") member.contents = contents;
+    if (!member.contents.empty()) members.push_back(member);
   }
   MemorySink sink;
   writeZip(sink, members);
@@ -78,9 +77,12 @@ TEST(FeatureFile, NpzComesBackExactly) {
 }
 
 TEST(FeatureFile, NpzHoldsTheDocumentedArrays) {
-  EXPECT_THAT(zipMemberNames(asBytes(featureBytes(writeFeatureNpz, twoFeatures(FeatureMethod::Orb)))),
-              testing::ElementsAre("version.npy", "method.npy", "keypoints.npy", "descriptors.npy",
-                                   "image_size.npy"));
+  std::vector<std::string> names;
+  for (const ZipMember& member :
+       readZip(asBytes(featureBytes(writeFeatureNpz, twoFeatures(FeatureMethod::Orb)))))
+    names.push_back(member.name);
+  EXPECT_THAT(names, testing::ElementsAre("version.npy", "method.npy", "keypoints.npy", "descriptors.npy",
+                                          "image_size.npy"));
 }
 
 // These files stay as they are for ever. If their descriptors stop matching, the version must rise.
@@ -125,6 +127,36 @@ TEST(FeatureFile, DamageIsAnErrorOrHarmless) {
       }
     }
   }
+}
+
+TEST(FeatureFile, NamesDamageToTheArchive) {
+  const std::string whole(asText(ByteSource::open(projectData("features/orb-v1.npz")).rest()));
+  const auto changed = [&](size_t at, std::string_view bytes) {
+    return std::string(whole).replace(at, bytes.size(), bytes);
+  };
+  expectFeatureError(whole.substr(0, whole.find("PK\1\2")), "damaged or cut short");
+  expectFeatureError(changed(whole.find("NUMPY"), "n"), "a checksum is wrong");
+  expectFeatureError(changed(whole.find("image_size"), "I"), "damaged or cut short");
+  // The first member claims 2 GiB, both in its header and in the central directory.
+  const std::string sizes = "\xFF\xFF\xFF\x7F\xFF\xFF\xFF\x7F";
+  expectFeatureError(changed(18, sizes).replace(whole.find("PK\1\2") + 20, sizes.size(), sizes), "damaged");
+}
+
+TEST(Zip, WritesTheEarliestDateAndNoTimeStamp) {
+  MemorySink sink;
+  writeZip(sink, {{"a", "1"}});
+  EXPECT_EQ(sink.contents().substr(10, 4), std::string("\0\0\x21\0", 4));    // 1980-01-01, 00:00.
+  EXPECT_THAT(sink.contents(), testing::Not(testing::HasSubstr("UT\x05")));  // A field with a Unix time.
+}
+
+TEST(Zip, ReadsNamesInUtf8) {
+  MemorySink sink;
+  writeZip(sink, {{"\u00E9", "1"}});
+  std::string bytes = sink.take();
+  // The flag that Python sets for such a name, in the member's header and in the central directory.
+  bytes[7] |= 8;
+  bytes[bytes.find("PK\1\2") + 9] |= 8;
+  EXPECT_EQ(readZip(asBytes(bytes)).at(0).name, "\u00E9");
 }
 
 TEST(FeatureFile, ErrorsNameWhatIsWrong) {
