@@ -6,7 +6,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "formats/data/matrix_file.hpp"
 #include "formats/data/table.hpp"
 #include "io/text_file.hpp"
 

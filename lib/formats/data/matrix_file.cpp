@@ -1,7 +1,8 @@
 #include "formats/data/matrix_file.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
+#include <opencv2/core.hpp>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -37,31 +38,84 @@ Matrix3 matrixOfRecord(std::string_view text) {
   throw Error("the record has no matrix{}{}", record.message.empty() ? "" : ": ", record.message);
 }
 
-/// All three of OpenCV's notations give a matrix as the words rows, cols and data, each before its numbers.
-/// FileStorage itself is not used, because it recurses as deep as a file nests.
-Matrix3 matrixOfOpenCv(std::string_view text) {
-  std::vector<double> rows, columns, data;
-  std::vector<double>* filling = nullptr;
+/// FileStorage recurses once per level, so a deep file would overflow the stack. This checks an upper bound:
+/// whatever may open a level counts, but a closing bracket or tag counts only where it cannot be part of a
+/// string, a key or a comment. In YAML, indentation, dashes and colons open levels too.
+void checkNesting(std::string_view text, bool xml) {
+  const std::string_view commentStart = xml ? "<!--" : "/*", commentEnd = xml ? "-->" : "*/";
+  size_t depth = 0, commentBody = text.npos;
+  for (const std::string_view line : wordsOf(text, "\n")) {
+    size_t closed = 0, yamlLevels = std::min(line.find_first_not_of(' '), line.size());
+    bool tagOrLineComment = false;
+    for (std::string_view rest = line; !rest.empty(); rest.remove_prefix(1)) {
+      const char c = rest[0];
+      const size_t at = rest.data() - text.data();
+      if (rest.starts_with(commentStart)) commentBody = at + commentStart.size();
+      if (rest.starts_with(commentEnd) && at >= commentBody) commentBody = text.npos;
+      tagOrLineComment |= c == '!' || c == '#' || rest.starts_with("//");
+      const bool closes = xml ? rest.starts_with("</") : c == ']' || c == '}';
+      depth += xml ? c == '<' && !closes && !rest.starts_with("<!") : c == '[' || c == '{';
+      closed += closes && !tagOrLineComment && commentBody == text.npos;
+      if (c == '"' || c == '\'' || c == ':') closed = 0;  // Strings and keys end on their own line.
+      yamlLevels += c == '-' || c == ':';
+    }
+    if (depth + (xml ? 0 : yamlLevels) > kMaxMatrixFileNesting)
+      throw Error("the file nests deeper than {} levels", kMaxMatrixFileNesting);
+    depth -= std::min(depth, closed);
+  }
+}
+
+/// The text under a header that tells FileStorage its notation, framed so as to avoid three faults of
+/// OpenCV 4.6: it crashes on XML that ends inside a tag, ignores what follows a JSON object, and can loop for
+/// ever on what follows a YAML document.
+std::string asOneDocument(const std::string& text) {
+  if (text.starts_with('<'))
+    return (text.starts_with("<?xml") ? "" : "<?xml version=\"1.0\"?>") + text + "\n<!-- end -->";
+  if (text.starts_with('{') || text.starts_with('[')) return "{\"root\": [" + text + "\n]}";
+  std::string yaml = "%YAML:1.0\nroot:\n";
+  for (const std::string_view line : wordsOf(text, "\n")) {
+    if (!line.starts_with('%') && !line.starts_with("---") && !line.starts_with("..."))
+      yaml += fmt::format(" {}\n", line);
+  }
+  return yaml;
+}
+
+/// Adds the 3x3 and 2x3 matrices at or below `node`. FileNode::mat would allocate whatever size a file
+/// claims.
+void collectMatrices(const cv::FileNode& node, std::vector<Matrix3>& matrices) {
+  if (!node.isMap() && !node.isSeq()) return;
+  for (const cv::FileNode& child : node) collectMatrices(child, matrices);
+  if (!node.isMap() || node["data"].empty()) return;
+  const double rows = node["rows"].real(), columns = node["cols"].real();
+  if (rows <= 1 || columns <= 1 || !isMatrixShape(rows, columns)) return;
+  std::vector<double> numbers;
+  for (const cv::FileNode& element : node["data"]) {
+    if (!element.isInt() && !element.isReal()) throw Error("{} is not a number", excerpt(element.string()));
+    numbers.push_back(element.real());
+  }
+  if (double(numbers.size()) != rows * columns)
+    throw Error("the {}x{} matrix has {}", rows, columns, counted(numbers.size(), "number"));
+  matrices.push_back(matrixOfNumbers(numbers));
+}
+
+Matrix3 matrixOfOpenCv(std::string text) {
+  std::erase(text, '\r');  // FileStorage skips the rest of a line after one.
+  const bool xml = text.starts_with('<');
+  checkNesting(text, xml);
+  // FileStorage's base64 decoder checks too little to be given a file that may be damaged.
+  for (const char* mark : {"$base64$", "!binary", "^binary", ":binary>", "\"binary\"", "'binary'"}) {
+    if ((xml || std::strchr("\"'", *mark) == nullptr) && text.find(mark) != std::string::npos)
+      throw Error("the file holds base64 data; save it without FileStorage::BASE64");
+  }
   std::vector<Matrix3> matrices;
-  const auto visit = [&](std::string_view word) {
-    if (const auto number = parseNumber(word)) {
-      if (filling != nullptr) filling->push_back(*number);
-      return;
-    }
-    const bool hasShape = rows.size() == 1 && columns.size() == 1;
-    if (filling == &data && hasShape && rows[0] > 1 && columns[0] > 1 && isMatrixShape(rows[0], columns[0])) {
-      if (double(data.size()) != rows[0] * columns[0]) {
-        throw Error("the {}x{} matrix has {} before {}", rows[0], columns[0], counted(data.size(), "number"),
-                    word.empty() ? "the end of the file" : excerpt(word));
-      }
-      matrices.push_back(matrixOfNumbers(data));
-    }
-    if (filling == &data) rows.clear();
-    filling = word == "rows" ? &rows : word == "cols" ? &columns : word == "data" ? &data : nullptr;
-    if (filling != nullptr) filling->clear();
-  };
-  std::ranges::for_each(wordsOf(text, " \t\r\n<>[]{},:\""), visit);
-  visit({});
+  try {
+    const cv::FileStorage storage(asOneDocument(text), cv::FileStorage::READ | cv::FileStorage::MEMORY);
+    for (int i = 0; !storage.root(i).empty(); ++i) collectMatrices(storage.root(i), matrices);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception&) {
+    throw Error("the file is cut short, or is not XML, YAML or JSON as OpenCV reads them");
+  }
   if (matrices.size() != 1)
     throw Error("the file holds {} matrices of 3x3 or 2x3; it needs exactly one", matrices.size());
   return matrices[0];
@@ -103,23 +157,13 @@ Matrix3 matrixOfTable(std::string_view text) {
 
 }  // namespace
 
-Matrix3 matrixOfNumbers(std::span<const double> numbers) {
-  if (numbers.size() != 6 && numbers.size() != 9)
-    throw Error("a matrix has 6 or 9 numbers, not {}", numbers.size());
-  if (!std::all_of(numbers.begin(), numbers.end(), [](double value) { return std::isfinite(value); }))
-    throw Error("the matrix is not finite");
-  Matrix3 matrix;
-  std::copy(numbers.begin(), numbers.end(), matrix.values.begin());
-  return matrix;
-}
-
 Matrix3 parseMatrixFile(ByteSpan bytes) {
   if (isNpy(bytes)) return matrixOfNpy(bytes);
   const std::string text = decodeText(bytes);
   const std::string_view content = trimmed(text);
   if (content.starts_with('<') || content.starts_with("%YAML") ||
       content.find("opencv-matrix") != std::string::npos)
-    return matrixOfOpenCv(text);
+    return matrixOfOpenCv(std::string(content));
   if (looksLikeRecords(text)) return matrixOfRecord(text);
   return matrixOfTable(content.starts_with('[') && content.ends_with(']') ? withoutBrackets(text) : text);
 }

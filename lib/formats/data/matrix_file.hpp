@@ -1,7 +1,6 @@
 // Files that hold one 3x3 or 2x3 matrix.
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "core/matrix3.hpp"
@@ -10,9 +9,8 @@
 namespace warpix {
 
 constexpr size_t kMaxMatrixFileBytes = size_t(16) << 20;
-
-/// From 9 finite numbers in row order, or from the first 6 of an affine map. Anything else is an Error.
-Matrix3 matrixOfNumbers(std::span<const double> numbers);
+/// For OpenCV's notations. A chosen value, at which its parser needs under 2 MiB of stack.
+constexpr size_t kMaxMatrixFileNesting = 4096;
 
 /// The content decides the format: rows of numbers as text, with or without brackets; one record, or one row
 /// of a table with a `matrix` column; NPY; or OpenCV's XML, YAML or JSON. The matrix may be singular.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/error.hpp"
 #include "core/image.hpp"
 #include "core/text.hpp"
-#include "formats/data/matrix_file.hpp"
 
 namespace warpix {
 namespace {
@@ -105,6 +105,16 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
 }
 
 }  // namespace
+
+Matrix3 matrixOfNumbers(std::span<const double> numbers) {
+  if (numbers.size() != 6 && numbers.size() != 9)
+    throw Error("a matrix has 6 or 9 numbers, not {}", numbers.size());
+  if (!std::all_of(numbers.begin(), numbers.end(), [](double value) { return std::isfinite(value); }))
+    throw Error("the matrix is not finite");
+  Matrix3 matrix;
+  std::copy(numbers.begin(), numbers.end(), matrix.values.begin());
+  return matrix;
+}
 
 std::optional<int> copyNumber(double value) {
   return value >= 0 && value < kMaxCopies && value == int(value) ? std::optional(int(value)) : std::nullopt;

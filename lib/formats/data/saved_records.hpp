@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,9 @@ struct SavedRecord {
 
   bool failed() const { return status == "error" || status == "no-model"; }
 };
+
+/// From 9 finite numbers in row order, or from the first 6 of an affine map. Anything else is an Error.
+Matrix3 matrixOfNumbers(std::span<const double> numbers);
 
 /// Whether text from decodeText starts as records do.
 bool looksLikeRecords(std::string_view text);

@@ -61,12 +61,76 @@ TEST(MatrixFile, SaysWhatIsWrong) {
       {"{\"matrix\":[1,0,0", "line 1: the record is cut short"},
       {savedAsNpy({3, 2}), "the array is (3, 2)"},
       {savedByOpenCv(".yml", 3, 2), "2 matrices"},
-      {"%YAML:1.0\nH:\n rows: 3\n cols: 3\n data: [1, 0, 0, 0, 1, 0, .Nan, 0, 1]", "6 numbers before '.Nan'"},
-      {std::string(100000, '<'), "0 matrices"},
+      {"%YAML:1.0\nH:\n rows: 3\n cols: 3\n data: [1, 0, 0, 0, 1, 0, .Nan, 0, 1]", "not finite"},
+      {"%YAML:1.0\nH:\n rows: 3\n cols: 3\n data: [1, 0, 0, 0, 1, 0]", "the 3x3 matrix has 6 numbers"},
+      {"%YAML:1.0\nH:\n rows: 2\n cols: 3\n data: [1, 0, 0, 0, one, 0]", "'one' is not a number"},
+      {"%YAML:1.0\nH: { rows: 100000, cols: 100000, dt: d, data: [1] }", "0 matrices"},
+      {"%YAML:1.0\nH: !!binary |\n  ICAgICAgICAgICAgICAgICAgICAgICAgICAg\n", "base64"},
+      {"%YAML:1.0\na: 1\n...\n- b\n- c\n", "as OpenCV reads them"},
+      {savedByOpenCv(".yml", 3) + "...\n" + savedByOpenCv(".yml", 3), "2 matrices"},
+      {savedByOpenCv(".json", 3) + savedByOpenCv(".json", 3), "as OpenCV reads them"},
   };
   for (const auto& [bytes, message] : cases) {
     EXPECT_THAT([&form = bytes] { parseMatrixFile(asBytes(form)); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
+  }
+}
+
+TEST(MatrixFile, FindsANestedMatrixInALargeFile) {
+  for (const char* extension : {".xml", ".yml", ".json"}) {
+    cv::FileStorage storage(extension, cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
+    storage.writeComment("calibration [left]");
+    storage << "name"
+            << "a [b] #c: d"
+            << "nothing" << cv::Mat() << "views"
+            << "[";
+    for (size_t i = 0; i <= kMaxMatrixFileNesting; ++i) storage << cv::Mat(cv::Vec3d(-1, NAN, 3));
+    storage << "{"
+            << "H" << cv::Mat(cv::Matx33d(kSavedMatrix.values.data())) << "}"
+            << "]";
+    EXPECT_EQ(parseMatrixFile(asBytes(storage.releaseAndGetString())), kSavedMatrix) << extension;
+  }
+}
+
+TEST(MatrixFile, RefusesDeepNesting) {
+  const std::string xml = "<?xml version=\"1.0\"?>\n<opencv_storage>";
+  const std::string yaml = "%YAML:1.0\nH: ";
+  const std::string json = "{\"opencv-matrix\": ";
+  // A start, and what opens one more level. Most hide a closing bracket where it closes nothing.
+  const std::pair<std::string, std::string> cases[] = {{xml, "<a>\n"},
+                                                       {xml, "<a b=\"</a>\">\n"},
+                                                       {xml, "<a><!-->\n</a>\n-->\n"},
+                                                       {yaml, "- "},
+                                                       {yaml, "a: "},
+                                                       {yaml, "[\n   "},
+                                                       {yaml, "[ ']',\n   "},
+                                                       {yaml, "[ # ]\n   "},
+                                                       {yaml, "{ a]:\n   "},
+                                                       {yaml, "[ !a]\n   "},
+                                                       {json, "[\"]\",\n"},
+                                                       {json, "[ // ]\n"},
+                                                       {json, "[ /*/\n]\n*/\n"}};
+  const auto refusal = testing::ThrowsMessage<Error>(testing::HasSubstr("nests deeper"));
+  for (const auto& [start, level] : cases) {
+    std::string text = start;
+    for (int i = 0; i < 100000; ++i) text += level;
+    EXPECT_THAT([&] { parseMatrixFile(asBytes(text)); }, refusal) << level;
+  }
+  std::string indented = "%YAML:1.0\n";
+  for (size_t i = 0; i <= kMaxMatrixFileNesting; ++i) indented += std::string(i, ' ') + "a:\n";
+  EXPECT_THAT([&] { parseMatrixFile(asBytes(indented)); }, refusal);
+}
+
+TEST(MatrixFile, ACutOpenCvFileIsAnErrorOrTheSameMatrix) {
+  for (const char* extension : {".xml", ".yml", ".json"}) {
+    const std::string whole = savedByOpenCv(extension, 3);
+    for (size_t size = 0; size < whole.size(); ++size) {
+      try {
+        EXPECT_EQ(parseMatrixFile(asBytes(whole.substr(0, size))), kSavedMatrix) << extension << size;
+      } catch (const Error& error) {
+        EXPECT_STRNE(error.what(), "");
+      }
+    }
   }
 }
 
