@@ -1,5 +1,5 @@
-// FAST on 8-bit pixels. A vector holds four times as many as of floats, and only the few vectors that hold a
-// corner are scored and suppressed.
+// FAST on 8-bit pixels. A vector holds four times as many bytes as floats, and only the few vectors that hold
+// a corner are scored and suppressed.
 #include <algorithm>
 #include <bit>
 
@@ -81,7 +81,8 @@ class ByteSearch {
     const uint8_t* pixels = image.row(y) + tile_.left;
     const auto pitch = ptrdiff_t(image.stride);
     const Pixels threshold = hn::Set(kPixels, uint8_t(kernel_.fastThreshold));
-    // Each test is dearer than the last, and lists what passes: branches here would often be mispredicted.
+    // The tests run from cheapest to costliest. Each lists what passes, because branches would often be
+    // mispredicted.
     int starts[kMostVectors];
     int possible = 0;
     for (int x = begin; x < end; x += kPixelLanes) {

@@ -1,4 +1,4 @@
-// How strongly a pixel is a corner.
+// Corner responses: Harris, Shi-Tomasi and FAST.
 #pragma once
 
 #include <limits>
@@ -51,8 +51,8 @@ WARPIX_HD constexpr bool hasArcOfNine(uint32_t ring) {
   return (runs & twice >> 8) != 0;
 }
 
-/// False only where fastScore is 0: any arc of 9 holds one of each two opposite pixels. It tries `kPairs`
-/// such pairs, of 8.
+/// FAST's early rejection, false only where fastScore is 0: any arc of 9 holds one of each two opposite
+/// pixels. It tries `kPairs` such pairs, of 8.
 template <int kPairs = 2, class Sample, class Number>
 WARPIX_HD bool mayBeFastCorner(const Sample* centre, ptrdiff_t pitch, Number threshold) {
   Number brightest = std::numeric_limits<Number>::max();

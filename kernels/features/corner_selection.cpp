@@ -27,7 +27,7 @@ void launch(const StrongestCornersKernel& kernel, ThreadPool& /*threads*/) {
   for (size_t i = 0, found = kernel.tally->found; i < found; ++i) {
     if (kernel.keys[i] < weakest) continue;
     kernel.chosen[count++] = kernel.keys[i];
-    // Halving the list each time that it doubles raises the bar, and soon few corners pass.
+    // Cutting the list back whenever it doubles raises the least key that is kept, so soon few corners pass.
     if (count == 2 * size_t(kernel.limit)) {
       std::nth_element(kernel.chosen, kernel.chosen + kernel.limit, kernel.chosen + count, std::greater());
       count = kernel.limit;

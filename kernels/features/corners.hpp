@@ -10,8 +10,9 @@ namespace warpix {
 
 enum class CornerMethod : uint8_t { Harris, ShiTomasi, Fast };
 
-/// A positive score above the complement of a pixel's place in row order, so that of two corners the one with
-/// the larger key is stronger, or equal and earlier. 0 is no corner. An image has fewer than 2^32 pixels.
+/// A corner as a sort key: its positive score in the high half, and the complement of its index in row order
+/// in the low half. A larger key is stronger, or equal and earlier. 0 is no corner. An image has fewer than
+/// 2^32 pixels.
 using CornerKey = uint64_t;
 
 WARPIX_HD CornerKey cornerKey(float score, int x, int y, int width) {
@@ -41,7 +42,7 @@ struct CornerTally {
 /// Scores every pixel, and lists in any order those in the region whose score is positive.
 struct CornerSearchKernel {
   static constexpr const char* kName = "corner search";
-  /// A pixel's fate depends on those this far from it: FAST's circle around a neighbour.
+  /// Whether a pixel is a corner depends on pixels up to this far away: FAST's circle around a neighbour.
   static constexpr int kHalo = kFastRadius + 1;
 
   /// One channel. Harris and Shi-Tomasi reflect it about its outermost pixels.
@@ -53,7 +54,7 @@ struct CornerSearchKernel {
   float fastThreshold;
   /// Turns a response in the image's units into a score.
   float scale;
-  /// Leaves out a pixel that one of its 8 neighbours outranks.
+  /// Non-maximum suppression: leaves out a pixel that one of its 8 neighbours outranks.
   bool suppress;
   /// If it has data: f32 of the image's size, which gets every score.
   ImageView scores;

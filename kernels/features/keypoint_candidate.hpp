@@ -6,15 +6,15 @@
 namespace warpix {
 
 /// Position and size are in the pixels of the input image.
-struct Spot {
+struct KeypointCandidate {
   float score;
   float x;
   float y;
   float size;
-  /// The level of the pyramid that describes it.
+  /// The pyramid level on which its descriptor is computed.
   int level;
 
-  bool operator==(const Spot&) const = default;
+  bool operator==(const KeypointCandidate&) const = default;
 };
 
 /// A level of a pyramid. Its pixel i lies at `origin + step * i` in the input image, along both axes.
@@ -27,18 +27,19 @@ struct PyramidLevel {
   WARPIX_HD float fromInput(float position) const { return (position - origin) / step; }
 };
 
-/// Threads add spots in any order. Those beyond `capacity` are only counted.
-struct SpotList {
-  Spot* spots = nullptr;
+/// An append-only list that threads fill in any order. Candidates beyond `capacity` are counted but not
+/// stored.
+struct CandidateList {
+  KeypointCandidate* candidates = nullptr;
   unsigned long long* count = nullptr;
   size_t capacity = 0;
-  /// If it has data: f32 of the input's size, and spots where it is 0 are left out.
+  /// If it has data: f32 of the input's size, and candidates where it is 0 are left out.
   ImageView region;
 
-  WARPIX_HD void add(const Spot& spot) const {
+  WARPIX_HD void add(const KeypointCandidate& candidate) const {
     if (region.data != nullptr) {
-      const int x = clampTo(int(std::floor(spot.x + 0.5F)), 0, region.shape.width - 1);
-      const int y = clampTo(int(std::floor(spot.y + 0.5F)), 0, region.shape.height - 1);
+      const int x = clampTo(int(std::floor(candidate.x + 0.5F)), 0, region.shape.width - 1);
+      const int y = clampTo(int(std::floor(candidate.y + 0.5F)), 0, region.shape.height - 1);
       if (region.row<float>(y)[x] == 0) return;
     }
 #ifdef __CUDA_ARCH__
@@ -46,7 +47,7 @@ struct SpotList {
 #else
     const size_t index = __atomic_fetch_add(count, 1ULL, __ATOMIC_RELAXED);
 #endif
-    if (index < capacity) spots[index] = spot;
+    if (index < capacity) candidates[index] = candidate;
   }
 };
 
@@ -56,8 +57,8 @@ WARPIX_HD float peakOffset(float before, float peak, float after) {
   return curvature > 0 ? clampTo(0.5F * (after - before) / curvature, -0.5F, 0.5F) : 0.0F;
 }
 
-/// An angle in (-360, 360) as one in [0, 360).
-WARPIX_HD float withinTurn(float degrees) {
+/// Wraps an angle from (-360, 360) into [0, 360).
+WARPIX_HD float wrapDegrees(float degrees) {
   const float turned = degrees < 0 ? degrees + 360 : degrees;
   return turned < 360 ? turned : 0.0F;
 }

@@ -62,8 +62,8 @@ void addPeaksOfRow(const OrbDetectKernel& kernel, int y, const uint8_t* strength
     for (; peaks != 0; peaks &= peaks - 1) {
       const int column = x + int(hwy::Num0BitsBelowLS1Bit_Nonzero64(peaks));
       if (column >= right) return;
-      addOrbSpot(kernel, column, y, strengths + column, pitch,
-                 tensorAt(image.row(y) + column, ptrdiff_t(image.stride)));
+      addOrbCandidate(kernel, column, y, strengths + column, pitch,
+                      tensorAt(image.row(y) + column, ptrdiff_t(image.stride)));
     }
   }
 }
@@ -120,14 +120,14 @@ void detectOrbRows(const OrbDetectKernel& kernel, int begin, int end) {
   }
 }
 
-void describeOrbSpot(const OrbDescribeKernel& kernel, size_t index) {
-  const OrbPatch patch = orbPatch(kernel, kernel.spots[index]);
+void describeOrbKeypoint(const OrbDescribeKernel& kernel, size_t index) {
+  const OrbPatch patch = orbPatch(kernel, kernel.candidates[index]);
   kernel.degrees[index] = angleOf(patch);
   const SineCosine<float> turn = sinCosDegrees(kernel.degrees[index]);
   int columns[2 * kOrbBits];
   int rows[2 * kOrbBits];
   for (int i = 0; i < 2 * kOrbBits; ++i) {
-    turnOrbPoint(patch, turn, kernel.pattern.x[i], kernel.pattern.y[i], columns[i], rows[i]);
+    rotateOrbPoint(patch, turn, kernel.pattern.x[i], kernel.pattern.y[i], columns[i], rows[i]);
   }
   const auto pixel = [&](int point) { return patch.centre[rows[point] * patch.pitch + columns[point]]; };
   for (int byte = 0; byte < kOrbBytes; ++byte) {
@@ -146,7 +146,7 @@ HWY_AFTER_NAMESPACE();
 namespace warpix {
 
 HWY_EXPORT(detectOrbRows);
-HWY_EXPORT(describeOrbSpot);
+HWY_EXPORT(describeOrbKeypoint);
 
 void launch(const OrbDetectKernel& kernel, ThreadPool& threads) {
   const ImageShape& shape = kernel.level.image.shape;
@@ -157,7 +157,9 @@ void launch(const OrbDetectKernel& kernel, ThreadPool& threads) {
 }
 
 void launch(const OrbDescribeKernel& kernel, ThreadPool& threads) {
-  threads.forEach(kernel.count, [&](size_t index) { HWY_DYNAMIC_DISPATCH(describeOrbSpot)(kernel, index); });
+  threads.forEach(kernel.count, [&](size_t index) {
+    HWY_DYNAMIC_DISPATCH(describeOrbKeypoint)(kernel, index);
+  });
 }
 
 }  // namespace warpix

@@ -8,9 +8,9 @@ namespace {
 constexpr int kOrbSquare = 32;
 constexpr int kOrbTile = kOrbSquare - 2;
 constexpr int kOrbBlockRows = 8;
-/// Peaks never touch.
+/// Peaks are never adjacent, which bounds their number.
 constexpr int kOrbMostPeaks = kOrbTile * kOrbTile / 4;
-constexpr int kOrbSpotsPerBlock = 4;
+constexpr int kOrbKeypointsPerBlock = 4;
 
 __device__ int strengthAt(const uint8_t* pixel, ptrdiff_t pitch) {
   if (!mayBeFastCorner(pixel, pitch, int(kOrbThreshold))) return 0;
@@ -73,21 +73,22 @@ __global__ void __launch_bounds__(kOrbSquare* kOrbBlockRows)
   const int index = peaks[thread];
   const int column = left + index % kOrbSquare;
   const int row = top + index / kOrbSquare;
-  addOrbSpot(kernel, column, row, strengths + index, kOrbSquare, tensorAt(image.row(row) + column, pitch));
+  addOrbCandidate(kernel, column, row, strengths + index, kOrbSquare,
+                  tensorAt(image.row(row) + column, pitch));
 }
 
-/// A warp describes a spot. A lane sums one column of the disc, and makes one byte.
-__global__ void __launch_bounds__(32 * kOrbSpotsPerBlock)
+/// A warp describes a candidate. A lane sums one column of the disc, and makes one byte.
+__global__ void __launch_bounds__(32 * kOrbKeypointsPerBlock)
     describeOrb(const __grid_constant__ OrbDescribeKernel kernel) {
   __shared__ OrbPattern pattern;
-  for (unsigned i = threadIdx.y * 32 + threadIdx.x; i < 2 * kOrbBits; i += 32 * kOrbSpotsPerBlock) {
+  for (unsigned i = threadIdx.y * 32 + threadIdx.x; i < 2 * kOrbBits; i += 32 * kOrbKeypointsPerBlock) {
     pattern.x[i] = kernel.pattern.x[i];
     pattern.y[i] = kernel.pattern.y[i];
   }
   __syncthreads();
-  const size_t index = size_t(blockIdx.x) * kOrbSpotsPerBlock + threadIdx.y;
+  const size_t index = size_t(blockIdx.x) * kOrbKeypointsPerBlock + threadIdx.y;
   if (index >= kernel.count) return;
-  const OrbPatch patch = orbPatch(kernel, kernel.spots[index]);
+  const OrbPatch patch = orbPatch(kernel, kernel.candidates[index]);
   const auto lane = int(threadIdx.x);
 
   int momentX = 0;
@@ -108,7 +109,7 @@ __global__ void __launch_bounds__(32 * kOrbSpotsPerBlock)
   const auto pixel = [&](int point) {
     int column = 0;
     int row = 0;
-    turnOrbPoint(patch, turn, pattern.x[point], pattern.y[point], column, row);
+    rotateOrbPoint(patch, turn, pattern.x[point], pattern.y[point], column, row);
     return patch.centre[row * patch.pitch + column];
   };
   unsigned bits = 0;
@@ -127,8 +128,8 @@ void launch(const OrbDetectKernel& kernel, CudaStream stream) {
 }
 
 void launch(const OrbDescribeKernel& kernel, CudaStream stream) {
-  const auto blocks = unsigned(divideRoundingUp<size_t>(kernel.count, kOrbSpotsPerBlock));
-  describeOrb<<<blocks, dim3(32, kOrbSpotsPerBlock), 0, stream>>>(kernel);
+  const auto blocks = unsigned(divideRoundingUp<size_t>(kernel.count, kOrbKeypointsPerBlock));
+  describeOrb<<<blocks, dim3(32, kOrbKeypointsPerBlock), 0, stream>>>(kernel);
 }
 
 }  // namespace warpix

@@ -8,10 +8,11 @@
 
 namespace warpix {
 
+/// The levels, the bits, the patch's size and the FAST threshold are OpenCV's defaults.
 constexpr int kOrbLevels = 8;
 constexpr int kOrbBits = 256;
 constexpr int kOrbBytes = kOrbBits / 8;
-/// Of the disc that gives the angle and holds the pattern.
+/// The radius of the disc that gives the angle and holds the pattern.
 constexpr int kOrbRadius = 15;
 /// No corner lies within this many pixels of a level's edge.
 constexpr int kOrbMargin = kOrbRadius + 1;
@@ -23,25 +24,25 @@ struct OrbPattern {
   int8_t y[2 * kOrbBits];
 };
 
-/// Adds the spots of one level, which is more than two margins wide and high.
+/// Adds the candidates of one level, which is more than two margins wide and high.
 struct OrbDetectKernel {
   static constexpr const char* kName = "orb detect";
 
   PyramidLevel level;
   int levelIndex = 0;
-  SpotList list;
+  CandidateList list;
 };
 
 struct OrbDescribeKernel {
   static constexpr const char* kName = "orb describe";
 
-  /// Blurred.
+  /// The blurred levels.
   PyramidLevel levels[kOrbLevels];
   OrbPattern pattern;
-  const Spot* spots = nullptr;
+  const KeypointCandidate* candidates = nullptr;
   size_t count = 0;
   float* degrees = nullptr;
-  /// kOrbBytes for each spot, lowest bit first.
+  /// kOrbBytes for each candidate, lowest bit first.
   uint8_t* descriptors = nullptr;
 };
 
@@ -69,15 +70,16 @@ struct OrbTensor {
   int yy = 0;
 };
 
-/// `strengths` points at the corner's own, in rows of `pitch`.
-WARPIX_HD void addOrbSpot(const OrbDetectKernel& kernel, int x, int y, const uint8_t* strengths,
-                          ptrdiff_t pitch, const OrbTensor& sums) {
+/// Adds a FAST corner, scored by its Harris response. `strengths` points at its FAST strength, in rows of
+/// `pitch`.
+WARPIX_HD void addOrbCandidate(const OrbDetectKernel& kernel, int x, int y, const uint8_t* strengths,
+                               ptrdiff_t pitch, const OrbTensor& sums) {
   // The tensor of a step from black to white at every pixel would be 1.
   constexpr float kScale = 1.0F / (24 * 24 * 1020.0F * 1020.0F);
   const float response =
       harrisResponse({float(sums.xx) * kScale, float(sums.xy) * kScale, float(sums.yy) * kScale});
   if (response <= 0) return;
-  // Coarse levels have few pixels, and are what matches across a change of scale: they get a head start.
+  // Favours coarse levels, which have few pixels but give the matches across a change of scale.
   const float score = response * kernel.level.step;
   const float dx = peakOffset(strengths[-1], strengths[0], strengths[1]);
   const float dy = peakOffset(strengths[-pitch], strengths[0], strengths[pitch]);
@@ -87,7 +89,7 @@ WARPIX_HD void addOrbSpot(const OrbDetectKernel& kernel, int x, int y, const uin
 
 // ---- Description
 
-/// The pixel nearest a spot, and the spot's place from it.
+/// The pixel nearest to a candidate, and the candidate's subpixel offset from it.
 struct OrbPatch {
   const uint8_t* centre;
   ptrdiff_t pitch;
@@ -95,11 +97,11 @@ struct OrbPatch {
   float dy;
 };
 
-WARPIX_HD OrbPatch orbPatch(const OrbDescribeKernel& kernel, const Spot& spot) {
-  const PyramidLevel& level = kernel.levels[spot.level];
+WARPIX_HD OrbPatch orbPatch(const OrbDescribeKernel& kernel, const KeypointCandidate& candidate) {
+  const PyramidLevel& level = kernel.levels[candidate.level];
   const ImageShape& shape = level.image.shape;
-  const float exactX = level.fromInput(spot.x);
-  const float exactY = level.fromInput(spot.y);
+  const float exactX = level.fromInput(candidate.x);
+  const float exactY = level.fromInput(candidate.y);
   const int x = clampTo(int(std::floor(exactX + 0.5F)), kOrbMargin, shape.width - 1 - kOrbMargin);
   const int y = clampTo(int(std::floor(exactY + 0.5F)), kOrbMargin, shape.height - 1 - kOrbMargin);
   return {level.image.row(y) + x, ptrdiff_t(level.image.stride), clampTo(exactX - float(x), -0.5F, 0.5F),
@@ -111,14 +113,15 @@ WARPIX_HD constexpr int orbDiscWeight(int dx, int dy) {
   return clampTo(kOrbMargin * kOrbMargin - dx * dx - dy * dy, 0, 127);
 }
 
-/// The angle of the weighted sums of dx and dy times the pixels.
+/// The direction of the intensity centroid (Rosin 1999), from the patch's first moments.
 WARPIX_HD float orbAngle(int momentX, int momentY) {
-  return withinTurn(atan2Degrees(float(-momentY), float(momentX)));
+  return wrapDegrees(atan2Degrees(float(-momentY), float(momentX)));
 }
 
-/// Where a point of the pattern falls, from the patch's centre.
-WARPIX_HD void turnOrbPoint(const OrbPatch& patch, SineCosine<float> turn, float x, float y, int& column,
-                            int& row) {
+/// Steered BRIEF: the offset from the patch's centre of a point of the pattern, rotated by the keypoint's
+/// angle.
+WARPIX_HD void rotateOrbPoint(const OrbPatch& patch, SineCosine<float> turn, float x, float y, int& column,
+                              int& row) {
   column = int(x * turn.cosine + y * turn.sine + (patch.dx + (kOrbMargin + 0.5F))) - kOrbMargin;
   row = int(y * turn.cosine - x * turn.sine + (patch.dy + (kOrbMargin + 0.5F))) - kOrbMargin;
 }

@@ -35,7 +35,8 @@ WARPIX_HD Bytes orbStrength(Bytes centre, const Bytes (&circle)[16], Bytes thres
   return excess(greater(brighter, darker), threshold);
 }
 
-/// Not 0 where the middle of 3 by 3 strengths is their peak. Of equal ones, the first in row order is.
+/// Non-maximum suppression: not 0 where the middle of 3x3 strengths is the largest. The first in row order
+/// wins a tie.
 template <class Bytes>
 WARPIX_HD Bytes orbPeak(const Bytes (&around)[9], Bytes one) {
   const Bytes before = greater(greater(around[0], around[1]), greater(around[2], around[3]));

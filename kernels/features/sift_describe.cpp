@@ -39,7 +39,7 @@ HWY_INLINE void collectVotes(const SiftWindow& window, int* histogram, VoteOf vo
 }  // namespace
 
 void findSiftAngles(const SiftAnglesKernel& kernel, size_t index) {
-  const SiftWindow window = siftWindow(kernel.pyramid, kernel.spots[index], kSiftAngleReach);
+  const SiftWindow window = siftWindow(kernel.pyramid, kernel.candidates[index], kSiftAngleReach);
   int histogram[kSiftAngleBins] = {};
   collectVotes(window, histogram, [sigma = window.sigma](SiftGradient gradient, float dx, float dy) HWY_ATTR {
     return siftAngleVote(gradient, dx, dy, sigma);

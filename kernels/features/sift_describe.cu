@@ -3,7 +3,7 @@
 namespace warpix {
 namespace {
 
-/// A block works on one spot or keypoint.
+/// A block works on one candidate or keypoint.
 constexpr int kAngleThreads = 64;
 constexpr int kDescribeThreads = kSiftLength;
 
@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(kAngleThreads)
     findSiftAngles(const __grid_constant__ SiftAnglesKernel kernel) {
   __shared__ int histogram[kSiftAngleBins];
   __shared__ float smoothed[kSiftAngleBins];
-  const SiftWindow window = siftWindow(kernel.pyramid, kernel.spots[blockIdx.x], kSiftAngleReach);
+  const SiftWindow window = siftWindow(kernel.pyramid, kernel.candidates[blockIdx.x], kSiftAngleReach);
   collectVotes(window, histogram, [&](SiftGradient gradient, float dx, float dy) {
     return siftAngleVote(gradient, dx, dy, window.sigma);
   });

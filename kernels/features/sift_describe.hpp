@@ -16,19 +16,19 @@ constexpr int kSiftCells = 4;
 constexpr int kSiftDirections = 8;
 constexpr int kSiftLength = kSiftCells * kSiftCells * kSiftDirections;
 
-/// The u16 Gaussians that spots refer to.
+/// The u16 Gaussians that candidates refer to.
 struct SiftLevels {
   PyramidLevel levels[kSiftMaxLevels];
 };
 
-/// The dominant directions of the gradients around a spot, the strongest first. There is at least one.
+/// The dominant directions of the gradients around a candidate, the strongest first. There is at least one.
 struct SiftAngles {
   int count;
   float degrees[kSiftMaxAngles];
 };
 
 struct SiftKeypoint {
-  Spot spot;
+  KeypointCandidate candidate;
   float degrees;
 };
 
@@ -36,7 +36,7 @@ struct SiftAnglesKernel {
   static constexpr const char* kName = "sift angles";
 
   SiftLevels pyramid;
-  const Spot* spots = nullptr;
+  const KeypointCandidate* candidates = nullptr;
   size_t count = 0;
   SiftAngles* angles = nullptr;
 };
@@ -56,7 +56,7 @@ void launch(const SiftAnglesKernel& kernel, CudaStream stream);
 void launch(const SiftDescribeKernel& kernel, ThreadPool& threads);
 void launch(const SiftDescribeKernel& kernel, CudaStream stream);
 
-/// The pixels around a spot that may vote, in the coordinates of its level. All have four neighbours.
+/// The pixels around a candidate that may vote, in the coordinates of its level. All have four neighbours.
 struct SiftWindow {
   ImageView image;
   float x;
@@ -68,12 +68,12 @@ struct SiftWindow {
   int height;
 };
 
-/// `reach` is in units of the spot's sigma.
-WARPIX_HD SiftWindow siftWindow(const SiftLevels& pyramid, const Spot& spot, float reach) {
-  const PyramidLevel& level = pyramid.levels[spot.level];
-  const float x = level.fromInput(spot.x);
-  const float y = level.fromInput(spot.y);
-  const float sigma = 0.5F * spot.size / level.step;
+/// `reach` is in units of the candidate's sigma.
+WARPIX_HD SiftWindow siftWindow(const SiftLevels& pyramid, const KeypointCandidate& candidate, float reach) {
+  const PyramidLevel& level = pyramid.levels[candidate.level];
+  const float x = level.fromInput(candidate.x);
+  const float y = level.fromInput(candidate.y);
+  const float sigma = 0.5F * candidate.size / level.step;
   const int left = maxOf(int(x - reach * sigma) + 1, 1);
   const int top = maxOf(int(y - reach * sigma) + 1, 1);
   const int right = minOf(int(x + reach * sigma), level.image.shape.width - 2);
@@ -93,7 +93,8 @@ WARPIX_HD SiftGradient siftGradient(const uint16_t* pixel, ptrdiff_t pitch) {
   return {std::sqrt(rightwards * rightwards + upwards * upwards), atan2Degrees(upwards, rightwards)};
 }
 
-/// A gradient's vote: 16 times its length times (1 - t/16)^16, which stands in for e^-t. Under 2^21.
+/// A gradient's vote: 16 times its magnitude times the Gaussian weight e^-t, approximated by (1 - t/16)^16.
+/// It is under 2^21.
 WARPIX_HD int siftWeight(float length, float t) {
   float bell = 1 - t * (1.0F / 16);
   WARPIX_UNROLL
@@ -106,6 +107,7 @@ WARPIX_HD int upperShare(int weight, int position) { return (weight * (position 
 
 // ---- Angles
 
+/// The Gaussian window of the orientation histogram, in units of the keypoint's sigma (Lowe's value).
 constexpr float kSiftAngleSigma = 1.5F;
 constexpr float kSiftAngleReach = 3 * kSiftAngleSigma;
 
@@ -115,7 +117,7 @@ struct SiftAngleVote {
   int position;
 };
 
-/// The vote of the pixel at (dx, dy) from the spot.
+/// The vote of the pixel at (dx, dy) from the candidate.
 WARPIX_HD SiftAngleVote siftAngleVote(SiftGradient gradient, float dx, float dy, float sigma) {
   const float t = (dx * dx + dy * dy) * (0.5F / (kSiftAngleSigma * kSiftAngleSigma * sigma * sigma));
   const int weight = siftWeight(gradient.length, t);
@@ -161,7 +163,7 @@ WARPIX_HD SiftAngles siftAnglesOf(const float* smoothed) {
     taken |= uint64_t(1) << best;
     const float offset = peakOffset(smoothed[(best + kSiftAngleBins - 1) % kSiftAngleBins], height,
                                     smoothed[(best + 1) % kSiftAngleBins]);
-    angles.degrees[rank] = withinTurn((float(best) + offset) * (360.0F / kSiftAngleBins));
+    angles.degrees[rank] = wrapDegrees((float(best) + offset) * (360.0F / kSiftAngleBins));
     angles.count = rank + 1;
   }
   return angles;
@@ -169,7 +171,7 @@ WARPIX_HD SiftAngles siftAnglesOf(const float* smoothed) {
 
 // ---- Descriptors
 
-/// A cell's side, in units of the spot's sigma.
+/// A cell's side, in units of the keypoint's sigma, as in OpenCV.
 constexpr float kSiftCellSide = 3;
 /// The histogram has a spare cell on every side and a ninth direction, so that no vote needs a test.
 constexpr int kSiftColumnPitch = kSiftDirections + 1;
@@ -187,7 +189,7 @@ struct SiftFrame {
 WARPIX_HD SiftFrame siftFrame(const SiftLevels& pyramid, const SiftKeypoint& keypoint) {
   const auto [sine, cosine] = sinCosDegrees(keypoint.degrees);
   const float reach = kSiftCellSide * (kSiftCells + 1) / 2 * (std::fabs(sine) + std::fabs(cosine));
-  const SiftWindow window = siftWindow(pyramid, keypoint.spot, reach);
+  const SiftWindow window = siftWindow(pyramid, keypoint.candidate, reach);
   const float side = kSiftCellSide * window.sigma;
   return {window, cosine / side, sine / side, keypoint.degrees};
 }
@@ -244,12 +246,12 @@ WARPIX_HD uint64_t siftElement(const int* padded, int index) {
   return uint64_t(bins[direction]) + (direction == 0 ? bins[kSiftDirections] : 0);
 }
 
-/// No element counts for more than a fifth of the descriptor's length.
+/// Elements are clipped at 0.2 of the descriptor's L2 norm (Lowe's value).
 WARPIX_HD uint64_t limitedSiftElement(uint64_t element, uint64_t sumOfSquares) {
   return minOf(element, uint64_t(0.2F * std::sqrt(float(sumOfSquares))));
 }
 
-/// The bytes of a descriptor have a length of 512.
+/// RootSIFT, scaled to an L2 norm of 512 as in OpenCV and COLMAP.
 WARPIX_HD uint8_t siftByte(uint64_t limited, uint64_t sumOfLimited) {
   return toSample<uint8_t>(512 * std::sqrt(float(limited) / float(maxOf<uint64_t>(sumOfLimited, 1))));
 }

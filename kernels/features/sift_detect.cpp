@@ -14,7 +14,7 @@ namespace {
 
 /// Few samples get this far, so one copy serves every instruction set.
 HWY_NOINLINE void examineSiftSample(const SiftDetectKernel& kernel, int x, int y, int layer) {
-  if (isSiftExtremum(kernel, layer, y * kernel.pitch() + x)) addSiftSpot(kernel, x, y, layer);
+  if (isSiftExtremum(kernel, layer, y * kernel.pitch() + x)) addSiftCandidate(kernel, x, y, layer);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(32 * kDetectWarps)
     const int y = top + bit / kSiftLayers;
     const int layer = 1 + bit % kSiftLayers;
     if (y < shape.height - kSiftMargin && isSiftExtremum(kernel, layer, y * kernel.pitch() + x)) {
-      addSiftSpot(kernel, x, y, layer);
+      addSiftCandidate(kernel, x, y, layer);
     }
   }
 }

@@ -12,27 +12,27 @@ namespace warpix {
 /// Extrema are sought in layers 1 to kSiftLayers of an octave. Layer i is Gaussian i + 1 less Gaussian i.
 constexpr int kSiftLayers = 3;
 constexpr int kSiftGaussians = kSiftLayers + 3;
-/// The blur of an octave's first Gaussian, in its own pixels.
+/// The blur of an octave's first Gaussian, in its own pixels. This and the 3 layers are Lowe's values.
 constexpr float kSiftSigma = 1.6F;
 /// No extremum lies within this many pixels of an octave's edge.
 constexpr int kSiftMargin = 4;
-/// The least height of a refined extremum, where white is 65535.
+/// The contrast threshold of a refined extremum, where white is 65535. 0.04 is OpenCV's default.
 constexpr float kSiftContrast = 0.04F / kSiftLayers * 65535;
-/// A pixel is worth refining if it exceeds this.
+/// Only samples above this are refined. 0.8 is a chosen value.
 constexpr int kSiftPixelContrast = int(0.8F * kSiftContrast);
-/// The largest ratio of principal curvatures: beyond it lie edges.
+/// A larger ratio of principal curvatures marks an edge (Lowe's r = 10).
 constexpr float kSiftEdgeRatio = 10;
 
-/// Adds the spots of one octave.
+/// Adds the candidates of one octave.
 struct SiftDetectKernel {
   static constexpr const char* kName = "sift detect";
 
   /// u16, all with the shape and stride of `octave.image`.
   const uint16_t* gaussians[kSiftGaussians] = {};
   PyramidLevel octave;
-  /// Spot::level of layer 1.
+  /// KeypointCandidate::level of layer 1.
   int firstLevel = 0;
-  SpotList list;
+  CandidateList list;
 
   WARPIX_HD ptrdiff_t pitch() const { return ptrdiff_t(octave.image.stride / sizeof(uint16_t)); }
   /// `index` is y * pitch() + x.
@@ -44,7 +44,7 @@ struct SiftDetectKernel {
 void launch(const SiftDetectKernel& kernel, ThreadPool& threads);
 void launch(const SiftDetectKernel& kernel, CudaStream stream);
 
-/// Whether a sample stands out from its 26 neighbours. Of equal ones, the first in memory does.
+/// Whether a sample is an extremum among its 26 neighbours. The first in memory wins a tie.
 WARPIX_HD bool isSiftExtremum(const SiftDetectKernel& kernel, int layer, ptrdiff_t index) {
   const int value = kernel.difference(layer, index);
   const int sign = value < 0 ? -1 : 1;
@@ -63,7 +63,7 @@ WARPIX_HD bool isSiftExtremum(const SiftDetectKernel& kernel, int layer, ptrdiff
   return true;
 }
 
-/// The peak of the quadratic that fits the differences around a sample.
+/// The peak of the quadratic that fits the differences around a sample (Brown and Lowe 2002).
 struct SiftPeak {
   /// From the sample. Not finite where there is no peak.
   float dx;
@@ -105,16 +105,16 @@ WARPIX_HD SiftPeak siftPeakNear(const SiftDetectKernel& kernel, int layer, ptrdi
   return {dx, dy, ds, height, onEdge};
 }
 
-/// Follows an extremum to the sample that is nearest its peak, and adds it if it is distinct.
-/// Two extrema may end at one sample, and then add equal spots.
-WARPIX_HD void addSiftSpot(const SiftDetectKernel& kernel, int x, int y, int layer) {
-  constexpr int kMostSteps = 5;
+/// Moves an extremum to the sample nearest its peak, and adds it unless it has low contrast or lies on an
+/// edge. Two extrema may end at one sample, and then add equal candidates.
+WARPIX_HD void addSiftCandidate(const SiftDetectKernel& kernel, int x, int y, int layer) {
+  constexpr int kMaxSteps = 5;  // As in OpenCV.
   // Over a half, so that a peak between two samples does not send the search to and fro.
   constexpr float kNear = 0.6F;
   constexpr float kFar = 4;
   const ImageShape& shape = kernel.octave.image.shape;
   const auto stepFor = [](float offset) { return offset > kNear ? 1 : offset < -kNear ? -1 : 0; };
-  for (int step = 0; step < kMostSteps; ++step) {
+  for (int step = 0; step < kMaxSteps; ++step) {
     const SiftPeak peak = siftPeakNear(kernel, layer, y * kernel.pitch() + x);
     const bool inReach = std::fabs(peak.dx) < kFar && std::fabs(peak.dy) < kFar && std::fabs(peak.ds) < kFar;
     if (!inReach) return;

@@ -1,4 +1,4 @@
-// The kernel that places corners between pixels.
+// The kernel that refines corners to subpixel positions. Its window and its limits are chosen values.
 #pragma once
 
 #include "kernels/features/corners.hpp"
@@ -26,14 +26,14 @@ void launch(const SubpixelKernel& kernel, CudaStream stream);
 /// The point nearest to the edges that run through the pixels around `guess` (Förstner and Gülch, 1987), or
 /// NaN if they are all but parallel. Both are measured from pixel (x, y).
 template <class T>
-WARPIX_HD SubpixelOffset whereEdgesMeet(const ImageView& image, int x, int y, SubpixelOffset guess) {
+WARPIX_HD SubpixelOffset foerstnerStep(const ImageView& image, int x, int y, SubpixelOffset guess) {
   constexpr int kWindowRadius = 5;
   const int nearestX = int(std::floor(guess.x + 0.5F));
   const int nearestY = int(std::floor(guess.y + 0.5F));
   const int lastX = minOf(nearestX + kWindowRadius, image.shape.width - 2 - x);
   const int lastY = minOf(nearestY + kWindowRadius, image.shape.height - 2 - y);
   StructureTensor sums = {};
-  SubpixelOffset pull = {};
+  SubpixelOffset rightSide = {};
   for (int j = maxOf(nearestY - kWindowRadius, 1 - y); j <= lastY; ++j) {
     for (int i = maxOf(nearestX - kWindowRadius, 1 - x); i <= lastX; ++i) {
       const float awayX = float(i) - guess.x;
@@ -43,35 +43,35 @@ WARPIX_HD SubpixelOffset whereEdgesMeet(const ImageView& image, int x, int y, Su
       const StructureTensor edge =
           productsOf(sobelPairAt(image.row<T>(y + j) + x + i, image.stride / sizeof(T)));
       sums = {sums.xx + weight * edge.xx, sums.xy + weight * edge.xy, sums.yy + weight * edge.yy};
-      pull.x += weight * (edge.xx * float(i) + edge.xy * float(j));
-      pull.y += weight * (edge.xy * float(i) + edge.yy * float(j));
+      rightSide.x += weight * (edge.xx * float(i) + edge.xy * float(j));
+      rightSide.y += weight * (edge.xy * float(i) + edge.yy * float(j));
     }
   }
   const float determinant = sums.xx * sums.yy - sums.xy * sums.xy;
   const float trace = sums.xx + sums.yy;
   if (determinant <= 1e-3F * (trace * trace)) return {NAN, NAN};
-  return {(sums.yy * pull.x - sums.xy * pull.y) / determinant,
-          (sums.xx * pull.y - sums.xy * pull.x) / determinant};
+  return {(sums.yy * rightSide.x - sums.xy * rightSide.y) / determinant,
+          (sums.xx * rightSide.y - sums.xy * rightSide.x) / determinant};
 }
 
 /// A corner stays on its pixel if its edges do not meet nearby and inside the image.
 template <class T>
 WARPIX_HD SubpixelOffset subpixelOffsetOf(const ImageView& image, CornerKey key) {
-  constexpr int kMostSteps = 12;
-  constexpr float kLongestMove = 3;
-  constexpr float kSettled = 0.002F;
+  constexpr int kMaxSteps = 12;
+  constexpr float kMaxOffset = 3;
+  constexpr float kConverged = 0.002F;
   const int x = cornerX(key, image.shape.width);
   const int y = cornerY(key, image.shape.width);
   const auto isNearby = [](float offset, int position, int size) {
-    return std::fabs(offset) <= kLongestMove && offset >= -float(position) &&
+    return std::fabs(offset) <= kMaxOffset && offset >= -float(position) &&
            offset <= float(size - 1 - position);
   };
   SubpixelOffset offset = {};
-  for (int step = 0; step < kMostSteps; ++step) {
+  for (int step = 0; step < kMaxSteps; ++step) {
     const SubpixelOffset previous = offset;
-    offset = whereEdgesMeet<T>(image, x, y, previous);
+    offset = foerstnerStep<T>(image, x, y, previous);
     if (!isNearby(offset.x, x, image.shape.width) || !isNearby(offset.y, y, image.shape.height)) return {};
-    if (std::fabs(offset.x - previous.x) + std::fabs(offset.y - previous.y) < kSettled) break;
+    if (std::fabs(offset.x - previous.x) + std::fabs(offset.y - previous.y) < kConverged) break;
   }
   return offset;
 }

@@ -175,7 +175,7 @@ class PanelSearch {
     }
   }
 
-  /// A query meets the references in order, so one that only equals its limit is farther.
+  /// References come in index order, so one whose cost equals the query's limit loses the tie.
   HWY_NOINLINE void offer(Vector costs, int vector, int reference) {
     if (reference >= kernel_.references.count) return;
     Lane values[kVectorLanes];

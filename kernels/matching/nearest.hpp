@@ -1,4 +1,4 @@
-// The kernel that finds each descriptor's nearest neighbours by exhaustive search.
+// The kernel of brute-force matching: each descriptor's k nearest neighbours.
 #pragma once
 
 #include "kernels/common/image_view.hpp"

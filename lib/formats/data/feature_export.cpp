@@ -11,7 +11,7 @@
 namespace warpix {
 namespace {
 
-float clockwiseDegrees(const Keypoint& keypoint) { return withinTurn(0 - keypoint.angle); }
+float clockwiseDegrees(const Keypoint& keypoint) { return wrapDegrees(0 - keypoint.angle); }
 
 }  // namespace
 

@@ -12,11 +12,12 @@ struct CornerOptions {
   CornerMethod method = CornerMethod::Harris;
   /// Keeps the strongest; 0 keeps all.
   size_t maxCount = 2000;
-  /// A pixel is dropped if any other in the square of this radius is stronger, or equal and earlier.
+  /// Non-maximum suppression: a pixel is dropped if any other in the square of this radius is stronger, or
+  /// equal and earlier.
   int radius = 1;
   /// The least score, as a share from 0 to 1 of the highest inside the region.
   double quality = 0.01;
-  /// FAST's, in 255ths of white at every depth.
+  /// FAST's threshold, in 255ths of white at every depth.
   double threshold = 20;
   bool subpixel = false;
   /// Corners lie only where this image's luma is not 0. It has the input's size, and is on the stream's

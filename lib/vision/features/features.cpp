@@ -13,7 +13,8 @@ namespace {
 /// Up to here a float holds a position to a sixteenth of a pixel.
 constexpr int kLongestSideForFeatures = 1 << 20;
 
-/// The detectors' thresholds are shares of white, which 12-bit samples and most floats are nowhere near.
+/// The detectors' thresholds are relative to white. 12-bit samples and most floats are far from it, so any
+/// image that is not 8-bit is stretched to its own range.
 Image greyForFeatures(Stream& stream, const Image& image, SampleType type) {
   if (image.type() == SampleType::U8) return toLuma(stream, image, type);
   const Image grey = toLuma(stream, image, SampleType::F32);

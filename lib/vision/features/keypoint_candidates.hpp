@@ -1,4 +1,4 @@
-// The steps that SIFT and ORB share: gathering what a detector finds, and choosing the strongest.
+// The steps that SIFT and ORB share: collecting keypoint candidates, and keeping the strongest.
 #pragma once
 
 #include <functional>
@@ -10,15 +10,15 @@
 
 namespace warpix {
 
-/// All that `detect` adds to its list, in no order. If there are more than `expected`, it is called again.
-/// `region` is as in SpotList.
-std::vector<Spot> gatherSpots(Stream& stream, size_t expected, const ImageView& region,
-                              const std::function<void(const SpotList&)>& detect);
+/// Runs `detect` and returns what it added to the list, in no order. If more than `expected` come, it runs
+/// again with room for all. `region` is as in CandidateList.
+std::vector<KeypointCandidate> collectCandidates(Stream& stream, size_t expected, const ImageView& region,
+                                                 const std::function<void(const CandidateList&)>& detect);
 
 /// A total order: the higher score, then y, x, size and level.
-bool isStronger(const Spot& a, const Spot& b);
+bool isStronger(const KeypointCandidate& a, const KeypointCandidate& b);
 
-/// The `count` strongest distinct spots, strongest first. Reorders `spots`.
-std::vector<Spot> strongestSpots(std::span<Spot> spots, size_t count);
+/// The `count` strongest distinct candidates, strongest first. Reorders `candidates`.
+std::vector<KeypointCandidate> strongestCandidates(std::span<KeypointCandidate> candidates, size_t count);
 
 }  // namespace warpix

@@ -68,7 +68,7 @@ double distanceOf(const Neighbour& neighbour, Metric metric) {
   return metric == Metric::L2 ? std::sqrt(neighbour.cost) : neighbour.cost;
 }
 
-/// Searches back from only those references that were matched.
+/// The cross-check. It searches back only from the references that were matched.
 std::vector<Match> mutualMatches(Stream& stream, NearestKernel backwards, std::vector<Match> matches) {
   std::vector<int32_t> rows(matches.size());
   std::ranges::transform(matches, rows.begin(), &Match::referenceIndex);
@@ -152,7 +152,8 @@ std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& in
 }
 
 Buffer queueSearch(Stream& stream, NearestKernel search) {
-  // A GPU wants about this many pairs of a query and a part, but a part must be long enough to repay merging.
+  // Chosen values. About this many (query, part) tasks fill a GPU, but a part must be long enough to repay
+  // merging.
   constexpr int kBusyGpuTasks = 1 << 18;
   constexpr int kPartLengthPerNeighbour = 128;
   constexpr int kMostParts = 256;

@@ -38,9 +38,10 @@ class DeviceDescriptors {
 
 struct MatchOptions {
   Metric metric = Metric::L2;
-  /// The nearest must be under this share of the second nearest's distance. 1 turns the test off.
+  /// The ratio test (Lowe 2004): the nearest must be under this share of the second nearest's distance. 1
+  /// turns it off.
   double ratio = 0.8;
-  /// Keeps a pair only if each is the other's nearest.
+  /// Keeps only mutual nearest neighbours.
   bool crossCheck = true;
 };
 

@@ -10,14 +10,15 @@
 namespace warpix {
 namespace {
 
-/// Each level is smaller than the last by 1.2, to the nearest step that scaleLevel can halve.
+/// OpenCV's scale factor of 1.2, rounded so that half of it is a multiple of 2^-16, as scaleLevel needs.
 constexpr double kOrbStep = 39322 / 32768.0;
+/// The 7x7 blur before the pattern is sampled. Its sigma is a chosen value.
 constexpr double kOrbBlurSigma = 1.5;
 constexpr int kOrbBlurRadius = 3;
 
 /// Fills in `levels`, and gives the blurred images that they refer to.
-std::vector<Image> detectOrbSpots(Stream& stream, const Image& grey, const SpotList& list,
-                                  PyramidLevel* levels) {
+std::vector<Image> detectOrbCandidates(Stream& stream, const Image& grey, const CandidateList& list,
+                                       PyramidLevel* levels) {
   std::vector<Image> blurred;
   Image scaled;
   Size size = {grey.width(), grey.height()};
@@ -40,25 +41,26 @@ std::vector<Image> detectOrbSpots(Stream& stream, const Image& grey, const SpotL
 Features findOrb(Stream& stream, const Image& grey, size_t count, const ImageView& region) {
   OrbDescribeKernel kernel{.pattern = kOrbPattern};
   std::vector<Image> blurred;
-  std::vector<Spot> found =
-      gatherSpots(stream, grey.shape().pixels() / 16, region,
-                  [&](const SpotList& list) { blurred = detectOrbSpots(stream, grey, list, kernel.levels); });
-  const std::vector<Spot> spots = strongestSpots(found, count);
+  std::vector<KeypointCandidate> found = collectCandidates(
+      stream, grey.shape().pixels() / 16, region,
+      [&](const CandidateList& list) { blurred = detectOrbCandidates(stream, grey, list, kernel.levels); });
+  const std::vector<KeypointCandidate> candidates = strongestCandidates(found, count);
   Features features;
-  features.descriptors = Descriptors(SampleType::U8, spots.size(), kOrbBytes);
-  if (spots.empty()) return features;
+  features.descriptors = Descriptors(SampleType::U8, candidates.size(), kOrbBytes);
+  if (candidates.empty()) return features;
 
-  const Buffer deviceSpots = stream.upload(std::span(spots));
-  const Buffer angles = stream.array<float>(spots.size());
-  const Buffer descriptors = stream.array<uint8_t>(spots.size() * kOrbBytes);
-  kernel.spots = deviceSpots.data<Spot>();
-  kernel.count = spots.size();
+  const Buffer deviceCandidates = stream.upload(std::span(candidates));
+  const Buffer angles = stream.array<float>(candidates.size());
+  const Buffer descriptors = stream.array<uint8_t>(candidates.size() * kOrbBytes);
+  kernel.candidates = deviceCandidates.data<KeypointCandidate>();
+  kernel.count = candidates.size();
   kernel.degrees = angles.data<float>();
   kernel.descriptors = descriptors.data();
   stream.run(kernel);
-  const std::vector<float> degrees = stream.download(kernel.degrees, spots.size());
-  for (size_t i = 0; i < spots.size(); ++i) {
-    features.keypoints.push_back({spots[i].x, spots[i].y, spots[i].size, degrees[i], spots[i].score});
+  const std::vector<float> degrees = stream.download(kernel.degrees, candidates.size());
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    features.keypoints.push_back(
+        {candidates[i].x, candidates[i].y, candidates[i].size, degrees[i], candidates[i].score});
   }
   stream.download(features.descriptors.bytes.data(), descriptors.data(), descriptors.size());
   return features;

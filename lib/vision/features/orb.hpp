@@ -6,7 +6,7 @@
 
 namespace warpix {
 
-/// At most `count` keypoints and descriptors of a u8 grey image. `region` is as in SpotList.
+/// At most `count` keypoints and descriptors of a u8 grey image. `region` is as in CandidateList.
 Features findOrb(Stream& stream, const Image& grey, size_t count, const ImageView& region);
 
 }  // namespace warpix

@@ -21,14 +21,15 @@ Image blurFurther(Stream& stream, const Image& image, double from, double to) {
 
 double sigmaOfGaussian(int index) { return kSiftSigma * exponential(index * kLn2 / kSiftLayers); }
 
-/// The Gaussians that describe spots. The other half of each octave is dropped once it has been searched.
+/// The Gaussians on which descriptors are computed. The other half of each octave is freed once it has been
+/// searched.
 struct SiftPyramid {
   std::vector<Image> images;
   SiftLevels levels;
 };
 
-SiftPyramid detectSiftSpots(Stream& stream, const Image& grey, const SpotList& list) {
-  // The first octave has twice the image's size, in which the half pixel of blur of a photograph is one.
+SiftPyramid detectSiftCandidates(Stream& stream, const Image& grey, const CandidateList& list) {
+  // The first octave doubles the image. Lowe assumes a blur of 0.5 in the input, which makes 1 here.
   PyramidLevel octave{.origin = -0.25F, .step = 0.5F};
   Size size = {2 * grey.width(), 2 * grey.height()};
   Image base = blurFurther(stream, scaleLevel(stream, grey, size, octave.origin, octave.step), 1, kSiftSigma);
@@ -54,18 +55,19 @@ SiftPyramid detectSiftSpots(Stream& stream, const Image& grey, const SpotList& l
   return pyramid;
 }
 
-/// One keypoint for each angle of each spot, up to `count`.
-std::vector<SiftKeypoint> orientSiftSpots(Stream& stream, const SiftLevels& levels,
-                                          std::span<const Spot> spots, size_t count) {
-  const Buffer deviceSpots = stream.upload(spots);
-  const Buffer deviceAngles = stream.array<SiftAngles>(spots.size());
-  stream.run(
-      SiftAnglesKernel{levels, deviceSpots.data<Spot>(), spots.size(), deviceAngles.data<SiftAngles>()});
-  const std::vector<SiftAngles> angles = stream.download(deviceAngles.data<SiftAngles>(), spots.size());
+/// One keypoint for each angle of each candidate, up to `count`.
+std::vector<SiftKeypoint> assignSiftOrientations(Stream& stream, const SiftLevels& levels,
+                                                 std::span<const KeypointCandidate> candidates,
+                                                 size_t count) {
+  const Buffer deviceCandidates = stream.upload(candidates);
+  const Buffer deviceAngles = stream.array<SiftAngles>(candidates.size());
+  stream.run(SiftAnglesKernel{levels, deviceCandidates.data<KeypointCandidate>(), candidates.size(),
+                              deviceAngles.data<SiftAngles>()});
+  const std::vector<SiftAngles> angles = stream.download(deviceAngles.data<SiftAngles>(), candidates.size());
   std::vector<SiftKeypoint> keypoints;
-  for (size_t i = 0; i < spots.size(); ++i) {
+  for (size_t i = 0; i < candidates.size(); ++i) {
     for (int k = 0; k < angles[i].count && keypoints.size() < count; ++k) {
-      keypoints.push_back({spots[i], angles[i].degrees[k]});
+      keypoints.push_back({candidates[i], angles[i].degrees[k]});
     }
   }
   return keypoints;
@@ -75,23 +77,23 @@ std::vector<SiftKeypoint> orientSiftSpots(Stream& stream, const SiftLevels& leve
 
 Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region) {
   SiftPyramid pyramid;
-  std::vector<Spot> found =
-      gatherSpots(stream, grey.shape().pixels() / 16, region, [&](const SpotList& list) {
+  std::vector<KeypointCandidate> found =
+      collectCandidates(stream, grey.shape().pixels() / 16, region, [&](const CandidateList& list) {
         pyramid = {};
-        pyramid = detectSiftSpots(stream, grey, list);
+        pyramid = detectSiftCandidates(stream, grey, list);
       });
   Features features;
   features.descriptors = Descriptors(SampleType::U8, 0, kSiftLength);
   if (found.empty()) return features;
 
   const std::vector<SiftKeypoint> keypoints =
-      orientSiftSpots(stream, pyramid.levels, strongestSpots(found, count), count);
+      assignSiftOrientations(stream, pyramid.levels, strongestCandidates(found, count), count);
   const Buffer deviceKeypoints = stream.upload(std::span(keypoints));
   const Buffer descriptors = stream.array<uint8_t>(keypoints.size() * kSiftLength);
   stream.run(SiftDescribeKernel{pyramid.levels, deviceKeypoints.data<SiftKeypoint>(), keypoints.size(),
                                 descriptors.data()});
-  for (const auto& [spot, degrees] : keypoints) {
-    features.keypoints.push_back({spot.x, spot.y, spot.size, degrees, spot.score});
+  for (const auto& [candidate, degrees] : keypoints) {
+    features.keypoints.push_back({candidate.x, candidate.y, candidate.size, degrees, candidate.score});
   }
   features.descriptors = Descriptors(SampleType::U8, keypoints.size(), kSiftLength);
   stream.download(features.descriptors.bytes.data(), descriptors.data(), descriptors.size());

@@ -6,7 +6,7 @@
 
 namespace warpix {
 
-/// At most `count` keypoints and descriptors of a u16 grey image. `region` is as in SpotList.
+/// At most `count` keypoints and descriptors of a u16 grey image. `region` is as in CandidateList.
 Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region);
 
 }  // namespace warpix

@@ -139,7 +139,7 @@ TEST_P(FindFeatures, DeepImagesMayHaveAnyRange) {
   }
 }
 
-TEST_P(FindFeatures, DenseSpotsAreAllKept) {
+TEST_P(FindFeatures, DenseCandidatesAreAllKept) {
   // Bright dots, 4 pixels apart, give more corners than there is room for at first.
   const Image dots =
       makeImage({332, 332}, [](int x, int y, int) { return x % 4 == 0 && y % 4 == 0 ? 255 : 0; });
@@ -173,10 +173,10 @@ TEST_P(FindFeatures, SiftFindsABlobsCentreSizeAndSlope) {
   }
 }
 
-TEST(StrongestSpots, DuplicatesDoNotUseUpTheCount) {
-  std::vector<Spot> spots(60);
-  for (int i = 0; i < 60; ++i) spots[i] = {float(i % 6), 1, 2, 3, 0};
-  const std::vector<Spot> chosen = strongestSpots(spots, 4);
+TEST(StrongestCandidates, DuplicatesDoNotUseUpTheCount) {
+  std::vector<KeypointCandidate> candidates(60);
+  for (int i = 0; i < 60; ++i) candidates[i] = {float(i % 6), 1, 2, 3, 0};
+  const std::vector<KeypointCandidate> chosen = strongestCandidates(candidates, 4);
   ASSERT_EQ(chosen.size(), 4);
   for (int i = 0; i < 4; ++i) EXPECT_EQ(chosen[i].score, 5 - i);
 }
