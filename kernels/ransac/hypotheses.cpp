@@ -37,12 +37,12 @@ uint32_t scoreOf(const HypothesisKernel& kernel, const Hypothesis& map) {
                                                     kernel.inverseThresholdSquared, hn::Zero(kFloats)));
     }
     score = hn::GetLane(hn::SumOfLanes(kInts, sums));
-    if (score < kernel.leastScore[stage]) return 0;
+    if (score < kernel.bailOutScore[stage]) return 0;
   }
   return score;
 }
 
-uint32_t medianMeritOf(const HypothesisKernel& kernel, const Hypothesis& map, std::vector<float>& errors) {
+uint32_t lmedsScoreOf(const HypothesisKernel& kernel, const Hypothesis& map, std::vector<float>& errors) {
   errors.resize(kernel.pairs.padded());
   for (int i = 0; i < kernel.pairs.padded(); i += kLanes)
     hn::StoreU(errorsAt(kernel.pairs, map, i), kFloats, errors.data() + i);
@@ -59,7 +59,7 @@ uint32_t medianMeritOf(const HypothesisKernel& kernel, const Hypothesis& map, st
     kept += bitCast<uint32_t>(error) >> kShift == leadingBits;
   }
   std::nth_element(errors.begin(), errors.begin() + rank, errors.begin() + counts[leadingBits]);
-  return meritOfMedian(bitCast<uint32_t>(errors[rank]));
+  return scoreOfMedian(bitCast<uint32_t>(errors[rank]));
 }
 
 }  // namespace
@@ -69,9 +69,9 @@ void rateHypotheses(const HypothesisKernel& kernel, int begin, int end) {
   for (int i = begin; i < end; ++i) {
     Hypothesis map;
     if (!drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + i, map)) {
-      kernel.merits[i] = 0;
+      kernel.scores[i] = 0;
     } else {
-      kernel.merits[i] = kernel.medianRank < 0 ? scoreOf(kernel, map) : medianMeritOf(kernel, map, errors);
+      kernel.scores[i] = kernel.medianRank < 0 ? scoreOf(kernel, map) : lmedsScoreOf(kernel, map, errors);
     }
   }
 }

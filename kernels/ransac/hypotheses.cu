@@ -31,10 +31,10 @@ __global__ void scoreHypotheses(const __grid_constant__ HypothesisKernel kernel)
     }
     for (int step = kWarpLanes / 2; step > 0; step /= 2) sum += __shfl_xor_sync(kWholeWarp, sum, step);
     score += sum;
-    alive = score >= kernel.leastScore[stage];
+    alive = score >= kernel.bailOutScore[stage];
     begin = end;
   }
-  if (threadIdx.x == 0) kernel.merits[index] = alive ? score : 0;
+  if (threadIdx.x == 0) kernel.scores[index] = alive ? score : 0;
 }
 
 /// A block takes one hypothesis, and finds the bits of its median a digit at a time (radix selection).
@@ -45,7 +45,7 @@ __global__ void selectMedians(const __grid_constant__ HypothesisKernel kernel) {
   __shared__ int chosenRank;
   Hypothesis map;
   if (!drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + blockIdx.x, map)) {
-    if (threadIdx.x == 0) kernel.merits[blockIdx.x] = 0;
+    if (threadIdx.x == 0) kernel.scores[blockIdx.x] = 0;
     return;
   }
   uint32_t leadingBits = 0;
@@ -68,7 +68,7 @@ __global__ void selectMedians(const __grid_constant__ HypothesisKernel kernel) {
     leadingBits = chosenBits;
     rank = chosenRank;
   }
-  if (threadIdx.x == 0) kernel.merits[blockIdx.x] = meritOfMedian(leadingBits);
+  if (threadIdx.x == 0) kernel.scores[blockIdx.x] = scoreOfMedian(leadingBits);
 }
 
 }  // namespace

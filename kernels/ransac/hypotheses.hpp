@@ -1,11 +1,12 @@
-// The kernel of robust fitting: it draws minimal samples of point pairs, solves them and rates the solutions.
+// The kernel of RANSAC and LMedS: it draws minimal samples of point pairs, solves them and scores the
+// solutions.
 #pragma once
 
 #include "kernels/common/hash.hpp"
 
 namespace warpix {
 
-/// The value is the number of pairs that fix such a map.
+/// The value is the size of a minimal sample.
 enum class MotionModel : uint8_t { Shift = 1, Similarity = 2, Affine = 3, Homography = 4 };
 
 /// Five arrays of `padded()` floats, one after another. Coordinates are normalised to about [-1, 1].
@@ -30,7 +31,7 @@ struct Hypothesis {
   float m[9];
 };
 
-/// Hypothesis `first + i` depends on the seed and its number alone. `merits[i]` is higher the better it is,
+/// Hypothesis `first + i` depends on the seed and its number alone. `scores[i]` is higher the better it is,
 /// and 0 if its sample is degenerate or it was abandoned.
 struct HypothesisKernel {
   static constexpr const char* kName = "hypotheses";
@@ -43,13 +44,13 @@ struct HypothesisKernel {
   uint64_t seed = 0;
   uint64_t first = 0;
   int count = 0;
-  /// If not negative, the merit is meritOfMedian of the squared error of this rank. Otherwise it is the sum
+  /// If not negative, the score is scoreOfMedian of the squared error of this rank. Otherwise it is the sum
   /// of pairScore.
   int medianRank = -1;
   float inverseThresholdSquared = 1;
-  /// A hypothesis is abandoned if its score is below this at the end of a stage.
-  int leastScore[kStages] = {};
-  uint32_t* merits = nullptr;
+  /// The bail-out test: a hypothesis is abandoned if its score is below this at the end of a stage.
+  int bailOutScore[kStages] = {};
+  uint32_t* scores = nullptr;
 
   WARPIX_HD int stageEnd(int stage) const {
     return stage == kStages - 1 ? pairs.padded() : minOf(kFirstStage << stage, pairs.padded());
@@ -63,11 +64,12 @@ void launch(const HypothesisKernel& kernel, CudaStream stream);
 constexpr float kFarError = 1e30F;
 
 /// The bits of floats that are not negative order as the floats do.
-WARPIX_HD uint32_t meritOfMedian(uint32_t squaredErrorBits) { return ~squaredErrorBits; }
+WARPIX_HD uint32_t scoreOfMedian(uint32_t squaredErrorBits) { return ~squaredErrorBits; }
 
 #include "kernels/ransac/hypotheses_formulas.inl"
 
-/// Lengths and areas below this, in normalised coordinates, are rounding.
+/// Smaller lengths and areas, in normalised coordinates, make a sample degenerate. A chosen value, near the
+/// rounding error of floats.
 constexpr float kDegenerateSize = 1e-6F;
 
 /// One side of a minimal sample.
@@ -105,8 +107,8 @@ WARPIX_HD Hypothesis mapOfTriangle(const SamplePoints& from, const SamplePoints&
   return map;
 }
 
-/// The fourth pair fixes the depths of the other three, as ratios of areas. A depth that is not positive puts
-/// the horizon between the points, which no two views of a plane do.
+/// The four-point solver. The fourth pair gives the depths of the other three, as ratios of areas. A sample
+/// fails the cheirality test if a depth is not positive: the horizon would lie between its points.
 WARPIX_HD bool solveHomography(const SamplePoints& from, const SamplePoints& to, Hypothesis& map) {
   const float source[4] = {from.area(3, 1, 2), from.area(0, 3, 2), from.area(0, 1, 3), from.area(0, 1, 2)};
   const float target[4] = {to.area(3, 1, 2), to.area(0, 3, 2), to.area(0, 1, 3), to.area(0, 1, 2)};

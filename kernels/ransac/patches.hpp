@@ -49,7 +49,7 @@ struct PatchSums {
 struct PatchKernel {
   static constexpr const char* kName = "patch sums";
   static constexpr int kSide = 16;
-  /// Pixels this near an image's edge are tainted by the blur's border, and are not used.
+  /// Pixels this near an image's edge depend on the blur's border, and are not used.
   static constexpr int kMargin = 3;
 
   ImageView reference;

@@ -9,8 +9,8 @@ WARPIX_HD void patchOffset(const PatchMap& map, Real column, float row, Real& x,
 }
 
 /// `reference(dx, dy)` is a neighbour of the pixel, and `input(dx, dy)` one of the four samples about its
-/// image, which lies at the given fractions between them. Each side is measured from a sample at the patch's
-/// corner, its base, which keeps faint texture on a bright ground.
+/// image, which lies at the given fractions between them. Each side's base, a sample at the patch's corner,
+/// is subtracted so that faint texture on a bright ground is not lost to rounding.
 template <class Real, class Reference, class Input>
 WARPIX_HD void addPatchPixel(Reference reference, float referenceBase, Input input, float inputBase,
                              Real fractionX, Real fractionY, Real (&sums)[PatchSums::kTerms]) {

@@ -1,4 +1,4 @@
-// Whether the best map that a search found means anything.
+// Rejects fits that are degenerate, or that chance explains.
 #pragma once
 
 #include "vision/estimation/pair_set.hpp"
@@ -6,7 +6,7 @@
 
 namespace warpix {
 
-/// Why `fit`, which has a matrix, is no model of the pairs; nothing if it is one.
-std::optional<std::string> findFitProblem(const PairSet& set, const Fit& fit, const FitOptions& options);
+/// The reason to reject `fit`, as a message for the user, or nothing if it is a valid model of the pairs.
+std::optional<std::string> findDegeneracy(const PairSet& set, const Fit& fit, const FitOptions& options);
 
 }  // namespace warpix

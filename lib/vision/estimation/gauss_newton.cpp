@@ -5,16 +5,16 @@
 namespace warpix {
 namespace {
 
-using MatrixDirection = std::array<double, 9>;
+using Generator = std::array<double, 9>;
 
-/// The directions in which a model lets the matrix move.
-std::vector<MatrixDirection> directionsOf(MotionModel model) {
-  std::vector<MatrixDirection> directions = {{0, 0, 1}, {0, 0, 0, 0, 0, 1}};
-  if (model >= MotionModel::Similarity) directions.insert(directions.end(), {{1, 0, 0, 0, 1}, {0, -1, 0, 1}});
-  if (model >= MotionModel::Affine) directions.insert(directions.end(), {{1, 0, 0, 0, -1}, {0, 1, 0, 1}});
+/// A basis of the changes to the 3x3 matrix that a model allows, one for each degree of freedom.
+std::vector<Generator> generatorsOf(MotionModel model) {
+  std::vector<Generator> generators = {{0, 0, 1}, {0, 0, 0, 0, 0, 1}};
+  if (model >= MotionModel::Similarity) generators.insert(generators.end(), {{1, 0, 0, 0, 1}, {0, -1, 0, 1}});
+  if (model >= MotionModel::Affine) generators.insert(generators.end(), {{1, 0, 0, 0, -1}, {0, 1, 0, 1}});
   if (model >= MotionModel::Homography)
-    directions.insert(directions.end(), {{0, 0, 0, 0, 0, 0, 1}, {0, 0, 0, 0, 0, 0, 0, 1}});
-  return directions;
+    generators.insert(generators.end(), {{0, 0, 0, 0, 0, 0, 1}, {0, 0, 0, 0, 0, 0, 0, 1}});
+  return generators;
 }
 
 /// Gaussian elimination for a positive definite system, whose right side is its last column and becomes the
@@ -36,52 +36,53 @@ bool solveNormalEquations(double (&system)[8][9], int size) {
 
 }  // namespace
 
-NormalFrame NormalFrame::around(Point centre, double extent) {
+Normalisation Normalisation::around(Point centre, double extent) {
   int exponent = 0;
   std::frexp(extent, &exponent);
   return {centre, std::ldexp(1.0, exponent - 1)};
 }
 
-void MapCorrection::add(Point at, Point force, const Stiffness& stiffness) {
+void GaussNewtonStep::add(Point at, Point weightedResidual, const Information& information) {
   const auto [u, v] = frame_.normalised(at);
   // Row r of the matrix moves the point along (1, 0), (0, 1) or (-u, -v); column c scales that by u, v or 1.
-  const double xw = -(stiffness.xx * u + stiffness.xy * v);
-  const double yw = -(stiffness.xy * u + stiffness.yy * v);
-  const double rows[6] = {stiffness.xx, stiffness.xy, xw, stiffness.yy, yw, -(xw * u + yw * v)};
+  const double xw = -(information.xx * u + information.xy * v);
+  const double yw = -(information.xy * u + information.yy * v);
+  const double rows[6] = {information.xx, information.xy, xw, information.yy, yw, -(xw * u + yw * v)};
   const double columns[6] = {u * u, u * v, u, v * v, v, 1};
   WARPIX_UNROLL
   for (int i = 0; i < 6; ++i) {
     WARPIX_UNROLL
     for (int j = 0; j < 6; ++j) products_[i][j] += rows[i] * columns[j];
   }
-  const double forces[3] = {force.x, force.y, -(force.x * u + force.y * v)};
+  const double residuals[3] = {weightedResidual.x, weightedResidual.y,
+                               -(weightedResidual.x * u + weightedResidual.y * v)};
   WARPIX_UNROLL
   for (int row = 0; row < 3; ++row) {
-    gradient_[3 * row] += forces[row] * u;
-    gradient_[3 * row + 1] += forces[row] * v;
-    gradient_[3 * row + 2] += forces[row];
+    gradient_[3 * row] += residuals[row] * u;
+    gradient_[3 * row + 1] += residuals[row] * v;
+    gradient_[3 * row + 2] += residuals[row];
   }
 }
 
-std::optional<Matrix3> MapCorrection::solve(MotionModel model) const {
+std::optional<Matrix3> GaussNewtonStep::solve(MotionModel model) const {
   constexpr int kPacked[3][3] = {{0, 1, 2}, {1, 3, 4}, {2, 4, 5}};
-  const std::vector<MatrixDirection> directions = directionsOf(model);
-  const int size = int(directions.size());
+  const std::vector<Generator> generators = generatorsOf(model);
+  const int size = int(generators.size());
   double system[8][9] = {};
   for (int i = 0; i < size; ++i) {
     for (int a = 0; a < 9; ++a) {
-      if (directions[i][a] == 0) continue;
-      system[i][8] += directions[i][a] * gradient_[a] / frame_.scale;
+      if (generators[i][a] == 0) continue;
+      system[i][8] += generators[i][a] * gradient_[a] / frame_.scale;
       for (int b = 0; b < 9; ++b) {
-        const double product = directions[i][a] * products_[kPacked[a / 3][b / 3]][kPacked[a % 3][b % 3]];
-        for (int j = 0; j < size; ++j) system[i][j] += product * directions[j][b];
+        const double product = generators[i][a] * products_[kPacked[a / 3][b / 3]][kPacked[a % 3][b % 3]];
+        for (int j = 0; j < size; ++j) system[i][j] += product * generators[j][b];
       }
     }
   }
   if (!solveNormalEquations(system, size)) return std::nullopt;
   Matrix3 step;
   for (int i = 0; i < size; ++i) {
-    for (int a = 0; a < 9; ++a) step.values[a] += system[i][8] * directions[i][a];
+    for (int a = 0; a < 9; ++a) step.values[a] += system[i][8] * generators[i][a];
   }
   return frame_.toPixels() * step * frame_.fromPixels();
 }

@@ -6,13 +6,13 @@
 
 namespace warpix {
 
-/// Coordinates in which the points of interest lie about the origin, within a unit or so.
-struct NormalFrame {
+/// Centres points on the origin and scales them to about unit size, for conditioning (Hartley 1997).
+struct Normalisation {
   Point centre;
   /// A power of two, so that scaling is exact and a model's ones and zeros survive it.
   double scale = 1;
 
-  static NormalFrame around(Point centre, double extent);
+  static Normalisation around(Point centre, double extent);
 
   Point normalised(Point point) const { return {(point.x - centre.x) / scale, (point.y - centre.y) / scale}; }
   Matrix3 fromPixels() const {
@@ -21,25 +21,25 @@ struct NormalFrame {
   Matrix3 toPixels() const { return Matrix3::shift(centre.x, centre.y) * Matrix3::scale(scale, scale); }
 };
 
-/// Finds the map near the identity that best moves points as they are pulled, by weighted least squares.
-/// Applied after a map of the same model, it gives another of that model.
-class MapCorrection {
+/// The normal equations of weighted least squares for a map near the identity. Composing the solution with a
+/// map of the same model gives another map of that model.
+class GaussNewtonStep {
  public:
-  /// How firmly a point is held in each direction: a symmetric 2x2 matrix.
-  struct Stiffness {
+  /// A point's information matrix (inverse covariance), which is symmetric.
+  struct Information {
     double xx, xy, yy;
   };
 
-  explicit MapCorrection(const NormalFrame& frame) : frame_(frame) {}
+  explicit GaussNewtonStep(const Normalisation& frame) : frame_(frame) {}
 
-  /// `force` is the stiffness times the wanted displacement, in pixels.
-  void add(Point at, Point force, const Stiffness& stiffness);
+  /// Adds one point. `weightedResidual` is the information matrix times the wanted displacement, in pixels.
+  void add(Point at, Point weightedResidual, const Information& information);
 
-  /// Nothing if the points do not fix the model.
+  /// Nothing if the points do not determine the model.
   std::optional<Matrix3> solve(MotionModel model) const;
 
  private:
-  NormalFrame frame_;
+  Normalisation frame_;
   /// The normal matrix in all nine elements is a sum of Kronecker products of two symmetric 3x3 matrices.
   double products_[6][6] = {};
   double gradient_[9] = {};

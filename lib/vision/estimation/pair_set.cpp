@@ -27,12 +27,12 @@ PointLayout layoutOf(const PairSet& set, PairSide side) {
   const auto [x, width] = centreAndWidth(std::move(xs));
   const auto [y, height] = centreAndWidth(std::move(ys));
   const double extent = std::max(width, height) > 0 ? std::max(width, height) : 1;
-  return {NormalFrame::around({x, y}, extent), extent,
+  return {Normalisation::around({x, y}, extent), extent,
           extent * std::max(std::min(width, height), extent / 10)};
 }
 
 /// For each pair, how many have their point of this side in the same cell of a grid.
-std::vector<uint32_t> crowdingOf(std::span<const PointPair> pairs, PairSide side, double cellSide) {
+std::vector<uint32_t> cellCountsOf(std::span<const PointPair> pairs, PairSide side, double cellSide) {
   std::vector<uint64_t> cells(std::bit_ceil(2 * pairs.size()));
   std::vector<uint32_t> counts(cells.size());
   std::vector<uint32_t> result(pairs.size());
@@ -60,23 +60,23 @@ PairSet::PairSet(std::span<const PointPair> givenPairs, MotionModel model, doubl
 
   from = layoutOf(*this, &PointPair::from);
   to = layoutOf(*this, &PointPair::to);
-  // A shift is only a shift between frames of one scale.
+  // A shift stays a shift only if both sides are normalised by the same scale.
   if (model == MotionModel::Shift) from.frame.scale = to.frame.scale;
-  // The threshold may be large beside points that are not in pixels.
+  // Coordinates need not be in pixels, so the threshold may be large compared with their extent.
   to.resolution = std::min(threshold, to.extent / 50);
   from.resolution = to.resolution * from.extent / to.extent;
 
-  const std::vector<uint32_t> fromCrowding = crowdingOf(pairs, &PointPair::from, from.resolution);
-  const std::vector<uint32_t> toCrowding = crowdingOf(pairs, &PointPair::to, to.resolution);
+  const std::vector<uint32_t> fromCounts = cellCountsOf(pairs, &PointPair::from, from.resolution);
+  const std::vector<uint32_t> toCounts = cellCountsOf(pairs, &PointPair::to, to.resolution);
   for (size_t i = 0; i < pairs.size(); ++i) {
-    weights[i] = 1.0F / float(std::max(fromCrowding[i], toCrowding[i]));
+    weights[i] = 1.0F / float(std::max(fromCounts[i], toCounts[i]));
     totalWeight += weights[i];
   }
 }
 
 std::vector<float> PairSet::kernelArrays() const {
   // A pair must still score something, however many share its point.
-  constexpr float kLeastWeight = 4;
+  constexpr float kMinWeight = 4;
   const size_t padded = PairArrays{nullptr, int(pairs.size())}.padded();
   const auto narrowed = [](double value) { return float(clampTo(value, -1e9, 1e9)); };
   std::vector<float> values(PairArrays::kArrays * padded);
@@ -88,7 +88,7 @@ std::vector<float> PairSet::kernelArrays() const {
     values[PairArrays::X2 * padded + i] = narrowed(target.x);
     values[PairArrays::Y2 * padded + i] = narrowed(target.y);
     values[PairArrays::Weight * padded + i] =
-        std::max(weights[order[i]] * PairArrays::kFullWeight, kLeastWeight);
+        std::max(weights[order[i]] * PairArrays::kFullWeight, kMinWeight);
   }
   return values;
 }

@@ -13,9 +13,9 @@ inline double squaredDistance(Point a, Point b) {
   return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
-/// Where the points of one side lie, judged so that a few stray ones do not matter.
+/// The position and spread of one side's points, estimated robustly.
 struct PointLayout {
-  NormalFrame frame;
+  Normalisation frame;
   /// The longer side and the area of a rectangle that the points would fill. Both are positive.
   double extent = 1;
   double area = 1;
@@ -42,7 +42,7 @@ struct PairSet {
   std::vector<uint32_t> order;
   PointLayout from;
   PointLayout to;
-  /// Pairs that share a point share one vote: each has 1 over their number.
+  /// 1 over the number of pairs that share a point with this one, so that many-to-one matches count once.
   std::vector<float> weights;
   double totalWeight = 0;
 };

@@ -10,18 +10,19 @@
 namespace warpix {
 namespace {
 
+// The limits in this file are chosen values.
 constexpr double kCoarsePatches = 256;
 constexpr double kFinePatches = 2048;
-constexpr size_t kFewestPatches = 12;
+constexpr size_t kMinPatches = 12;
 /// Larger overlaps are halved: their finest detail is mostly noise.
 constexpr double kLargestOverlap = 4e6;
-constexpr int kMostRefinementSteps = 8;
-/// In pixels of the level.
-constexpr double kSettledMove = 0.01;
-/// Patches that correlate less than this show different things.
-constexpr double kLeastCorrelation = 0.5;
-/// The share of a patch's variance that resampling and noise leave unexplained at best.
-constexpr double kUnexplainedFloor = 0.01;
+constexpr int kMaxRefinementSteps = 8;
+/// Iteration stops once a step moves no corner this far, in pixels of the level.
+constexpr double kConvergedMove = 0.01;
+/// A patch whose normalised cross-correlation is lower is an outlier.
+constexpr double kMinCorrelation = 0.5;
+/// Added to the share of a patch's variance that is left as residual, to stand for resampling and noise.
+constexpr double kResidualFloor = 0.01;
 /// The share of its inliers that a refined map must keep.
 constexpr double kKeptInliers = 0.7;
 
@@ -67,9 +68,9 @@ OverlapBox overlapOf(const Image& input, const Image& reference, const Matrix3& 
   return box;
 }
 
-/// How a patch of the input matches the reference's, once each may have its own offset, gain and blur. Blur
-/// adds a multiple of the Laplacian; allowing for it keeps focus, zoom and interpolation from passing for a
-/// shift.
+/// Regresses a patch of the input on the reference's, with an offset, a gain and a blur of its own. Blur adds
+/// a multiple of the Laplacian; modelling it keeps differences of focus, zoom and interpolation from biasing
+/// the shift.
 class PatchMatch {
  public:
   explicit PatchMatch(const PatchSums& sums) {
@@ -81,45 +82,44 @@ class PatchMatch {
                          double(sums.terms[i]) * sums.terms[j] / (PatchKernel::kSide * PatchKernel::kSide);
       }
     }
-    if (varies(sums, S::L)) explainBy(S::L);
+    if (varies(sums, S::L)) regressOut(S::L);
     usable_ = varies(sums, S::A) && varies(sums, S::B);
     if (!usable_) return;
     const double covariance = moments_[S::B][S::A];
     gain_ = covariance / moments_[S::A][S::A];
-    matches_ = covariance > kLeastCorrelation * std::sqrt(moments_[S::A][S::A] * moments_[S::B][S::B]);
+    matches_ = covariance > kMinCorrelation * std::sqrt(moments_[S::A][S::A] * moments_[S::B][S::B]);
     variance_ = moments_[S::B][S::B];
-    explainBy(S::A);
-    const double share =
-        matches_ ? moments_[S::B][S::B] / variance_ : 1 - kLeastCorrelation * kLeastCorrelation;
-    unexplained_ = std::max(share, 0.0) + kUnexplainedFloor;
+    regressOut(S::A);
+    const double share = matches_ ? moments_[S::B][S::B] / variance_ : 1 - kMinCorrelation * kMinCorrelation;
+    residualShare_ = std::max(share, 0.0) + kResidualFloor;
   }
 
-  /// Not if it is outside the input, flat or not finite.
+  /// False if the patch is outside the input, flat or not finite.
   bool usable() const { return usable_; }
 
-  /// What refinement makes least. The logarithm lets a patch that does not match count for little.
-  double cost() const { return logarithm(unexplained_); }
+  /// The cost that refinement minimises. The logarithm makes it robust to patches that do not match.
+  double cost() const { return logarithm(residualShare_); }
 
-  /// The pull of that cost's Gauss-Newton step on the patch.
-  void pull(Point centre, MapCorrection& correction) const {
+  /// Adds the patch's term of that cost to the normal equations.
+  void addTo(Point centre, GaussNewtonStep& equations) const {
     if (!matches_) return;
-    const double weight = gain_ / (variance_ * unexplained_);
-    const double firmness = weight * gain_;
-    correction.add(
-        centre, {weight * moments_[S::X][S::B], weight * moments_[S::Y][S::B]},
-        {firmness * moments_[S::X][S::X], firmness * moments_[S::Y][S::X], firmness * moments_[S::Y][S::Y]});
+    const double weight = gain_ / (variance_ * residualShare_);
+    const double information = weight * gain_;
+    equations.add(centre, {weight * moments_[S::X][S::B], weight * moments_[S::Y][S::B]},
+                  {information * moments_[S::X][S::X], information * moments_[S::Y][S::X],
+                   information * moments_[S::Y][S::Y]});
   }
 
  private:
   using S = PatchSums;
 
-  /// By more than the rounding of its sums.
+  /// Whether a signal's variance exceeds the rounding error of its sums.
   bool varies(const PatchSums& sums, S::Signal signal) const {
     return moments_[signal][signal] > 1e-4 * sums.terms[S::productTerm(signal, signal)];
   }
 
-  /// Takes what one signal explains out of those after it.
-  void explainBy(S::Signal signal) {
+  /// Replaces the later signals by their residuals after regression on this one (a Schur complement).
+  void regressOut(S::Signal signal) {
     for (int i = signal + 1; i < S::kSignals; ++i) {
       const double slope = moments_[i][signal] / moments_[signal][signal];
       for (int j = signal + 1; j <= i; ++j) moments_[i][j] -= slope * moments_[j][signal];
@@ -132,21 +132,21 @@ class PatchMatch {
   bool matches_ = false;
   double gain_ = 0;
   double variance_ = 0;
-  double unexplained_ = 1;
+  double residualShare_ = 1;
 };
 
 /// A fixed grid of patches on one level of the two images. Maps are between the full images.
 class PatchGrid {
  public:
   PatchGrid(Stream& stream, const LumaLevel& input, const LumaLevel& reference, const Matrix3& map,
-            double mostPatches)
+            double maxPatches)
       : stream_(stream),
         start_(map),
         fromInputLevel_(Matrix3::scale(input.step, input.step)),
         referenceStep_(reference.step),
         box_(overlapOf(input.image, reference.image, onLevel(map), PatchKernel::kMargin)),
         kernel_{reference.image.view(), input.image.view()} {
-    kernel_.spacing = std::max(PatchKernel::kSide / 2, int(std::ceil(std::sqrt(box_.area() / mostPatches))));
+    kernel_.spacing = std::max(PatchKernel::kSide / 2, int(std::ceil(std::sqrt(box_.area() / maxPatches))));
     const auto spread = [&](double low, double high, int& first, int& count) {
       const int room = int(high) - int(low) - PatchKernel::kSide;
       count = room < 0 ? 0 : room / kernel_.spacing + 1;
@@ -156,27 +156,27 @@ class PatchGrid {
     spread(box_.low.y, box_.high.y, kernel_.top, kernel_.rows);
   }
 
-  /// Steps toward the least cost until the map settles.
+  /// Gauss-Newton iterations on the patches' total cost.
   Matrix3 improve(Matrix3 map, MotionModel model) {
     const Point middle{(box_.low.x + box_.high.x) / 2, (box_.low.y + box_.high.y) / 2};
-    const NormalFrame frame = NormalFrame::around(middle, std::sqrt(box_.area()));
+    const Normalisation frame = Normalisation::around(middle, std::sqrt(box_.area()));
     constexpr double kToCentre = (PatchKernel::kSide - 1) / 2.0;
-    for (int i = 0; i < kMostRefinementSteps; ++i) {
+    for (int i = 0; i < kMaxRefinementSteps; ++i) {
       const std::vector<PatchSums> sums = measure(map);
-      MapCorrection correction(frame);
+      GaussNewtonStep equations(frame);
       for (int patch = 0; patch < int(sums.size()); ++patch) {
         const PatchMatch match(sums[patch]);
         if (match.usable())
-          match.pull({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre}, correction);
+          match.addTo({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre}, equations);
       }
-      const std::optional<Matrix3> step = correction.solve(model);
+      const std::optional<Matrix3> step = equations.solve(model);
       if (!step) break;
       map = Matrix3::scale(referenceStep_, referenceStep_) * *step *
             Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map;
-      const auto settled = [&](Point corner) {
-        return squaredDistance(step->apply(corner), corner) < kSettledMove * kSettledMove;
+      const auto converged = [&](Point corner) {
+        return squaredDistance(step->apply(corner), corner) < kConvergedMove * kConvergedMove;
       };
-      if (std::ranges::all_of(box_.corners(), settled)) break;
+      if (std::ranges::all_of(box_.corners(), converged)) break;
     }
     return map;
   }
@@ -195,7 +195,7 @@ class PatchGrid {
       gain += before.cost() - after.cost();
       matching += after.cost() < logarithm(0.5);
     }
-    return matching >= kFewestPatches && gain > 1e-4 * double(matching);
+    return matching >= kMinPatches && gain > 1e-4 * double(matching);
   }
 
  private:

@@ -1,4 +1,4 @@
-// Making a map between two images more exact than their keypoints are.
+// Direct (photometric) refinement of a map between two images, after Lucas and Kanade (1981).
 #pragma once
 
 #include "vision/estimation/robust_fit.hpp"

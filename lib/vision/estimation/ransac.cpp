@@ -7,7 +7,8 @@
 namespace warpix {
 namespace {
 
-/// Rounds grow fourfold from the first size to the last. The sizes are the same on every device.
+/// Hypotheses are scored in rounds that grow fourfold, with the same sizes on every device. These and the
+/// other tuning constants in this file are chosen values.
 constexpr int64_t kFirstRound = 256;
 constexpr int64_t kLargestRound = 16384;
 
@@ -19,23 +20,23 @@ struct WeightedPair {
   double weight;
 };
 
-/// A map, and the pairs that it brings near their partners.
-struct RatedMap {
+/// A map, and the pairs whose error under it is within kNeighbourhood thresholds.
+struct ScoredModel {
   Matrix3 map;
   std::vector<WeightedPair> near;
-  /// What the kernel scores, in whole pairs.
+  /// The MSAC score, in which a perfect pair counts 1.
   double score = 0;
-  /// The chance that a pair which is drawn is an inlier, not counting crowds at one point.
-  double inlierShare = 0;
+  /// The probability that a sampled pair is an inlier, with many-to-one matches discounted.
+  double inlierRatio = 0;
 };
 
-double gainOf(double squaredError, double radius) {
+double msacGain(double squaredError, double radius) {
   return std::max(0.0, 1 - squaredError / (radius * radius));
 }
 
-RatedMap rateMap(const PairSet& set, double threshold, const Matrix3& map) {
-  RatedMap rated{map};
-  rated.near.reserve(set.pairs.size());
+ScoredModel scoreModel(const PairSet& set, double threshold, const Matrix3& map) {
+  ScoredModel scored{map};
+  scored.near.reserve(set.pairs.size());
   const double radius = kNeighbourhood * threshold;
   double inliers = 0;
   double inlierWeight = 0;
@@ -46,76 +47,78 @@ RatedMap rateMap(const PairSet& set, double threshold, const Matrix3& map) {
     const double dy = map[3] * from.x + map[4] * from.y + map[5] - to.y * depth;
     // The sign of the depth keeps out what lies beyond the horizon.
     if (!(dx * dx + dy * dy < radius * radius * depth * std::fabs(depth))) continue;
-    rated.near.push_back({set.pairs[i], set.weights[i]});
-    const double gain = gainOf((dx * dx + dy * dy) / (depth * depth), threshold);
-    rated.score += gain * set.weights[i];
+    scored.near.push_back({set.pairs[i], set.weights[i]});
+    const double gain = msacGain((dx * dx + dy * dy) / (depth * depth), threshold);
+    scored.score += gain * set.weights[i];
     inliers += gain > 0;
     inlierWeight += gain > 0 ? set.weights[i] : 0;
   }
-  rated.inlierShare = std::min(inliers / double(set.pairs.size()), inlierWeight / set.totalWeight);
-  return rated;
+  scored.inlierRatio = std::min(inliers / double(set.pairs.size()), inlierWeight / set.totalWeight);
+  return scored;
 }
 
-/// Moves `map` one step toward the pairs within `radius`, weighted by Tukey's biweight, and gives the score
-/// that it had among `pairs`.
-double stepToward(const std::vector<WeightedPair>& pairs, double radius, const PairSet& set,
-                  const FitOptions& options, Matrix3& map) {
-  MapCorrection correction(set.to.frame);
+/// One step of iteratively reweighted least squares, with Tukey's biweight cut off at `radius`. Returns the
+/// score that `map` had among `pairs` before the step.
+double irlsStep(const std::vector<WeightedPair>& pairs, double radius, const PairSet& set,
+                const FitOptions& options, Matrix3& map) {
+  GaussNewtonStep equations(set.to.frame);
   double score = 0;
   for (const auto& [pair, votes] : pairs) {
     const Point image = map.apply(pair.from);
     const double squaredError = squaredDistance(image, pair.to);
     if (!(squaredError < radius * radius)) continue;
-    score += votes * gainOf(squaredError, options.threshold);
-    const double weight = votes * gainOf(squaredError, radius) * gainOf(squaredError, radius);
-    correction.add(image, {weight * (pair.to.x - image.x), weight * (pair.to.y - image.y)},
-                   {weight, 0, weight});
+    score += votes * msacGain(squaredError, options.threshold);
+    const double weight = votes * msacGain(squaredError, radius) * msacGain(squaredError, radius);
+    equations.add(image, {weight * (pair.to.x - image.x), weight * (pair.to.y - image.y)},
+                  {weight, 0, weight});
   }
-  if (const auto step = correction.solve(options.model)) map = *step * map;
+  if (const auto step = equations.solve(options.model)) map = *step * map;
   return score;
 }
 
-/// Evenly spaced, and enough for anything but the last fit.
-std::vector<WeightedPair> someOf(const std::vector<WeightedPair>& pairs) {
-  std::vector<WeightedPair> some(std::min<size_t>(pairs.size(), 256));
-  for (size_t i = 0; i < some.size(); ++i) some[i] = pairs[i * pairs.size() / some.size()];
-  return some;
+/// Up to 256 evenly spaced pairs. Only the final fit uses all.
+std::vector<WeightedPair> subsample(const std::vector<WeightedPair>& pairs) {
+  std::vector<WeightedPair> subset(std::min<size_t>(pairs.size(), 256));
+  for (size_t i = 0; i < subset.size(); ++i) subset[i] = pairs[i * pairs.size() / subset.size()];
+  return subset;
 }
 
-/// A minimal sample is noisy, so its map is right only near it. Fits within a shrinking radius, to a limited
-/// number of pairs, take in the rest (Lebeda, Matas and Chum, 2012), again for as long as that pays.
-RatedMap optimiseLocally(const PairSet& set, const FitOptions& options, const Matrix3& start) {
-  constexpr int kMostPasses = 10;
-  RatedMap best = rateMap(set, options.threshold, start);
-  for (int pass = 0; pass < kMostPasses; ++pass) {
-    const std::vector<WeightedPair> some = someOf(best.near);
+/// Local optimisation (LO-RANSAC; Lebeda, Matas and Chum 2012). A minimal sample's map is accurate only near
+/// that sample, so it is refitted to a subset of the pairs within a shrinking radius, for as long as the
+/// score improves.
+ScoredModel optimiseLocally(const PairSet& set, const FitOptions& options, const Matrix3& start) {
+  constexpr int kMaxPasses = 10;
+  ScoredModel best = scoreModel(set, options.threshold, start);
+  for (int pass = 0; pass < kMaxPasses; ++pass) {
+    const std::vector<WeightedPair> subset = subsample(best.near);
     Matrix3 map = best.map;
     Matrix3 chosen = map;
     double chosenScore = 0;
     for (const double thresholds : {5.0, 3.0, 2.0, 1.5, 1.0}) {
       const Matrix3 before = map;
-      const double score = stepToward(some, thresholds * options.threshold, set, options, map);
+      const double score = irlsStep(subset, thresholds * options.threshold, set, options, map);
       if (score > chosenScore) chosen = before;
       chosenScore = std::max(chosenScore, score);
     }
-    RatedMap rated = rateMap(set, options.threshold, chosen);
-    const bool paid = rated.score > best.score * 1.05 + 1;
-    if (rated.score > best.score) best = std::move(rated);
-    if (!paid) break;
+    ScoredModel scored = scoreModel(set, options.threshold, chosen);
+    const bool improved = scored.score > best.score * 1.05 + 1;
+    if (scored.score > best.score) best = std::move(scored);
+    if (!improved) break;
   }
   return best;
 }
 
-/// The last fit. Where errors fill the threshold, it has cut off right pairs too, so the radius follows them:
-/// five median errors give the biweight the efficiency of least squares on Gaussian noise.
-Matrix3 refitToInliers(const PairSet& set, const FitOptions& options, const RatedMap& start) {
-  constexpr int kMostSteps = 10;
+/// The final fit. If the noise is near the threshold, the threshold cuts off true inliers, so the radius
+/// grows with the noise: at five median errors the biweight is nearly as efficient as least squares on
+/// Gaussian noise.
+Matrix3 refitToInliers(const PairSet& set, const FitOptions& options, const ScoredModel& start) {
+  constexpr int kMaxSteps = 10;
   Matrix3 map = start.map;
-  const std::vector<WeightedPair> some = someOf(start.near);
+  const std::vector<WeightedPair> subset = subsample(start.near);
   std::vector<double> errors;
-  for (int step = 0; step < kMostSteps; ++step) {
+  for (int step = 0; step < kMaxSteps; ++step) {
     errors.clear();
-    for (const auto& [pair, votes] : some) {
+    for (const auto& [pair, votes] : subset) {
       const double squaredError = squaredDistance(map.apply(pair.from), pair.to);
       if (squaredError < options.threshold * options.threshold) errors.push_back(squaredError);
     }
@@ -123,27 +126,28 @@ Matrix3 refitToInliers(const PairSet& set, const FitOptions& options, const Rate
     std::nth_element(errors.begin(), median, errors.end());
     const double noise = errors.empty() ? 0 : std::sqrt(*median);
     const Matrix3 before = map;
-    stepToward(start.near, std::max(options.threshold, 5 * noise), set, options, map);
-    const double slight = 0.02 * noise + 1e-12 * set.to.extent;
-    const auto stayed = [&](const WeightedPair& near) {
-      return squaredDistance(before.apply(near.pair.from), map.apply(near.pair.from)) <= slight * slight;
+    irlsStep(start.near, std::max(options.threshold, 5 * noise), set, options, map);
+    const double tolerance = 0.02 * noise + 1e-12 * set.to.extent;
+    const auto converged = [&](const WeightedPair& near) {
+      return squaredDistance(before.apply(near.pair.from), map.apply(near.pair.from)) <=
+             tolerance * tolerance;
     };
-    if (std::all_of(some.begin(), some.end(), stayed)) break;
+    if (std::all_of(subset.begin(), subset.end(), converged)) break;
   }
   return map;
 }
 
-/// How many samples hold a clean one with the wanted confidence.
-double samplesNeeded(double inlierShare, const FitOptions& options) {
+/// RANSAC's stopping rule: how many samples include one without outliers, at the wanted confidence.
+double requiredIterations(double inlierRatio, const FitOptions& options) {
   double clean = 1;
-  for (int i = 0; i < int(options.model); ++i) clean *= inlierShare;
+  for (int i = 0; i < int(options.model); ++i) clean *= inlierRatio;
   if (clean >= 1) return 0;
   if (1 - clean == 1 || options.confidence >= 1) return double(options.iterations);
   return std::ceil(logarithm(1 - options.confidence) / logarithm(1 - clean));
 }
 
-/// The count that a Poisson variable of this mean reaches 99 times in 100.
-int reliableCount(double mean) {
+/// The 1st percentile of a Poisson variable with this mean.
+int poissonLowerBound(double mean) {
   if (mean > 100) return int(mean - 2.4 * std::sqrt(mean));
   int count = 0;
   double term = exponential(-mean);
@@ -151,28 +155,29 @@ int reliableCount(double mean) {
   return count;
 }
 
-/// Most hypotheses are hopeless after a few hundred pairs. Those go on that may have a good part of the best
-/// score so far, and of the least score that the allowed number of samples is likely to find.
-void setLeastScores(HypothesisKernel& kernel, const PairSet& set, const FitOptions& options,
-                    double bestScore) {
+/// The bail-out test (after Capel 2005). A hypothesis is dropped after a stage if it is unlikely to reach
+/// kPartOfScore of a target: the best score so far, or the least that the allowed iterations are likely to
+/// find, whichever is higher.
+void setBailOutScores(HypothesisKernel& kernel, const PairSet& set, const FitOptions& options,
+                      double bestScore) {
   constexpr double kPartOfScore = 0.4;
-  const double findableShare = exponential(-logarithm(double(options.iterations)) / int(options.model));
-  const double scorePerPair = std::max(bestScore, findableShare * set.totalWeight) / kernel.pairs.count;
+  const double findableRatio = exponential(-logarithm(double(options.iterations)) / int(options.model));
+  const double scorePerPair = std::max(bestScore, findableRatio * set.totalWeight) / kernel.pairs.count;
   for (int stage = 0; kernel.stageEnd(stage) < kernel.pairs.count; ++stage) {
-    const int count = reliableCount(kPartOfScore * scorePerPair * kernel.stageEnd(stage));
-    kernel.leastScore[stage] = count == 0 ? 0 : (count - 1) * PairArrays::kFullWeight + 1;
+    const int count = poissonLowerBound(kPartOfScore * scorePerPair * kernel.stageEnd(stage));
+    kernel.bailOutScore[stage] = count == 0 ? 0 : (count - 1) * PairArrays::kFullWeight + 1;
   }
 }
 
-/// Up to `count` indices of merits that are at least `least`, best first, the lower index winning ties.
-std::vector<uint32_t> bestIndices(const std::vector<uint32_t>& merits, uint32_t least, size_t count) {
+/// Up to `count` indices of scores that are at least `least`, best first, the lower index winning ties.
+std::vector<uint32_t> bestIndices(const std::vector<uint32_t>& scores, uint32_t least, size_t count) {
   std::vector<uint32_t> best;
-  for (uint32_t i = 0; i < merits.size(); ++i) {
-    if (merits[i] < least) continue;
-    const auto isWorse = [&](uint32_t other) { return merits[other] < merits[i]; };
+  for (uint32_t i = 0; i < scores.size(); ++i) {
+    if (scores[i] < least) continue;
+    const auto isWorse = [&](uint32_t other) { return scores[other] < scores[i]; };
     best.insert(std::find_if(best.begin(), best.end(), isWorse), i);
     if (best.size() > count) best.pop_back();
-    if (best.size() == count) least = merits[best.back()];
+    if (best.size() == count) least = scores[best.back()];
   }
   return best;
 }
@@ -183,51 +188,52 @@ size_t medianRankOf(size_t pairs, MotionModel model) {
   return std::max((pairs - 1) / 2, std::min(size_t(model), pairs - 1));
 }
 
-std::optional<Matrix3> searchModel(Stream& stream, const PairSet& set, const FitOptions& options) {
+std::optional<Matrix3> ransac(Stream& stream, const PairSet& set, const FitOptions& options) {
   const size_t count = set.pairs.size();
-  const bool byMedian = options.method == FitMethod::Lmeds;
+  const bool lmeds = options.method == FitMethod::Lmeds;
   const std::vector<float> arrays = set.kernelArrays();
   const Buffer deviceArrays = stream.upload(std::span(arrays));
-  const Buffer deviceMerits = stream.array<uint32_t>(kLargestRound);
+  const Buffer deviceScores = stream.array<uint32_t>(kLargestRound);
   // Single precision cannot tell finer errors apart. The fits that follow can.
   const double threshold = clampTo(options.threshold / set.to.frame.scale, 1e-5, 1e5);
   HypothesisKernel kernel{.pairs = {deviceArrays.data<float>(), int(count)},
                           .model = options.model,
                           .seed = hashOf(options.seed, 0),
-                          .medianRank = byMedian ? int(medianRankOf(count, options.model)) : -1,
+                          .medianRank = lmeds ? int(medianRankOf(count, options.model)) : -1,
                           .inverseThresholdSquared = float(1 / (threshold * threshold)),
-                          .merits = deviceMerits.data<uint32_t>()};
+                          .scores = deviceScores.data<uint32_t>()};
   FitOptions searching = options;
   searching.threshold = threshold * set.to.frame.scale;
-  // The fewer the pairs, the cheaper local optimisation is, and the less a raw score says.
-  const size_t optimisedPerRound = byMedian ? 1 : std::clamp<size_t>(8000 / count, 1, 16);
+  // With fewer pairs, local optimisation is cheaper and raw scores are less reliable, so more hypotheses get
+  // it.
+  const size_t optimisedPerRound = lmeds ? 1 : std::clamp<size_t>(8000 / count, 1, 16);
 
-  std::optional<RatedMap> best;
-  uint32_t leastMerit = 1;
+  std::optional<ScoredModel> best;
+  uint32_t minScore = 1;
   auto needed = double(options.iterations);
   for (int64_t round = kFirstRound; double(kernel.first) < needed;
        round = std::min(4 * round, kLargestRound)) {
     kernel.count = int(std::min(double(round), needed - double(kernel.first)));
-    if (!byMedian) setLeastScores(kernel, set, options, best ? best->score : 0);
+    if (!lmeds) setBailOutScores(kernel, set, options, best ? best->score : 0);
     stream.run(kernel);
-    const std::vector<uint32_t> merits = stream.download(kernel.merits, kernel.count);
+    const std::vector<uint32_t> scores = stream.download(kernel.scores, kernel.count);
     int repeats = 0;
-    for (const uint32_t index : bestIndices(merits, leastMerit, optimisedPerRound)) {
+    for (const uint32_t index : bestIndices(scores, minScore, optimisedPerRound)) {
       Hypothesis hypothesis{};
       drawHypothesis({arrays.data(), int(count)}, options.model, kernel.seed, kernel.first + index,
                      hypothesis);
-      RatedMap rated = optimiseLocally(set, searching, set.inPixels(hypothesis));
-      repeats += best && std::fabs(rated.score - best->score) < 0.005 * best->score;
-      if (byMedian || !best || rated.score > best->score) best = std::move(rated);
-      leastMerit = byMedian ? merits[index] : 1 + uint32_t(best->score * PairArrays::kFullWeight / 3);
+      ScoredModel scored = optimiseLocally(set, searching, set.inPixels(hypothesis));
+      repeats += best && std::fabs(scored.score - best->score) < 0.005 * best->score;
+      if (lmeds || !best || scored.score > best->score) best = std::move(scored);
+      minScore = lmeds ? scores[index] : 1 + uint32_t(best->score * PairArrays::kFullWeight / 3);
       // The rest are likely to lead to the same map again.
       if (repeats == 3) break;
     }
     kernel.first += kernel.count;
-    // LMedS finds nothing that fewer than half of the pairs support. It goes on beyond one clean sample for
-    // that share, since its choice is not helped by local optimisation.
-    const double share = std::max(best ? best->inlierShare : 0, byMedian ? 0.3 : 0);
-    needed = std::min(double(options.iterations), samplesNeeded(share, options));
+    // LMedS needs an inlier ratio of 0.5. It samples as for 0.3, to get several samples without outliers,
+    // because it chooses among them before local optimisation.
+    const double share = std::max(best ? best->inlierRatio : 0, lmeds ? 0.3 : 0);
+    needed = std::min(double(options.iterations), requiredIterations(share, options));
   }
   if (!best) return std::nullopt;
   return refitToInliers(set, searching, *best);

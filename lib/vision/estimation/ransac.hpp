@@ -1,4 +1,5 @@
-// The search of robust fitting: rounds of hypotheses on the device, and least squares on the best of each.
+// RANSAC (Fischler and Bolles 1981) and LMedS (Rousseeuw 1984). The device scores rounds of hypotheses, and
+// the host optimises the best of each round.
 #pragma once
 
 #include "vision/estimation/pair_set.hpp"
@@ -6,12 +7,12 @@
 
 namespace warpix {
 
-/// The best map that was found, with a positive depth on the side of its inliers. It may be no more than
-/// chance. Nothing if every sample was degenerate or hopeless.
-std::optional<Matrix3> searchModel(Stream& stream, const PairSet& set, const FitOptions& options);
+/// The best map that was found, with a positive depth on the side of its inliers. findDegeneracy decides
+/// whether it is valid. Nothing if every sample was degenerate or failed the bail-out test.
+std::optional<Matrix3> ransac(Stream& stream, const PairSet& set, const FitOptions& options);
 
-/// The rank, from 0, of the error that LMedS makes least: the median, but past those that a sample fits
-/// exactly.
+/// The rank, from 0, of the error that LMedS minimises: the median, but beyond the zero errors of the sample
+/// itself.
 size_t medianRankOf(size_t pairs, MotionModel model);
 
 }  // namespace warpix

@@ -13,7 +13,7 @@ namespace {
 
 /// Normalises a map and takes rounding noise off its whole elements, where that moves no point: exact pairs
 /// then give an exact identity, whole-pixel shift or vanishing last element.
-Matrix3 tidied(const Matrix3& map, const PairSet& set) {
+Matrix3 snappedToIntegers(const Matrix3& map, const PairSet& set) {
   const Point centre = set.from.frame.centre;
   const double reach = set.from.extent;
   const auto agrees = [&](const Matrix3& other) {
@@ -59,11 +59,11 @@ Fit fitModel(Stream& stream, std::span<const PointPair> pairs, const FitOptions&
   if (pairs.size() < size_t(options.model))
     return noModel(fmt::format("{} cannot fix this model", counted(pairs.size(), "pair")));
   const PairSet set(pairs, options.model, options.threshold, options.seed);
-  const std::optional<Matrix3> map = searchModel(stream, set, options);
+  const std::optional<Matrix3> map = ransac(stream, set, options);
   if (!map)
     return noModel("no sample gives a map: the points coincide, lie on a line, fold or are unrelated");
-  Fit fit = measureFit(pairs, tidied(*map, set), options.threshold);
-  if (auto problem = findFitProblem(set, fit, options)) return noModel(std::move(*problem));
+  Fit fit = measureFit(pairs, snappedToIntegers(*map, set), options.threshold);
+  if (auto problem = findDegeneracy(set, fit, options)) return noModel(std::move(*problem));
   return fit;
 }
 

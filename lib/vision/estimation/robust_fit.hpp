@@ -1,4 +1,4 @@
-// Fitting a map to point pairs of which many are wrong, and knowing when there is none.
+// Robust estimation of a map from point pairs with outliers, which also reports when there is no model.
 #pragma once
 
 #include <span>
@@ -16,15 +16,15 @@ enum class FitMethod { Ransac, Lmeds };
 struct FitOptions {
   FitMethod method = FitMethod::Ransac;
   MotionModel model = MotionModel::Homography;
-  /// An inlier's image lies within this many pixels of its partner.
+  /// The largest reprojection error of an inlier, in pixels. OpenCV's findHomography has the same default.
   double threshold = 3;
-  /// The search ends after this many samples, or once it is this sure to have drawn a clean one.
+  /// The search ends after this many samples, or once it has drawn one without outliers at this confidence.
   int64_t iterations = 100000;
   double confidence = 0.999;
   size_t minInliers = 0;
   uint64_t seed = 0;
-  /// A matcher found the pairs in images. Its errors are not independent, so a model needs more support than
-  /// in a table that somebody vouches for, and must be one that descriptors can match across.
+  /// The pairs come from descriptor matching, and not from a user's table. Their errors are not independent,
+  /// so a model needs more support, and it must be one that descriptors can match across.
   bool matchedInImages = false;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Size kSceneSize{181, 143};
 
-/// Waves in many directions, from 0.1 to 0.9, known at every point without interpolation.
+/// Waves in many generators, from 0.1 to 0.9, known at every point without interpolation.
 double waveScene(Point point) {
   return 0.5 + 0.1 * (std::sin(0.31 * point.x + 2 * std::sin(0.13 * point.y)) +
                       std::sin(0.37 * point.y + 0.11 * point.x) +

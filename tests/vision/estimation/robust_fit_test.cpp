@@ -30,13 +30,13 @@ std::vector<PointPair> pairsUnder(const Matrix3& map, const std::vector<Point>& 
   return pairs;
 }
 
-std::vector<uint32_t> meritsOf(Stream& stream, const std::vector<float>& arrays, HypothesisKernel kernel) {
+std::vector<uint32_t> scoresOf(Stream& stream, const std::vector<float>& arrays, HypothesisKernel kernel) {
   const Buffer values = stream.upload(std::span(arrays));
-  const Buffer merits = stream.array<uint32_t>(kernel.count);
+  const Buffer scores = stream.array<uint32_t>(kernel.count);
   kernel.pairs.values = values.data<float>();
-  kernel.merits = merits.data<uint32_t>();
+  kernel.scores = scores.data<uint32_t>();
   stream.run(kernel);
-  return stream.download(kernel.merits, kernel.count);
+  return stream.download(kernel.scores, kernel.count);
 }
 
 WARPIX_DEVICE_SUITE(RobustFit);
@@ -55,8 +55,8 @@ TEST_P(RobustFit, RatesEveryHypothesisAsTheBaselineDoes) {
                                       .count = 61,
                                       .medianRank = rank,
                                       .inverseThresholdSquared = 1e5F,
-                                      .leastScore = {300, 2000, 9000}};
-        const auto rate = [&](Stream& device) { return meritsOf(device, arrays, kernel); };
+                                      .bailOutScore = {300, 2000, 9000}};
+        const auto rate = [&](Stream& device) { return scoresOf(device, arrays, kernel); };
         ASSERT_EQ(rate(stream()), onBaseline(rate)) << int(model) << ' ' << count << ' ' << rank;
       }
     }
@@ -71,9 +71,9 @@ TEST_P(RobustFit, ScoresAndMediansAgreeWithDoublePrecision) {
   const double scale = set.to.frame.scale;
   HypothesisKernel kernel{
       .pairs = {arrays.data(), kCount}, .count = 40, .inverseThresholdSquared = float(scale * scale / 9)};
-  const std::vector<uint32_t> scores = meritsOf(stream(), arrays, kernel);
+  const std::vector<uint32_t> scores = scoresOf(stream(), arrays, kernel);
   kernel.medianRank = kCount / 2;
-  const std::vector<uint32_t> medians = meritsOf(stream(), arrays, kernel);
+  const std::vector<uint32_t> medians = scoresOf(stream(), arrays, kernel);
   int compared = 0;
   for (int i = 0; i < kernel.count; ++i) {
     Hypothesis hypothesis;
