@@ -74,11 +74,14 @@ std::vector<ZipMember> readZip(ByteSpan bytes) {
   size_t room = bytes.size() * kBestDeflateRatio;
   std::vector<ZipMember> members;
   archive_entry* entry = nullptr;
+  size_t copy = std::string_view::npos;
   for (int status = 0; (status = readZipHeader(zip.get(), &entry)) != ARCHIVE_EOF;) {
     if (status != ARCHIVE_OK || archive_entry_pathname(entry) == nullptr) throwDamagedZip();
     ZipMember member{archive_entry_pathname(entry)};
     // No checksum covers a name, and libarchive does not compare it with its copy in the central directory.
-    const size_t copy = asText(bytes).rfind(member.name);
+    // The directory is usually in the members' order, so the search goes on from the last name.
+    copy = asText(bytes).find(member.name, copy);
+    if (copy == std::string_view::npos) copy = asText(bytes).rfind(member.name);
     if (copy == std::string_view::npos || la_int64_t(copy) < archive_filter_bytes(zip.get(), 0))
       throwDamagedZip();
 
