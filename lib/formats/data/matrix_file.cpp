@@ -65,6 +65,18 @@ void checkNesting(std::string_view text, bool xml) {
   }
 }
 
+/// Appends ".0" to whole numbers, which FileStorage would wrap to 32 bits, or read as octal after a zero.
+std::string withDecimalPoints(std::string_view text) {
+  std::string result;
+  const char* copied = text.data();
+  for (const std::string_view word : wordsOf(text, " \t\n,[]<>")) {
+    if (word.find_first_not_of("+-0123456789") != word.npos || !parseNumber(word)) continue;
+    result.append(copied, word.data() + word.size()).append(".0");
+    copied = word.data() + word.size();
+  }
+  return result.append(copied, text.data() + text.size());
+}
+
 /// The text under a header that tells FileStorage its notation, framed so as to avoid three faults of
 /// OpenCV 4.6: it crashes on XML that ends inside a tag, ignores what follows a JSON object, and can loop for
 /// ever on what follows a YAML document.
@@ -109,7 +121,8 @@ Matrix3 matrixOfOpenCv(std::string text) {
   }
   std::vector<Matrix3> matrices;
   try {
-    const cv::FileStorage storage(asOneDocument(text), cv::FileStorage::READ | cv::FileStorage::MEMORY);
+    const cv::FileStorage storage(asOneDocument(withDecimalPoints(text)),
+                                  cv::FileStorage::READ | cv::FileStorage::MEMORY);
     for (int i = 0; !storage.root(i).empty(); ++i) collectMatrices(storage.root(i), matrices);
   } catch (const Error&) {
     throw;

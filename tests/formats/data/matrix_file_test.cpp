@@ -92,6 +92,12 @@ TEST(MatrixFile, FindsANestedMatrixInALargeFile) {
   }
 }
 
+TEST(MatrixFile, WholeNumbersAreDecimalAndDoNotWrap) {
+  EXPECT_EQ(
+      parseMatrixFile(asBytes("%YAML:1.0\nH:\n rows: 2\n cols: 3\n data: [1, 010, -5000000000, 0, 1, 0]")),
+      (Matrix3{{1, 10, -5e9, 0, 1, 0, 0, 0, 1}}));
+}
+
 TEST(MatrixFile, RefusesDeepNesting) {
   const std::string xml = "<?xml version=\"1.0\"?>\n<opencv_storage>";
   const std::string yaml = "%YAML:1.0\nH: ";
