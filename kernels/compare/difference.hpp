@@ -21,7 +21,7 @@ WARPIX_HD float sampleDistance(T a, T b) {
   }
 }
 
-/// The bounds of a set of pixels, all four inclusive. The default holds none.
+/// The bounding box of a set of pixels, with all four sides inclusive. The default is empty.
 struct PixelBounds {
   int left = INT32_MAX;
   int top = INT32_MAX;
@@ -42,7 +42,7 @@ struct Difference {
   /// Pixels with a sample that is further off than the tolerance, and where they are.
   uint64_t differing = 0;
   PixelBounds bounds;
-  /// Of the distances of all samples, whatever the tolerance.
+  /// These cover the distances of all samples, whatever the tolerance.
   float largest = 0;
   double squares = 0;
 
@@ -55,8 +55,8 @@ struct Difference {
   bool operator==(const Difference&) const = default;
 };
 
-/// Gives a Difference for each tile. Squares of f32 distances are rounded as they are summed, so that has one
-/// order: each column of samples from the top, then the columns of a group, then the groups, from the left.
+/// Gives a Difference for each tile. Sums of f32 squares round, so their order is fixed: each column of
+/// samples from the top, then the columns of a group, then the groups, from the left.
 struct DifferenceKernel {
   static constexpr const char* kName = "difference";
   static constexpr int kGroupWidth = 4;

@@ -8,10 +8,10 @@ namespace warpix {
 constexpr int kSsimRadius = 5;
 constexpr int kSsimWindow = 2 * kSsimRadius + 1;
 constexpr int kSsimMoments = 4;
-/// Losses are summed as integers, with this many to 1.
+/// A loss, 1 - SSIM, is summed in fixed point with this scale, so the order of the sum does not matter.
 constexpr float kSsimLossUnits = 1 << 23;
 
-/// A Gaussian of sigma 1.5 whose 11 weights add up to 1.
+/// The window of Wang et al. (2004): a Gaussian of sigma 1.5, whose 11 weights add up to 1.
 WARPIX_HD constexpr double ssimWeight(int distance) {
   constexpr double kWeights[] = {0.2660117248617943,  0.21300553771125366,  0.1093606895097,
                                  0.03600077212843082, 0.007598758135239184, 0.0010283800844791099};

@@ -70,7 +70,7 @@ struct FilteredSegment {
 
   template <class Visitor>
   HWY_INLINE void visit(Visitor& visitor) const {
-    // Copies, since the visitor's stores might otherwise change them for all that the compiler knows.
+    // Local copies, or the compiler would have to assume that the visitor's stores alias them.
     const PngSegment where = segment;
     const uint32_t zeros = zeroCells;
     if (zeros == 0 && where.offset != 0 && where.bytes == kPngSegmentBytes) {
@@ -82,7 +82,7 @@ struct FilteredSegment {
   }
 };
 
-/// Several tables, so that equal neighbours do not wait for each other's counts.
+/// Several histograms, so that increments for equal neighbouring bytes do not form a dependency chain.
 struct TokenCounter {
   uint32_t counts[4][kPngTokens] = {};
 

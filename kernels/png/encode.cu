@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(kThreads) writeCodes(const __grid_constant__ P
   forEachToken(own, [&](int token) { bits += codes[token].length; });
   const uint64_t start = kernel.firstBit + sumBefore<kThreads>(bits, kernel.notes + 1, turn);
 
-  // A thread's first and last words are also its neighbours'.
+  // A thread shares its first and last words with its neighbours, hence the atomics.
   uint32_t* to = reinterpret_cast<uint32_t*>(kernel.target) + start / 32;
   uint32_t count = start % 32;
   uint64_t pending = 0;

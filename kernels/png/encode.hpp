@@ -112,11 +112,12 @@ struct PngTallyKernel {
   ImageView source;
   /// Starts as zeros.
   PngTally* tally;
-  /// pngNoteWords() zeros, in which the back end keeps what it needs to place the codes.
+  /// Scratch memory of pngNoteWords() zeros, in which the back end keeps what it needs to place the codes.
   uint64_t* notes;
 };
 
-/// The CPU notes the counts of each band. A GPU needs less: a count of turns, and a link for each group.
+/// The CPU keeps each band's token counts. A GPU needs less: a block counter, and a word for each group's
+/// prefix sum.
 inline size_t pngNoteWords(const ImageShape& shape) {
   static_assert(1 + kPngBandSegments / kPngGroupSegments <= kPngTokens);
   return divideRoundingUp(PngSegment::count(shape), size_t(kPngBandSegments)) * kPngTokens;
@@ -132,7 +133,7 @@ struct PngCodeKernel {
   static constexpr const char* kName = "png codes";
 
   ImageView source;
-  /// As the PngTallyKernel left them. They serve once.
+  /// The scratch memory as PngTallyKernel left it. It is valid for one launch.
   uint64_t* notes;
   /// A run's code includes its extra bits and its distance.
   DeflateCode codes[kPngTokens];

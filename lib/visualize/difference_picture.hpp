@@ -5,7 +5,7 @@
 
 namespace warpix {
 
-/// What a comparison made of a pixel. A greater mark hides a lesser one.
+/// The outcome of a comparison for one pixel. Where marks are merged, the greater one wins.
 enum class PixelMark : uint8_t { Equal, Ignored, Tolerated, Differing };
 
 /// One PixelMark for each pixel.

@@ -37,7 +37,7 @@ class Drawing {
   int referenceLeft_ = 0;
 };
 
-/// A dark stand-in for an image that is not at hand, such as that of a feature file.
+/// A dark placeholder for an image that is not available, such as that of a feature file.
 Image blankPicture(Size size);
 
 }  // namespace warpix

@@ -5,7 +5,7 @@
 
 namespace warpix {
 
-/// A format string. The policy keeps the page from loading anything from anywhere.
+/// A format string. Its Content-Security-Policy keeps the page from loading anything external.
 constexpr std::string_view kHtmlPageStart = R"(<!DOCTYPE html>
 <html lang="en">
 <head>

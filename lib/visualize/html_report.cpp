@@ -12,14 +12,14 @@ namespace {
 struct PictureSize {
   int longestSide;
   bool lossless;
-  /// It is used until the page holds this many bytes.
+  /// This size of picture is used until the page holds this many bytes.
   size_t untilBytes;
 };
 
 constexpr std::array<PictureSize, 4> kPictureSizes = {
     {{2048, true, 16 << 20}, {800, false, 28 << 20}, {320, false, 48 << 20}, {160, false, SIZE_MAX}}};
 
-/// A picture this small is as cheap without loss as with it.
+/// Up to this size, a lossless picture costs about as many bytes as a lossy one. A chosen value.
 constexpr size_t kAlwaysLosslessPixels = 64 * 64;
 
 std::string base64(std::string_view bytes) {

@@ -26,7 +26,8 @@ class HtmlReport {
   Group failed_;
   Group updated_;
   Group passed_;
-  /// The size of the next pictures. It only rises, so what render() leaves out is never wanted.
+  /// The size step of the next pictures. It only rises, so the larger sizes that render() omits are never
+  /// needed.
   std::atomic<size_t> sizeIndex_ = 0;
 };
 

@@ -10,7 +10,7 @@ struct PairPictures {
   /// Absent for a side that is not there or is no image.
   std::optional<Image> golden;
   std::optional<Image> actual;
-  /// Of markPixels, if the pages could be compared.
+  /// The result of markPixels, if the pages could be compared.
   std::optional<Image> marks;
 };
 

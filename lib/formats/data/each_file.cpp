@@ -57,7 +57,7 @@ class EachTable {
   }
 
  private:
-  /// Other columns are passed over, which must not happen to `angle (deg)` or `shift_x`.
+  /// Unknown columns are ignored, but a near miss such as `angle (deg)` or `shift_x` must be an error.
   void refuseLookalikes(std::string_view name) const {
     for (const std::string& written : table_.headerAsWritten()) {
       if (lowerCase(written).starts_with(name))

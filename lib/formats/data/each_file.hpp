@@ -1,4 +1,4 @@
-// Files that give each input a map of its own: records, or a table.
+// The files of --each, which give each input a transform of its own: records, or a table.
 #pragma once
 
 #include "formats/data/saved_records.hpp"
@@ -16,7 +16,8 @@ struct MapParts {
   std::optional<Point> shift;
 };
 
-/// It has a `file`. A row of a table that cannot be used is a failed record, with the cause as its message.
+/// Always has a `file`. A row of a table that cannot be used is a failed record, with the cause as its
+/// message.
 struct EachRow : SavedRecord {
   /// From a table, in place of a matrix.
   std::optional<MapParts> parts;

@@ -6,7 +6,7 @@
 
 namespace warpix {
 
-/// It rises when the layout changes, or when descriptors stop matching those of earlier releases.
+/// Raise it when the layout changes, or when descriptors stop matching those of earlier releases.
 constexpr int kFeatureFileVersion = 1;
 
 // The writers take features that have keypoints.

@@ -14,7 +14,7 @@ constexpr double kMaxNpyDataBytes = 0x1p62;
 
 [[noreturn]] void throwBadNpyHeader() { throw Error("the NPY header is damaged"); }
 
-/// Takes apart the Python literal in a header.
+/// Parses the Python literal in a header.
 class PythonLiteral {
  public:
   explicit PythonLiteral(std::string_view text) : text_(text) {}

@@ -40,7 +40,7 @@ class TextWords {
       const bool blank = word == " " || word == "\t" || word == "\r" || word == "\n";
       if (!cells_ && (word == "[" || word == "{")) ++depth_;
       if (!cells_ && (word == "]" || word == "}")) --depth_;
-      // YAML breaks its lists where the length of their numbers makes it.
+      // YAML wraps lists by width, so their line breaks depend on the numbers.
       if (!(blank && depth_ > 0) && !(word == "\r" && rest_.starts_with('\n'))) return word;
     }
     return {};
@@ -69,7 +69,7 @@ class TextWords {
   int64_t depth_ = 0;
 };
 
-/// Digits with a leading zero, and more digits than a double holds, are names rather than quantities.
+/// Digits with a leading zero, and more digits than a double holds, are identifiers and are compared as text.
 std::optional<double> quantityOf(std::string_view word) {
   const std::string_view digits = word.substr(word.starts_with('-') ? 1 : 0);
   const bool whole = digits.find_first_not_of("0123456789") == std::string_view::npos;

@@ -13,7 +13,8 @@ struct NumberDifference {
   uint64_t total = 0;
   /// The numbers that are further off than the tolerance. NaN equals only NaN.
   uint64_t differing = 0;
-  /// Whatever the tolerance. Infinite if a number faces NaN or an infinity.
+  /// The largest difference, whatever the tolerance. Infinite if a number is compared with NaN or an
+  /// infinity.
   double largest = 0;
   /// Where the first differing number is, and its two values.
   std::string first;

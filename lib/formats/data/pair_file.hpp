@@ -15,7 +15,7 @@ struct PairList {
   /// Nothing if the file does not name it.
   std::optional<std::string> name;
   std::vector<PointPair> pairs;
-  /// They come from `match`.
+  /// Whether they come from `match`.
   bool matchedInImages = false;
   /// If not empty, why a record has no pairs.
   std::string problem;

@@ -43,7 +43,7 @@ std::string PointTable::rowText(size_t row, const std::optional<Point>& point, s
   std::vector<std::string> cells(table_.columns());
   for (size_t column = 0; column < cells.size(); ++column) {
     const std::string_view cell = table_.text(row, column);
-    // A negative number is no formula.
+    // A negative number needs no guard against being run as a spreadsheet formula.
     cells[column] = cell == trimmed(cell) && parseNumber(cell) ? std::string(cell) : csvField(cell);
   }
   cells[axes_[0]] = point ? coordinateText(point->x) : "";

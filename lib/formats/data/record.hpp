@@ -1,4 +1,4 @@
-// What became of one input, as a line of JSON.
+// The outcome for one input, as a line of JSON.
 #pragma once
 
 #include <fmt/core.h>
@@ -39,7 +39,7 @@ void appendJson(std::string& json, const T& value) {
   }
 }
 
-/// Written as text straight away, since a record may hold millions of numbers that a document tree would box.
+/// Fields are serialised at once, since a record may hold millions of numbers, too many for a JSON tree.
 class Record {
  public:
   explicit Record(std::string file) : file_(std::move(file)) {}

@@ -120,7 +120,7 @@ struct LineReading {
     }
   }
 
-  /// A row with a bad cell or two still counts, so that it is reported and not passed over as a title.
+  /// A row with a bad cell or two still counts as data, so that it is reported and not skipped as a title.
   bool isData() const { return 2 * numbers > cells.size() || (numbers >= 2 && 2 * numbers == cells.size()); }
   bool moreNumericThan(const LineReading& other) const {
     if (cells.size() < 2 || other.cells.size() < 2) return numbers > other.numbers;
@@ -200,7 +200,7 @@ Table::Table(std::string_view text, const std::vector<std::string_view>& knownCo
     // Files that were joined end to end repeat their header.
     if (cells.empty() || std::equal(cells.begin(), cells.end(), header_.begin(), header_.end(), isName))
       continue;
-    // Only a separator that shows empty cells can leave out the last ones.
+    // Trailing cells may be missing only if the separator can express an empty cell, which spaces cannot.
     if (cells.size() > columns_ || (cells.size() < columns_ && (separator == ' ' || !hasHeader()))) {
       throw Error(
           "line {} has {}, but line {} has {}{}", line, counted(cells.size(), "column"), firstLine, columns_,

@@ -10,7 +10,8 @@
 namespace warpix {
 namespace {
 
-/// Tools let objects reach a little past the image. Values beyond that are pixels, or flags of keypoints.
+/// Labelling tools let objects reach a little past the image. Larger values are taken to be pixel coordinates
+/// or keypoint flags, and are refused.
 double readYoloShare(std::string_view word) {
   const std::optional<double> value = parseTypedNumber(word);
   if (!value) throw Error("{} is not a number", excerpt(word));

@@ -12,9 +12,9 @@ namespace warpix {
 struct YoloLabel {
   /// As written.
   std::string name;
-  /// In pixels, whose centres are at integers. A box is read as its four corners.
+  /// In pixels, whose centres are at integers. A bounding box is read as its four corners.
   std::vector<Point> outline;
-  /// It is written as the upright box around its outline.
+  /// Whether it is written as the axis-aligned bounding box of its outline.
   bool isBox = false;
   /// As written after a box, or empty.
   std::string confidence;

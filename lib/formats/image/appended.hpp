@@ -1,4 +1,4 @@
-// Pictures that follow the end of a file's first one.
+// Detects further images after the end of a file's first one.
 #pragma once
 
 #include "io/byte_source.hpp"

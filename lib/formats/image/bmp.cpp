@@ -133,7 +133,7 @@ class BmpDecoder final : public Decoder {
     }
   }
 
-  /// Officially it is unused, and zero. Many writers keep alpha there.
+  /// The fourth byte of a pixel is officially unused and zero, but many writers keep alpha there.
   bool usesFourthByte() const {
     for (size_t i = 0; i < shape_.pixels(); ++i) {
       if (file_[start_ + 4 * i + 3] != 0) return true;

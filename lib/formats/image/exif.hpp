@@ -23,7 +23,7 @@ struct ExifEntry {
 
 using ExifDirectory = std::vector<ExifEntry>;
 
-/// EXIF taken apart, since a TIFF file holds it as directories of its own. No entry points to another.
+/// EXIF as separate directories, the form in which a TIFF file holds it. No entry points to another.
 struct ExifTags {
   ExifDirectory image;
   ExifDirectory photo;

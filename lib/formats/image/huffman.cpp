@@ -5,7 +5,7 @@
 
 namespace warpix {
 
-// Larmore and Hirschberg's package-merge.
+// The package-merge algorithm (Larmore and Hirschberg 1990).
 std::vector<uint8_t> huffmanLengths(std::span<const uint64_t> counts, int maxLength) {
   // An item is twice its weight, plus 1 if it is a package of two items of the level before.
   std::vector<std::pair<uint64_t, size_t>> symbols;

@@ -23,7 +23,7 @@ bool isWritable(const ImageFormat& format);
 /// Whether the format stores f32 samples exactly.
 bool holdsExactFloats(const ImageFormat& format);
 
-/// Whether its writer goes back in the sink, which then cannot be a pipe.
+/// Whether its writer seeks in the sink, which then cannot be a pipe.
 bool seeksWhileWriting(const ImageFormat& format);
 
 struct CodecDescription {

@@ -74,7 +74,8 @@ constexpr size_t kMaxStbBytes = INT_MAX;
 /// Notices when stb wants bytes that the file does not have.
 struct StbInput {
   ByteSource source;
-  /// stb fills this buffer, the first that it names, as far as it can. It needs all of any other read.
+  /// stb's read-ahead buffer, the first that it passes in, may be filled in part. A short read into any other
+  /// means that the file is cut.
   const char* readAhead = nullptr;
 
   static int read(void* self, char* to, int count) {

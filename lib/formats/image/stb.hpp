@@ -1,4 +1,4 @@
-// stb_image and stb_image_write, held to the standard of the other codecs.
+// Wraps stb_image and stb_image_write so that cut files are Errors, as in the other codecs.
 #pragma once
 
 #include "formats/image/codec.hpp"
@@ -14,7 +14,7 @@ class StbDecoder : public Decoder {
   void decode(Image& page) override { decodeWithStb(file_, page); }
 
  protected:
-  /// stb itself makes up what a cut file lacks; here that is an Error.
+  /// stb invents the pixels that a cut file lacks; here that is an Error.
   static void decodeWithStb(ByteSpan file, Image& page);
 
   ByteSpan file() const { return file_; }

@@ -58,7 +58,8 @@ Image IgnoredArea::hideIn(const Image& actual, const Image& golden) const {
 
 float sampleTolerance(double tolerance, SampleType type) {
   if (!(tolerance >= 0)) throw Error("a tolerance must be 0 or more");
-  // No tolerance excuses a NaN, and rounding must not raise one to the next whole level.
+  // The tolerance stays below the distance of a NaN. For integers it is rounded down first, so that narrowing
+  // to float cannot raise it to the next level.
   return float(std::min<double>(type == SampleType::F32 ? tolerance : std::floor(tolerance),
                                 std::nextafter(kInfiniteDistance, 0.0F)));
 }
@@ -104,7 +105,7 @@ Similarity measureSimilarity(Stream& stream, const Image& first, const Image& se
 }
 
 double comparisonCpuSeconds(const ImageShape& shape, bool withSimilarity) {
-  // Counting alone takes no longer than sending the images to a GPU.
+  // Without SSIM the CPU takes no longer than an upload would. The seconds per sample are rough estimates.
   return withSimilarity
              ? double(shape.pixels()) * shape.channels * (shape.type == SampleType::F32 ? 4e-9 : 2e-9)
              : 0;

@@ -16,7 +16,7 @@ class IgnoredArea {
   IgnoredArea(const ImageShape& shape, const std::vector<PixelBounds>& boxes);
 
   bool empty() const { return boxes_.empty(); }
-  /// Cut to the image.
+  /// Clipped to the image.
   const std::vector<PixelBounds>& boxes() const { return boxes_; }
   /// Unless empty(): 8-bit with the image's size and channels, and 1 where it is ignored.
   const Image& mask() const { return mask_; }
@@ -36,12 +36,13 @@ float sampleTolerance(double tolerance, SampleType type);
 /// A pixel differs if any of its samples is off by more than the tolerance. NaN equals only NaN.
 Difference measureDifference(Stream& stream, const Image& first, const Image& second, double tolerance = 0);
 
-/// In dB, from the mean square of distances in units of white. Infinite for 0.
+/// PSNR in dB, from the mean squared error in units of white. Infinite for 0.
 double peakSignalToNoise(double meanSquare);
 
-/// Wang et al.'s SSIM, as a sum over the windows of all channels so that pages can be pooled.
+/// SSIM (Wang, Bovik, Sheikh and Simoncelli 2004), as a sum over the windows of all channels so that pages
+/// can be pooled.
 struct Similarity {
-  /// Of 1 - SSIM.
+  /// The sum of 1 - SSIM.
   double loss = 0;
   uint64_t windows = 0;
 

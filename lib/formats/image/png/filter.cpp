@@ -57,7 +57,7 @@ void applyPngFilterAs(PngRow row, const uint8_t* from, uint8_t* to) {
   }
 }
 
-/// Lanes beyond the pixel hold nonsense, which the next pixel overwrites.
+/// Lanes beyond the pixel hold garbage, which the next pixel overwrites.
 template <PngFilter kFilter>
 void undoPngFilterAs(PngRow row, const uint8_t* from, uint8_t* to) {
   const size_t step = kFilter == PngFilter::Up ? kPngLanes : row.pixelBytes;

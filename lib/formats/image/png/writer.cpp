@@ -68,7 +68,7 @@ class PngBands {
         zeros_(rowBytes_ + kBufferSlack) {}
 
   size_t count() const { return divideRoundingUp(page_.height(), rows_); }
-  /// Of a band among all filtered bytes; the band after the last gives their number.
+  /// The offset of a band among all filtered bytes. The band after the last gives their total.
   size_t offset(size_t band) const { return firstRow(band) * (rowBytes_ + 1); }
 
   void filter(size_t band, uint8_t* to) const {

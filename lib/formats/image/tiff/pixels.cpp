@@ -66,7 +66,7 @@ void divideByAlpha(Image& page) {
   });
 }
 
-/// The most bytes that one byte can stand for, where that is bounded.
+/// The compression's best possible ratio, where that is bounded.
 double bestTiffRatio(int compression) {
   switch (compression) {
     case COMPRESSION_NONE:

@@ -1,4 +1,4 @@
-// The pixels of the page at which a TiffFile stands.
+// Decodes the pixels of a TiffFile's current page.
 #pragma once
 
 #include "formats/image/tiff/tiff.hpp"

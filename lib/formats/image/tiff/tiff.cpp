@@ -23,7 +23,7 @@ void addSubDirectories(const TiffFile& file, std::vector<uint64_t>& offsets) {
   if (count != 0) checkedPageCount(offsets.size());
 }
 
-/// Images below a page are not read, so they must be previews. Each may have more below it, and after it.
+/// SubIFDs are not read, so they must be previews. Each may have SubIFDs and successors of its own.
 void checkSubDirectories(ByteSource& source, std::vector<uint64_t> pending) {
   if (pending.empty()) return;
   TiffFile file(source);

@@ -63,7 +63,7 @@ class TiffFile {
   ByteSink* sink_ = nullptr;
   TIFF* tiff_ = nullptr;
   uint64_t position_ = 0;
-  /// The first since the last check.
+  /// The first message since the last check.
   std::string complaint_;
   std::exception_ptr failure_;
   bool readPastEnd_ = false;

@@ -80,7 +80,7 @@ class TiffEncoder final : public Encoder {
     }
   }
 
-  /// libtiff writes only tags that it knows, so these go to the end of the file past it.
+  /// libtiff writes only tags that it knows, so these are appended to the file directly.
   void appendDirectory(uint32_t tag, const ExifDirectory& directory) {
     if (directory.empty()) return;
     const auto offset = roundUpTo<uint64_t>(sink_.size(), 2);
