@@ -4,7 +4,6 @@
 #include <map>
 
 #include "core/error.hpp"
-#include "formats/image/jpeg/engine.hpp"
 #include "pipeline/process.hpp"
 #include "pipeline/progress.hpp"
 
@@ -51,7 +50,8 @@ void Task::takeStdout() {
 
 Image Task::readPage(ImageReader& reader, Stream& stream) {
   std::optional<Image> page;
-  if (stream.onGpu()) page = runner_.jpegs_.decode(reader, stream, inputsLeft());
+  if (stream.onGpu() && settings().jpegDecoding == JpegDecoding::Auto)
+    page = std::move(readOnDevice(stream, std::array{&reader})[0]);
   if (!page) {
     const ScopedTimer timer(profile(), "read and decode");
     page = reader.read();
@@ -60,7 +60,8 @@ Image Task::readPage(ImageReader& reader, Stream& stream) {
 }
 
 double Task::decodingSeconds(ImageReader& reader) const {
-  return runner_.jpegs_.secondsSaved(reader, inputsLeft());
+  const std::optional<DeviceDecoding> decoding = reader.deviceDecoding();
+  return decoding && settings().jpegDecoding == JpegDecoding::Auto ? decoding->cpuSeconds : 0;
 }
 
 /// One call of Runner::run.
@@ -245,8 +246,6 @@ Runner::Runner(const RunSettings& settings, StreamPool::OpenGpu openGpu)
       threads_(settings.threads),
       streams_(threads_, settings.device.index, profile(), std::move(openGpu)),
       devices_(settings.device, streams_, threads_.size()),
-      jpegs_(settings.jpegDecoding, streams_, threads_.size(), profile(),
-             [index = settings.device.index] { return openJpegEngine(index); }),
       budget_(settings.memoryBytes, threads_) {}
 
 void Runner::survey(std::vector<Input> inputs, const std::function<void(Task&)>& process,

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "formats/data/record.hpp"
-#include "formats/image/jpeg/offload.hpp"
+#include "formats/image/image_file.hpp"
 #include "pipeline/device_chooser.hpp"
 #include "pipeline/feed.hpp"
 #include "pipeline/memory_budget.hpp"
 
 namespace warpix {
+
+enum class JpegDecoding { Auto, Cpu };
 
 struct RunSettings {
   DeviceRequest device;
@@ -128,7 +130,6 @@ class Runner {
   ThreadPool threads_;
   StreamPool streams_;
   DeviceChooser devices_;
-  JpegOffload jpegs_;
   MemoryBudget budget_;
   std::atomic<size_t> printed_ = 0;
   std::atomic<bool> printingFailed_ = false;

@@ -34,9 +34,8 @@ DeviceRequest deviceRequestOf(const Arguments& arguments) {
 JpegDecoding jpegDecodingOfEnvironment() {
   const char* variable = std::getenv("WARPIX_JPEG_DECODER");
   const std::string name = lowerCase(variable == nullptr ? "" : variable);
-  if (name.empty() || name == "auto") return JpegDecoding::Auto;
+  if (name.empty() || name == "auto" || name == "engine") return JpegDecoding::Auto;
   if (name == "cpu") return JpegDecoding::Cpu;
-  if (name == "engine") return JpegDecoding::Engine;
   throw UsageError("WARPIX_JPEG_DECODER: expected auto, cpu or engine, not '{}'", name);
 }
 

@@ -24,9 +24,19 @@ class Decoder {
   virtual PageHeader readHeader() = 0;
   /// `page` has the header's shape.
   virtual void decode(Image& page) = 0;
-  /// As in ImageReader, after readHeader().
-  virtual std::optional<PlaneLayout> planeLayout() const { return std::nullopt; }
-  virtual bool parseBaselineJpeg(BaselineJpeg& /*baseline*/) const { return false; }
+  /// As in ImageReader, after readHeader(). Sizes are as stored, and `shape` is the header's.
+  virtual int reduceTo(Size /*least*/, ImageShape& /*shape*/) { return 1; }
+  virtual std::optional<DeviceDecoding> deviceDecoding() const { return std::nullopt; }
+};
+
+/// A page whose header has been read, for a device to decode.
+struct DevicePage {
+  const Decoder& decoder;
+  /// Upright.
+  ImageShape shape;
+  int orientation;
+  /// Stays empty if the page is left to the host.
+  std::optional<Image>& image;
 };
 
 struct EncoderContext {
@@ -76,6 +86,8 @@ struct ImageFormat {
   std::string (*library)() = nullptr;
   bool (*recognises)(ByteSpan firstBytes) = nullptr;
   std::unique_ptr<Decoder> (*makeDecoder)(ByteSource&, const ReadOptions&) = nullptr;
+  /// Decodes what it can of a batch of this format's pages. Null if only the host can decode.
+  void (*decodeOnDevice)(Stream&, std::span<DevicePage>) = nullptr;
   /// Null if the format is only read.
   std::unique_ptr<Encoder> (*makeEncoder)(const EncoderContext&) = nullptr;
   /// Takes one frame from a pipe, and not a byte more. Null if frames cannot follow one another.

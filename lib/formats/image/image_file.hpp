@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "core/image.hpp"
+#include "core/matrix3.hpp"
 #include "core/thread_pool.hpp"
 #include "formats/image/image_format.hpp"
 #include "io/byte_sink.hpp"
 #include "io/byte_source.hpp"
-#include "kernels/jpeg/planes.hpp"
 
 namespace warpix {
 
@@ -35,7 +35,15 @@ struct ReadOptions {
   ChannelKind kind = ChannelKind::Colour;
 };
 
-struct BaselineJpeg;
+/// What decoding a page on a device costs and gains.
+struct DeviceDecoding {
+  /// Memory besides the image, on the host and the device together.
+  uint64_t scratchBytes;
+  /// What it spares one core.
+  double cpuSeconds;
+};
+
+class Stream;
 
 class ImageReader {
  public:
@@ -55,17 +63,26 @@ class ImageReader {
   /// Whether other stored samples could read the same: wider ones than f32, CMYK and premultiplied alpha.
   bool roundsSamples() const;
 
-  /// For decoding elsewhere: how the next page is stored, if it is an ordinary baseline JPEG.
-  std::optional<PlaneLayout> planeLayout();
-  /// Takes that page apart. False if its tables or markers have any flaw; read() then judges it.
-  bool parseBaselineJpeg(BaselineJpeg& baseline);
-  /// Counts that page as read.
+  /// Lets the next page, if it is a JPEG, decode at 1/2, 1/4 or 1/8 of its size while that stays at least
+  /// `least`, upright. shape() then gives that size, rounded up. Returns the divisor, which may be 1.
+  int reduceTo(Size least);
+  /// From the header alone. Nothing if only the host decodes the next page.
+  std::optional<DeviceDecoding> deviceDecoding();
+  /// Counts the next page as read.
   void skip();
 
  private:
+  friend std::vector<std::optional<Image>> readOnDevice(Stream& stream,
+                                                        std::span<ImageReader* const> readers);
+
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// The next page of each reader, as read() would give it but on the stream's device. Nothing for a page that
+/// is left to the host: its reader is untouched, and read() decodes or refuses it. A bad file never throws
+/// here.
+std::vector<std::optional<Image>> readOnDevice(Stream& stream, std::span<ImageReader* const> readers);
 
 struct WriteOptions {
   /// JPEG's is 95 if not given, and WebP is then lossless.

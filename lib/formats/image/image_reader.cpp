@@ -1,4 +1,5 @@
 #include <cctype>
+#include <map>
 
 #include "formats/image/codec.hpp"
 #include "formats/image/exif.hpp"
@@ -77,22 +78,37 @@ const Metadata& ImageReader::metadata() const { return state_->last.metadata; }
 
 bool ImageReader::roundsSamples() const { return state_->last.roundsSamples; }
 
-std::optional<PlaneLayout> ImageReader::planeLayout() {
-  state_->nextHeader();
-  std::optional<PlaneLayout> layout = state_->decoder->planeLayout();
-  if (layout) layout->orientation = state_->nextOrientation;
-  return layout;
+int ImageReader::reduceTo(Size least) {
+  ImageShape& stored = state_->nextHeader().shape;
+  // Turning upright at most swaps the sides, so it also turns them back.
+  const ImageShape asStored = uprightShape({least.width, least.height}, state_->nextOrientation);
+  return state_->decoder->reduceTo({asStored.width, asStored.height}, stored);
 }
 
-bool ImageReader::parseBaselineJpeg(BaselineJpeg& baseline) {
+std::optional<DeviceDecoding> ImageReader::deviceDecoding() {
   state_->nextHeader();
-  return state_->decoder->parseBaselineJpeg(baseline);
+  return state_->decoder->deviceDecoding();
 }
 
 void ImageReader::skip() {
   state_->last = std::move(state_->nextHeader());
   state_->next.reset();
   ++state_->pagesRead;
+}
+
+std::vector<std::optional<Image>> readOnDevice(Stream& stream, std::span<ImageReader* const> readers) {
+  std::vector<std::optional<Image>> images(readers.size());
+  std::map<const ImageFormat*, std::vector<DevicePage>> batches;
+  for (size_t i = 0; i < readers.size(); ++i) {
+    const ImageReader::State& state = *readers[i]->state_;
+    if (state.format.decodeOnDevice == nullptr || !state.next) continue;
+    batches[&state.format].push_back({*state.decoder, readers[i]->shape(), state.nextOrientation, images[i]});
+  }
+  for (auto& [format, pages] : batches) format->decodeOnDevice(stream, pages);
+  for (size_t i = 0; i < readers.size(); ++i) {
+    if (images[i]) readers[i]->skip();
+  }
+  return images;
 }
 
 Image readImage(ByteSource source, const ReadOptions& options) {

@@ -7,7 +7,7 @@
 
 #include "formats/image/appended.hpp"
 #include "formats/image/exif.hpp"
-#include "formats/image/jpeg/baseline_parser.hpp"
+#include "formats/image/jpeg/device_decoder.hpp"
 #include "formats/image/pixel_layout.hpp"
 
 namespace warpix {
@@ -68,6 +68,7 @@ class JpegDecoder final : public Decoder {
       const double blocks = double(codec_.comp_info->width_in_blocks) * codec_.comp_info->height_in_blocks;
       checkPlausibleSize(shape, blocks / 8, file_.size());
     }
+    jpeg_calc_output_dimensions(&codec_);
     return {shape, {readExif(), readIcc()}, codec_.out_color_space == JCS_CMYK};
   }
 
@@ -77,16 +78,39 @@ class JpegDecoder final : public Decoder {
     checkEveryComponentWasCoded();
     const bool listed = listsPictures();
     const bool hasExif = !segment(kJpegExifMarker, kExifPrefix).empty();
+    const ImageShape whole{int(codec_.image_width), int(codec_.image_height), page.channels()};
     jpeg_finish_decompress(&codec_);
     const ByteSpan rest(codec_.src->next_input_byte, codec_.src->bytes_in_buffer);
     // Cameras append pictures too, but list them, or else write EXIF and append one of another size.
-    if (asText(rest).starts_with(kJpegStart) && !listed && (!hasExif || hasShape(rest, page.shape())))
+    if (asText(rest).starts_with(kJpegStart) && !listed && (!hasExif || hasShape(rest, whole)))
       throwRunOfFrames("JPEG");
   }
 
-  std::optional<PlaneLayout> planeLayout() const override { return planeLayoutOf(codec_); }
-  bool parseBaselineJpeg(BaselineJpeg& baseline) const override {
-    return screenJpegOf(codec_, listsPictures(), baseline);
+  int reduceTo(Size least, ImageShape& shape) override {
+    const auto reduced = [&](int divisor) {
+      return Size{divideRoundingUp(int(codec_.image_width), divisor),
+                  divideRoundingUp(int(codec_.image_height), divisor)};
+    };
+    int divisor = 8;
+    while (divisor > 1 && (reduced(divisor).width < least.width || reduced(divisor).height < least.height))
+      divisor /= 2;
+    codec_.scale_num = 1;
+    codec_.scale_denom = divisor;
+    jpeg_calc_output_dimensions(&codec_);
+    shape = shape.resized(int(codec_.output_width), int(codec_.output_height));
+    // libjpeg does not reduce lossless files.
+    return Size{shape.width, shape.height} == reduced(divisor) ? divisor : 1;
+  }
+
+  std::optional<DeviceDecoding> deviceDecoding() const override { return jpegDeviceDecoding(codec_); }
+
+  static void decodeOnDevice(Stream& stream, std::span<DevicePage> pages) {
+    std::vector<DeviceJpeg> files;
+    for (DevicePage& page : pages) {
+      const auto& decoder = static_cast<const JpegDecoder&>(page.decoder);
+      files.push_back({decoder.codec_, decoder.listsPictures(), page});
+    }
+    decodeJpegsOnDevice(stream, files);
   }
 
  private:
@@ -183,6 +207,7 @@ const ImageFormat kJpegFormat = {
     .library = jpegLibrary,
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with("\xFF\xD8"); },
     .makeDecoder = makeDecoder<JpegDecoder>,
+    .decodeOnDevice = JpegDecoder::decodeOnDevice,
     .makeEncoder = makeEncoder<StatelessEncoder<encodeJpeg>>,
     .encodeOnDevice = encodeJpegOnDevice,
 };
