@@ -88,10 +88,9 @@ void describeProgram(Markup& page) {
   describeOptions(page, commonOptions());
 
   page.section("Environment");
-  page.definitions("Variable",
-                   {{"WARPIX_DEVICE", "The default of `--device`"},
-                    {"WARPIX_JPEG_DECODER",
-                     "Where JPEGs are decoded beside a GPU: `auto`, `cpu`, or its hardware `engine`"}});
+  page.definitions("Variable", {{"WARPIX_DEVICE", "The default of `--device`"},
+                                {"WARPIX_JPEG_DECODER",
+                                 "Where JPEGs are decoded beside a GPU: `auto`, or always on the `cpu`"}});
   page.section("Exit status");
   page.definitions("Code",
                    {{"0", "All done"},

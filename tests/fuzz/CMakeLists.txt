@@ -11,14 +11,14 @@ add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed)
 
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp
      ${root}/lib/formats/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/encode.cpp
-     ${root}/kernels/png/encode.cpp ${root}/kernels/jpeg/scan_check.cpp)
-list(FILTER parser_sources EXCLUDE REGEX "/(feature_export|offload|engine|engine_batches)\\.cpp$")
+     ${root}/kernels/png/encode.cpp ${root}/kernels/jpeg/decode.cpp ${root}/kernels/jpeg/unstuff.cpp)
+list(FILTER parser_sources EXCLUDE REGEX "/feature_export\\.cpp$")
 add_library(parsers STATIC ${parser_sources} images.cpp main.cpp)
 target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED WARPIX_WITH_CUDA=0 HWY_COMPILE_ONLY_STATIC)
 target_include_directories(parsers PUBLIC ${root} ${root}/lib)
 target_include_directories(parsers SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(parsers PUBLIC fmt::fmt Threads::Threads JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate
-                      PkgConfig::tiff PkgConfig::webp nlohmann_json::nlohmann_json)
+                      PkgConfig::tiff PkgConfig::webp PkgConfig::highway nlohmann_json::nlohmann_json)
 
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cpp)
 foreach(source IN LISTS targets)

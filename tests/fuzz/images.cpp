@@ -1,16 +1,8 @@
 #include "formats/image/image_file.hpp"
-#include "formats/image/jpeg/baseline.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace warpix::fuzz {
 namespace {
-
-constexpr uint64_t kMaxFuzzedPixels = 1 << 16;
-
-void requireSamePixels(const Image& a, const Image& b) {
-  require(describe(a.shape()) == describe(b.shape()));
-  for (int y = 0; y < a.height(); ++y) require(std::memcmp(a.row(y), b.row(y), a.shape().rowBytes()) == 0);
-}
 
 /// Being noexcept, it makes an Error a finding too.
 void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
@@ -19,19 +11,12 @@ void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
   requireSamePixels(readImage(ByteSource(asBytes(file)), {.kind = ChannelKind::Labels}), page);
 }
 
-/// What the baseline parser accepts decodes without an Error, to the pixels of the original.
-void checkScreenedJpeg(const BaselineJpeg& baseline, ByteSpan original) noexcept {
-  static ThreadPool threads(1);
-  ScanCheckKernel kernel = baseline.check.kernelOn(baseline.check.input().data());
-  std::vector<ScanWalk> walks(kernel.pieceCount);
-  kernel.walks = walks.data();
-  launch(kernel, threads);
-  if (!baseline.check.isFlawless(walks)) return;
-  const Image actual = readImage(ByteSource(ByteSpan(baseline.file.data(), baseline.file.size())));
-  requireSamePixels(actual, readImage(ByteSource(original), {.applyOrientation = false}));
-}
-
 }  // namespace
+
+void requireSamePixels(const Image& a, const Image& b) {
+  require(describe(a.shape()) == describe(b.shape()));
+  for (int y = 0; y < a.height(); ++y) require(std::memcmp(a.row(y), b.row(y), a.shape().rowBytes()) == 0);
+}
 
 void readAsImage(ByteSpan input, bool volume) {
   // Half of all inputs are read as masks.
@@ -41,7 +26,6 @@ void readAsImage(ByteSpan input, bool volume) {
                       .kind = input.size() % 2 != 0 ? ChannelKind::Labels : ChannelKind::Colour});
   for (int i = 0; i < reader.pageCount(); ++i) {
     const ImageShape shape = reader.shape();
-    if (BaselineJpeg baseline; reader.parseBaselineJpeg(baseline)) checkScreenedJpeg(baseline, input);
     const Image page = reader.read();
     require(page.shape() == shape);
     checkRoundTrip(page, reader.metadata());

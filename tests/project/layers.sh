@@ -21,7 +21,7 @@ grep -rE '^ *# *include *["<]' apps include kernels lib tests --include='*.[ch]p
       from = layerOf(file)
       split($0, parts, /["<>]/)
       header = parts[2]
-      if (header ~ /^(cuda|cub\/|nvjpeg|npp)/ && from !~ /^(kernels\/cuda|lib\/device|apps\/bench|tests)\/$/)
+      if (header ~ /^(cuda|cub\/|npp)/ && from !~ /^(kernels\/cuda|lib\/device|apps\/bench|tests)\/$/)
         fail(header " is CUDA")
       to = layerOf(header) layerOf("lib/" header) layerOf("include/" header)
       if (from ~ /^include/ && to != "" && to != from) fail(header " is not installed")

@@ -5,7 +5,7 @@ auto:   --device auto on 1 to 10,000 such images, beside the better of cpu and c
 thumbs: a folder of 64x64 images, beside the same, and beside a tenth of the folder
 large:  one image of 400 megapixels, beside a folder of 1080p images, and beside a tenth of the pixels
 small:  one 640x480 image, beside vips
-check:  whether the GPU, with its JPEG engine, writes the CPU's files
+check:  whether the GPU writes the CPU's files
 """
 
 import argparse
@@ -37,7 +37,6 @@ from process_rows import Run, Table, time_process
 DISTINCT_FILES = 256
 CLIFF_TARGET = 1 / 3
 AUTO_TARGET = 0.8
-ENGINE_PROBES = 4
 
 
 def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
@@ -178,7 +177,7 @@ def time_small_image(options: argparse.Namespace, table: Table, work: Path) -> N
 
 
 def agrees(warpix: str, job: Job, folder: Path) -> bool:
-    """Whether the GPU, with its JPEG engine, gives the CPU's records, exit code and files."""
+    """Whether the GPU gives the CPU's records, exit code and files."""
     output, expected = folder.with_name("out"), folder.with_name("expected")
 
     def run(device: str) -> subprocess.CompletedProcess[str]:
@@ -194,7 +193,7 @@ def agrees(warpix: str, job: Job, folder: Path) -> bool:
             "-o",
             str(output),
         ]
-        environment = os.environ | {"WARPIX_JPEG_DECODER": "engine"}
+        environment = os.environ | {"WARPIX_JPEG_DECODER": "auto"}
         return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
 
     cpu = run("cpu")
@@ -205,17 +204,17 @@ def agrees(warpix: str, job: Job, folder: Path) -> bool:
     same_records = (cpu.stdout, cpu.returncode) == (gpu.stdout, gpu.returncode)
     refused = cpu.stdout.count('"status":"error"')
     calls = re.search(r"jpeg colour\s+(\d+)", gpu.stderr)
-    on_engine = int(calls[1]) - ENGINE_PROBES if calls else 0
+    batches = int(calls[1]) if calls else 0
     print(
         f"{job} ({folder.name}): {len(same)} files equal, {len(different + missing)} not {(different + missing)[:5]};"
         f" {refused} refused; records {'equal' if same_records else 'DIFFER'};"
-        f" {on_engine} decoded by the engine",
+        f" {batches} batches decoded on the GPU",
         flush=True,
     )
     shutil.rmtree(output)
     shutil.rmtree(expected)
-    engine_worked = job.source != "jpg" or on_engine >= len(same) / 4
-    return bool(same) and engine_worked and same_records and not different and not missing
+    gpu_decoded = job.source != "jpg" or batches > 0
+    return bool(same) and gpu_decoded and same_records and not different and not missing
 
 
 def check(options: argparse.Namespace, work: Path) -> bool:
