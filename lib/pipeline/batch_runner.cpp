@@ -84,10 +84,11 @@ void BatchRunner::add(Item item, const Demand& demand, size_t pagesOfInput) {
     seconds += plan.cpuSeconds;
   }
   if (items_.empty()) {
-    OpenInput& input = *item.input;
     demand_.cpuSeconds = seconds * double(pagesOfInput);
-    if (item.decodes)
-      demand_.cpuSeconds += executor_.jpegs().secondsSaved(input.reader.value(), input.task.inputsLeft());
+    if (const auto decoding = item.decodes && pipeline_.settings.decodesOnDevice
+                                  ? item.input->reader.value().deviceDecoding()
+                                  : std::nullopt)
+      demand_.cpuSeconds += decoding->cpuSeconds;
   }
   demand_.bytes += peak + original + demand.bytes;
   demand_.inOrder = demand.inOrder;
@@ -102,7 +103,7 @@ void BatchRunner::flush() {
     cpuOnly_ = cpuOnly_ || demand.inOrder;
     stream(demand.cpuSeconds, items_.front().input->task.inputsLeft());
 
-    runStage([](const Item& item) { return item.decodes; }, [&](Items items) { decode(items); });
+    decode();
     for (size_t place = 0; place < pipeline_.operations.size(); ++place) runOperation(place);
     if (demand.inOrder) waitForTurn();
     for (Item& item : items_) {
@@ -119,10 +120,10 @@ void BatchRunner::flush() {
 
 /// If a stage fails for several items, it is run again for each, so that the failure stays with its own
 /// input.
-void BatchRunner::runStage(const std::function<bool(const Item&)>& takesPart,
+void BatchRunner::runStage(std::span<Item> among, const std::function<bool(const Item&)>& takesPart,
                            const std::function<void(Items)>& stage) {
   std::vector<Item*> items;
-  for (Item& item : items_) {
+  for (Item& item : among) {
     if (!item.stopped() && takesPart(item)) items.push_back(&item);
   }
   try {
@@ -135,18 +136,23 @@ void BatchRunner::runStage(const std::function<bool(const Item&)>& takesPart,
   for (Item* const& item : items) item->input->task.attempt(item->number, [&] { stage({&item, 1}); });
 }
 
-void BatchRunner::decode(Items items) {
-  for (Item* item : items) {
-    Task& task = item->input->task;
-    task.attempt(item->number, [&] {
-      ImageReader& reader = item->input->reader.value();
-      if (stream_->onGpu()) item->image = executor_.jpegs().decode(reader, *stream_, task.inputsLeft());
-      if (!item->image) {
-        const ScopedTimer timer(executor_.profile(), "read and decode");
-        item->image = reader.read();
-      }
-      item->image = stream_->toDevice(std::move(*item->image));
-      item->image->setKind(item->input->shape.kind);
+void BatchRunner::decodeOnDevice(Items items) {
+  const ScopedTimer timer(executor_.profile(), "decode on the gpu");
+  std::vector<ImageReader*> readers;
+  for (const Item* item : items) readers.push_back(&item->input->reader.value());
+  std::vector<std::optional<Image>> pages = readOnDevice(*stream_, readers);
+  for (size_t i = 0; i < items.size(); ++i) items[i]->image = std::move(pages[i]);
+}
+
+void BatchRunner::decode() {
+  if (stream_->onGpu() && pipeline_.settings.decodesOnDevice)
+    runStage(
+        items_, [](const Item& item) { return item.decodes; }, [&](Items items) { decodeOnDevice(items); });
+  for (Item& item : items_) {
+    if (!item.decodes || item.image) continue;
+    item.input->task.attempt(item.number, [&] {
+      const ScopedTimer timer(executor_.profile(), "read and decode");
+      item.image = stream_->toDevice(item.input->reader.value().read());
     });
   }
 }
@@ -158,6 +164,7 @@ void BatchRunner::runOperation(size_t place) {
     if (fromOriginal(item) && item.image) item.input->original = std::exchange(item.image, {});
   }
   runStage(
+      items_,
       [&](const Item& item) { return fromOriginal(item) || (item.image && item.plans[place].changesPixels); },
       [&](Items items) {
         std::vector<BatchItem> batch;

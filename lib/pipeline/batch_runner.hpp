@@ -65,8 +65,10 @@ class BatchRunner {
 
   /// Runs the planned items, and delivers the inputs that are complete.
   void flush();
-  void runStage(const std::function<bool(const Item&)>& takesPart, const std::function<void(Items)>& stage);
-  void decode(Items items);
+  void runStage(std::span<Item> among, const std::function<bool(const Item&)>& takesPart,
+                const std::function<void(Items)>& stage);
+  void decode();
+  void decodeOnDevice(Items items);
   void runOperation(size_t place);
   void deliverComplete();
   void waitForTurn();

@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "formats/image/jpeg/engine.hpp"
 #include "pipeline/batch_runner.hpp"
 #include "pipeline/tuning.hpp"
 
@@ -124,8 +123,6 @@ Executor::Executor(Pipeline pipeline, StreamPool::OpenGpu openGpu)
       threads_(settings_.threads),
       streams_(threads_, settings_.device.index, profile(), std::move(openGpu)),
       devices_(settings_.device, streams_, threads_.size()),
-      jpegs_(settings_.jpegDecoding, streams_, threads_.size(), profile(),
-             [index = settings_.device.index] { return openJpegEngine(index); }),
       memory_(settings_.memoryBytes, threads_),
       pipeline_(std::move(pipeline)) {}
 

@@ -28,7 +28,6 @@ class Executor {
   ThreadPool& threads() { return threads_; }
   StreamPool& streams() { return streams_; }
   DeviceChooser& devices() { return devices_; }
-  JpegOffload& jpegs() { return jpegs_; }
   MemoryBudget& memory() { return memory_; }
   const OutputPlan& outputs() const { return outputs_; }
   /// Null without --profile.
@@ -43,7 +42,6 @@ class Executor {
   ThreadPool threads_;
   StreamPool streams_;
   DeviceChooser devices_;
-  JpegOffload jpegs_;
   MemoryBudget memory_;
   OutputPlan outputs_{{}, {}};
   /// Last, since it may hold the streams' memory.

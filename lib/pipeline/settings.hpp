@@ -1,7 +1,7 @@
 // What holds for a whole run, whatever its commands.
 #pragma once
 
-#include "formats/image/jpeg/offload.hpp"
+#include "formats/image/image_file.hpp"
 #include "pipeline/device_chooser.hpp"
 #include "pipeline/inputs.hpp"
 
@@ -9,7 +9,8 @@ namespace warpix {
 
 struct RunSettings {
   DeviceRequest device;
-  JpegDecoding jpegDecoding = JpegDecoding::Auto;
+  /// Whether a GPU decodes the files that it can.
+  bool decodesOnDevice = true;
   int threads = 1;
   uint64_t memoryBytes = uint64_t(2) << 30;
   ReadOptions read;

@@ -72,7 +72,7 @@ struct Ended {
 
 Ended runQuietly(Pipeline pipeline, bool gpuHasMemory) {
   pipeline.settings.quiet = true;
-  pipeline.settings.jpegDecoding = JpegDecoding::Cpu;
+  pipeline.settings.decodesOnDevice = false;
   Executor executor(std::move(pipeline),
                     [=](int, CoreSemaphore*) { return std::make_unique<FakeGpu>(gpuHasMemory); });
   testing::internal::CaptureStderr();

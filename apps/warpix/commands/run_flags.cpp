@@ -15,12 +15,10 @@ std::optional<uint64_t> parseIndex(std::string_view text) {
   return std::stoull(std::string(text));
 }
 
-JpegDecoding jpegDecodingOfEnvironment() {
+bool decodesOnDeviceByEnvironment() {
   const char* variable = std::getenv("WARPIX_JPEG_DECODER");
   const std::string name = lowerCase(variable == nullptr ? "" : variable);
-  if (name.empty() || name == "auto") return JpegDecoding::Auto;
-  if (name == "cpu") return JpegDecoding::Cpu;
-  if (name == "engine") return JpegDecoding::Engine;
+  if (name.empty() || name == "auto" || name == "engine" || name == "cpu") return name != "cpu";
   throw UsageError("WARPIX_JPEG_DECODER: expected auto, cpu or engine, not '{}'", name);
 }
 
@@ -64,7 +62,7 @@ Shard parseShard(const FlagBase& flag) {
 RunSettings RunFlags::settings() const {
   return {
       .device = *device,
-      .jpegDecoding = jpegDecodingOfEnvironment(),
+      .decodesOnDevice = decodesOnDeviceByEnvironment(),
       .threads = jobs.given() ? *jobs : ThreadPool::usableCores(),
       .memoryBytes = *memory,
       .read = {.maxPixels = *maxPixels, .applyOrientation = !*ignoreOrientation},
