@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 #include <mutex>
 #include <set>
@@ -45,38 +48,65 @@ void haltIfAbandoned() {
   while (temporaries().abandoned) pause();
 }
 
+/// With its slash, or "./".
+std::string folderOfFile(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
+}
+
+bool hasProc() {
+  static const bool mounted = access("/proc/self/fd", X_OK) == 0;
+  return mounted;
+}
+
+/// Names an open file. Before Linux 6.10 only a privileged process may do so without /proc, which is slower.
+bool linkDescriptor(int descriptor, const std::string& path) {
+  static std::atomic<bool> needsProc = false;
+  if (!needsProc && linkat(descriptor, "", AT_FDCWD, path.c_str(), AT_EMPTY_PATH) == 0) return true;
+  const std::string name = fmt::format("/proc/self/fd/{}", descriptor);
+  if (linkat(AT_FDCWD, name.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0) return false;
+  if (!needsProc) needsProc = true;
+  return true;
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat status {};
-  const bool exists = stat(path_.c_str(), &status) == 0;
-  if (!exists || (S_ISREG(status.st_mode) && !path_.starts_with("/dev/fd/") && path_ != "/dev/stdout")) {
+  if (stat(path_.c_str(), &status) != 0) {
+    if (hasProc()) descriptor_ = openInFolder(folderOfFile(path_), O_TMPFILE);
+    if (descriptor_ < 0) createTemporary();
+  } else if (S_ISREG(status.st_mode) && !path_.starts_with("/dev/fd/") && path_ != "/dev/stdout") {
     createTemporary();
     // A private file stays private. Some file systems have no modes, and refuse.
-    if (exists) fchmod(descriptor_, (status.st_mode & 0777) | S_IRUSR | S_IWUSR);
-    return;
+    fchmod(descriptor_, (status.st_mode & 0777) | S_IRUSR | S_IWUSR);
+  } else {
+    direct_ = true;
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor_ < 0) fail();
   }
-  descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (descriptor_ < 0) fail();
+}
+
+/// As open(), but the path's folder is created if it is missing.
+int AtomicFile::openInFolder(const std::string& name, int flags) const {
+  const auto attempt = [&] { return open(name.c_str(), flags | O_RDWR | O_CLOEXEC, 0666); };
+  if (const int descriptor = attempt(); descriptor >= 0 || errno != ENOENT) return descriptor;
+  std::error_code error;
+  std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), error);
+  if (error) throw Error("cannot write {}: {}", path_, error.message());
+  return attempt();
 }
 
 void AtomicFile::createTemporary() {
   static std::atomic<uint64_t> serial = 0;
-  const std::filesystem::path folder = std::filesystem::path(path_).parent_path();
   haltIfAbandoned();
   const std::shared_lock creating(temporaries().creating);
-  for (bool madeFolder = false;;) {
-    const std::string name =
-        folder / fmt::format("{}{}-{}{}", kTemporaryPrefix, getpid(), serial++, kTemporarySuffix);
-    descriptor_ = open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) {
-      if (errno == EEXIST) continue;
-      if (errno != ENOENT || std::exchange(madeFolder, true)) fail();
-      std::error_code error;
-      std::filesystem::create_directories(folder, error);
-      if (error) throw Error("cannot write {}: {}", path_, error.message());
-      continue;
-    }
+  for (;;) {
+    const std::string name = fmt::format("{}{}{}-{}{}", folderOfFile(path_), kTemporaryPrefix, getpid(),
+                                         serial++, kTemporarySuffix);
+    descriptor_ = openInFolder(name, O_CREAT | O_EXCL);
+    if (descriptor_ < 0 && errno == EEXIST) continue;
+    if (descriptor_ < 0) fail();
     // The lock tells other runs that the file is alive. One may have removed it just before.
     flock(descriptor_, LOCK_EX);
     struct stat status {};
@@ -86,7 +116,21 @@ void AtomicFile::createTemporary() {
       temporaries().paths.insert(name);
       return;
     }
-    close(descriptor_);
+    close(std::exchange(descriptor_, -1));
+  }
+}
+
+void AtomicFile::copyToTemporary() {
+  constexpr size_t kMostAtOnce = size_t(1) << 30;
+  const struct Unnamed {
+    int descriptor;
+    ~Unnamed() { close(descriptor); }
+  } unnamed{std::exchange(descriptor_, -1)};
+  createTemporary();
+  off_t position = 0;
+  for (ssize_t copied = 1; copied != 0;) {
+    copied = sendfile(descriptor_, unnamed.descriptor, &position, kMostAtOnce);
+    if (copied < 0 && errno != EINTR) fail();
   }
 }
 
@@ -95,11 +139,21 @@ AtomicFile::~AtomicFile() {
     unlink(temporary_.c_str());
     forgetTemporary(temporary_);
   }
-  close(descriptor_);
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 void AtomicFile::commit() {
-  if (temporary_.empty()) return;
+  if (direct_) return;
+  if (temporary_.empty()) {
+    haltIfAbandoned();
+    if (linkDescriptor(descriptor_, path_)) {
+      if (close(std::exchange(descriptor_, -1)) == 0) return;
+      temporary_ = path_;  // A write has failed after all, so the destructor removes the file.
+      fail();
+    }
+    // The name was taken meanwhile, or this file system has no links.
+    copyToTemporary();
+  }
   // Network file systems report a failed write on closing. Closing a duplicate keeps the lock.
   const int duplicate = dup(descriptor_);
   if (duplicate < 0 || close(duplicate) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0) fail();
@@ -113,16 +167,30 @@ void AtomicFile::fail() const {
 }
 
 void AtomicFile::writeAt(uint64_t position, ByteSpan bytes) {
-  if (temporary_.empty() && position != size())
-    throw Error("cannot write {}: this format needs a regular file", path_);
+  if (direct_ && position != size()) throw Error("cannot write {}: this format needs a regular file", path_);
   while (!bytes.empty()) {
-    const ssize_t written = temporary_.empty()
-                                ? ::write(descriptor_, bytes.data(), bytes.size())
-                                : pwrite(descriptor_, bytes.data(), bytes.size(), off_t(position));
+    const ssize_t written = direct_ ? ::write(descriptor_, bytes.data(), bytes.size())
+                                    : pwrite(descriptor_, bytes.data(), bytes.size(), off_t(position));
     if (written < 0 && errno == EINTR) continue;
     if (written < 0) fail();
     bytes = bytes.subspan(written);
     position += written;
+  }
+}
+
+void AtomicFile::writeWhole(std::span<const ByteSpan> pieces) {
+  std::vector<iovec> all;
+  all.reserve(pieces.size());
+  for (const ByteSpan piece : pieces) {
+    if (!piece.empty()) all.push_back({const_cast<uint8_t*>(piece.data()), piece.size()});
+  }
+  for (std::span left(all); !left.empty();) {
+    const ssize_t written = writev(descriptor_, left.data(), int(std::min<size_t>(left.size(), IOV_MAX)));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail();
+    size_t done = written;
+    for (; !left.empty() && done >= left[0].iov_len; left = left.subspan(1)) done -= left[0].iov_len;
+    if (done != 0) left[0] = {static_cast<uint8_t*>(left[0].iov_base) + done, left[0].iov_len - done};
   }
 }
 
@@ -131,8 +199,13 @@ void AtomicFile::readAt(uint64_t position, std::span<uint8_t> to) {
 }
 
 void writeFileAtomically(const std::string& path, std::string_view contents) {
+  const ByteSpan bytes = asBytes(contents);
+  writeFileAtomically(path, std::span(&bytes, 1));
+}
+
+void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces) {
   AtomicFile file(path);
-  file.write(contents);
+  file.writeWhole(pieces);
   file.commit();
 }
 

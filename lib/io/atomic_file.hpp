@@ -7,8 +7,9 @@
 
 namespace warpix {
 
-/// Writes beside its path under a temporary name, which commit() renames and destruction otherwise removes.
-/// Missing folders are created. A path that is a device or a pipe is written directly.
+/// Writes to a file without a name, which commit() links to its path. To replace a file, or where the system
+/// cannot do that, it writes under a temporary name, which commit() renames and destruction otherwise
+/// removes. Missing folders are created. A path that is a device or a pipe is written directly.
 class AtomicFile final : public ByteSink {
  public:
   explicit AtomicFile(std::string path);
@@ -16,20 +17,31 @@ class AtomicFile final : public ByteSink {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile() override;
 
+  /// Whether bytes reach the path as they are written, as for a FIFO, a device or /dev/stdout.
+  bool isDirect() const { return direct_; }
+  /// Call it once, after the last write.
   void commit();
 
  private:
+  friend void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces);
+
+  int openInFolder(const std::string& name, int flags) const;
   void createTemporary();
+  void copyToTemporary();
+  void writeWhole(std::span<const ByteSpan> pieces);
   [[noreturn]] void fail() const;
   void writeAt(uint64_t position, ByteSpan bytes) override;
   void readAt(uint64_t position, std::span<uint8_t> to) override;
 
   std::string path_;
-  std::string temporary_;  // Empty when writing directly, and after commit().
+  std::string temporary_;  // Empty unless the file has a temporary name.
   int descriptor_ = -1;
+  bool direct_ = false;
 };
 
 void writeFileAtomically(const std::string& path, std::string_view contents);
+/// The file is the pieces one after another.
+void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces);
 
 /// Removes this process's temporary files and blocks any further writing, just before it ends.
 void abandonAtomicFiles();

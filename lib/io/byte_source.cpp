@@ -15,6 +15,8 @@ namespace warpix {
 namespace {
 
 constexpr size_t kReadAhead = size_t(16) << 10;
+/// A file up to this size is read at once, whatever is asked for.
+constexpr size_t kSmallFile = size_t(256) << 10;
 
 }  // namespace
 
@@ -29,19 +31,21 @@ ByteSource ByteSource::open(const std::string& path) {
 ByteSource ByteSource::standardInput() {
   const int descriptor = dup(STDIN_FILENO);
   if (descriptor < 0) throw Error("cannot read: {}", systemMessage());
-  return ByteSource(descriptor);
+  ByteSource source(descriptor);
+  // What is left of a file that others have begun to read is like a pipe.
+  if (source.size_ && lseek(descriptor, 0, SEEK_CUR) != 0) source.size_.reset();
+  return source;
 }
 
 ByteSource::ByteSource(int descriptor) : descriptor_(descriptor) {
   struct stat status {};
-  const bool wholeFile =
-      fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0;
-  if (wholeFile) size_ = status.st_size;
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 
 ByteSource::ByteSource(ByteSource&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)),
       buffer_(std::move(other.buffer_)),
+      capacity_(other.capacity_),
       window_(other.window_),
       position_(other.position_),
       size_(other.size_) {}
@@ -65,15 +69,27 @@ void ByteSource::consume(size_t count) {
   position_ += count;
 }
 
+void ByteSource::moveWindowToBuffer(size_t capacity) {
+  std::unique_ptr<uint8_t[]> outgrown;
+  if (capacity > capacity_) {
+    outgrown = std::exchange(buffer_, std::make_unique_for_overwrite<uint8_t[]>(capacity));
+    capacity_ = capacity;
+  }
+  if (!window_.empty()) std::memmove(buffer_.get(), window_.data(), window_.size());
+  window_ = {buffer_.get(), window_.size()};
+}
+
 ByteSpan ByteSource::peek(size_t count) {
   if (window_.size() < count && descriptor_ >= 0) {
-    size_t held = window_.size();
-    if (held != 0) std::memmove(buffer_.data(), window_.data(), held);
-    buffer_.resize(std::max({buffer_.size(), count, kReadAhead}));
-    for (size_t got = 1; held < count && got != 0; held += got) {
-      got = readDescriptor(buffer_.data() + held, buffer_.size() - held);
+    // The byte to spare shows whether the file is longer than it said.
+    const size_t whole = size_ && *size_ <= kSmallFile ? *size_ + 1 : 0;
+    moveWindowToBuffer(std::max({count, whole, kReadAhead}));
+    while (window_.size() < count) {
+      const size_t got = readDescriptor(buffer_.get() + window_.size(), capacity_ - window_.size());
+      if (got == 0) break;
+      window_ = {buffer_.get(), window_.size() + got};
+      if (position_ == 0 && size_ == window_.size()) close(std::exchange(descriptor_, -1));
     }
-    window_ = {buffer_.data(), held};
   }
   return window_.first(std::min(count, window_.size()));
 }

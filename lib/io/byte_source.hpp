@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -61,10 +62,12 @@ class ByteSource {
  private:
   explicit ByteSource(int descriptor);
   size_t readDescriptor(void* to, size_t count) const;
+  void moveWindowToBuffer(size_t capacity);
   void consume(size_t count);
 
-  int descriptor_ = -1;
-  Bytes buffer_;
+  int descriptor_ = -1;  // None once all bytes are in memory.
+  std::unique_ptr<uint8_t[]> buffer_;
+  size_t capacity_ = 0;
   ByteSpan window_;  // The bytes at position_ that are in memory already.
   Bytes* recording_ = nullptr;
   uint64_t position_ = 0;

@@ -16,12 +16,20 @@ class Faults : public ShellTest {
            )";
   }
 
-  /// Starts a run of minutes, and waits until it has a temporary file. Its process is then in $run.
+  /// Starts a run of minutes, and waits until it has opened its output. Its process is then in $run.
   static std::string longRun() {
     return manyPages() + R"(
               warpix transform --scale 0.01 --antialias --size 10x10 pages.npy -o out/ --device cpu & run=$!
-              for i in {1..2000}; do compgen -G 'out/.warpix-*' && break; sleep 0.01; done
+              writing() { readlink /proc/$run/fd/* | grep -c "^$(pwd -P)/out/."; }
+              for i in {1..2000}; do writing && break; sleep 0.01; done
+              writing || { kill $run; exit 1; }
            )";
+  }
+
+  /// The same over an older output, which takes a temporary name.
+  std::string longReplacingRun() const {
+    writeText("out/pages.npy", "older");
+    return longRun() + "compgen -G 'out/.warpix-*' || { kill $run; exit 1; }\n";
   }
 
   /// Root reads and writes anything, unless it gives up the capabilities for that.
@@ -40,16 +48,33 @@ TEST_F(Faults, TerminatingLeavesNoFile) {
   EXPECT_TRUE(filesIn("out").empty());
 }
 
-TEST_F(Faults, ResumeClearsWhatAKilledRunLeftAndSparesALiveOne) {
-  EXPECT_EQ(shell(longRun() + "kill -KILL $run; wait $run").status, 137);
-  ASSERT_EQ(filesIn("out").size(), 1U);
-  EXPECT_FALSE(exists("out/pages.npy"));
+TEST_F(Faults, EndingARunKeepsTheOlderOutputAndNoOtherFile) {
+  for (const auto& [signal, status] : {std::pair{"INT", 130}, {"TERM", 143}}) {
+    EXPECT_EQ(shell(longReplacingRun() + "kill -" + signal + " $run; wait $run").status, status);
+    EXPECT_EQ(filesIn("out"), std::vector<std::string>{"pages.npy"});
+    EXPECT_EQ(readText("out/pages.npy"), "older");
+  }
+}
 
+TEST_F(Faults, ResumeClearsWhatAKilledRunLeftAndSparesALiveOne) {
+  EXPECT_EQ(shell(longReplacingRun() + "kill -KILL $run; wait $run").status, 137);
+  ASSERT_EQ(filesIn("out").size(), 2U);
+  EXPECT_EQ(readText("out/pages.npy"), "older");
+
+  writeText("out/live.txt", "older");
   AtomicFile live(pathOf("out/live.txt"));
   live.write("still writing");
+  ASSERT_EQ(filesIn("out").size(), 4U);
   succeed("warpix rotate -a 5 in -o out/ --resume");
   live.commit();
-  EXPECT_EQ(filesIn("out"), (std::vector<std::string>{"a.png", "live.txt"}));
+  EXPECT_EQ(filesIn("out"), (std::vector<std::string>{"a.png", "live.txt", "pages.npy"}));
+  EXPECT_EQ(readText("out/live.txt"), "still writing");
+}
+
+TEST_F(Faults, AFailedWriteLeavesNoNewOutput) {
+  expectFailure("ulimit -f 8; warpix rotate -a 5 in -o out", 3,
+                "in/a.png: cannot write out/a.png: File too large");
+  EXPECT_TRUE(filesIn("out").empty());
 }
 
 TEST_F(Faults, AFailedWriteKeepsTheOlderOutput) {
