@@ -9,8 +9,8 @@ namespace warpix::bench {
 namespace {
 
 /// Shading under grain, which compresses about as well as a photograph.
-Image grainyFrame() {
-  Image image({1920, 1080, 3});
+Image grainyFrame(int width, int height) {
+  Image image({width, height, 3});
   for (int y = 0; y < image.height(); ++y) {
     for (int x = 0; x < image.width(); ++x) {
       const uint64_t grain = hashOf(y, x);
@@ -43,28 +43,48 @@ class DiscardingSink final : public ByteSink {
   void readAt(uint64_t /*position*/, std::span<uint8_t> /*to*/) override {}
 };
 
-double encoderSeconds(Stream& stream, const char* format, const Image& frame) {
-  const Image page = stream.copyToDevice(frame);
+/// For each of a batch of `count`.
+double encoderSeconds(Stream& stream, const char* name, const Image& frame, int count = 1) {
+  const ImageFormat& format = *findImageFormat(name);
+  const Metadata none;
+  std::vector<Image> images(count);
+  std::vector<PageToEncode> pages;
+  for (Image& image : images) {
+    image = stream.copyToDevice(frame);
+    pages.push_back({&image, &none});
+  }
   const auto write = [&](int) {
+    if (stream.onGpu())
+      return encodeOnDevice(stream, format, {}, pages, [](size_t, std::span<const ByteSpan>) {});
     DiscardingSink sink;
-    ImageWriter writer(*findImageFormat(format), sink, {}, stream.threads());
-    stream.onGpu() ? writer.writeOnDevice(stream, page) : writer.write(page);
+    for (const Image& image : images) ImageWriter(format, sink, {}, stream.threads()).write(image);
   };
-  return Bench::time(stream, write, 1);
+  return Bench::time(stream, write, 1) / count;
 }
+
+struct EncoderRow {
+  const char* format;
+  const char* work;
+  int width, height, count;
+};
+
+constexpr EncoderRow kGpuEncoderRows[] = {{"jpg", "1080p to host", 1920, 1080, 1},
+                                          {"jpg", "1080p to host, 16 at once", 1920, 1080, 16},
+                                          {"jpg", "224x168 to host, 128 at once", 224, 168, 128},
+                                          {"png", "1080p to host", 1920, 1080, 1}};
 
 const Suite kEncodersSuite("encoders", [](Bench& bench) {
   Stream& oneCore = bench.oneCore();
   if (const std::string name = "cpu encode png 1080p, one core"; bench.wants(name)) {
-    const Image frame = grainyFrame();
+    const Image frame = grainyFrame(1920, 1080);
     bench.report(
         {name, encoderSeconds(oneCore, "png", frame), "libpng, fast", libpngSeconds(oneCore, frame)});
   }
-  for (const char* format : {"jpg", "png"}) {
-    const std::string name = std::string("gpu encode ") + format + " 1080p to host";
+  for (const auto& [format, work, width, height, count] : kGpuEncoderRows) {
+    const std::string name = std::string("gpu encode ") + format + " " + work;
     if (bench.gpu() == nullptr || !bench.wants(name)) continue;
-    const Image frame = grainyFrame();
-    bench.report({name, encoderSeconds(*bench.gpu(), format, frame), "the CPU path, one core",
+    const Image frame = grainyFrame(width, height);
+    bench.report({name, encoderSeconds(*bench.gpu(), format, frame, count), "the CPU path, one core",
                   encoderSeconds(oneCore, format, frame)});
   }
 });

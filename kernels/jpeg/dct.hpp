@@ -27,19 +27,25 @@ WARPIX_HD void loadJpegSamples(const ImageView& image, const JpegColourWeights& 
   const ImageShape& shape = image.shape;
   const int first = minOf(x, (shape.width - 1) & -kJpegSide);
   const uint64_t* from = image.row<uint64_t>(minOf(y, shape.height - 1)) + first / kJpegSide * shape.channels;
-  const bool grey = shape.channels == 1;
-  const uint64_t words[3] = {from[0], grey ? 0 : from[1], grey ? 0 : from[2]};
-  const auto byte = [&](int i) { return int(words[i / 8] >> (i % 8 * 8) & 255); };
-  int last = 0;
-  WARPIX_UNROLL
-  for (int i = 0; i < kJpegSide; ++i) {
-    const int mixed = weights.red * byte(3 * i) + weights.green * byte(3 * i + 1) +
-                      weights.blue * byte(3 * i + 2) + weights.offset;
-    if (first + i < shape.width) last = grey ? byte(i) : mixed >> 16;
-    samples[i] = last;
+  if (shape.channels == 1) {
+    const uint64_t word = from[0];
+    WARPIX_UNROLL
+    for (int i = 0; i < kJpegSide; ++i) samples[i] = int(word >> 8 * i & 255);
+  } else {
+    const uint64_t words[3] = {from[0], from[1], from[2]};
+    const auto byte = [&](int i) { return int(words[i / 8] >> (i % 8 * 8) & 255); };
+    WARPIX_UNROLL
+    for (int i = 0; i < kJpegSide; ++i) {
+      samples[i] = (weights.red * byte(3 * i) + weights.green * byte(3 * i + 1) +
+                    weights.blue * byte(3 * i + 2) + weights.offset) >>
+                   16;
+    }
   }
+  if (x + kJpegSide <= shape.width) return;
   WARPIX_UNROLL
-  for (int i = 0; i < kJpegSide; ++i) samples[i] = first == x ? samples[i] : last;
+  for (int i = 1; i < kJpegSide; ++i) samples[i] = first + i < shape.width ? samples[i] : samples[i - 1];
+  WARPIX_UNROLL
+  for (int i = 0; i < kJpegSide; ++i) samples[i] = first == x ? samples[i] : samples[kJpegSide - 1];
 }
 
 /// The same from a plane of half the width and height. Columns repeat before the halving, and rows after it.
@@ -87,7 +93,8 @@ WARPIX_HD void jpegDct(const int* in, int shift, int16_t* out, int step) {
   store(7, 2260 * odd[0] - 6436 * odd[1] + 9633 * odd[2] - 11363 * odd[3]);
 }
 
-/// The coefficients, in row order, of the block whose corner is (x, y) in its component's plane.
+/// The coefficients, in row order and kStep apart, of the block at (x, y) in its component's plane.
+template <int kStep>
 WARPIX_HD void transformJpegBlock(const ImageView& image, int component, bool halved, int x, int y,
                                   int16_t* coefficients) {
   const JpegColourWeights weights = JpegColourWeights::of(component);
@@ -101,13 +108,13 @@ WARPIX_HD void transformJpegBlock(const ImageView& image, int component, bool ha
     }
     WARPIX_UNROLL
     for (int& sample : line) sample -= 128;
-    jpegDct(line, kJpegRowShift, coefficients + row * kJpegSide, 1);
+    jpegDct(line, kJpegRowShift, coefficients + row * kJpegSide * kStep, kStep);
   }
   WARPIX_NO_UNROLL
   for (int column = 0; column < kJpegSide; ++column) {
     WARPIX_UNROLL
-    for (int i = 0; i < kJpegSide; ++i) line[i] = coefficients[i * kJpegSide + column];
-    jpegDct(line, kJpegColumnShift, coefficients + column, kJpegSide);
+    for (int i = 0; i < kJpegSide; ++i) line[i] = coefficients[(i * kJpegSide + column) * kStep];
+    jpegDct(line, kJpegColumnShift, coefficients + column * kStep, kJpegSide * kStep);
   }
 }
 

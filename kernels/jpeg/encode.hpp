@@ -1,33 +1,33 @@
-// The kernel that turns an image into the entropy-coded bytes of a baseline JPEG scan (ITU T.81, annex F).
-// Each block is first coded on its own, and then placed by the sizes of those before it.
+// The kernel that turns a batch of images into the entropy-coded bytes of baseline JPEG scans (ITU T.81,
+// annex F), one straight after another. A scan is cut into groups of blocks. Each block is first coded on its
+// own, and then placed by the sizes of those before it.
 #pragma once
 
 #include "kernels/jpeg/dct.hpp"
 
 namespace warpix {
 
-/// 63 coefficients, each with a code of up to 16 bits and a value of up to 10.
-constexpr int kMaxJpegAcWords = divideRoundingUp(63 * 26, 32);
+/// The whole words of 63 coefficients, each with a code of up to 16 bits and a value of up to 10.
+constexpr int kMaxJpegAcWords = 63 * 26 / 32;
 constexpr int kJpegAcSymbols = 256;
 constexpr int kJpegDcSymbols = 12;
-/// The blocks that a GPU places together.
-constexpr int kJpegGroupBlocks = 256;
+/// Whole warps of MCUs, whether these have 1, 3 or 6 blocks.
+constexpr int kJpegGroupBlocks = 192;
 
-/// From 1 to 32 bits at the top of a word.
+/// Up to 32 bits at the bottom of a word.
 struct JpegBits {
-  uint32_t word;
+  uint32_t value;
   int count;
 };
 
-/// A Huffman code at the top of a word, and its length in the lowest byte.
+/// A Huffman code, above its length in the lowest byte.
 struct JpegCode {
   uint32_t packed;
 
   /// The code, and then `size` bits that tell `value` from the others of its size.
   WARPIX_HD JpegBits followedBy(int value, int size) const {
-    const int count = int(packed & 255) + size;
     const uint32_t low = uint32_t(value < 0 ? value - 1 : value) & ((1U << size) - 1);
-    return {(packed & ~255U) | low << (32 - count), count};
+    return {packed >> 8 << size | low, int(packed & 255) + size};
   }
 };
 
@@ -41,28 +41,27 @@ WARPIX_HD int jpegSizeOf(int value) {
 #endif
 }
 
-/// What codes the luma, or both chroma components.
-struct JpegCoder {
-  /// In zigzag order: half of each divisor, and 2^32 over it, rounded up, which is exact for 16-bit numbers.
-  uint16_t halves[kJpegCoefficients];
-  uint32_t reciprocals[kJpegCoefficients];
-  JpegCode dc[kJpegDcSymbols];
-  JpegCode ac[kJpegAcSymbols];
+struct alignas(8) JpegQuantiser {
+  /// 2^32 over the divisor, rounded up, which is exact for 16-bit numbers.
+  uint32_t reciprocal;
+  uint16_t half;
+  /// Where its coefficient lies in row order.
+  uint16_t place;
 
   /// To the nearest, and ties away from zero.
-  WARPIX_HD int quantise(int coefficient, int k) const {
-    const uint32_t magnitude = (coefficient < 0 ? -coefficient : coefficient) + halves[k];
-    const int level = int(uint64_t(magnitude) * reciprocals[k] >> 32);
+  WARPIX_HD int operator()(int coefficient) const {
+    const uint32_t magnitude = (coefficient < 0 ? -coefficient : coefficient) + half;
+    const int level = int(uint64_t(magnitude) * reciprocal >> 32);
     return coefficient < 0 ? -level : level;
   }
 };
 
-struct JpegBlock {
-  /// The `dc` of a block that only fills up its MCU. It repeats the level of the block before it.
-  static constexpr int16_t kDummy = INT16_MIN;
-
-  int16_t dc;
-  uint16_t acBits;
+/// What codes the luma, or both chroma components.
+struct JpegCoder {
+  /// In zigzag order.
+  JpegQuantiser quantisers[kJpegCoefficients];
+  JpegCode dc[kJpegDcSymbols];
+  JpegCode ac[kJpegAcSymbols];
 };
 
 /// An MCU is 1 or 2x2 luma blocks, and in a colour image one block each of Cb and Cr.
@@ -75,180 +74,210 @@ struct JpegLayout {
   WARPIX_HD int lumaBlocks() const { return lumaSide * lumaSide; }
   WARPIX_HD int blocks() const { return mcus * mcuBlocks; }
   WARPIX_HD int groups() const { return divideRoundingUp(blocks(), int(kJpegGroupBlocks)); }
-  /// A count of turns, and a chain of sums each for bits and bytes.
-  WARPIX_HD int links() const { return 1 + 2 * groups(); }
+  /// Of block `slot` in an MCU.
+  WARPIX_HD int component(int slot) const { return maxOf(0, slot - lumaBlocks() + 1); }
+};
+
+/// The blocks from one marker to the next.
+struct JpegScan {
+  /// 8-bit grey or RGB.
+  ImageView source;
+  JpegLayout layout;
+  /// Among all groups of the batch.
+  int firstGroup;
+  /// The second byte of the marker that ends it.
+  uint8_t marker;
 };
 
 struct JpegScanKernel {
   static constexpr const char* kName = "jpeg scan";
+  /// A count of turns, and four words for each group to tell the next ones.
+  static constexpr size_t linksFor(size_t groups) { return 1 + 4 * groups; }
 
-  /// 8-bit grey or RGB.
-  ImageView source;
-  JpegLayout layout;
-  JpegCoder coders[2];
-  /// Where each coefficient of the zigzag lies in row order.
-  uint8_t zigzag[kJpegCoefficients];
-
-  /// Scratch, in the order of the scan. Word w of block b's AC codes is acWords[w * layout.blocks() + b].
-  JpegBlock* blocks;
-  uint32_t* acWords;
-  /// Scratch for a GPU.
+  /// For luma and for chroma.
+  const JpegCoder* coders;
+  const JpegScan* scans;
+  const int* scanOfGroup;
+  int groups;
+  /// Zeros, as scratch for a GPU.
   uint64_t* links;
 
-  /// Gets the first `capacity` bytes, and `size` the number that there are.
+  /// Holds the scans and their markers if they all fit.
   uint8_t* target;
-  uint32_t capacity;
-  uint32_t* size;
+  uint64_t capacity;
+  /// Gets the position after each scan's marker, whether they fit or not.
+  uint64_t* ends;
 };
 
 void launch(const JpegScanKernel& kernel, ThreadPool& threads);
 void launch(const JpegScanKernel& kernel, CudaStream stream);
 
-/// Gathers one block's AC codes into its words.
-class JpegWordWriter {
- public:
-  WARPIX_HD JpegWordWriter(uint32_t* words, int step) : words_(words), step_(step) {}
+/// The AC codes of a block. Their whole words are kept apart, so that a GPU holds this in registers.
+struct JpegAcBits {
+  /// The latest bits, at the bottom.
+  uint64_t latest = 0;
+  int count = 0;
 
-  WARPIX_HD void add(JpegBits bits) {
-    const int used = total_ & 31;
-    word_ |= bits.word >> used;
-    total_ += bits.count;
-    if (used + bits.count < 32) return;
-    *words_ = word_;
-    words_ += step_;
-    word_ = uint32_t(uint64_t(bits.word) << (32 - used));
+  WARPIX_HD void add(JpegBits bits, uint32_t* words) {
+    const int word = count >> 5;
+    latest = latest << bits.count | bits.value;
+    count += bits.count;
+    if (count >> 5 != word) words[word] = uint32_t(latest >> (count & 31));
   }
 
-  /// Gives the number of bits.
-  WARPIX_HD int finish() {
-    *words_ = word_;
-    return total_;
-  }
-
- private:
-  uint32_t* words_;
-  int step_;
-  uint32_t word_ = 0;
-  int total_ = 0;
+  /// Those after the whole words.
+  WARPIX_HD JpegBits rest() const { return {uint32_t(latest) & ((1U << (count & 31)) - 1), count & 31}; }
 };
 
-/// Fills in the scratch for block `slot` of an MCU. The AC codes are the coders', or a GPU's faster copies.
-WARPIX_HD void codeJpegBlock(const JpegScanKernel& kernel, int mcu, int slot, const JpegCode* lumaAc,
-                             const JpegCode* chromaAc) {
-  constexpr int kEndOfBlock = 0x00;
-  constexpr int kSixteenZeros = 0xF0;
-  const JpegLayout& layout = kernel.layout;
-  const int component = maxOf(0, slot - layout.lumaBlocks() + 1);
-  int x = mcu % layout.mcuColumns * kJpegSide;
-  int y = mcu / layout.mcuColumns * kJpegSide;
-  if (component == 0) {
-    x = x * layout.lumaSide + slot % 2 * kJpegSide;
-    y = y * layout.lumaSide + slot / 2 * kJpegSide;
-  }
-  const JpegCoder& coder = kernel.coders[component == 0 ? 0 : 1];
-  const JpegCode* ac = component == 0 ? lumaAc : chromaAc;
-  const int index = mcu * layout.mcuBlocks + slot;
-  JpegWordWriter writer(kernel.acWords + index, layout.blocks());
-  int dc = JpegBlock::kDummy;
-  int lastCoded = 0;
-  if (x < kernel.source.shape.width && y < kernel.source.shape.height) {
-    int16_t coefficients[kJpegCoefficients];
-    transformJpegBlock(kernel.source, component, component != 0 && layout.lumaSide == 2, x, y, coefficients);
-    dc = coder.quantise(coefficients[0], 0);
-    WARPIX_NO_UNROLL
-    for (int k = 1; k < kJpegCoefficients; ++k) {
-      const int level = coder.quantise(coefficients[kernel.zigzag[k]], k);
-      if (level == 0) continue;
-      int zeros = k - lastCoded - 1;
-      WARPIX_NO_UNROLL
-      for (; zeros >= 16; zeros -= 16) writer.add(ac[kSixteenZeros].followedBy(0, 0));
-      const int size = jpegSizeOf(level);
-      writer.add(ac[16 * zeros + size].followedBy(level, size));
-      lastCoded = k;
-    }
-  }
-  if (lastCoded != kJpegCoefficients - 1) writer.add(ac[kEndOfBlock].followedBy(0, 0));
-  kernel.blocks[index] = {int16_t(dc), uint16_t(writer.finish())};
-}
+/// What the blocks of a group tell one another. They are numbered in the order of the scan.
+struct JpegGroup {
+  /// The level of a block that only fills up its MCU. It repeats that of the block before it.
+  static constexpr int16_t kDummy = INT16_MIN;
 
-/// The coded step from the level of the component's block before this one.
-WARPIX_HD JpegBits jpegDcBits(const JpegScanKernel& kernel, int index) {
-  const JpegLayout& layout = kernel.layout;
-  const int slot = index % layout.mcuBlocks;
-  const bool luma = slot < layout.lumaBlocks();
-  int step = 0;
-  if (const int dc = kernel.blocks[index].dc; dc != JpegBlock::kDummy) {
-    int before = index - (!luma       ? layout.mcuBlocks
-                          : slot == 0 ? layout.mcuBlocks - layout.lumaBlocks() + 1
-                                      : 1);
+  /// A block's last 8 bits, or all that it has.
+  struct Tail {
+    uint8_t bits;
+    uint8_t count;
+  };
+
+  /// Quantised DC coefficients.
+  int16_t levels[kJpegGroupBlocks];
+  Tail tails[kJpegGroupBlocks];
+  /// What the scan's earlier groups ended with: 16 bits of each component's level, and 8 bits of code.
+  uint64_t earlierLevels;
+  uint8_t earlierBits;
+
+  /// The level of the component's block before this one. `index` may lie in the MCU after the group.
+  WARPIX_HD int levelBefore(const JpegLayout& layout, int index, int slot) const {
+    const int component = layout.component(slot);
+    int before = index - (component != 0 ? layout.mcuBlocks
+                          : slot == 0    ? layout.mcuBlocks - layout.lumaBlocks() + 1
+                                         : 1);
     // An MCU never starts with a dummy.
-    while (before >= 0 && kernel.blocks[before].dc == JpegBlock::kDummy) --before;
-    step = dc - (before < 0 ? 0 : kernel.blocks[before].dc);
+    while (before >= 0 && levels[before] == kDummy) --before;
+    return before < 0 ? int16_t(earlierLevels >> 16 * component) : levels[before];
   }
-  const int size = jpegSizeOf(step);
-  return kernel.coders[luma ? 0 : 1].dc[size].followedBy(step, size);
-}
 
-WARPIX_HD uint32_t jpegBlockBits(const JpegScanKernel& kernel, int index) {
-  return jpegDcBits(kernel, index).count + kernel.blocks[index].acBits;
-}
-
-/// Cuts bits into bytes, and puts a zero after each 0xFF so that it is not taken for a marker.
-class JpegByteWriter {
- public:
-  /// Drops the first `skipped` bits. Bytes from `capacity` on are only counted.
-  WARPIX_HD JpegByteWriter(uint8_t* target, uint32_t position, uint32_t capacity, int skipped)
-      : target_(target), position_(position), capacity_(capacity), count_(-skipped) {}
-
-  WARPIX_HD void add(JpegBits bits) {
-    pending_ = pending_ << bits.count | bits.word >> (32 - bits.count);
-    WARPIX_NO_UNROLL
-    for (count_ += bits.count; count_ >= 8; count_ -= 8) {
-      const auto byte = uint8_t(pending_ >> (count_ - 8));
-      put(byte);
-      if (byte == 0xFF) put(0);
+  /// The next group's earlierLevels.
+  WARPIX_HD uint64_t lastLevels(const JpegLayout& layout) const {
+    uint64_t last = uint16_t(levelBefore(layout, kJpegGroupBlocks, 0));
+    for (int slot = layout.lumaBlocks(); slot < layout.mcuBlocks; ++slot) {
+      last |= uint64_t(uint16_t(levelBefore(layout, kJpegGroupBlocks + slot, slot)))
+              << 16 * layout.component(slot);
     }
+    return last;
   }
 
-  WARPIX_HD bool withinByte() const { return count_ > 0; }
-  /// Adds no more of the bits than the open byte has room for.
-  WARPIX_HD void fillByte(JpegBits bits) {
-    if (withinByte()) add({bits.word, minOf(bits.count, 8 - count_)});
+  /// The 8 bits of code before a block, or before the next group.
+  WARPIX_HD uint8_t bitsBefore(int index) const {
+    uint32_t bits = 0;
+    int count = 0;
+    for (; count < 8 && index > 0; count += tails[index].count)
+      bits |= uint32_t(tails[--index].bits) << count;
+    return uint8_t(count < 8 ? bits | uint32_t(earlierBits) << count : bits);
   }
-  WARPIX_HD uint32_t position() const { return position_; }
-
- private:
-  WARPIX_HD void put(uint8_t byte) {
-    if (position_ < capacity_) target_[position_] = byte;
-    ++position_;
-  }
-
-  uint8_t* target_;
-  uint32_t position_;
-  uint32_t capacity_;
-  uint64_t pending_ = 0;
-  int count_;
 };
 
-/// Writes the bytes that begin within a block, from `position` on, and gives the position after them. The
-/// last takes bits from the next blocks, so that no two blocks write to one byte. A `capacity` of 0 only
-/// counts.
-WARPIX_HD uint32_t placeJpegBlock(const JpegScanKernel& kernel, int index, uint32_t bitsBefore,
-                                  uint32_t position, uint32_t capacity) {
-  const int blocks = kernel.layout.blocks();
-  JpegByteWriter writer(kernel.target, position, capacity, int((0U - bitsBefore) % 8));
-  writer.add(jpegDcBits(kernel, index));
-  const int acBits = kernel.blocks[index].acBits;
-  WARPIX_NO_UNROLL
-  for (int word = 0; 32 * word < acBits; ++word) {
-    writer.add({kernel.acWords[word * blocks + index], minOf(32, acBits - 32 * word)});
+/// One block on its way to the file. All blocks of a group take each step before any takes the next.
+class JpegBlock {
+ public:
+  /// Block `slot` of MCU `mcu` in the scan's group `group`. `acWords` has room for kMaxJpegAcWords.
+  WARPIX_HD JpegBlock(const JpegScan& scan, int group, int mcu, int slot, uint32_t* acWords)
+      : scan_(scan),
+        mcu_(group * (kJpegGroupBlocks / scan.layout.mcuBlocks) + mcu),
+        slot_(slot),
+        index_(mcu * scan.layout.mcuBlocks + slot),
+        acWords_(acWords) {}
+
+  /// In its group.
+  WARPIX_HD int index() const { return index_; }
+  /// A scan's last group need not be full.
+  WARPIX_HD bool exists() const { return mcu_ < scan_.layout.mcus; }
+  WARPIX_HD bool endsScan() const {
+    return mcu_ == scan_.layout.mcus - 1 && slot_ == scan_.layout.mcuBlocks - 1;
   }
-  for (int next = index + 1; next < blocks && writer.withinByte(); ++next) {
-    writer.fillByte(jpegDcBits(kernel, next));
-    writer.fillByte({kernel.acWords[next], kernel.blocks[next].acBits});
+
+  /// The first step. `coefficients` is scratch for 64 of them, kStep apart.
+  template <int kStep>
+  WARPIX_HD void codeAc(const JpegCoder* coders, JpegGroup& group, int16_t* coefficients) {
+    constexpr int kEndOfBlock = 0x00;
+    constexpr int kSixteenZeros = 0xF0;
+    const JpegLayout& layout = scan_.layout;
+    const int component = layout.component(slot_);
+    int x = mcu_ % layout.mcuColumns * kJpegSide;
+    int y = mcu_ / layout.mcuColumns * kJpegSide;
+    if (component == 0) {
+      x = x * layout.lumaSide + slot_ % 2 * kJpegSide;
+      y = y * layout.lumaSide + slot_ / 2 * kJpegSide;
+    }
+    const JpegCoder& coder = coders[component == 0 ? 0 : 1];
+    int dc = JpegGroup::kDummy;
+    int lastCoded = 0;
+    if (x < scan_.source.shape.width && y < scan_.source.shape.height) {
+      transformJpegBlock<kStep>(scan_.source, component, component != 0 && layout.lumaSide == 2, x, y,
+                                coefficients);
+      dc = coder.quantisers[0](coefficients[0]);
+      WARPIX_NO_UNROLL
+      for (int k = 1; k < kJpegCoefficients; ++k) {
+        const JpegQuantiser quantise = coder.quantisers[k];
+        const int level = quantise(coefficients[quantise.place * kStep]);
+        if (level == 0) continue;
+        int zeros = k - lastCoded - 1;
+        WARPIX_NO_UNROLL
+        for (; zeros >= 16; zeros -= 16) ac_.add(coder.ac[kSixteenZeros].followedBy(0, 0), acWords_);
+        const int size = jpegSizeOf(level);
+        ac_.add(coder.ac[16 * zeros + size].followedBy(level, size), acWords_);
+        lastCoded = k;
+      }
+    }
+    if (lastCoded != kJpegCoefficients - 1) ac_.add(coder.ac[kEndOfBlock].followedBy(0, 0), acWords_);
+    group.levels[index_] = int16_t(dc);
   }
-  writer.fillByte({~0U, 8});
-  return writer.position();
-}
+
+  /// The second step. Gives the number of the block's bits.
+  WARPIX_HD int codeDc(const JpegCoder* coders, JpegGroup& group) {
+    const int level = group.levels[index_];
+    const int step = level == JpegGroup::kDummy ? 0 : level - group.levelBefore(scan_.layout, index_, slot_);
+    const int size = jpegSizeOf(step);
+    dc_ = coders[slot_ < scan_.layout.lumaBlocks() ? 0 : 1].dc[size].followedBy(step, size);
+    const int count = dc_.count + ac_.count;
+    group.tails[index_] = {uint8_t(dc_.value << minOf(ac_.count, 8) | ac_.latest), uint8_t(minOf(count, 8))};
+    return count;
+  }
+
+  /// The last step, once the scan's bits before the block are counted. Calls `put` for the bytes that end
+  /// within the block, so that no two blocks write to one. A zero follows 0xFF, which would begin a marker.
+  template <class Put>
+  WARPIX_HD void place(const JpegGroup& group, uint64_t bitsBefore, Put&& put) const {
+    uint64_t pending = group.bitsBefore(index_);
+    int count = int(bitsBefore % 8);
+    const auto add = [&](JpegBits bits) {
+      pending = pending << bits.count | bits.value;
+      WARPIX_NO_UNROLL
+      for (count += bits.count; count >= 8; count -= 8) {
+        const auto byte = uint8_t(pending >> (count - 8));
+        put(byte);
+        if (byte == 0xFF) put(uint8_t(0));
+      }
+    };
+    add(dc_);
+    WARPIX_NO_UNROLL
+    for (int word = 0; word < ac_.count >> 5; ++word) add({acWords_[word], 32});
+    add(ac_.rest());
+    if (!endsScan()) return;
+    add({0x7F, 7});  // Fills up a byte that has begun.
+    put(uint8_t(0xFF));
+    put(scan_.marker);
+  }
+
+ private:
+  const JpegScan& scan_;
+  int mcu_;
+  int slot_;
+  int index_;
+  uint32_t* acWords_;
+  JpegAcBits ac_;
+  JpegBits dc_{};
+};
 
 }  // namespace warpix

@@ -104,13 +104,16 @@ void write(const Device& device, const Image& image, const std::string& path, co
     const ImageFormat& format = formatOfPath(path);
     const warpix::WriteOptions inner{options.quality, options.subsampleChroma, options.small};
     const StreamPool::Lease stream = Bridge::lease(device);
+    if (stream->onGpu() && encodesOnDevice(format, inner, pixels.shape())) {
+      const warpix::Image onDevice = stream->copyToDevice(pixels);
+      const PageToEncode page{&onDevice, &metadata};
+      return encodeOnDevice(
+          *stream, format, inner, {&page, 1},
+          [&](size_t, std::span<const ByteSpan> pieces) { writeFileAtomically(path, pieces); });
+    }
     AtomicFile file(path);
     ImageWriter writer(format, file, inner, stream->threads());
-    if (stream->onGpu() && encodesOnDevice(format, inner, pixels.shape())) {
-      writer.writeOnDevice(*stream, stream->copyToDevice(pixels), metadata);
-    } else {
-      writer.write(pixels, metadata);
-    }
+    writer.write(pixels, metadata);
     writer.finish();
     file.commit();
   };

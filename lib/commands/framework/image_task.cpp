@@ -68,9 +68,16 @@ void ImageTask::writePage(Stream& stream, Image page) {
     page = stream.toHost(std::move(page));
 
   const ScopedTimer timer(task_.profile(), "encode and write");
-  if (!writer_) writer_.emplace(outputFormat_, sink(), storage_.write, task_.threads());
-  if (page.onHost()) return writer_->write(page, metadata);
-  writer_->writeOnDevice(stream, page, metadata);
+  if (page.onHost()) {
+    if (!writer_) writer_.emplace(outputFormat_, sink(), storage_.write, task_.threads());
+    return writer_->write(page, metadata);
+  }
+  const PageToEncode only{&page, &metadata};
+  encodeOnDevice(stream, outputFormat_, storage_.write, {&only, 1},
+                 [&](size_t, std::span<const ByteSpan> pieces) {
+                   ByteSink& to = sink();
+                   for (const ByteSpan piece : pieces) to.write(piece);
+                 });
 }
 
 ByteSink& ImageTask::sink() {
@@ -83,9 +90,9 @@ ByteSink& ImageTask::sink() {
 }
 
 void ImageTask::finish() {
-  if (!writer_) return;
+  if (!writer_ && !file_ && memory_.size() == 0) return;
   const ScopedTimer timer(task_.profile(), "close and rename");
-  writer_->finish();
+  if (writer_) writer_->finish();
   if (file_) {
     file_->commit();
   } else {

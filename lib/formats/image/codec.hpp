@@ -81,8 +81,11 @@ struct ImageFormat {
   /// Takes one frame from a pipe, and not a byte more. Null if frames cannot follow one another.
   /// Two bytes must be enough to recognise such a format.
   void (*skipFrame)(ByteSource&, const ReadOptions&) = nullptr;
-  /// Writes the encoder's bytes from a page on the stream's device. Null if only the host can encode.
-  void (*encodeOnDevice)(Stream&, const Image&, const Metadata&, const EncoderContext&) = nullptr;
+  /// As the functions of these names, for pages and metadata that suit the format. Null if only the host can
+  /// encode.
+  void (*encodeOnDevice)(Stream&, const WriteOptions&, std::span<const PageToEncode>,
+                         const FileTaker&) = nullptr;
+  uint64_t (*deviceEncodingBytes)(const ImageShape&) = nullptr;
 
   bool has(unsigned capability) const { return (capabilities & capability) != 0; }
 };

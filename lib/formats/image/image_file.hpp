@@ -81,8 +81,26 @@ struct WriteOptions {
 
 class Stream;
 
-/// Whether ImageWriter::writeOnDevice() takes such a page. It refuses what ImageWriter::write() would.
+/// Whether encodeOnDevice() takes such a page. It refuses what ImageWriter::write() would.
 bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape);
+
+/// Neither is null.
+struct PageToEncode {
+  const Image* page;
+  const Metadata* metadata;
+};
+
+/// Gets a page's index and its file, which is the pieces one after another. They are valid during the call.
+using FileTaker = std::function<void(size_t, std::span<const ByteSpan>)>;
+
+/// Makes the file that ImageWriter would of each page, and calls `take` for each in order. The pages are on
+/// the stream's device, which compresses them. If encodesOnDevice() is false for any, no file is made.
+void encodeOnDevice(Stream& stream, const ImageFormat& format, const WriteOptions& options,
+                    std::span<const PageToEncode> pages, const FileTaker& take);
+
+/// The device memory that encodeOnDevice() takes for a page. A JPEG of noise may outgrow it, and then takes
+/// its own size.
+uint64_t deviceEncodingBytes(const ImageFormat& format, const ImageShape& shape);
 
 class ImageWriter {
  public:
@@ -91,8 +109,6 @@ class ImageWriter {
 
   /// Refuses a depth, alpha or page count that the format cannot hold, and names the remedy.
   void write(const Image& page, const Metadata& metadata = {});
-  /// The same bytes from a page on the stream's device, which compresses it. It has no palette.
-  void writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata = {});
   /// Call it once, after the last page.
   void finish();
 

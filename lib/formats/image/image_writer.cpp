@@ -1,3 +1,5 @@
+#include <list>
+
 #include "formats/image/codec.hpp"
 #include "formats/image/icc.hpp"
 #include "formats/image/image_file.hpp"
@@ -47,10 +49,24 @@ int channelsToWrite(const ImageFormat& format, const ImageShape& shape) {
   return storedChannels(format, shape);
 }
 
-Metadata metadataToWrite(Metadata metadata, const ImageShape& stored) {
-  if (!iccDescribes(metadata.icc, stored)) metadata.icc.clear();
-  if (stored.channels != 1 || stored.type != SampleType::U8) metadata.palette.clear();
-  return metadata;
+/// The metadata itself if all of it suits the page, and otherwise a copy without the rest, in `copies`.
+const Metadata& metadataToWrite(const Metadata& metadata, const ImageShape& stored,
+                                std::list<Metadata>& copies) {
+  const bool keepsIcc = metadata.icc.empty() || iccDescribes(metadata.icc, stored);
+  const bool keepsPalette =
+      metadata.palette.empty() || (stored.channels == 1 && stored.type == SampleType::U8);
+  if (keepsIcc && keepsPalette) return metadata;
+  Metadata& copy = copies.emplace_back(metadata);
+  if (!keepsIcc) copy.icc.clear();
+  if (!keepsPalette) copy.palette.clear();
+  return copy;
+}
+
+void checkWritable(const ImageFormat& format, const WriteOptions& options) {
+  if (!isWritable(format)) throw Error("{} is only read; write png instead", format.name);
+  if (options.pageCount > 1 && !format.has(kHoldsPages)) {
+    throw Error("{} cannot hold {} pages; write tif or npy", format.name, options.pageCount);
+  }
 }
 
 }  // namespace
@@ -58,6 +74,24 @@ Metadata metadataToWrite(Metadata metadata, const ImageShape& stored) {
 bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
   return format.encodeOnDevice != nullptr && !options.small &&
          channelsToWrite(format, shape) == shape.channels;
+}
+
+void encodeOnDevice(Stream& stream, const ImageFormat& format, const WriteOptions& options,
+                    std::span<const PageToEncode> pages, const FileTaker& take) {
+  checkWritable(format, options);
+  std::list<Metadata> copies;
+  std::vector<PageToEncode> suited(pages.begin(), pages.end());
+  for (auto& [page, metadata] : suited) {
+    if (!encodesOnDevice(format, options, page->shape())) {
+      throw Error("only the host can encode this {} image as {}", describe(page->shape()), format.name);
+    }
+    metadata = &metadataToWrite(*metadata, page->shape(), copies);
+  }
+  if (!suited.empty()) format.encodeOnDevice(stream, options, suited, take);
+}
+
+uint64_t deviceEncodingBytes(const ImageFormat& format, const ImageShape& shape) {
+  return format.deviceEncodingBytes == nullptr ? 0 : format.deviceEncodingBytes(shape);
 }
 
 struct ImageWriter::State {
@@ -69,10 +103,7 @@ struct ImageWriter::State {
 
 ImageWriter::ImageWriter(const ImageFormat& format, ByteSink& sink, const WriteOptions& options,
                          ThreadPool& threads) {
-  if (!isWritable(format)) throw Error("{} is only read; write png instead", format.name);
-  if (options.pageCount > 1 && !format.has(kHoldsPages)) {
-    throw Error("{} cannot hold {} pages; write tif or npy", format.name, options.pageCount);
-  }
+  checkWritable(format, options);
   const EncoderContext context{sink, options, threads};
   state_ = std::make_unique<State>(State{format, context, format.makeEncoder(context)});
 }
@@ -87,15 +118,8 @@ void ImageWriter::write(const Image& page, const Metadata& metadata) {
     widened.setKind(page.shape().kind);
   }
   const Image& stored = channels == page.channels() ? page : widened;
-  state_->encoder->encode(stored, metadataToWrite(metadata, stored.shape()));
-  ++state_->pagesWritten;
-}
-
-void ImageWriter::writeOnDevice(Stream& stream, const Image& page, const Metadata& metadata) {
-  if (!encodesOnDevice(state_->format, state_->context.options, page.shape())) {
-    throw Error("only the host can encode this {} image as {}", describe(page.shape()), state_->format.name);
-  }
-  state_->format.encodeOnDevice(stream, page, metadataToWrite(metadata, page.shape()), state_->context);
+  std::list<Metadata> copies;
+  state_->encoder->encode(stored, metadataToWrite(metadata, stored.shape(), copies));
   ++state_->pagesWritten;
 }
 

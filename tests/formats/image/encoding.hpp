@@ -7,14 +7,29 @@
 
 namespace warpix::test {
 
-/// The file that the stream's kernels make of a host image.
+/// The files that the stream's kernels make of host images in one batch. `metadata` repeats if it is short.
+inline std::vector<std::string> batchEncodedOn(Stream& stream, std::string_view format,
+                                               std::span<const Image> images, const WriteOptions& options,
+                                               std::span<const Metadata> metadata) {
+  std::vector<Image> copies(images.size());
+  std::vector<PageToEncode> pages;
+  for (size_t i = 0; i < images.size(); ++i) {
+    copies[i] = stream.copyToDevice(images[i]);
+    pages.push_back({&copies[i], &metadata[i % metadata.size()]});
+  }
+  std::vector<std::string> files;
+  encodeOnDevice(stream, *findImageFormat(format), options, pages,
+                 [&](size_t index, std::span<const ByteSpan> pieces) {
+                   EXPECT_EQ(index, files.size());
+                   std::string& file = files.emplace_back();
+                   for (const ByteSpan piece : pieces) file += asText(piece);
+                 });
+  return files;
+}
+
 inline std::string encodedOn(Stream& stream, std::string_view format, const Image& image,
                              const WriteOptions& options = {}, const Metadata& metadata = {}) {
-  MemorySink sink;
-  ImageWriter writer(*findImageFormat(format), sink, options, stream.threads());
-  writer.writeOnDevice(stream, stream.copyToDevice(image), metadata);
-  writer.finish();
-  return sink.take();
+  return batchEncodedOn(stream, format, {&image, 1}, options, {&metadata, 1}).at(0);
 }
 
 /// Patches of flat colour, of ramps, of black and white dots, and of faint and strong noise, by the byte.

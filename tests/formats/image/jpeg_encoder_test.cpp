@@ -1,4 +1,5 @@
 // The reference is libjpeg-turbo, which writes the images that are on the host.
+#include "core/error.hpp"
 #include "tests/formats/image/encoding.hpp"
 #include "tests/support/devices.hpp"
 
@@ -11,6 +12,82 @@ void expectLibjpegsBytes(Stream& stream, const Image& image, int quality, bool s
   const WriteOptions options{.quality = quality, .subsampleChroma = subsample};
   EXPECT_TRUE(sameFile(encodedOn(stream, "jpg", image, options), encodedAs("jpg", image, options)))
       << describe(image.shape()) << " at quality " << quality << (subsample ? ", 4:2:0" : ", 4:4:4");
+}
+
+void expectTheHostsFiles(Stream& stream, const char* format, std::span<const Image> images,
+                         const WriteOptions& options, const std::vector<Metadata>& metadata = {Metadata()}) {
+  const std::vector<std::string> files = batchEncodedOn(stream, format, images, options, metadata);
+  ASSERT_EQ(files.size(), images.size());
+  for (size_t i = 0; i < files.size(); ++i) {
+    EXPECT_TRUE(sameFile(files[i], encodedAs(format, images[i], options, metadata[i % metadata.size()])))
+        << "file " << i << ", " << describe(images[i].shape());
+  }
+}
+
+/// Grey and colour, from a pixel to `longest` a side.
+std::vector<Image> mixedImages(int count, int longest) {
+  std::vector<Image> images;
+  for (int i = 0; i < count; ++i) {
+    const int most = i % 4 == 0 ? 1 + i : longest;
+    const ImageShape shape{int(1 + hashOf(i, 0) % most), int(1 + hashOf(i, 1) % most),
+                           hashOf(i, 2) % 3 == 0 ? 1 : 3};
+    images.push_back(patchwork(shape, i));
+  }
+  return images;
+}
+
+Metadata withRgbProfile(size_t exifBytes, size_t profileBytes) {
+  Metadata metadata{.exif = Bytes(exifBytes, 7), .icc = Bytes(profileBytes)};
+  for (size_t i = 0; i < profileBytes; ++i) metadata.icc[i] = i % 251;
+  std::ranges::copy(std::string_view("RGB "), metadata.icc.begin() + 16);
+  return metadata;
+}
+
+TEST_P(JpegEncoder, MatchesLibjpegInMixedBatches) {
+  const std::vector<Image> images = mixedImages(stream().onGpu() ? 200 : 40, 300);
+  for (const int quality : {10, 90, 100}) {
+    for (const bool subsample : {true, false}) {
+      expectTheHostsFiles(stream(), "jpg", images, {.quality = quality, .subsampleChroma = subsample});
+    }
+  }
+}
+
+TEST_P(JpegEncoder, EndsAScanAnywhereInAGroup) {
+  std::vector<Image> images;
+  for (const int mcus : {31, 32, 33, 63, 64, 65, 191, 192, 193, 384}) {
+    for (const int channels : {1, 3}) {
+      images.push_back(patchwork({8 * mcus, 8, channels}, mcus));
+      images.push_back(patchwork({7, 16 * mcus - 9, channels}, mcus));  // 4:2:0 ends with dummy blocks.
+      images.push_back(makeImage({16 * mcus, 16, channels}, [](int, int, int) { return 128; }));
+    }
+  }
+  for (const bool subsample : {true, false})
+    expectTheHostsFiles(stream(), "jpg", images, {.subsampleChroma = subsample});
+}
+
+TEST_P(JpegEncoder, CodesAgainABatchThatOutgrowsItsBuffer) {
+  const Image images[] = {patchwork({30, 20, 1}, 1), noiseImage({200, 200, 3}, 2), patchwork({30, 20, 3}, 3)};
+  const WriteOptions options{.quality = 100, .subsampleChroma = false};
+  ASSERT_GT(encodedAs("jpg", images[1], options).size(),
+            2 * deviceEncodingBytes(*findImageFormat("jpg"), images[1].shape()));
+  expectTheHostsFiles(stream(), "jpg", images, options);
+}
+
+TEST_P(JpegEncoder, GivesEachFileOfABatchItsOwnMetadata) {
+  // Either side of what one segment holds. Grey images drop the profile.
+  const std::vector metadata{withRgbProfile(65'527, 65'519), Metadata(), withRgbProfile(65'528, 65'520),
+                             withRgbProfile(0, 200), Metadata{.exif = Bytes(20, 1)}};
+  for (const char* format : {"jpg", "png"})
+    expectTheHostsFiles(stream(), format, mixedImages(20, 40), {}, metadata);
+}
+
+TEST_P(JpegEncoder, RefusesABatchWithAPageThatItCannotTake) {
+  const Image images[] = {patchwork({8, 8, 3}, 1), patchwork({8, 8, 4}, 1)};
+  const Metadata none[1];
+  EXPECT_THROW(batchEncodedOn(stream(), "jpg", images, {}, none), Error);
+  EXPECT_THROW(encodedOn(stream(), "jpg", images[0], {.pageCount = 2}), Error);
+  EXPECT_THROW(encodedOn(stream(), "bmp", images[0]), Error);
+  EXPECT_TRUE(batchEncodedOn(stream(), "jpg", {}, {}, none).empty());
 }
 
 TEST_P(JpegEncoder, FillsEveryKindOfEdgeAsLibjpegDoes) {
@@ -52,19 +129,19 @@ TEST_P(JpegEncoder, MatchesLibjpegOnTheLargestAndSmallestCodes) {
 
 TEST_P(JpegEncoder, KeepsMetadata) {
   const Image image = patchwork({40, 30, 3}, 1);
-  Metadata metadata{.exif = Bytes(300, 7), .icc = Bytes(70'000, 9)};
-  std::ranges::copy(std::string_view("RGB "), metadata.icc.begin() + 16);
+  const Metadata metadata = withRgbProfile(300, 70'000);
   const std::string file = encodedOn(stream(), "jpg", image, {}, metadata);
   EXPECT_GT(file.size(), 70'300);
   EXPECT_TRUE(sameFile(file, encodedAs("jpg", image, {}, metadata)));
 }
 
 TEST_P(JpegEncoder, JoinsTheBandsOfALargeImage) {
-  expectLibjpegsBytes(stream(), patchwork({2051, 2100, 1}, 1), 90, true);  // Nine bands: the markers wrap.
-  const Image colour = patchwork({2051, 2050, 3}, 2);
-  expectLibjpegsBytes(stream(), colour, 90, true);
+  // The second has nine bands, so that the markers wrap.
+  const Image images[] = {patchwork({50, 40, 3}, 1), patchwork({2051, 2100, 1}, 1),
+                          patchwork({2051, 2050, 3}, 2), patchwork({50, 40, 1}, 2)};
+  expectTheHostsFiles(stream(), "jpg", images, {.quality = 90}, {withRgbProfile(30, 200)});
   if (!stream().onGpu()) return;
-  expectLibjpegsBytes(stream(), colour, 90, false);
+  expectTheHostsFiles(stream(), "jpg", images, {.quality = 90, .subsampleChroma = false});
   // The largest scan without bands, and the longest sides.
   expectLibjpegsBytes(stream(), noiseImage({2048, 2048, 3}, 3), 100, false);
   expectLibjpegsBytes(stream(), patchwork({65500, 70, 3}, 4), 90, true);

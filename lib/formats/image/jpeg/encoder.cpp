@@ -13,13 +13,16 @@ JpegLayout jpegLayoutOf(const ImageShape& shape, bool subsampleChroma) {
           columns * divideRoundingUp(shape.height, side * kJpegSide)};
 }
 
-/// Along the diagonals, up and down in turn.
-void fillJpegZigzag(uint8_t* order) {
+/// In zigzag order: along the diagonals, up and down in turn.
+void fillJpegQuantisers(std::span<const uint16_t> steps, JpegQuantiser* quantisers) {
   for (int diagonal = 0; diagonal < 2 * kJpegSide - 1; ++diagonal) {
     for (int i = 0; i <= diagonal; ++i) {
       const int x = diagonal % 2 == 0 ? i : diagonal - i;
       const int y = diagonal - x;
-      if (x < kJpegSide && y < kJpegSide) *order++ = y * kJpegSide + x;
+      if (x >= kJpegSide || y >= kJpegSide) continue;
+      const auto place = uint16_t(y * kJpegSide + x);
+      const uint64_t divisor = 8 * steps[place];  // The DCT leaves a factor of 8.
+      *quantisers++ = {uint32_t(divideRoundingUp(uint64_t(1) << 32, divisor)), uint16_t(divisor / 2), place};
     }
   }
 }
@@ -28,50 +31,74 @@ void fillJpegCodes(const JpegHuffmanTable& table, JpegCode* bySymbol) {
   std::vector<uint8_t> lengths;
   for (size_t i = 0; i < table.counts.size(); ++i) lengths.insert(lengths.end(), table.counts[i], i + 1);
   const std::vector<uint32_t> codes = canonicalCodes(lengths);
-  for (size_t i = 0; i < codes.size(); ++i)
-    bySymbol[table.symbols[i]] = {codes[i] << (32 - lengths[i]) | lengths[i]};
+  for (size_t i = 0; i < codes.size(); ++i) bySymbol[table.symbols[i]] = {codes[i] << 8 | lengths[i]};
 }
 
-JpegCoder jpegCoderOf(const JpegComponentTables& tables, const uint8_t* zigzag) {
-  JpegCoder coder{};
-  for (int k = 0; k < kJpegCoefficients; ++k) {
-    const uint64_t divisor = 8 * tables.steps[zigzag[k]];  // The DCT leaves a factor of 8.
-    coder.halves[k] = divisor / 2;
-    coder.reciprocals[k] = divideRoundingUp(uint64_t(1) << 32, divisor);
-  }
-  fillJpegCodes(tables.dc, coder.dc);
-  fillJpegCodes(tables.ac, coder.ac);
-  return coder;
+/// The worst case is over 6 bytes a sample. One for each sample of 4:2:0 is enough but for noise.
+uint64_t likelyMostJpegBytes(const ImageShape& shape) {
+  const uint64_t pixels = shape.resized(roundUpTo(shape.width, 16), roundUpTo(shape.height, 16)).pixels();
+  return shape.channels == 1 ? pixels : pixels * 3 / 2;
 }
+
+/// Where the kernel's tables lie in one block of memory, since each allocation and upload is a call into the
+/// driver for which all workers queue. The coders come first.
+struct JpegTableOffsets {
+  size_t scans, links, ends, scanOfGroup, size;
+
+  JpegTableOffsets(size_t scanCount, size_t groups)
+      : scans(2 * sizeof(JpegCoder)),
+        links(scans + scanCount * sizeof(JpegScan)),
+        ends(links + JpegScanKernel::linksFor(groups) * sizeof(uint64_t)),
+        scanOfGroup(ends + scanCount * sizeof(uint64_t)),
+        size(scanOfGroup + groups * sizeof(int)) {}
+};
 
 }  // namespace
 
-Compressed compressJpegScan(Stream& stream, const ImageView& image, const JpegScanOptions& options) {
-  JpegScanKernel kernel{.source = image, .layout = jpegLayoutOf(image.shape, options.subsampleChroma)};
-  fillJpegZigzag(kernel.zigzag);
-  for (size_t i = 0; i < options.tables.size(); ++i)
-    kernel.coders[i] = jpegCoderOf(options.tables[i], kernel.zigzag);
-
-  // One allocation, since each is a call into the driver for which all workers queue.
-  const size_t blocks = kernel.layout.blocks();
-  const size_t links = kernel.layout.links();
-  const Buffer scratch =
-      stream.array<uint8_t>(links * sizeof(uint64_t) + (1 + blocks * kMaxJpegAcWords) * sizeof(uint32_t) +
-                            blocks * sizeof(JpegBlock));
-  kernel.links = scratch.data<uint64_t>();
-  kernel.size = reinterpret_cast<uint32_t*>(kernel.links + links);
-  kernel.acWords = kernel.size + 1;
-  kernel.blocks = reinterpret_cast<JpegBlock*>(kernel.acWords + blocks * kMaxJpegAcWords);
-
-  // The worst case is over 6 bytes a sample. One is enough but for noise, which gets a second try.
-  for (uint32_t size = blocks * kJpegCoefficients;;) {
-    Buffer target = stream.array<uint8_t>(size);
-    kernel.target = target.data();
-    kernel.capacity = size;
-    stream.run(kernel);
-    stream.download(&size, kernel.size, sizeof size);
-    if (size <= kernel.capacity) return {stream, std::move(target), size};
+CompressedJpegScans compressJpegScans(Stream& stream, std::span<const JpegBand> bands,
+                                      const JpegScanOptions& options) {
+  std::array<JpegCoder, 2> coders{};
+  for (size_t i = 0; i < coders.size(); ++i) {
+    fillJpegQuantisers(options.tables[i].steps, coders[i].quantisers);
+    fillJpegCodes(options.tables[i].dc, coders[i].dc);
+    fillJpegCodes(options.tables[i].ac, coders[i].ac);
   }
+  std::vector<JpegScan> scans;
+  std::vector<int> scanOfGroup;
+  uint64_t capacity = 0;
+  for (const auto& [image, marker] : bands) {
+    const JpegLayout layout = jpegLayoutOf(image.shape, options.subsampleChroma);
+    scans.push_back({image, layout, int(scanOfGroup.size()), marker});
+    scanOfGroup.insert(scanOfGroup.end(), layout.groups(), int(scans.size()) - 1);
+    capacity += likelyMostJpegBytes(image.shape);
+  }
+  const JpegTableOffsets at(scans.size(), scanOfGroup.size());
+  std::vector<uint8_t> tables(at.size);
+  std::memcpy(tables.data(), coders.data(), sizeof coders);
+  std::memcpy(&tables[at.scans], scans.data(), std::span(scans).size_bytes());
+  std::memcpy(&tables[at.scanOfGroup], scanOfGroup.data(), std::span(scanOfGroup).size_bytes());
+
+  // A batch that outgrows its buffer gets a second try, with the size that the first found.
+  for (;;) {
+    const Buffer onDevice = stream.upload<uint8_t>(tables);
+    Buffer target = stream.array<uint8_t>(capacity);
+    const JpegScanKernel kernel{.coders = onDevice.data<JpegCoder>(),
+                                .scans = reinterpret_cast<JpegScan*>(onDevice.data() + at.scans),
+                                .scanOfGroup = reinterpret_cast<int*>(onDevice.data() + at.scanOfGroup),
+                                .groups = int(scanOfGroup.size()),
+                                .links = reinterpret_cast<uint64_t*>(onDevice.data() + at.links),
+                                .target = target.data(),
+                                .capacity = capacity,
+                                .ends = reinterpret_cast<uint64_t*>(onDevice.data() + at.ends)};
+    stream.run(kernel);
+    std::vector<uint64_t> ends = stream.download(kernel.ends, scans.size());
+    capacity = ends.back();
+    if (capacity <= kernel.capacity) return {{stream, std::move(target), capacity}, std::move(ends)};
+  }
+}
+
+uint64_t jpegScanScratchBytes(const ImageShape& shape) {
+  return likelyMostJpegBytes(shape) + JpegTableOffsets(1, jpegLayoutOf(shape, false).groups()).size;
 }
 
 }  // namespace warpix

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "formats/image/compressed.hpp"
 
@@ -29,8 +30,23 @@ struct JpegScanOptions {
   bool subsampleChroma;
 };
 
-/// The scan's bytes up to the next marker, for an 8-bit grey or RGB image on the stream's device.
-/// Scratch memory is over 4 bytes a sample and positions have 32 bits, so give large images in bands.
-Compressed compressJpegScan(Stream& stream, const ImageView& image, const JpegScanOptions& options);
+/// An 8-bit grey or RGB image of under 2^31 blocks, and the second byte of the marker that follows it.
+struct JpegBand {
+  ImageView image;
+  uint8_t marker;
+};
+
+struct CompressedJpegScans {
+  Compressed all;
+  /// The position after each band's marker.
+  std::vector<uint64_t> ends;
+};
+
+/// The coded blocks and the marker of each band, one after another. The bands are on the stream's device.
+CompressedJpegScans compressJpegScans(Stream& stream, std::span<const JpegBand> bands,
+                                      const JpegScanOptions& options);
+
+/// A band's share of the device memory that this takes, unless the bands outgrow it.
+uint64_t jpegScanScratchBytes(const ImageShape& shape);
 
 }  // namespace warpix

@@ -184,7 +184,8 @@ const ImageFormat kJpegFormat = {
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with("\xFF\xD8"); },
     .makeDecoder = makeDecoder<JpegDecoder>,
     .makeEncoder = makeEncoder<StatelessEncoder<encodeJpeg>>,
-    .encodeOnDevice = encodeJpegOnDevice,
+    .encodeOnDevice = encodeJpegsOnDevice,
+    .deviceEncodingBytes = jpegDeviceEncodingBytes,
 };
 
 }  // namespace warpix

@@ -17,7 +17,8 @@ constexpr int kJpegIccMarker = JPEG_APP0 + 2;
 [[noreturn]] void throwJpegError(j_common_ptr codec);
 
 void encodeJpeg(const Image& page, const Metadata& metadata, const EncoderContext& to);
-void encodeJpegOnDevice(Stream& stream, const Image& page, const Metadata& metadata,
-                        const EncoderContext& to);
+void encodeJpegsOnDevice(Stream& stream, const WriteOptions& options, std::span<const PageToEncode> pages,
+                         const FileTaker& take);
+uint64_t jpegDeviceEncodingBytes(const ImageShape& shape);
 
 }  // namespace warpix

@@ -2,6 +2,7 @@
 // header, and codes the images that are on the host.
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "formats/image/exif.hpp"
 #include "formats/image/jpeg/encoder.hpp"
@@ -17,6 +18,10 @@ constexpr int kMcusPerJpegBand = 8192;
 constexpr size_t kMaxJpegSegmentBytes = 65533;
 constexpr uint8_t kJpegFrameMarker = 0xC0;
 constexpr uint8_t kJpegScanMarker = 0xDA;
+
+bool fitsJpegExif(const Metadata& metadata) {
+  return !metadata.exif.empty() && kExifPrefix.size() + metadata.exif.size() <= kMaxJpegSegmentBytes;
+}
 
 /// Makes one whole JPEG file in memory.
 class JpegCompressor {
@@ -47,10 +52,9 @@ class JpegCompressor {
     return takeFile();
   }
 
-  /// Instead of compress(): the file up to its coded blocks.
-  Bytes header(const ImageShape& shape, const Metadata& metadata, const WriteOptions& options,
-               int restartInterval) {
-    start(shape, metadata, options, restartInterval);
+  /// Instead of compress(): a file without metadata, up to its coded blocks.
+  Bytes header(const ImageShape& shape, const WriteOptions& options, int restartInterval) {
+    start(shape, {}, options, restartInterval);
     JSAMPROW none = nullptr;
     jpeg_write_scanlines(&codec_, &none, 0);  // The first call writes the tables and the scan's header.
     return takeFile();
@@ -96,7 +100,7 @@ class JpegCompressor {
   }
 
   void writeMetadata(const Metadata& metadata) {
-    if (!metadata.exif.empty() && kExifPrefix.size() + metadata.exif.size() <= kMaxJpegSegmentBytes) {
+    if (fitsJpegExif(metadata)) {
       Bytes segment(kExifPrefix.begin(), kExifPrefix.end());
       append(segment, metadata.exif);
       jpeg_write_marker(&codec_, kJpegExifMarker, segment.data(), segment.size());
@@ -121,21 +125,75 @@ size_t endOfJpegSegment(const Bytes& file, uint8_t marker) {
   }
 }
 
-void setJpegHeight(Bytes& file, int channels, int height) {
+void setJpegSize(Bytes& file, const ImageShape& shape) {
   // The frame header ends with the height, the width, the number of components and 3 bytes for each.
-  const size_t at = endOfJpegSegment(file, kJpegFrameMarker) - 3 * channels - 5;
-  file[at] = height >> 8;
-  file[at + 1] = height & 255;
+  size_t at = endOfJpegSegment(file, kJpegFrameMarker) - 3 * shape.channels - 5;
+  for (const int side : {shape.height, shape.width}) {
+    file[at++] = side >> 8;
+    file[at++] = side & 255;
+  }
 }
+
+/// The segments that JpegCompressor has libjpeg write.
+void appendJpegMetadata(Bytes& file, const Metadata& metadata) {
+  const auto appendSegment = [&](uint8_t marker, std::string_view prefix, ByteSpan content) {
+    const size_t length = 2 + prefix.size() + content.size();
+    append(file, std::array<uint8_t, 4>{0xFF, marker, uint8_t(length >> 8), uint8_t(length)});
+    append(file, asBytes(prefix));
+    append(file, content);
+  };
+  if (fitsJpegExif(metadata)) appendSegment(kJpegExifMarker, kExifPrefix, metadata.exif);
+  // A profile comes in parts, each with its number and their count.
+  std::array<char, 14> prefix{"ICC_PROFILE"};
+  constexpr size_t kPartBytes = kMaxJpegSegmentBytes - prefix.size();
+  prefix[13] = char(divideRoundingUp(metadata.icc.size(), kPartBytes));
+  for (size_t at = 0; at < metadata.icc.size(); at += kPartBytes) {
+    prefix[12] = char(at / kPartBytes + 1);
+    appendSegment(kJpegIccMarker, {prefix.data(), prefix.size()},
+                  ByteSpan(metadata.icc).subspan(at, std::min(kPartBytes, metadata.icc.size() - at)));
+  }
+}
+
+/// The headers of a batch. libjpeg writes one of each kind, and the others differ in size and metadata.
+class JpegHeaders {
+ public:
+  JpegHeaders(const WriteOptions& options, int likelyChannels) : options_(options) {
+    kinds_[{likelyChannels, 0}] = first_.header({1, 1, likelyChannels}, options, 0);
+  }
+
+  JpegScanOptions scanOptions() const {
+    return {{first_.tables(0), first_.tables(1)}, options_.subsampleChroma};
+  }
+
+  /// Valid until the next call.
+  ByteSpan of(const ImageShape& shape, const Metadata& metadata, int restartInterval) {
+    Bytes& bare = kinds_[{shape.channels, restartInterval}];
+    if (bare.empty()) bare = JpegCompressor().header(shape, options_, restartInterval);
+    setJpegSize(bare, shape);
+    const size_t jfifEnd = endOfJpegSegment(bare, JPEG_APP0);
+    header_.clear();
+    append(header_, ByteSpan(bare).first(jfifEnd));
+    appendJpegMetadata(header_, metadata);
+    append(header_, ByteSpan(bare).subspan(jfifEnd));
+    return header_;
+  }
+
+ private:
+  WriteOptions options_;
+  JpegCompressor first_;
+  /// By channels and restart interval.
+  std::map<std::pair<int, int>, Bytes> kinds_;
+  Bytes header_;
+};
 
 /// A restart marker resets all that one row of blocks hands to the next. So bands that were compressed as
 /// images of their own join into the file that libjpeg would write with that restart interval.
 class JpegBands {
  public:
-  JpegBands(const Image& page, const WriteOptions& options) : page_(page.view()), height_(page.height()) {
-    if (page.shape().pixels() <= kMostUnbandedJpegPixels) return;
-    const int mcuSide = page.channels() == 3 && options.subsampleChroma ? 16 : 8;
-    const int mcusPerRow = divideRoundingUp(page.width(), mcuSide);
+  JpegBands(const ImageView& page, const WriteOptions& options) : page_(page), height_(page.shape.height) {
+    if (page.shape.pixels() <= kMostUnbandedJpegPixels) return;
+    const int mcuSide = page.shape.channels == 3 && options.subsampleChroma ? 16 : 8;
+    const int mcusPerRow = divideRoundingUp(page.shape.width, mcuSide);
     const int mcuRows = kMcusPerJpegBand / mcusPerRow;
     height_ = mcuRows * mcuSide;
     restartInterval_ = mcuRows * mcusPerRow;
@@ -162,30 +220,45 @@ class JpegBands {
 }  // namespace
 
 void encodeJpeg(const Image& page, const Metadata& metadata, const EncoderContext& to) {
-  const JpegBands bands(page, to.options);
+  const Metadata none;
+  const JpegBands bands(page.view(), to.options);
   std::vector<Bytes> files(bands.count());
   to.threads.forEach(files.size(), [&](size_t i) {
-    files[i] = JpegCompressor().compress(bands.view(i), i == 0 ? metadata : Metadata(), to.options,
+    files[i] = JpegCompressor().compress(bands.view(i), i == 0 ? metadata : none, to.options,
                                          bands.restartInterval());
     if (files.size() > 1) files[i].shrink_to_fit();
   });
-  setJpegHeight(files.front(), page.channels(), page.height());
+  setJpegSize(files.front(), page.shape());
   for (size_t i = 0; i < files.size(); ++i) {
     files[i].back() = bands.markerAfter(i);
     to.sink.write(ByteSpan(files[i]).subspan(i == 0 ? 0 : endOfJpegSegment(files[i], kJpegScanMarker)));
   }
 }
 
-void encodeJpegOnDevice(Stream& stream, const Image& page, const Metadata& metadata,
-                        const EncoderContext& to) {
-  const JpegBands bands(page, to.options);
-  JpegCompressor compressor;
-  to.sink.write(compressor.header(page.shape(), metadata, to.options, bands.restartInterval()));
-  const JpegScanOptions options{{compressor.tables(0), compressor.tables(1)}, to.options.subsampleChroma};
-  for (size_t i = 0; i < bands.count(); ++i) {
-    to.sink.write(compressJpegScan(stream, bands.view(i), options).bytes());
-    to.sink.write(std::array<uint8_t, 2>{0xFF, bands.markerAfter(i)});
+void encodeJpegsOnDevice(Stream& stream, const WriteOptions& options, std::span<const PageToEncode> pages,
+                         const FileTaker& take) {
+  std::vector<JpegBand> all;
+  for (const PageToEncode& each : pages) {
+    const JpegBands bands(each.page->view(), options);
+    for (size_t i = 0; i < bands.count(); ++i) all.push_back({bands.view(i), bands.markerAfter(i)});
   }
+  JpegHeaders headers(options, pages.front().page->channels());
+  const CompressedJpegScans scans = compressJpegScans(stream, all, headers.scanOptions());
+  for (size_t i = 0, bandsDone = 0, start = 0; i < pages.size(); ++i) {
+    const auto [page, metadata] = pages[i];
+    const JpegBands bands(page->view(), options);
+    bandsDone += bands.count();
+    const size_t end = scans.ends[bandsDone - 1];
+    take(i, std::array<ByteSpan, 2>{headers.of(page->shape(), *metadata, bands.restartInterval()),
+                                    scans.all.bytes().subspan(start, end - start)});
+    start = end;
+  }
+}
+
+uint64_t jpegDeviceEncodingBytes(const ImageShape& shape) {
+  // 4:4:4 has the most bands.
+  const JpegBands bands({.shape = shape}, {.subsampleChroma = false});
+  return bands.count() * jpegScanScratchBytes(bands.view(0).shape);
 }
 
 }  // namespace warpix

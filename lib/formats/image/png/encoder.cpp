@@ -156,4 +156,8 @@ Compressed compressPngRows(Stream& stream, const ImageView& image) {
   return result;
 }
 
+uint64_t pngRowsScratchBytes(const ImageShape& shape) {
+  return sizeof(PngTally) + pngNoteWords(shape) * sizeof(uint64_t) + (shape.rowBytes() + 1) * shape.height;
+}
+
 }  // namespace warpix

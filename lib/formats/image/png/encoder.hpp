@@ -9,4 +9,7 @@ namespace warpix {
 /// channels.
 Compressed compressPngRows(Stream& stream, const ImageView& image);
 
+/// The device memory that this takes, for an image that does not shrink.
+uint64_t pngRowsScratchBytes(const ImageShape& shape);
+
 }  // namespace warpix

@@ -11,6 +11,7 @@
 #include "formats/image/appended.hpp"
 #include "formats/image/exif.hpp"
 #include "formats/image/icc.hpp"
+#include "formats/image/png/encoder.hpp"
 #include "formats/image/png/filter.hpp"
 
 namespace warpix {
@@ -259,7 +260,8 @@ const ImageFormat kPngFormat = {
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with(kPngSignature.substr(0, 4)); },
     .makeDecoder = makeDecoder<PngDecoder>,
     .makeEncoder = makeEncoder<StatelessEncoder<encodePng>>,
-    .encodeOnDevice = encodePngOnDevice,
+    .encodeOnDevice = encodePngsOnDevice,
+    .deviceEncodingBytes = pngRowsScratchBytes,
 };
 
 }  // namespace warpix

@@ -13,6 +13,7 @@ constexpr int kPngColourBit = 2;
 constexpr int kPngAlphaBit = 4;
 
 void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to);
-void encodePngOnDevice(Stream& stream, const Image& page, const Metadata& metadata, const EncoderContext& to);
+void encodePngsOnDevice(Stream& stream, const WriteOptions& options, std::span<const PageToEncode> pages,
+                        const FileTaker& take);
 
 }  // namespace warpix

@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "formats/image/png/encoder.hpp"
@@ -15,25 +16,47 @@ constexpr size_t kPngBandBytes = size_t(256) << 10;
 constexpr size_t kMaxPngChunkBytes = size_t(1) << 30;
 constexpr int kSmallPngLevel = 10;
 
-void writePngChunk(ByteSink& sink, std::string_view type, ByteSpan content) {
-  Bytes head;
-  appendInteger(head, content.size(), 4, ByteOrder::Big);
-  append(head, asBytes(type));
-  uint32_t checksum = libdeflate_crc32(0, type.data(), type.size());
-  sink.write(head);
-  if (!content.empty()) {
-    checksum = libdeflate_crc32(checksum, content.data(), content.size());
-    sink.write(content);
+/// Its content must outlive it.
+class PngChunk {
+ public:
+  PngChunk(std::string_view type, ByteSpan content) : content_(content) {
+    appendInteger(head_, content.size(), 4, ByteOrder::Big);
+    append(head_, asBytes(type));
+    uint32_t checksum = libdeflate_crc32(0, type.data(), type.size());
+    if (!content.empty()) checksum = libdeflate_crc32(checksum, content.data(), content.size());
+    appendInteger(tail_, checksum, 4, ByteOrder::Big);
   }
-  Bytes tail;
-  appendInteger(tail, checksum, 4, ByteOrder::Big);
-  sink.write(tail);
+
+  std::array<ByteSpan, 3> pieces() const { return {head_, content_, tail_}; }
+
+  void writeTo(ByteSink& sink) const {
+    for (const ByteSpan piece : pieces()) {
+      if (!piece.empty()) sink.write(piece);
+    }
+  }
+
+ private:
+  Bytes head_;
+  ByteSpan content_;
+  Bytes tail_;
+};
+
+void writePngChunk(ByteSink& sink, std::string_view type, ByteSpan content) {
+  PngChunk(type, content).writeTo(sink);
+}
+
+/// All chunks after the header.
+std::vector<PngChunk> pngDataChunks(ByteSpan data) {
+  std::vector<PngChunk> chunks;
+  for (size_t at = 0; at < data.size(); at += kMaxPngChunkBytes) {
+    chunks.emplace_back("IDAT", data.subspan(at, std::min(kMaxPngChunkBytes, data.size() - at)));
+  }
+  chunks.emplace_back("IEND", ByteSpan());
+  return chunks;
 }
 
 void writePngData(ByteSink& sink, ByteSpan data) {
-  for (size_t at = 0; at < data.size(); at += kMaxPngChunkBytes) {
-    writePngChunk(sink, "IDAT", data.subspan(at, std::min(kMaxPngChunkBytes, data.size() - at)));
-  }
+  for (const PngChunk& chunk : pngDataChunks(data)) chunk.writeTo(sink);
 }
 
 Bytes compressTightly(ByteSpan bytes) {
@@ -134,21 +157,24 @@ void writePngHeader(const Image& page, const Metadata& metadata, const EncoderCo
 
 }  // namespace
 
-void encodePngOnDevice(Stream& stream, const Image& page, const Metadata& metadata,
-                       const EncoderContext& to) {
-  writePngHeader(page, metadata, to);
-  writePngData(to.sink, compressPngRows(stream, page.view()).bytes());
-  writePngChunk(to.sink, "IEND", {});
+void encodePngsOnDevice(Stream& stream, const WriteOptions& options, std::span<const PageToEncode> pages,
+                        const FileTaker& take) {
+  for (size_t i = 0; i < pages.size(); ++i) {
+    MemorySink header;
+    writePngHeader(*pages[i].page, *pages[i].metadata, {header, options, stream.threads()});
+    const Compressed data = compressPngRows(stream, pages[i].page->view());
+    const std::vector<PngChunk> chunks = pngDataChunks(data.bytes());
+    std::vector pieces{asBytes(header.contents())};
+    for (const PngChunk& chunk : chunks) std::ranges::copy(chunk.pieces(), std::back_inserter(pieces));
+    take(i, pieces);
+  }
 }
 
 void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to) {
-  if (!to.options.small) {
-    Stream cpu(to.threads);
-    return encodePngOnDevice(cpu, page, metadata, to);
-  }
   writePngHeader(page, metadata, to);
-  writeSmallPngData(PngBands(page), to);
-  writePngChunk(to.sink, "IEND", {});
+  if (to.options.small) return writeSmallPngData(PngBands(page), to);
+  Stream cpu(to.threads);
+  writePngData(to.sink, compressPngRows(cpu, page.view()).bytes());
 }
 
 }  // namespace warpix
