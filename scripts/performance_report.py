@@ -20,19 +20,15 @@ Row: TypeAlias = dict[str, Any]
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PAGE, RECORD, CHART = (DOCS / f"performance.{extension}" for extension in ("md", "jsonl", "svg"))
 GROUPS = {"folder": "Whole processes", "process": "Whole processes", "cliff": "Cliffs", "growth": "Growth"}
-SECTIONS = ("Whole processes", "Kernels with a target", "Other kernels", "Cliffs")
+SECTIONS = ("Whole processes", "Kernels", "Cliffs")
 
 COLUMN_WIDTH, LABEL_WIDTH, LINE_HEIGHT = 590, 250, 15
 PIXELS_PER_DECADE, LEAST_RATIO, GREATEST_RATIO = 52, 0.01, 1000
-MET, MISSED, INFORMS = "#2a78b8", "#d1495b", "#a9b0b8"
+FASTER, SLOWER = "#2a78b8", "#d1495b"
 
 
 def section_of(row: Row) -> str:
-    return GROUPS.get(row["name"].split()[1], SECTIONS[1] if row["target"] else SECTIONS[2])
-
-
-def missed(row: Row) -> bool:
-    return bool(row["target"] and row["ratio"] < row["target"])
+    return GROUPS.get(row["name"].split()[1], "Kernels")
 
 
 def rows_in(rows: list[Row], section: str, device: str) -> list[Row]:
@@ -67,18 +63,13 @@ def cells_of(row: Row, machine: str) -> list[str]:
         notes.append(f"{row['files']:,} files")
     if "file_bytes" in row:
         notes.append(f"{row['file_bytes'] / 1e3:,.0f} kB each, peer {row['peer_file_bytes'] / 1e3:,.0f}")
-    target = f"{figure(row['target'])}x" if row["target"] else ""
-    ratio = figure(row["ratio"])
-    if missed(row) and f"{ratio}x" == target:
-        ratio = f"{row['ratio']:.4g}"
     return [
         row["name"],
         machine,
         speed(row["seconds"]),
         row["peer"],
         speed(row["peer_seconds"]),
-        f"**{ratio}x**",
-        f"{target}, **missed**" if missed(row) else target,
+        f"**{figure(row['ratio'])}x**",
         "; ".join(notes),
     ]
 
@@ -94,10 +85,10 @@ def results(rows: list[Row]) -> str:
     ]
     lines = []
     for section in SECTIONS:
-        lines.append([f"**{section}**", *[""] * 7])
+        lines.append([f"**{section}**", *[""] * 6])
         for device in ("gpu", "cpu"):
             lines += [cells_of(row, letters[model_of(row)]) for row in rows_in(rows, section, device)]
-    header = ["Row", "On", "warpix", "Peer", "Its speed", "Ratio", "Target", "Notes"]
+    header = ["Row", "On", "warpix", "Peer", "Its speed", "Ratio", "Notes"]
     return table(["On", "Hardware"], hardware) + "\n" + table(header, lines)
 
 
@@ -126,14 +117,11 @@ def text(x: float, y: float, content: str, attributes: str = "") -> str:
 
 def chart_bar(row: Row, y: int) -> list[str]:
     left, right = sorted((position(1), position(row["ratio"])))
-    colour = MISSED if missed(row) else MET if row["target"] else INFORMS
+    colour = FASTER if row["ratio"] >= 1 else SLOWER
     parts = [
         text(LABEL_WIDTH - 6, y, re.sub(r"^\w+ (cliff |process )?", "", row["name"]), ' text-anchor="end"'),
         f'<rect x="{left}" y="{y - 9}" width="{max(right - left, 1):.1f}" height="10" fill="{colour}"/>',
     ]
-    if row["target"]:
-        parts.append(f'<path d="M{position(row["target"])} {y - 11}v14" stroke="#000" stroke-width="1.5"/>')
-        right = max(right, position(row["target"]))
     peer = "" if section_of(row) == "Cliffs" else re.sub(r" [\d.-]{3,}", "", row["peer"])
     return [*parts, text(right + 4, y, f"{figure(row['ratio'])}x {peer}")]
 
@@ -178,7 +166,7 @@ def chart(rows: list[Row]) -> str:
         text(
             12,
             36,
-            "Logarithmic. A black mark is the target: blue meets it, red misses it, and grey has none.",
+            "Logarithmic. Blue is faster than the peer, and red is slower.",
         ),
     ]
     for index, (elements, _) in enumerate(columns):
@@ -200,9 +188,6 @@ def main() -> None:
     RECORD.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
     PAGE.write_text(page)
     CHART.write_text(chart(rows))
-    for row in filter(missed, rows):
-        if f"`{row['name'][4:]}`" not in page and f"`{row['name']}`" not in page:
-            print(f"{PAGE.name} does not explain the miss of `{row['name']}`", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import io
 import os
 import random
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pool
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from peer import require
 PHOTOGRAPHS = ("astronaut.png", "chelsea.png", "coffee.png", "ihc.png", "motorcycle_left.png", "rocket.jpg")
 TILE_WIDTH, TILE_HEIGHT = 384, 270
 EXIF_ORIENTATION = 0x112
+JPEG_QUALITY = 90
+CORES = len(os.sched_getaffinity(0))
 
 cv2 = require("cv2")
 numpy = require("numpy")
@@ -40,10 +43,13 @@ def mosaic(chance: random.Random, width: int, height: int) -> Any:
     return image
 
 
+def settings_for(extension: str) -> list[int]:
+    """PNG has OpenCV's usual ones."""
+    return [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if extension == "jpg" else []
+
+
 def encode(image: Any, extension: str) -> bytes:
-    """At quality 90, or with OpenCV's usual PNG settings."""
-    settings = [cv2.IMWRITE_JPEG_QUALITY, 90] if extension == "jpg" else []
-    return bytes(cv2.imencode(f".{extension}", image, settings)[1])
+    return bytes(cv2.imencode(f".{extension}", image, settings_for(extension))[1])
 
 
 def full_hd_jpeg(seed: int) -> bytes:
@@ -52,6 +58,20 @@ def full_hd_jpeg(seed: int) -> bytes:
 
 def full_hd_png(seed: int) -> bytes:
     return encode(mosaic(random.Random(seed), 1920, 1080), "png")
+
+
+def camera_jpeg(seed: int) -> bytes:
+    return encode(mosaic(random.Random(seed), 4000, 3000), "jpg")
+
+
+def imagenet_jpeg(seed: int) -> bytes:
+    """With a longer side of 500 and tables of its own. Every other one is 4:4:4."""
+    chance = random.Random(seed)
+    width, height = chance.sample((500, chance.randrange(280, 460)), 2)
+    sampling = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)[seed % 2]
+    settings = [cv2.IMWRITE_JPEG_QUALITY, chance.randint(90, 98), cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    settings += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
+    return bytes(cv2.imencode(".jpg", mosaic(chance, width, height), settings)[1])
 
 
 def thumbnail_jpeg(seed: int) -> bytes:
@@ -104,10 +124,31 @@ def make_folder(
 ) -> Path:
     """The files after the first `distinct` are hard links to those."""
     folder.mkdir()
-    paths = [folder / f"{index:06}.{extension}" for index in range(count)]
-    with Pool(len(os.sched_getaffinity(0))) as pool:
+    paths = [f"{folder}/{index:06}.{extension}" for index in range(count)]
+    with Pool(CORES) as pool:
         for path, file in zip(paths, pool.imap(make, range(min(count, distinct)), 4), strict=False):
-            path.write_bytes(file)
+            Path(path).write_bytes(file)
     for index in range(distinct, count):
         os.link(paths[index % distinct], paths[index])
     return folder
+
+
+def first_files(folder: Path, count: int) -> Path:
+    """A folder of no more than these."""
+    names = os.listdir(folder)
+    part = folder if count >= len(names) else folder.with_name(f"{folder.name} {count}")
+    if not part.exists():
+        part.mkdir()
+        for name in sorted(names)[:count]:
+            os.link(folder / name, part / name)
+    return part
+
+
+def remove_folder(folder: Path) -> None:
+    """If it is there. Freeing gigabytes on one core would take longer than writing them did."""
+    if not folder.exists():
+        return
+    paths = [entry.path for entry in os.scandir(folder)]
+    with ThreadPoolExecutor(CORES) as threads:
+        list(threads.map(lambda first: list(map(os.unlink, paths[first::CORES])), range(CORES)))
+    folder.rmdir()

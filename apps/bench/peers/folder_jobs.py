@@ -1,58 +1,112 @@
 """The jobs of folders.py, as warpix takes them and as a user of OpenCV would script them."""
 
+import contextlib
+import functools
 import multiprocessing
 import os
-import shutil
 import sys
 import time
+from collections.abc import Callable, Iterator
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from folder_files import cv2, encode
+from folder_files import JPEG_QUALITY, cv2, settings_for
 from peer import reuse_memory
 
 ANGLE = 17
-CORES = len(os.sched_getaffinity(0))
+
+
+def rotated(path: str) -> Any:
+    image = cv2.imread(path)
+    height, width = image.shape[:2]
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), ANGLE, 1)
+    return cv2.warpAffine(image, matrix, (width, height))
+
+
+def edges(path: str) -> Any:
+    grey = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+    slopes = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
+    return cv2.convertScaleAbs(cv2.magnitude(*slopes), alpha=1 / 4)
+
+
+def shrunk(width: int, decoding: int, path: str) -> Any:
+    image = cv2.imread(path, decoding)
+    height = round(image.shape[0] * width / image.shape[1])
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
 class Job(NamedTuple):
+    title: str
     command: str
-    source: str
-    target: str
-    gpu_ratio: float
-    cpu_ratio: float
+    opencv: Callable[[str], Any]
+    inputs: str
+    extension: str
+    # How many files warpix gets with the GPU, and how many each core gets without it and with OpenCV.
+    gpu_files: int
+    files_per_core: int
+    # The arguments of folder_torchvision.py: the work, and the files in a batch.
+    torchvision: tuple[str, int] | None = None
+    # If fewer than all, for warpix and for its peer.
+    cores: int | None = None
+    cpu_flags: str = ""
+    # How far OpenCV's pixels may be from ours, on average. Its filter for shrinking is another.
+    levels: float = 1
 
-    def __str__(self) -> str:
-        return f"{self.command}, {self.source} to {self.target}"
-
-    def arguments(self) -> list[str]:
-        own = ["-a", str(ANGLE), "--canvas", "same"] if self.command == "rotate" else []
-        return [self.command, *own, "-f", self.target, *(["--quality", "90"] if self.target == "jpg" else [])]
-
-    def target_on(self, kind: str) -> float:
-        return self.gpu_ratio if kind == "gpu" else self.cpu_ratio
-
-
-JOBS = (
-    Job("rotate", "jpg", "jpg", 8, 1.3),
-    Job("rotate", "jpg", "png", 15, 2),
-    Job("sobel", "jpg", "png", 8, 1.5),
-    Job("rotate", "png", "png", 5, 2),
-)
+    def arguments(self, device: str) -> list[str]:
+        quality = f"--quality {JPEG_QUALITY}" if self.extension == "jpg" else ""
+        own = self.cpu_flags if device == "cpu" else ""
+        return f"{self.command} {own} -f {self.extension} {quality} --device {device}".split()
 
 
-def peer_file(job: Job, path: Path, output: Path) -> None:
-    if job.command == "rotate":
-        image = cv2.imread(str(path))
-        height, width = image.shape[:2]
-        matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), ANGLE, 1)
-        result = cv2.warpAffine(image, matrix, (width, height))
-    else:
-        grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-        slopes = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
-        result = cv2.convertScaleAbs(cv2.magnitude(*slopes), alpha=1 / 4)
-    (output / f"{path.stem}.{job.target}").write_bytes(encode(result, job.target))
+ROTATE = f"rotate -a {ANGLE} --canvas same"
+JOBS = {
+    "rotate": Job(
+        "rotate, jpg to jpg", ROTATE, rotated, "1080p.jpg", "jpg", 32768, 48, (f"rotate={ANGLE}", 64)
+    ),
+    "rotate-4": Job("rotate, jpg to jpg, 4 cores", ROTATE, rotated, "1080p.jpg", "jpg", 16384, 48, cores=4),
+    "imagenet": Job(
+        "resize, ImageNet-sized jpg",
+        "resize --width 224",
+        functools.partial(shrunk, 224, cv2.IMREAD_COLOR),
+        "imagenet.jpg",
+        "jpg",
+        131072,
+        512,
+        ("width=224", 256),
+        levels=4,
+    ),
+    "12mp": Job(
+        "resize, 12-megapixel jpg",
+        "resize --width 500",
+        functools.partial(shrunk, 500, cv2.IMREAD_REDUCED_COLOR_4),
+        "12mp.jpg",
+        "jpg",
+        8192,
+        32,
+        ("width=500", 16),
+        cpu_flags="--draft",
+        levels=4,
+    ),
+    "to-png": Job("rotate, jpg to png", ROTATE, rotated, "1080p.jpg", "png", 8192, 24),
+    "sobel": Job("sobel, jpg to png", "sobel", edges, "1080p.jpg", "png", 16384, 40),
+    "png": Job("rotate, png to png", ROTATE, rotated, "1080p.png", "png", 8192, 16),
+}
+
+
+@contextlib.contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Holds the processes that start within it to this many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def peer_file(work: Callable[[str], Any], extension: str, folder: str, output: str, name: str) -> None:
+    cv2.imwrite(f"{output}/{name[:-3]}{extension}", work(f"{folder}/{name}"), settings_for(extension))
 
 
 def start_peer(ready: Barrier) -> None:
@@ -68,8 +122,9 @@ class OpenCvPool:
 
     def __enter__(self) -> Self:
         context = multiprocessing.get_context("fork")
-        ready = context.Barrier(CORES + 1)
-        self.pool = context.Pool(CORES, start_peer, (ready,))
+        self.cores = len(os.sched_getaffinity(0))
+        ready = context.Barrier(self.cores + 1)
+        self.pool = context.Pool(self.cores, start_peer, (ready,))
         ready.wait()
         return self
 
@@ -77,18 +132,18 @@ class OpenCvPool:
         self.pool.terminate()
 
     def seconds_per_file(self, job: Job, folder: Path, output: Path) -> float:
-        shutil.rmtree(output, ignore_errors=True)
         output.mkdir()
-        tasks = [(job, path, output) for path in sorted(folder.iterdir())]
-        self.pool.starmap(peer_file, tasks[:CORES], 1)  # Warms each process up.
+        one = functools.partial(peer_file, job.opencv, job.extension, str(folder), str(output))
+        names = sorted(os.listdir(folder))
+        self.pool.map(one, names[: self.cores], 1)  # Warms each process up.
         start = time.perf_counter()
-        self.pool.starmap(peer_file, tasks, max(1, len(tasks) // (16 * CORES)))
-        return (time.perf_counter() - start) / len(tasks)
+        self.pool.map(one, names, max(1, len(names) // (64 * self.cores)))
+        return (time.perf_counter() - start) / len(names)
 
 
-def check_same_picture(ours: Path, theirs: Path) -> None:
+def check_same_picture(ours: Path, theirs: Path, peer: str, levels: float) -> None:
     """Of the first file in each of two folders."""
     name = min(os.listdir(theirs))
     difference = cv2.absdiff(*(cv2.imread(str(folder / name)) for folder in (ours, theirs))).mean()
-    if difference > 1:
-        sys.exit(f"OpenCV's {name} is {difference:.1f} levels from ours on average")
+    if difference > levels:
+        sys.exit(f"{name} from {peer} is {difference:.1f} levels from ours on average")

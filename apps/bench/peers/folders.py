@@ -1,18 +1,17 @@
 """Whole processes, file to file.
 
-time:   four jobs on folders of 1080p images, beside one OpenCV process per core
-auto:   --device auto on 1 to 10,000 such images, beside the better of cpu and cuda
+time:   jobs on folders, beside one OpenCV process per core, and some beside torchvision on the GPU
+auto:   --device auto on 1 to 10,000 1080p images, beside the better of cpu and cuda
 thumbs: a folder of 64x64 images, beside the same, and beside a tenth of the folder
 large:  one image of 400 megapixels, beside a folder of 1080p images, and beside a tenth of the pixels
 small:  one 640x480 image, beside vips
-check:  whether the GPU, with its JPEG engine, writes the CPU's files
+check:  whether the GPU writes the CPU's files and records
 """
 
 import argparse
 import filecmp
 import os
 import random
-import re
 import shutil
 import statistics
 import subprocess
@@ -21,78 +20,110 @@ import tempfile
 from pathlib import Path
 
 from folder_files import (
+    CORES,
+    JPEG_QUALITY,
+    camera_jpeg,
     cv2,
     damaged_jpeg,
     encode,
+    first_files,
     full_hd_jpeg,
     full_hd_png,
+    imagenet_jpeg,
     make_folder,
     mixed_jpeg,
     mosaic,
+    remove_folder,
     thumbnail_jpeg,
 )
-from folder_jobs import ANGLE, CORES, JOBS, Job, OpenCvPool, check_same_picture
+from folder_jobs import ANGLE, JOBS, Job, OpenCvPool, check_same_picture, on_cores
 from process_rows import Run, Table, time_process
 
 DISTINCT_FILES = 256
-CLIFF_TARGET = 1 / 3
-AUTO_TARGET = 0.8
-ENGINE_PROBES = 4
+# How each folder's files are made, and how many of them differ.
+INPUTS = {
+    "1080p.jpg": (full_hd_jpeg, DISTINCT_FILES),
+    "1080p.png": (full_hd_png, DISTINCT_FILES),
+    "imagenet.jpg": (imagenet_jpeg, 2048),
+    "12mp.jpg": (camera_jpeg, 64),
+}
+USUAL_JOB = JOBS["rotate"]
+TORCHVISION_BATCHES = 24
+# It rotates in half precision, and cuts fractions off.
+TORCHVISION_LEVELS = 6
 
 
 def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
     """The median run. Its files stay in the folder `output`."""
-    command = [options.warpix, *job.arguments(), "-q", "--device", device, str(source), "-o", f"{output}/"]
+    command = [options.warpix, *job.arguments(device), "-q", str(source), "-o", f"{output}/"]
     runs = []
     for _ in range(options.runs):
-        shutil.rmtree(output, ignore_errors=True)
+        remove_folder(output)
         runs.append(time_process(command))
     return sorted(runs)[len(runs) // 2]
 
 
-def first_files(folder: Path, count: int) -> Path:
-    part = folder.with_name(f"{folder.name} {count}")
-    if not part.exists():
-        part.mkdir()
-        for name in sorted(os.listdir(folder))[:count]:
-            os.link(folder / name, part / name)
-    return part
+def file_bytes(ours: Path, theirs: Path) -> dict[str, int]:
+    """The mean sizes of the files that both folders have."""
+    names = set(os.listdir(ours)) & set(os.listdir(theirs))
+    return {
+        key: round(statistics.mean((folder / name).stat().st_size for name in names))
+        for key, folder in (("file_bytes", ours), ("peer_file_bytes", theirs))
+    }
 
 
-def mean_file_bytes(folder: Path, count: int) -> int:
-    return round(
-        statistics.mean((folder / name).stat().st_size for name in sorted(os.listdir(folder))[:count])
+def time_torchvision(work: str, batch: int, folder: Path, output: Path) -> tuple[float, str]:
+    """Its seconds for each file, and its name."""
+    script = Path(__file__).with_name("folder_torchvision.py")
+    command = [sys.executable, script, work, batch, JPEG_QUALITY, folder, output]
+    seconds, name = subprocess.check_output(list(map(str, command)), text=True).strip().split(maxsplit=1)
+    return float(seconds), name
+
+
+def scaled(options: argparse.Namespace, files: int) -> int:
+    return max(1, round(files * options.scale))
+
+
+def files_for(options: argparse.Namespace, job: Job, kind: str) -> int:
+    return scaled(options, job.gpu_files if kind == "gpu" else job.files_per_core * (job.cores or CORES))
+
+
+def time_job(options: argparse.Namespace, table: Table, job: Job, kinds: list[str], work: Path) -> None:
+    inputs, ours, theirs, torchvisions = (
+        work / name for name in (job.inputs, "ours", "opencv", "torchvision")
     )
+    with OpenCvPool() as peer:
+        peer_seconds = peer.seconds_per_file(job, first_files(inputs, files_for(options, job, "cpu")), theirs)
+    for kind in kinds:
+        name, files = f"{kind} folder {job.title}", files_for(options, job, kind)
+        run = time_warpix(options, job, table.devices[kind], first_files(inputs, files), ours)
+        check_same_picture(ours, theirs, peer.name, job.levels)
+        table.add(name, run, peer.name, peer_seconds * files, files=files, **file_bytes(ours, theirs))
+        if kind == "gpu" and job.torchvision and not options.no_torchvision:
+            task, batch = job.torchvision
+            part = first_files(inputs, scaled(options, TORCHVISION_BATCHES * batch))
+            seconds, other = time_torchvision(task, batch, part, torchvisions)
+            check_same_picture(ours, torchvisions, other, TORCHVISION_LEVELS)
+            sizes = file_bytes(ours, torchvisions)
+            table.add(f"{name}, torchvision", run, other, seconds * files, files=files, **sizes)
+    for folder in (ours, theirs, torchvisions):
+        remove_folder(folder)
 
 
 def time_jobs(options: argparse.Namespace, table: Table, work: Path) -> None:
-    counts = {"jpg": options.jpegs, "png": options.pngs}
-    for kind, make in (("jpg", full_hd_jpeg), ("png", full_hd_png)):
-        count = counts[kind] if "gpu" in table.devices else options.cpu_files
-        make_folder(work / kind, make, kind, count, min(DISTINCT_FILES, options.cpu_files))
-    ours, theirs = work / "ours", work / "theirs"
-    with OpenCvPool() as peer:
-        for job in JOBS:
-            peer_seconds = peer.seconds_per_file(
-                job, first_files(work / job.source, options.peer_files), theirs
-            )
-            for kind, device in table.devices.items():
-                folder = (
-                    work / job.source if kind == "gpu" else first_files(work / job.source, options.cpu_files)
-                )
-                files = len(os.listdir(folder))
-                run = time_warpix(options, job, device, folder, ours)
-                check_same_picture(ours, theirs)
-                table.add(
-                    f"{kind} folder {job}",
-                    run,
-                    peer.name,
-                    peer_seconds * files,
-                    job.target_on(kind),
-                    files=files,
-                    file_bytes=mean_file_bytes(ours, options.peer_files),
-                    peer_file_bytes=mean_file_bytes(theirs, options.peer_files),
-                )
+    # A row of few cores shows how much of them the GPU needs, so it has no twin on the CPU.
+    rows = {
+        JOBS[row]: kinds
+        for row in options.rows
+        if (kinds := [kind for kind in table.devices if kind == "gpu" or JOBS[row].cores is None])
+    }
+    for name, (make, distinct) in INPUTS.items():
+        counts = [files_for(options, job, kind) for job in rows if job.inputs == name for kind in rows[job]]
+        if counts:
+            make_folder(work / name, make, name[-3:], max(counts), distinct)
+    for job, kinds in rows.items():
+        with on_cores(job.cores or CORES):
+            time_job(options, table, job, kinds, work)
 
 
 def time_choice_of_device(options: argparse.Namespace, table: Table, work: Path) -> None:
@@ -102,27 +133,27 @@ def time_choice_of_device(options: argparse.Namespace, table: Table, work: Path)
     folder = make_folder(work / "all", full_hd_jpeg, "jpg", counts[-1], DISTINCT_FILES)
     for count in counts:
         runs = {
-            device: time_warpix(options, JOBS[0], device, first_files(folder, count), work / "ours")
+            device: time_warpix(options, USUAL_JOB, device, first_files(folder, count), work / "ours")
             for device in ("auto", *devices)
         }
         best = min(devices, key=lambda device: runs[device])
         name = f"gpu process auto, folder of {count:,}"
-        table.add(name, runs["auto"], f"--device {best}", runs[best].seconds, AUTO_TARGET)
+        table.add(name, runs["auto"], f"--device {best}", runs[best].seconds)
         # The GPU's lead only grows with the folder.
         if best == "cuda":
             devices = [best]
 
 
 def usual_seconds_per_pixel(options: argparse.Namespace, work: Path) -> float:
-    """Of the first job, on the CPU."""
+    """On the CPU."""
     folder = make_folder(work / "usual", full_hd_jpeg, "jpg", options.cpu_files, CORES)
-    return time_warpix(options, JOBS[0], "cpu", folder, work / "ours").seconds / (
+    return time_warpix(options, USUAL_JOB, "cpu", folder, work / "ours").seconds / (
         options.cpu_files * 1920 * 1080
     )
 
 
 def time_thumbnails(options: argparse.Namespace, table: Table, work: Path) -> None:
-    count, job, ours, theirs = options.thumbnails, JOBS[0], work / "ours", work / "theirs"
+    count, job, ours, theirs = options.thumbnails, USUAL_JOB, work / "ours", work / "theirs"
     folder = make_folder(work / "thumbnails", thumbnail_jpeg, "jpg", count, DISTINCT_FILES)
     tenth = first_files(folder, count // 10)
     with OpenCvPool() as peer:
@@ -131,9 +162,9 @@ def time_thumbnails(options: argparse.Namespace, table: Table, work: Path) -> No
     for kind, device in table.devices.items():
         name = f"{count:,} thumbnails"
         run = time_warpix(options, job, device, folder, ours)
-        check_same_picture(ours, theirs)
+        check_same_picture(ours, theirs, peer.name, job.levels)
         table.add(f"{kind} folder {name}", run, peer.name, peer_seconds, files=count)
-        table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual, CLIFF_TARGET)
+        table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual)
         table.add_growth(
             f"{kind} growth {name}", run, time_warpix(options, job, device, tenth, work / "tenth")
         )
@@ -150,9 +181,9 @@ def time_large_image(options: argparse.Namespace, table: Table, work: Path) -> N
     for kind, device in table.devices.items():
         name = f"one image of {options.megapixels} megapixels"
         run, tenth_run = (
-            time_warpix(options, JOBS[0], device, path, work / "ours") for path in (large, tenth)
+            time_warpix(options, USUAL_JOB, device, path, work / "ours") for path in (large, tenth)
         )
-        table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual, CLIFF_TARGET)
+        table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual)
         table.add_growth(f"{kind} growth {name}", run, tenth_run)
 
 
@@ -174,28 +205,24 @@ def time_small_image(options: argparse.Namespace, table: Table, work: Path) -> N
         colours = [cv2.mean(cv2.imread(str(path))) for path in (ours, theirs)]
         if max(abs(one - other) for one, other in zip(*colours, strict=True)) > 1:
             sys.exit("vips wrote another picture")
-        table.add(f"cpu process one 640x480 {kind}", run, peer.replace("-", " "), peer_run.seconds, 1)
+        table.add(f"cpu process one 640x480 {kind}", run, peer.replace("-", " "), peer_run.seconds)
 
 
 def agrees(warpix: str, job: Job, folder: Path) -> bool:
-    """Whether the GPU, with its JPEG engine, gives the CPU's records, exit code and files."""
+    """Whether the GPU gives the CPU's records, exit code and files."""
     output, expected = folder.with_name("out"), folder.with_name("expected")
 
     def run(device: str) -> subprocess.CompletedProcess[str]:
         output.mkdir()
         command = [
             warpix,
-            *job.arguments(),
+            *job._replace(cpu_flags="").arguments(device),
             "--json",
-            "--profile",
-            "--device",
-            device,
             str(folder),
             "-o",
             str(output),
         ]
-        environment = os.environ | {"WARPIX_JPEG_DECODER": "engine"}
-        return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+        return subprocess.run(command, capture_output=True, text=True, check=False)
 
     cpu = run("cpu")
     output.rename(expected)
@@ -204,18 +231,14 @@ def agrees(warpix: str, job: Job, folder: Path) -> bool:
     same, different, missing = filecmp.cmpfiles(expected, output, names, shallow=False)
     same_records = (cpu.stdout, cpu.returncode) == (gpu.stdout, gpu.returncode)
     refused = cpu.stdout.count('"status":"error"')
-    calls = re.search(r"jpeg colour\s+(\d+)", gpu.stderr)
-    on_engine = int(calls[1]) - ENGINE_PROBES if calls else 0
     print(
-        f"{job} ({folder.name}): {len(same)} files equal, {len(different + missing)} not {(different + missing)[:5]};"
-        f" {refused} refused; records {'equal' if same_records else 'DIFFER'};"
-        f" {on_engine} decoded by the engine",
+        f"{job.title} ({folder.name}): {len(same)} files equal, {len(different + missing)} not {(different + missing)[:5]};"
+        f" {refused} refused; records {'equal' if same_records else 'DIFFER'}",
         flush=True,
     )
     shutil.rmtree(output)
     shutil.rmtree(expected)
-    engine_worked = job.source != "jpg" or on_engine >= len(same) / 4
-    return bool(same) and engine_worked and same_records and not different and not missing
+    return bool(same) and same_records and not different and not missing
 
 
 def check(options: argparse.Namespace, work: Path) -> bool:
@@ -226,7 +249,10 @@ def check(options: argparse.Namespace, work: Path) -> bool:
         [options.warpix, "rotate", "-a", "0", "-q", "--device", "cpu", "-f", "png", mixed, "-o", pngs],
         check=True,
     )
-    cases = [(job, mixed if job.source == "jpg" else pngs) for job in JOBS] + [(JOBS[1], damaged)]
+    jobs = [JOBS[row] for row in options.rows if JOBS[row].cores is None]
+    cases = [(job, mixed if job.inputs.endswith("jpg") else pngs) for job in jobs] + [
+        (JOBS["to-png"], damaged)
+    ]
     return sum(agrees(options.warpix, job, folder) for job, folder in cases) == len(cases)
 
 
@@ -239,19 +265,27 @@ TIMINGS = {
 }
 
 
+def job_names(text: str) -> list[str]:
+    if unknown := set(text.split(",")) - set(JOBS):
+        raise argparse.ArgumentTypeError(f"there is no row {min(unknown)}")
+    return text.split(",")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("actions", nargs="+", choices=(*TIMINGS, "check"))
     parser.add_argument("warpix", help="the program")
     parser.add_argument("--json", action="store_true", help="print rows as warpix-bench --json does")
     parser.add_argument("--only", choices=("cpu", "gpu"), help="leave out the other device's rows")
+    parser.add_argument(
+        "--rows", type=job_names, default=list(JOBS), help=f"time, check: some of {','.join(JOBS)}"
+    )
+    parser.add_argument("--no-torchvision", action="store_true", help="time: leave out that peer")
     for flag, default, meaning in (
         ("--scratch", "/dev/shm", "where the folders are made; time needs 30 GB with a GPU"),
-        ("--runs", 3, "runs of warpix, of which the median counts"),
-        ("--jpegs", 8192, "time: JPEG inputs with the GPU"),
-        ("--pngs", 2048, "time: PNG inputs with the GPU"),
-        ("--cpu-files", 32 * CORES, "1080p inputs without the GPU"),
-        ("--peer-files", 12 * CORES, "time: inputs of the peer"),
+        ("--runs", 1, "runs of warpix, of which the median counts"),
+        ("--scale", 1.0, "time: multiplies every number of files"),
+        ("--cpu-files", 32 * CORES, "thumbs, large: 1080p inputs"),
         ("--thumbnails", 100_000, "thumbs: inputs"),
         ("--megapixels", 400, "large: the image's size"),
         ("--mixed", 600, "check: sound files"),

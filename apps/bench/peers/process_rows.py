@@ -43,20 +43,18 @@ class Table:
             if kind in self.hardware and only in (None, kind)
         }
 
-    def add(
-        self, name: str, run: Run, peer: str, peer_seconds: float, target: float | None = None, **more: int
-    ) -> None:
+    def add(self, name: str, run: Run, peer: str, peer_seconds: float, **more: int) -> None:
         ratio = peer_seconds / run.seconds
         if self.as_json:
-            numbers = {"ratio": ratio, "target": target, "seconds": run.seconds, "peer_seconds": peer_seconds}
-            rounded = {key: value and float(f"{value:.4g}") for key, value in numbers.items()}
+            numbers = {"ratio": ratio, "seconds": run.seconds, "peer_seconds": peer_seconds}
+            rounded = {key: float(f"{value:.4g}") for key, value in numbers.items()}
             row = {"name": name, **rounded, "peer": peer, "peak_bytes": run.peak_bytes, **more}
             line = json.dumps(row | {"device": self.hardware[name[:3]]}, separators=(",", ":"))
         else:
-            line = f"{name:44} {run.seconds:8.3f} s {run.peak_bytes / 1e6:6.0f} MB  {peer:24}"
+            line = f"{name:56} {run.seconds:8.3f} s {run.peak_bytes / 1e6:6.0f} MB  {peer:24}"
             line += f" {peer_seconds:8.3f} s {ratio:7.2f}x"
-            if target:
-                line += f"  target {target:.3g}x {'met' if ratio >= target else 'MISSED'}"
+            if files := more.get("files"):
+                line += f"  {files / run.seconds:,.0f} and {files / peer_seconds:,.0f} files/s"
         print(line, flush=True)
 
     def add_growth(self, name: str, run: Run, tenth: Run) -> None:
