@@ -69,11 +69,40 @@ bool linkDescriptor(int descriptor, const std::string& path) {
   return true;
 }
 
+bool writePieces(int descriptor, std::span<const ByteSpan> pieces) {
+  std::vector<iovec> all;
+  all.reserve(pieces.size());
+  for (const ByteSpan piece : pieces) {
+    if (!piece.empty()) all.push_back({const_cast<uint8_t*>(piece.data()), piece.size()});
+  }
+  for (std::span left(all); !left.empty();) {
+    const ssize_t written = writev(descriptor, left.data(), int(std::min<size_t>(left.size(), IOV_MAX)));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return false;
+    size_t done = written;
+    for (; !left.empty() && done >= left[0].iov_len; left = left.subspan(1)) done -= left[0].iov_len;
+    if (done != 0) left[0] = {static_cast<uint8_t*>(left[0].iov_base) + done, left[0].iov_len - done};
+  }
+  return true;
+}
+
+/// Without first asking whether the path exists. If it does, or anything else fails, nothing is left.
+bool tryNewFile(const std::string& path, std::span<const ByteSpan> pieces) {
+  haltIfAbandoned();
+  const int descriptor = open(folderOfFile(path).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0) return false;
+  const bool linked = writePieces(descriptor, pieces) && linkDescriptor(descriptor, path);
+  const bool closed = close(descriptor) == 0;
+  if (linked && !closed) unlink(path.c_str());
+  return linked && closed;
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat status {};
-  if (stat(path_.c_str(), &status) != 0) {
+  existed_ = stat(path_.c_str(), &status) == 0;
+  if (!existed_) {
     if (hasProc()) descriptor_ = openInFolder(folderOfFile(path_), O_TMPFILE);
     if (descriptor_ < 0) createTemporary();
   } else if (S_ISREG(status.st_mode) && !path_.starts_with("/dev/fd/") && path_ != "/dev/stdout") {
@@ -178,22 +207,6 @@ void AtomicFile::writeAt(uint64_t position, ByteSpan bytes) {
   }
 }
 
-void AtomicFile::writeWhole(std::span<const ByteSpan> pieces) {
-  std::vector<iovec> all;
-  all.reserve(pieces.size());
-  for (const ByteSpan piece : pieces) {
-    if (!piece.empty()) all.push_back({const_cast<uint8_t*>(piece.data()), piece.size()});
-  }
-  for (std::span left(all); !left.empty();) {
-    const ssize_t written = writev(descriptor_, left.data(), int(std::min<size_t>(left.size(), IOV_MAX)));
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail();
-    size_t done = written;
-    for (; !left.empty() && done >= left[0].iov_len; left = left.subspan(1)) done -= left[0].iov_len;
-    if (done != 0) left[0] = {static_cast<uint8_t*>(left[0].iov_base) + done, left[0].iov_len - done};
-  }
-}
-
 void AtomicFile::readAt(uint64_t position, std::span<uint8_t> to) {
   if (pread(descriptor_, to.data(), to.size(), off_t(position)) != ssize_t(to.size())) fail();
 }
@@ -204,8 +217,16 @@ void writeFileAtomically(const std::string& path, std::string_view contents) {
 }
 
 void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces) {
+  // Looking for a missing name waits for the folder's lock, which can halve the rate of small files. A wrong
+  // guess writes the bytes twice, so a run that replaces its outputs stops guessing.
+  constexpr size_t kMostGuessedBytes = size_t(256) << 10;
+  static std::atomic<bool> lastExisted = false;
+  size_t bytes = 0;
+  for (const ByteSpan piece : pieces) bytes += piece.size();
+  if (bytes <= kMostGuessedBytes && !lastExisted && hasProc() && tryNewFile(path, pieces)) return;
   AtomicFile file(path);
-  file.writeWhole(pieces);
+  if (lastExisted != file.existed_) lastExisted = file.existed_;
+  if (!writePieces(file.descriptor_, pieces)) file.fail();
   file.commit();
 }
 

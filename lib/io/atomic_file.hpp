@@ -28,7 +28,6 @@ class AtomicFile final : public ByteSink {
   int openInFolder(const std::string& name, int flags) const;
   void createTemporary();
   void copyToTemporary();
-  void writeWhole(std::span<const ByteSpan> pieces);
   [[noreturn]] void fail() const;
   void writeAt(uint64_t position, ByteSpan bytes) override;
   void readAt(uint64_t position, std::span<uint8_t> to) override;
@@ -37,6 +36,7 @@ class AtomicFile final : public ByteSink {
   std::string temporary_;  // Empty unless the file has a temporary name.
   int descriptor_ = -1;
   bool direct_ = false;
+  bool existed_ = false;
 };
 
 void writeFileAtomically(const std::string& path, std::string_view contents);

@@ -71,7 +71,12 @@ class Files : public ShellTest {
     }
     EXPECT_EQ(filesIn("new/folder"), Names{"kept"});
     EXPECT_EQ(readText("new/folder/kept"), "FIRST, second");
-    succeed("touch usual; [ $(stat -c %a usual) = $(stat -c %a new/folder/kept) ]");
+    for (const char* name : {"new/first", "new/second"}) {
+      writeText(name, name);
+      EXPECT_EQ(readText(name), name);
+    }
+    EXPECT_EQ(filesIn("new"), (Names{"first", "folder/kept", "second"}));
+    EXPECT_EQ(succeed("touch usual; stat -c %a usual new/second new/folder/kept | uniq | wc -l").out, "1\n");
   }
 
   std::string writeNumbers(const std::string& name, size_t size) const {
@@ -100,10 +105,12 @@ TEST_F(Files, AFileSystemWithoutUnnamedFilesGetsTemporaryNames) {
   if (!runWith(kNoUnnamedFiles, [&] { expectWholeOrNothing(1); })) GTEST_SKIP();
 }
 
-TEST_F(Files, AFileWhoseClosingFailsIsReportedAndRemoved) {
-  const auto write = [&] { EXPECT_THROW(writeText("out/new", "text"), Error); };
-  if (!runWith({SYS_close, 0, ~0U, EIO}, write)) GTEST_SKIP();
-  EXPECT_EQ(filesIn("out"), Names{});
+TEST_F(Files, AFailureToWriteOrCloseIsReportedAndLeavesNothing) {
+  writeText("out/first", "text");
+  for (const FailingCall& call : {FailingCall{SYS_writev, 2, ~0U, ENOSPC}, {SYS_close, 0, ~0U, EIO}}) {
+    if (!runWith(call, [&] { EXPECT_THROW(writeText("out/second", "text"), Error); })) GTEST_SKIP();
+    EXPECT_EQ(filesIn("out"), Names{"first"});
+  }
 }
 
 TEST_F(Files, TheLastOfTwoWritersWins) {
@@ -128,7 +135,8 @@ TEST_F(Files, PiecesJoinInNewFilesReplacedOnesAndPipes) {
   }
   succeed("echo older > replaced; chmod 640 replaced; mkfifo pipe");
   const int reader = open(pathOf("pipe").c_str(), O_RDONLY | O_NONBLOCK);
-  for (const char* name : {"new", "replaced", "pipe"}) writeFileAtomically(pathOf(name), pieces);
+  // After a new file, the next is first tried as a new one too.
+  for (const char* name : {"new", "replaced", "other", "pipe"}) writeFileAtomically(pathOf(name), pieces);
   EXPECT_EQ(readText("new"), text);
   EXPECT_EQ(readText("replaced"), text);
   EXPECT_EQ(succeed("stat -c %a replaced").out, "640\n");
