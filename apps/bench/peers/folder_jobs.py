@@ -86,7 +86,7 @@ JOBS = {
         32,
         ("width=500", 16),
         cpu_flags="--draft",
-        levels=4,
+        levels=7,
     ),
     "to-png": Job("rotate, jpg to png", ROTATE, rotated, "1080p.jpg", "png", 8192, 24),
     "sobel": Job("sobel, jpg to png", "sobel", edges, "1080p.jpg", "png", 16384, 40),

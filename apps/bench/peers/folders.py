@@ -50,7 +50,7 @@ INPUTS = {
 USUAL_JOB = JOBS["rotate"]
 TORCHVISION_BATCHES = 24
 # It rotates in half precision, and cuts fractions off.
-TORCHVISION_LEVELS = 6
+TORCHVISION_LEVELS = 7
 
 
 def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
