@@ -209,7 +209,8 @@ const ImageFormat kJpegFormat = {
     .makeDecoder = makeDecoder<JpegDecoder>,
     .decodeOnDevice = JpegDecoder::decodeOnDevice,
     .makeEncoder = makeEncoder<StatelessEncoder<encodeJpeg>>,
-    .encodeOnDevice = encodeJpegOnDevice,
+    .encodeOnDevice = encodeJpegsOnDevice,
+    .deviceEncodingBytes = jpegDeviceEncodingBytes,
 };
 
 }  // namespace warpix
