@@ -61,6 +61,7 @@ int main(int argc, char** argv) {
   using namespace warpix;
   try {
     occupyStandardDescriptors();
+    allowManyOpenFiles();
     handleSignals();
     return dispatch({argv + 1, argv + argc});
   } catch (const UsageError& error) {

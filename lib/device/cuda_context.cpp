@@ -38,6 +38,10 @@ CudaContext::CudaContext(int index) {
   const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
                                     .location = {cudaMemLocationTypeDevice, index}};
   checkCuda(cudaMemPoolCreate(&pool_, &properties), "start-up");
+  int chainsStreams =
+      0;  // Taking memory that another stream has yet to free would make this one wait for it.
+  checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolReuseAllowInternalDependencies, &chainsStreams),
+            "start-up");
   uint64_t keepEverything = UINT64_MAX;  // Giving memory back to the driver stalls every stream.
   checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keepEverything), "start-up");
 }

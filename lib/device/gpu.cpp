@@ -8,10 +8,11 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <optional>
 
 #include "core/core_semaphore.hpp"
 #include "device/cuda_context.hpp"
-#include "device/idle_blocks.hpp"
+#include "device/slabs.hpp"
 
 namespace warpix {
 namespace {
@@ -49,12 +50,16 @@ class CudaQueue final : public GpuQueue {
       stages_[i] = {pinned_.get() + i * kStageBytes, makeEvent(kSleepingEvent)};
     }
     drained_ = makeEvent(kSleepingEvent);
+    // The first queues allocate exactly, which lets compute-sanitizer see every bound.
+    if (waitsSleep())
+      slabs_.emplace([this] { return takeFromPool(Slabs::kSlabBytes); },
+                     [this](void* slab) { giveBack(slab); });
     ++liveCudaQueues;
   }
 
   ~CudaQueue() override {
     const CudaContext::Scope current(*context_);
-    keepIdleWithin(0);
+    slabs_.reset();
     cudaStreamSynchronize(handle());
     // These too must go while the context is current.
     stages_ = {};
@@ -66,22 +71,20 @@ class CudaQueue final : public GpuQueue {
 
   CudaStream handle() const override { return stream_.get(); }
 
-  void* allocate(size_t bytes) override {
-    const size_t size = blockSize(bytes);
-    void* memory = idle_.take(size);
-    if (memory != nullptr) return memory;
+  uint64_t freeBytes() const override {
     const CudaContext::Scope current(*context_);
-    if (cudaMallocFromPoolAsync(&memory, size, context_->pool(), handle()) == cudaSuccess) return memory;
-    cudaGetLastError();
-    keepIdleWithin(0);
-    checkCuda(cudaMallocFromPoolAsync(&memory, size, context_->pool(), handle()), "an allocation");
-    return memory;
+    size_t free = 0;
+    size_t total = 0;
+    checkCuda(cudaMemGetInfo(&free, &total), "start-up");
+    return free;
+  }
+
+  void* allocate(size_t bytes) override {
+    return slabs_ && bytes <= Slabs::kLargestBuffer ? slabs_->allocate(bytes) : takeFromPool(bytes);
   }
 
   void release(void* memory, size_t bytes) noexcept override {
-    if (!keepsBlocks_ || bytes > kMostIdleBytes) return giveBack(memory);
-    idle_.put(memory, blockSize(bytes));
-    keepIdleWithin(kMostIdleBytes);
+    slabs_&& bytes <= Slabs::kLargestBuffer ? slabs_->release(memory) : giveBack(memory);
   }
 
   void run(const char* name, const std::function<void()>& enqueue) override {
@@ -110,12 +113,22 @@ class CudaQueue final : public GpuQueue {
 
   void upload(void* deviceMemory, const void* hostMemory, size_t bytes) override {
     const CudaContext::Scope current(*context_);
-    for (size_t done = 0; done < bytes; done += kStageBytes) {
+    // Small uploads share a stage, so that they do not wait for the kernels between them.
+    for (size_t done = 0; done < bytes;) {
       const size_t size = std::min(kStageBytes, bytes - done);
-      const Stage& stage = stages_[turn_++ % stages_.size()];
-      waitFor(stage.transferred);
-      std::memcpy(stage.memory, static_cast<const uint8_t*>(hostMemory) + done, size);
-      transfer(stage, static_cast<uint8_t*>(deviceMemory) + done, stage.memory, size, cudaMemcpyHostToDevice);
+      if (staged_ + size > kStageBytes) {
+        checkCuda(cudaEventRecord(stages_[turn_].transferred.get(), handle()), "a transfer");
+        turn_ = (turn_ + 1) % stages_.size();
+        staged_ = 0;
+        waitFor(stages_[turn_].transferred);
+      }
+      uint8_t* staging =
+          stages_[turn_].memory + std::exchange(staged_, roundUpTo<size_t>(staged_ + size, 64));
+      std::memcpy(staging, static_cast<const uint8_t*>(hostMemory) + done, size);
+      checkCuda(cudaMemcpyAsync(static_cast<uint8_t*>(deviceMemory) + done, staging, size,
+                                cudaMemcpyHostToDevice, handle()),
+                "a transfer");
+      done += size;
     }
   }
 
@@ -125,8 +138,10 @@ class CudaQueue final : public GpuQueue {
       return stages_[offset / kStageBytes % stages_.size()];
     };
     const auto request = [&](size_t offset) {
-      transfer(stageAt(offset), stageAt(offset).memory, static_cast<const uint8_t*>(deviceMemory) + offset,
-               std::min(kStageBytes, bytes - offset), cudaMemcpyDeviceToHost);
+      checkCuda(cudaMemcpyAsync(stageAt(offset).memory, static_cast<const uint8_t*>(deviceMemory) + offset,
+                                std::min(kStageBytes, bytes - offset), cudaMemcpyDeviceToHost, handle()),
+                "a transfer");
+      checkCuda(cudaEventRecord(stageAt(offset).transferred.get(), handle()), "a transfer");
     };
     request(0);
     for (size_t done = 0; done < bytes; done += kStageBytes) {
@@ -135,6 +150,7 @@ class CudaQueue final : public GpuQueue {
       std::memcpy(static_cast<uint8_t*>(hostMemory) + done, stageAt(done).memory,
                   std::min(kStageBytes, bytes - done));
     }
+    staged_ = 0;  // All earlier uploads have ended too.
   }
 
   void wait() override {
@@ -152,27 +168,19 @@ class CudaQueue final : public GpuQueue {
     uint8_t* memory;
     OwnedEvent transferred;
   };
-  static constexpr size_t kStageBytes = size_t(1) << 20;
+  static constexpr size_t kStageBytes = size_t(2) << 20;
   static constexpr unsigned kSleepingEvent = cudaEventDisableTiming | cudaEventBlockingSync;
 
-  static constexpr size_t kMostIdleBytes = size_t(40) << 20;
-
-  size_t blockSize(size_t bytes) const {
-    return keepsBlocks_ && bytes <= kMostIdleBytes ? IdleBlocks::sizeClass(bytes) : bytes;
+  void* takeFromPool(size_t bytes) const {
+    const CudaContext::Scope current(*context_);
+    void* memory = nullptr;
+    checkCuda(cudaMallocFromPoolAsync(&memory, bytes, context_->pool(), handle()), "an allocation");
+    return memory;
   }
 
   void giveBack(void* memory) const noexcept {
     const CudaContext::Scope current(*context_);
     cudaFreeAsync(memory, handle());
-  }
-
-  void keepIdleWithin(size_t bytes) noexcept {
-    idle_.trimTo(bytes, [&](void* memory) { giveBack(memory); });
-  }
-
-  void transfer(const Stage& stage, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) const {
-    checkCuda(cudaMemcpyAsync(to, from, bytes, kind, handle()), "a transfer");
-    checkCuda(cudaEventRecord(stage.transferred.get(), handle()), "a transfer");
   }
 
   void waitFor(const OwnedEvent& event) const {
@@ -190,9 +198,9 @@ class CudaQueue final : public GpuQueue {
   std::array<Stage, 2> stages_;
   OwnedEvent drained_;
   size_t turn_ = 0;
-  /// The first queues allocate exactly, which lets compute-sanitizer see every bound.
-  const bool keepsBlocks_ = waitsSleep();
-  IdleBlocks idle_;
+  /// Of the stage whose turn it is.
+  size_t staged_ = 0;
+  std::optional<Slabs> slabs_;
 };
 
 int countGpus() {

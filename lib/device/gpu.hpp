@@ -26,6 +26,8 @@ class GpuQueue : public Allocator {
   bool onHost() const final { return false; }
 
   virtual CudaStream handle() const = 0;
+  /// Of the card, as the driver sees it.
+  virtual uint64_t freeBytes() const = 0;
   /// Calls `enqueue`, which launches kernels on handle(), and reports a launch that failed.
   virtual void run(const char* name, const std::function<void()>& enqueue) = 0;
   /// Waits for what `enqueue` queues, and gives the seconds that the GPU spent on it.

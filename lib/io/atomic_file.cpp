@@ -216,18 +216,19 @@ void writeFileAtomically(const std::string& path, std::string_view contents) {
   writeFileAtomically(path, std::span(&bytes, 1));
 }
 
-void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces) {
+bool writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces) {
   // Looking for a missing name waits for the folder's lock, which can halve the rate of small files. A wrong
   // guess writes the bytes twice, so a run that replaces its outputs stops guessing.
   constexpr size_t kMostGuessedBytes = size_t(256) << 10;
   static std::atomic<bool> lastExisted = false;
   size_t bytes = 0;
   for (const ByteSpan piece : pieces) bytes += piece.size();
-  if (bytes <= kMostGuessedBytes && !lastExisted && hasProc() && tryNewFile(path, pieces)) return;
+  if (bytes <= kMostGuessedBytes && !lastExisted && hasProc() && tryNewFile(path, pieces)) return false;
   AtomicFile file(path);
   if (lastExisted != file.existed_) lastExisted = file.existed_;
   if (!writePieces(file.descriptor_, pieces)) file.fail();
   file.commit();
+  return file.isDirect();
 }
 
 void abandonAtomicFiles() {

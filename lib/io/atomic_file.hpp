@@ -23,7 +23,7 @@ class AtomicFile final : public ByteSink {
   void commit();
 
  private:
-  friend void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces);
+  friend bool writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces);
 
   int openInFolder(const std::string& name, int flags) const;
   void createTemporary();
@@ -40,8 +40,8 @@ class AtomicFile final : public ByteSink {
 };
 
 void writeFileAtomically(const std::string& path, std::string_view contents);
-/// The file is the pieces one after another.
-void writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces);
+/// The file is the pieces one after another. Gives AtomicFile::isDirect().
+bool writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces);
 
 /// Removes this process's temporary files and blocks any further writing, just before it ends.
 void abandonAtomicFiles();

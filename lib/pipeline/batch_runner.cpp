@@ -1,5 +1,7 @@
 #include "pipeline/batch_runner.hpp"
 
+#include <algorithm>
+
 namespace warpix {
 
 BatchRunner::~BatchRunner() {
@@ -32,7 +34,7 @@ void BatchRunner::planInput(OpenInput& input) {
   for (size_t number = 0; number < copies.size() && !task.stopped(number); ++number) {
     task.addResult(copies[number]);
     task.attempt(number, [&] { planResult(input, number, copies[number], copies.size()); });
-    if (demand_.bytes >= batchBytes_) flush();
+    if (bytes_ >= batchBytes_ || items_.size() >= kMaxBatchInputs) flush();
   }
 }
 
@@ -44,20 +46,22 @@ void BatchRunner::planResult(OpenInput& input, size_t number, std::optional<int>
   for (bool anotherPass = true; std::exchange(anotherPass, false);) {
     if (input.consumed && !sharesOriginal) {
       input.reader.emplace(task.open(), pipeline_.settings.read);
-      input.consumed = false;
+      input.consumed = input.hasHeader = false;
     }
-    for (int index = 0, decoded = 0; index < count && !task.stopped(number); ++index) {
+    for (int index = 0; index < count && !task.stopped(number); ++index) {
       const bool decodes = !(sharesOriginal && input.consumed);
-      if (decodes && index == decoded) input.shape = input.reader.value().shape();
+      if (decodes && !input.hasHeader) readHeader(input);
+      input.page.copy = copy;
+      input.page.index = index;
+      input.page.output = result->limits();
       PageTrace trace;
-      std::vector<Plan> plans =
-          pipeline_.plan({input.shape, task.input().name, copy, index, count, 0, result->limits()}, trace);
+      std::vector<Plan> plans = pipeline_.plan(input.page, trace);
       const std::optional<Demand> demand = result->plan(trace);
       if (task.record().status() == Status::NoModel) return;
       if (!demand) continue;
-      add({&input, number, result, std::move(plans), decodes, sharesOriginal}, *demand, count * copies);
+      add({&input, number, result, std::move(plans), decodes, sharesOriginal, *demand}, count * copies);
       input.consumed = true;
-      ++decoded;
+      input.hasHeader = false;
       anotherPass = demand->anotherPass;
       // The next page's header follows this page's pixels.
       if (count > 1 || anotherPass) flush();
@@ -70,49 +74,58 @@ void BatchRunner::planResult(OpenInput& input, size_t number, std::optional<int>
   }
 }
 
-void BatchRunner::add(Item item, const Demand& demand, size_t pagesOfInput) {
-  // The decoded page is held twice at worst: as pixels, and as its file or before it is turned upright.
-  uint64_t pageBytes = item.input->shape.storageBytes();
+void BatchRunner::readHeader(OpenInput& input) const {
+  ImageReader& reader = input.reader.value();
+  Page& page =
+      input.page = {.shape = reader.shape(), .name = input.task.input().name, .count = reader.pageCount()};
+  input.hasHeader = true;
+  if (pipeline_.operations.empty()) return;
+  if (const std::optional<Size> least = pipeline_.operations.front().operation->draftSize(page)) {
+    page.fullSize = page.size();
+    page.reduction = reader.reduceTo(*least);
+    page.shape = reader.shape();
+  }
+}
+
+void BatchRunner::add(Item item, size_t pagesOfInput) {
+  OpenInput& input = *item.input;
+  const std::optional<DeviceDecoding> decoding = item.decodes && pipeline_.settings.decodesOnDevice
+                                                     ? input.reader.value().deviceDecoding()
+                                                     : std::nullopt;
+  uint64_t pageBytes = input.page.shape.storageBytes();
+  // On the host a page is held twice at worst: as pixels, and as its file or before it is turned upright.
   uint64_t peak = 2 * pageBytes;
-  uint64_t original = 0;
-  double seconds = demand.cpuSeconds;
+  if (decoding && executor_.devices().gpuStarted()) peak = std::max(peak, pageBytes + decoding->scratchBytes);
+  double seconds = item.demand.cpuSeconds;
   for (size_t place = 0; place < item.plans.size(); ++place) {
     const Plan& plan = item.plans[place];
-    if (item.sharesOriginal && place == pipeline_.copying()) original = pageBytes;
+    if (item.sharesOriginal && (item.decodes || items_.empty()) && place == pipeline_.copying())
+      bytes_ += pageBytes;
     if (plan.changesPixels) peak = std::max(peak, pageBytes + plan.shape.storageBytes() + plan.scratchBytes);
     pageBytes = plan.shape.storageBytes();
     seconds += plan.cpuSeconds;
   }
-  if (items_.empty()) {
-    demand_.cpuSeconds = seconds * double(pagesOfInput);
-    if (const auto decoding = item.decodes && pipeline_.settings.decodesOnDevice
-                                  ? item.input->reader.value().deviceDecoding()
-                                  : std::nullopt)
-      demand_.cpuSeconds += decoding->cpuSeconds;
-  }
-  demand_.bytes += peak + original + demand.bytes;
-  demand_.inOrder = demand.inOrder;
+  bytes_ += std::max(peak, pageBytes + item.demand.bytes);
+
+  const double decodingSeconds = decoding ? decoding->cpuSeconds : 0;
+  workload_.cpuSeconds += seconds + decodingSeconds;
+  workload_.driverSeconds += item.demand.waitsForGpu ? kGpuSecondsPerWait : kGpuSecondsPerBatchedImage;
+  workload_.cpuSecondsLeft = (seconds * double(pagesOfInput) + decodingSeconds) * input.task.inputsLeft();
   items_.push_back(std::move(item));
 }
 
 void BatchRunner::flush() {
   if (!items_.empty()) {
-    const Demand demand = std::exchange(demand_, {});
-    totalBytes_ += demand.bytes;
-    if (demand.bytes > reserved_) reserve(demand.bytes, demand.inOrder);
-    cpuOnly_ = cpuOnly_ || demand.inOrder;
-    stream(demand.cpuSeconds, items_.front().input->task.inputsLeft());
+    const Demand demand = items_.front().demand;
+    totalBytes_ += bytes_;
+    if (const uint64_t bytes = std::exchange(bytes_, 0); bytes > reserved_) reserve(bytes, demand.inOrder);
+    cpuOnly_ = cpuOnly_ || demand.onHost;
+    stream(std::exchange(workload_, {}));
 
     decode();
     for (size_t place = 0; place < pipeline_.operations.size(); ++place) runOperation(place);
     if (demand.inOrder) waitForTurn();
-    for (Item& item : items_) {
-      item.input->task.attempt(item.number, [&] {
-        item.result->take(*stream_, std::move(item.image.value()), item.input->reader.value().metadata());
-        if (item.endsResult) item.result->finish();
-      });
-      item.result.reset();
-    }
+    feedSink();
     items_.clear();
   }
   deliverComplete();
@@ -176,6 +189,49 @@ void BatchRunner::runOperation(size_t place) {
       });
 }
 
+void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take) {
+  const std::shared_ptr<Result> result = std::move(item.result);
+  item.input->task.attempt(item.number, [&] {
+    take(*result);
+    if (item.endsResult) result->finish();
+  });
+}
+
+void BatchRunner::encodeOnGpu(Items items) {
+  const ScopedTimer timer(executor_.profile(), "encode and write");
+  std::vector<Item*> waiting;
+  std::vector<PageToEncode> pages;
+  for (Item* item : items) {
+    if (!item->result) continue;  // It was written before another item failed.
+    waiting.push_back(item);
+    pages.push_back({&item->image.value(), &item->input->reader.value().metadata()});
+  }
+  if (waiting.empty()) return;
+  const WriteOptions options = *waiting.front()->demand.options;
+  encodeOnDevice(*stream_, *waiting.front()->demand.format, options, pages,
+                 [&](size_t index, std::span<const ByteSpan> pieces) {
+                   handOver(*waiting[index], [&](Result& result) { result.takeEncoded(pieces); });
+                 });
+}
+
+/// In the order of the items. Neighbours that go to files of one format are encoded together.
+void BatchRunner::feedSink() {
+  for (auto next = items_.begin(); next != items_.end();) {
+    Item& first = *next++;
+    if (first.demand.format == nullptr || !stream_->onGpu()) {
+      handOver(first, [&](Result& result) {
+        result.take(*stream_, std::move(first.image.value()), first.input->reader.value().metadata());
+      });
+      continue;
+    }
+    next = std::find_if(next, items_.end(),
+                        [&](const Item& item) { return item.demand.format != first.demand.format; });
+    runStage(
+        {&first, std::to_address(next)}, [](const Item&) { return true; },
+        [&](Items items) { encodeOnGpu(items); });
+  }
+}
+
 void BatchRunner::deliverComplete() {
   for (; inputs_.size() > (planning_ ? 1U : 0U); ++delivered_) {
     const size_t index = inputs_.front().task.index();
@@ -195,9 +251,8 @@ void BatchRunner::reserve(uint64_t bytes, bool inOrder) {
   reserved_ = bytes;
 }
 
-Stream& BatchRunner::stream(double cpuSeconds, double repeats) {
-  if (!stream_)
-    stream_ = cpuOnly_ ? executor_.streams().lease(false) : executor_.devices().lease(cpuSeconds, repeats);
+Stream& BatchRunner::stream(const Workload& workload) {
+  if (!stream_) stream_ = cpuOnly_ ? executor_.streams().lease(false) : executor_.devices().lease(workload);
   return *stream_;
 }
 

@@ -9,7 +9,7 @@ namespace warpix {
 
 class BatchRunner {
  public:
-  /// Pages are gathered until they need `batchBytes`.
+  /// Pages are gathered until they need `batchBytes`, or are too many.
   BatchRunner(Executor& executor, Consumer& sink, OutcomeQueue& outcomes, uint64_t batchBytes, bool cpuOnly)
       : executor_(executor), sink_(sink), outcomes_(outcomes), batchBytes_(batchBytes), cpuOnly_(cpuOnly) {}
   BatchRunner(const BatchRunner&) = delete;
@@ -28,7 +28,7 @@ class BatchRunner {
   // For tasks.
   Executor& executor() const { return executor_; }
   void reserve(uint64_t bytes, bool inOrder = false);
-  Stream& stream(double cpuSeconds, double repeats);
+  Stream& stream(const Workload& workload);
   void waitForStdout();
 
  private:
@@ -37,8 +37,10 @@ class BatchRunner {
     std::optional<ImageReader> reader;
     /// Whether the reader is past its first page, or will be once the batch has run.
     bool consumed = false;
-    /// The shape of the page that was planned last.
-    ImageShape shape;
+    /// The one that was planned last, as the decoder gives it.
+    Page page;
+    /// Whether that is still the reader's next page.
+    bool hasHeader = false;
     /// What the copies of a lone page start from.
     std::optional<Image> original;
   };
@@ -51,6 +53,7 @@ class BatchRunner {
     std::vector<Plan> plans;
     bool decodes;
     bool sharesOriginal;
+    Demand demand;
     bool endsResult = false;
     /// Empty until it is decoded, or for a later copy, until it is made.
     std::optional<Image> image;
@@ -61,7 +64,8 @@ class BatchRunner {
 
   void planInput(OpenInput& input);
   void planResult(OpenInput& input, size_t number, std::optional<int> copy, size_t copies);
-  void add(Item item, const Demand& demand, size_t pagesOfInput);
+  void readHeader(OpenInput& input) const;
+  void add(Item item, size_t pagesOfInput);
 
   /// Runs the planned items, and delivers the inputs that are complete.
   void flush();
@@ -70,6 +74,9 @@ class BatchRunner {
   void decode();
   void decodeOnDevice(Items items);
   void runOperation(size_t place);
+  static void handOver(Item& item, const std::function<void(Result&)>& take);
+  void encodeOnGpu(Items items);
+  void feedSink();
   void deliverComplete();
   void waitForTurn();
 
@@ -89,8 +96,9 @@ class BatchRunner {
   std::deque<OpenInput> inputs_;
   bool planning_ = false;
   std::vector<Item> items_;
-  /// The sum over the items, but the time of the first alone.
-  Demand demand_;
+  /// Sums over the items.
+  uint64_t bytes_ = 0;
+  Workload workload_;
 };
 
 }  // namespace warpix

@@ -1,16 +1,16 @@
 #include "pipeline/device_chooser.hpp"
 
 #include "core/error.hpp"
-#include "pipeline/tuning.hpp"
 
 namespace warpix {
 
-StreamPool::Lease DeviceChooser::lease(double cpuSeconds, double repeats) {
+StreamPool::Lease DeviceChooser::lease(const Workload& workload) {
   if (request_.kind == DeviceRequest::Kind::Cpu) return streams_.lease(false);
   if (request_.kind == DeviceRequest::Kind::Cuda) return leaseGpu();
   // The cores share one GPU, so the more there are, the larger the work must be to gain from it.
-  if (cpuSeconds > 0 && cpuSeconds < kGpuSecondsPerInput * threads_) return streams_.lease(false);
-  const bool repays = cpuSeconds * repeats / threads_ > kGpuStartSeconds;
+  if (workload.cpuSeconds > 0 && workload.cpuSeconds < workload.driverSeconds * threads_)
+    return streams_.lease(false);
+  const bool repays = workload.cpuSecondsLeft / threads_ > kGpuStartSeconds;
   try {
     if (gpuStarted() || (repays && !tried_.exchange(true))) return leaseGpu();
   } catch (const NoGpuError&) {
@@ -21,6 +21,7 @@ StreamPool::Lease DeviceChooser::lease(double cpuSeconds, double repeats) {
 
 StreamPool::Lease DeviceChooser::leaseGpu() {
   StreamPool::Lease stream = streams_.lease(true);
+  if (gpuLeases_ == 0) freeBytes_ = stream->gpu()->freeBytes();
   ++gpuLeases_;
   return stream;
 }

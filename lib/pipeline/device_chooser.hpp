@@ -5,6 +5,7 @@
 #include <string>
 
 #include "device/stream_pool.hpp"
+#include "pipeline/tuning.hpp"
 
 namespace warpix {
 
@@ -15,16 +16,24 @@ struct DeviceRequest {
   int index = 0;
 };
 
+/// Estimates for a batch.
+struct Workload {
+  /// What a GPU would spare one core, or 0 if that is not known.
+  double cpuSeconds = 0;
+  /// What it would cost the driver, which serves one thread at a time.
+  double driverSeconds = 0;
+  /// What a GPU would spare one core on all that is left of the run.
+  double cpuSecondsLeft = 0;
+};
+
 /// Any thread may use it.
 class DeviceChooser {
  public:
   DeviceChooser(DeviceRequest request, StreamPool& streams, int threads)
       : request_(request), streams_(streams), threads_(threads) {}
 
-  /// `cpuSeconds` is what the GPU would spare one core on this work, or 0 if that is not known, and `repeats`
-  /// of it are left. While one thread starts the GPU for Auto, the others go on with the CPU. Throws
-  /// DeviceError.
-  StreamPool::Lease lease(double cpuSeconds, double repeats = 1);
+  /// While one thread starts the GPU for Auto, the others go on with the CPU. Throws DeviceError.
+  StreamPool::Lease lease(const Workload& workload);
 
   /// Whether work that failed on the GPU is to be done again on the CPU.
   bool fallsBack() const { return request_.kind == DeviceRequest::Kind::Auto; }
@@ -33,7 +42,9 @@ class DeviceChooser {
 
   /// Whether a GPU stream has been leased, and the GPU is not given up.
   bool gpuStarted() const;
-  /// "cuda:N" if so, and otherwise "cpu".
+  /// What the card had free when it started.
+  uint64_t freeBytes() const { return freeBytes_; }
+  /// "cuda:N" if it has started, and otherwise "cpu".
   std::string usedDevice() const;
 
  private:
@@ -43,6 +54,7 @@ class DeviceChooser {
   StreamPool& streams_;
   int threads_;
   std::atomic<bool> tried_ = false;
+  std::atomic<uint64_t> freeBytes_ = 0;
   std::atomic<size_t> gpuLeases_ = 0;
   std::atomic<size_t> failures_ = 0;
 };

@@ -29,8 +29,10 @@ class Executor::Pass {
       const std::lock_guard core(executor_.threads().cores());
       const std::vector<QueuedInput> batch = take(wanted);
       if (batch.empty()) return;
-      if (!hasSpares_ && executor_.devices().gpuStarted() && !hasSpares_.exchange(true))
+      if (!hasSpares_ && executor_.devices().gpuStarted() && !hasSpares_.exchange(true)) {
+        executor_.memory().lowerTo(uint64_t(kUsableGpuShare * double(executor_.devices().freeBytes())));
         startSpares(batch[0].remaining);
+      }
       const uint64_t gpuBytes = process(batch, false);
       wanted = nextBatchSize(gpuBytes / batch.size(), batch.back().remaining);
     }
@@ -38,7 +40,7 @@ class Executor::Pass {
     outcomes_.abort();
   }
 
-  uint64_t bytesPerWorker() const { return executor_.settings().memoryBytes / workers_; }
+  uint64_t bytesPerWorker() const { return executor_.memory().limit() / workers_; }
 
   /// Batches gain nothing on the CPU. They shrink towards the end, so that all workers finish together.
   size_t nextBatchSize(uint64_t gpuBytesPerInput, size_t remaining) const {
@@ -80,7 +82,7 @@ class Executor::Pass {
     std::string cause;
     bool onCpu = false;
     {
-      BatchRunner batch(executor_, sink_, outcomes_, bytesPerWorker(), cpuOnly);
+      BatchRunner batch(executor_, sink_, outcomes_, 2 * bytesPerWorker(), cpuOnly);
       try {
         batch.run(inputs);
         return batch.gpuBytes();
@@ -130,11 +132,11 @@ int Executor::run() {
   Sink& sink = *pipeline_.sink;
   std::vector<Input> inputs = sink.findInputs(pipeline_, threads_);
   std::vector<Input> missing = pipeline_.joinTables(inputs);
-  outputs_ = OutputPlan(inputs, pipeline_.source.otherFiles);
-  sink.planOutputs(pipeline_, inputs, outputs_);
-  outputs_.settle(settings_.resume && !settings_.dryRun);
+  OutputPlan& outputs = outputs_.emplace(inputs, pipeline_.source.otherFiles);
+  sink.planOutputs(pipeline_, inputs, outputs);
+  outputs.settle(settings_.resume && !settings_.dryRun);
   // A GPU that was asked for and is missing fails the run once, not each input.
-  if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease(0);
+  if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease({});
   sink.start(*this, inputs);
 
   std::ranges::move(missing, std::back_inserter(inputs));
@@ -155,7 +157,7 @@ void Executor::survey(std::vector<Input> inputs, Consumer& sink) {
 
 void Executor::withStream(double cpuSeconds, const std::function<void(Stream&)>& work) {
   try {
-    return work(*devices_.lease(cpuSeconds));
+    return work(*devices_.lease({cpuSeconds, kGpuSecondsPerWait, cpuSeconds}));
   } catch (const DeviceError&) {
     if (!devices_.fallsBack()) throw;
   }

@@ -29,7 +29,7 @@ class Executor {
   StreamPool& streams() { return streams_; }
   DeviceChooser& devices() { return devices_; }
   MemoryBudget& memory() { return memory_; }
-  const OutputPlan& outputs() const { return outputs_; }
+  const OutputPlan& outputs() const { return outputs_.value(); }
   /// Null without --profile.
   Profile* profile() { return settings_.profile ? &profile_ : nullptr; }
 
@@ -43,7 +43,7 @@ class Executor {
   StreamPool streams_;
   DeviceChooser devices_;
   MemoryBudget memory_;
-  OutputPlan outputs_{{}, {}};
+  std::optional<OutputPlan> outputs_;
   /// Last, since it may hold the streams' memory.
   Pipeline pipeline_;
 };

@@ -37,11 +37,13 @@ std::optional<size_t> InputQueue::total() const {
 std::vector<QueuedInput> InputQueue::next(size_t most) {
   std::vector<QueuedInput> batch;
   for (; position_ < inputs_.size() && batch.size() < most; ++position_) {
-    if (!inputs_[position_].isStdin()) {
-      batch.push_back({inputs_[position_], {}, given_++, inputs_.size() - position_, usualBytes_});
+    const Input& input = inputs_[position_];
+    if ((input.isStdin() || input.isPipe) && !batch.empty()) break;
+    if (input.isPipe) most = 1;
+    if (!input.isStdin()) {
+      batch.push_back({input, {}, given_++, inputs_.size() - position_, usualBytes_});
       continue;
     }
-    if (!batch.empty()) break;
     while (std::optional<QueuedInput> item = nextFrame()) {
       if (!shard_.holds(item->input.name) && item->input.problem.empty()) continue;
       item->index = given_++;

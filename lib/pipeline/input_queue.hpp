@@ -32,8 +32,8 @@ class InputQueue {
   /// Whether stdin was the only input and held nothing.
   bool foundNothing() const { return !total() && inputs_.size() == 1 && frames_ == 0; }
 
-  /// Up to `most` inputs, and none at the end. A frame of stdin comes alone, so that it never waits for the
-  /// next.
+  /// Up to `most` inputs, and none at the end. A pipe or a frame of stdin comes alone, so that no input waits
+  /// for the next.
   std::vector<QueuedInput> next(size_t most);
 
  private:

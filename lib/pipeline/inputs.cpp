@@ -31,6 +31,7 @@ class InputFinder {
       throw UsageError("{}: no such file or folder", path);
     if (!status || !status->isFolder) {
       inputs_.push_back({path, ownName.empty() ? path.substr(path.find_last_of('/') + 1) : ownName});
+      inputs_.back().isPipe = status && !status->isRegular;
       return;
     }
     const auto first = ptrdiff_t(inputs_.size());
@@ -62,7 +63,13 @@ class InputFinder {
     for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
          entry.increment(error)) {
       const std::string leaf = entry->path().filename();
-      if (!leaf.starts_with('.')) visit(joinedPath(folder, leaf), joinedPath(prefix, leaf));
+      if (leaf.starts_with('.')) continue;
+      // The folder says which entries are plain files, so most need no system call.
+      if (std::error_code ignored; !entry->is_regular_file(ignored)) {
+        visit(joinedPath(folder, leaf), joinedPath(prefix, leaf));
+      } else if (search_.reads(extensionOf(leaf))) {
+        inputs_.push_back({joinedPath(folder, leaf), joinedPath(prefix, leaf)});
+      }
     }
     if (error)
       inputs_.push_back(

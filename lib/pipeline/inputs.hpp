@@ -20,6 +20,8 @@ struct Input {
   std::string problem;
   /// For a job that splits files into several inputs, its own number for this one.
   size_t part = 0;
+  /// A named pipe or a device, which may keep its reader waiting.
+  bool isPipe = false;
 
   bool isStdin() const { return path == "-"; }
 };

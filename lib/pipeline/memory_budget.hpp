@@ -1,6 +1,7 @@
 // The bound that --memory puts on the images in flight.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -12,6 +13,9 @@ namespace warpix {
 class MemoryBudget {
  public:
   MemoryBudget(uint64_t limit, ThreadPool& threads) : limit_(limit), threads_(threads) {}
+
+  uint64_t limit() const { return limit_; }
+  void lowerTo(uint64_t limit) { limit_ = std::min<uint64_t>(limit_, limit); }
 
   /// `index` is the input's place in the run. The thread must hold no memory, and while it waits, it helps
   /// those that do. It does not wait once `urgent()`.
@@ -39,7 +43,7 @@ class MemoryBudget {
   }
 
  private:
-  uint64_t limit_;
+  std::atomic<uint64_t> limit_;
   ThreadPool& threads_;
   std::mutex mutex_;
   uint64_t used_ = 0;

@@ -22,14 +22,20 @@ Destination::Destination(const std::optional<std::string>& argument) {
 
 std::string Destination::pathFor(const std::string& name) const { return isFolder() ? path_ + name : path_; }
 
-OutputPlan::OutputPlan(const std::vector<Input>& inputs, const std::vector<std::string>& otherInputs) {
+OutputPlan::OutputPlan(const std::vector<Input>& inputs, const std::vector<std::string>& otherInputs)
+    : inputs_(&inputs), otherInputs_(&otherInputs) {
+  if (std::ranges::any_of(inputs, &Input::isStdin)) identifyInputs();
+}
+
+void OutputPlan::identifyInputs() {
+  if (inputs_ == nullptr) return;
   const auto protect = [&](const std::string& path) {
     const std::optional<FileStatus> status = statusOf(path == "-" ? "/dev/stdin" : path);
-    if (status && status->isRegular) inputs_.push_back(status->identity);
+    if (status && status->isRegular) identities_.push_back(status->identity);
   };
-  for (const Input& input : inputs) protect(input.path);
-  for (const std::string& path : otherInputs) protect(path);
-  std::sort(inputs_.begin(), inputs_.end());
+  for (const Input& input : *std::exchange(inputs_, nullptr)) protect(input.path);
+  for (const std::string& path : *otherInputs_) protect(path);
+  std::ranges::sort(identities_);
 }
 
 bool OutputPlan::isInput(const std::string& path) const {
@@ -37,40 +43,47 @@ bool OutputPlan::isInput(const std::string& path) const {
   // In `new/../a.png` the folder does not exist yet, but writing would create it.
   if (!status && path.find("..") != std::string::npos)
     status = statusOf(std::filesystem::path(path).lexically_normal());
-  return status && std::binary_search(inputs_.begin(), inputs_.end(), status->identity);
+  return status && std::ranges::binary_search(identities_, status->identity);
 }
 
 void OutputPlan::add(const std::string& path, std::string_view owner) {
   if (path.empty()) return;
-  if (isInput(path)) throw UsageError("{}: this output is also an input; write somewhere else", path);
   const size_t leaf = path.find_last_of('/') + 1;
-  outputs_.push_back({realFolder(path.substr(0, leaf)), path.substr(leaf), owner});
+  const Folder* folder = realFolder(path.substr(0, leaf));
+  if (folder->holdsFiles) {
+    identifyInputs();
+    if (isInput(path)) throw UsageError("{}: this output is also an input; write somewhere else", path);
+  }
+  outputs_.push_back({folder, path.substr(leaf), owner});
 }
 
-const std::string* OutputPlan::realFolder(const std::string& folder) {
+const OutputPlan::Folder* OutputPlan::realFolder(const std::string& folder) {
   const auto [entry, isNew] = spellings_.try_emplace(folder);
   if (isNew) {
     std::error_code error;
     const std::filesystem::path real =
         std::filesystem::weakly_canonical(std::filesystem::absolute(folder + "."), error);
-    entry->second = &folders_.try_emplace(error ? folder : (real / "").string(), folder).first->second;
+    const std::string key = error ? folder : (real / "").string();
+    const bool empty =
+        !error && (std::filesystem::is_empty(real, error) || error == std::errc::no_such_file_or_directory);
+    entry->second = &folders_.try_emplace(key, Folder{folder, !empty}).first->second;
   }
   return entry->second;
 }
 
 void OutputPlan::settle(bool resuming) {
   std::vector<Output> outputs = std::exchange(outputs_, {});
-  const auto place = [](const Output& output) { return std::tie(*output.folder, output.leaf); };
-  std::stable_sort(outputs.begin(), outputs.end(),
-                   [&](const Output& a, const Output& b) { return place(a) < place(b); });
+  const auto place = [](const Output& output) { return std::tie(output.folder->spelling, output.leaf); };
+  // The outputs of one folder of inputs mostly come sorted.
+  if (!std::ranges::is_sorted(outputs, {}, place)) std::ranges::stable_sort(outputs, {}, place);
   const auto clash = std::adjacent_find(
       outputs.begin(), outputs.end(), [&](const Output& a, const Output& b) { return place(a) == place(b); });
   if (clash != outputs.end()) {
-    throw UsageError("{}{}: both {} and {} would be written here", *clash->folder, clash->leaf, clash->owner,
-                     std::next(clash)->owner);
+    throw UsageError("{}{}: both {} and {} would be written here", clash->folder->spelling, clash->leaf,
+                     clash->owner, std::next(clash)->owner);
   }
   if (!resuming) return;
-  for (const auto& [real, spelling] : folders_) removeStaleTemporaries(real);
+  for (const auto& [real, folder] : folders_) removeStaleTemporaries(real);
 }
 
 bool isUpToDate(const std::string& output, const Input& input) {

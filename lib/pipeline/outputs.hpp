@@ -32,13 +32,14 @@ class Destination {
 /// Collects every path that a run will write, before it starts. Each clash is a UsageError.
 class OutputPlan {
  public:
-  /// `otherInputs` are further files that the run reads, such as a reference.
+  /// `otherInputs` are further files that the run reads, such as a reference. Both lists must last until
+  /// settle().
   OutputPlan(const std::vector<Input>& inputs, const std::vector<std::string>& otherInputs);
 
   /// `owner` names what is written there, and must outlive the plan. An empty path is ignored.
   void add(const std::string& path, std::string_view owner);
 
-  /// Whether writing to this path would replace a file that the run reads.
+  /// Whether writing to this path would replace a file that the run reads. For runs that have frames.
   bool isInput(const std::string& path) const;
 
   /// Refuses two outputs with one path, and then forgets the outputs. With `resuming`, it also clears what
@@ -46,19 +47,29 @@ class OutputPlan {
   void settle(bool resuming);
 
  private:
+  struct Folder {
+    /// The first that was seen.
+    std::string spelling;
+    /// If not, no output in it can be an input.
+    bool holdsFiles;
+  };
   struct Output {
-    const std::string* folder;
+    const Folder* folder;
     std::string leaf;
     std::string_view owner;
   };
 
-  /// One spelling for all the paths that lead to a folder, through links too.
-  const std::string* realFolder(const std::string& folder);
+  /// The same for all the paths that lead to a folder, through links too.
+  const Folder* realFolder(const std::string& folder);
+  /// It takes a system call for each input, so it is put off until an output could be one.
+  void identifyInputs();
 
-  std::vector<std::pair<uint64_t, uint64_t>> inputs_;
+  const std::vector<Input>* inputs_;
+  const std::vector<std::string>* otherInputs_;
+  std::vector<std::pair<uint64_t, uint64_t>> identities_;
   std::vector<Output> outputs_;
-  std::map<std::string, std::string> folders_;  // From the real path to its first spelling.
-  std::map<std::string, const std::string*> spellings_;
+  std::map<std::string, Folder> folders_;  // By their real paths.
+  std::map<std::string, const Folder*> spellings_;
 };
 
 /// For --resume: whether the output exists and is no older than the input.

@@ -16,6 +16,9 @@ constexpr int kExitInterrupted = 130;
 /// If one of them is closed, the next output file would take its number and receive messages. Call it first.
 void occupyStandardDescriptors();
 
+/// Raises the limit on open files to the most that is allowed, since each input of a batch may be open.
+void allowManyOpenFiles();
+
 /// From here on, Ctrl-C and other requests to end remove the temporary files and end the process at once.
 /// Call it before any other thread starts.
 void handleSignals();

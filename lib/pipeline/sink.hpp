@@ -20,8 +20,16 @@ struct Demand {
   double cpuSeconds = 0;
   /// After the last page, the input is read again from its first.
   bool anotherPass = false;
-  /// The page is taken on the host, after all earlier inputs have ended.
+  /// The page is taken only after all earlier inputs have ended.
   bool inOrder = false;
+  /// The page is wanted on the host, so it is made there.
+  bool onHost = false;
+  /// If set, the page is a whole file that a GPU can encode with others. On a GPU, takeEncoded() then
+  /// replaces take(). All results of a sink give the same options.
+  const ImageFormat* format = nullptr;
+  const WriteOptions* options = nullptr;
+  /// Whether a GPU has to be waited for on account of this page alone.
+  bool waitsForGpu = true;
 };
 
 /// What a sink makes of one input, or of one copy of it. One thread uses it at a time: plan() and take() for
@@ -37,6 +45,10 @@ class Result {
   virtual std::optional<Demand> plan(const PageTrace& trace) = 0;
   /// The page is on the stream's device.
   virtual void take(Stream& stream, Image page, const Metadata& metadata) = 0;
+  /// The file is the pieces one after another.
+  virtual void takeEncoded(std::span<const ByteSpan> /*pieces*/) {
+    throw std::logic_error("no file was asked for");
+  }
   virtual void finish() = 0;
 };
 

@@ -9,7 +9,9 @@ const RunSettings& Task::settings() const { return batch_.executor().settings();
 ThreadPool& Task::threads() const { return batch_.executor().threads(); }
 Profile* Task::profile() const { return batch_.executor().profile(); }
 void Task::reserve(uint64_t bytes) { batch_.reserve(bytes); }
-Stream& Task::stream(double cpuSeconds) { return batch_.stream(cpuSeconds, inputsLeft()); }
+Stream& Task::stream(double cpuSeconds) {
+  return batch_.stream({cpuSeconds, kGpuSecondsPerWait, cpuSeconds * inputsLeft()});
+}
 void Task::waitForStdout() { batch_.waitForStdout(); }
 
 ByteSource& Task::source() {

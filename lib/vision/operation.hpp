@@ -34,6 +34,9 @@ struct Page {
   int steps = 0;
   /// Set if the operation's result goes straight to a file.
   std::optional<OutputLimits> output;
+  /// The decoder has divided the sides of the file's image, `fullSize`, by this, rounding up.
+  int reduction = 1;
+  Size fullSize;
 
   Size size() const { return {shape.width, shape.height}; }
 };
@@ -68,6 +71,9 @@ class Operation {
   virtual Plan plan(const Page& page) const = 0;
   /// One result for each item, with the shape of its plan.
   virtual std::vector<Image> run(Stream& stream, Batch batch) const = 0;
+
+  /// For the first operation: the least size to which the decoder may reduce the page, if it may.
+  virtual std::optional<Size> draftSize(const Page& /*page*/) const { return std::nullopt; }
 
   /// Whether it may give several results for one input.
   virtual bool makesCopies() const { return false; }

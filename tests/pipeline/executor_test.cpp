@@ -43,6 +43,8 @@ struct TaskSink final : Sink {
   std::function<void(const Outcome&)> see;
 };
 
+constexpr uint64_t kFakeGpuBytes = 100 << 20;
+
 /// A GPU whose memory is the host's, and that runs no kernel. Without `hasMemory`, it has none at all.
 class FakeGpu final : public GpuQueue {
  public:
@@ -53,6 +55,7 @@ class FakeGpu final : public GpuQueue {
     return hostAllocator().allocate(bytes);
   }
   void release(void* memory, size_t bytes) noexcept override { hostAllocator().release(memory, bytes); }
+  uint64_t freeBytes() const override { return kFakeGpuBytes; }
   CudaStream handle() const override { return nullptr; }
   void run(const char* /*name*/, const std::function<void()>& /*enqueue*/) override {}
   double time(const std::function<void()>& /*enqueue*/) override { return 0; }

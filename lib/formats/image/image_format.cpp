@@ -1,10 +1,11 @@
 #include "formats/image/image_format.hpp"
 
-#include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/text.hpp"
 #include "formats/image/codec.hpp"
+#include "io/text_file.hpp"
 
 namespace warpix {
 namespace {
@@ -15,22 +16,20 @@ constexpr std::array kImageFormats = {&kPngFormat, &kJpegFormat, &kTiffFormat, &
                                       &kPpmFormat, &kPamFormat,  &kPfmFormat,  &kBmpFormat,
                                       &kHdrFormat, &kGifFormat,  &kPsdFormat,  &kTgaFormat};
 
-std::vector<std::string_view> extensionsOf(const ImageFormat& format) {
-  std::vector<std::string_view> extensions;
-  if (!format.otherExtensions.empty()) extensions = split(format.otherExtensions, ' ');
-  extensions.insert(extensions.begin(), format.name);
-  return extensions;
-}
-
 }  // namespace
 
 const ImageFormat* findImageFormat(std::string_view nameOrExtension) {
-  const std::string wanted = lowerCase(nameOrExtension);
-  for (const ImageFormat* format : kImageFormats) {
-    const std::vector<std::string_view> extensions = extensionsOf(*format);
-    if (std::find(extensions.begin(), extensions.end(), wanted) != extensions.end()) return format;
-  }
-  return nullptr;
+  static const auto kByExtension = [] {
+    std::map<std::string_view, const ImageFormat*> formats;
+    for (const ImageFormat* format : kImageFormats) {
+      formats.emplace(format->name, format);
+      for (const std::string_view other : wordsOf(format->otherExtensions, " "))
+        formats.emplace(other, format);
+    }
+    return formats;
+  }();
+  const auto found = kByExtension.find(lowerCase(nameOrExtension));
+  return found == kByExtension.end() ? nullptr : found->second;
 }
 
 const ImageFormat* recogniseImageFormat(ByteSpan firstBytes) {

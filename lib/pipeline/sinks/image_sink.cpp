@@ -63,10 +63,17 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
   }
   if (const std::optional<Matrix3> matrix = trace.matrix()) matrices_.push_back(matrix->values);
   if (skipped_) return std::nullopt;
-  const double encodedOnDevice =
-      encodesOnDevice(*format_, options_, shape) ? double(shape.storageBytes()) : 0;
   // Besides the page there is its file, which may be as large.
-  return Demand{shape.storageBytes(), kEncodingSecondsPerByte * encodedOnDevice};
+  Demand demand{shape.storageBytes()};
+  if (!encodesOnDevice(*format_, options_, shape)) return demand;
+  demand.bytes = std::max(demand.bytes, deviceEncodingBytes(*format_, shape));
+  demand.cpuSeconds = kEncodingSecondsPerByte * double(shape.storageBytes());
+  // Labels may turn out to have a palette, which only the host writes.
+  if (shape.kind == ChannelKind::Labels) return demand;
+  demand.format = format_;
+  demand.options = &options_;
+  demand.waitsForGpu = nameOf(*format_) != "jpg";
+  return demand;
 }
 
 void ImageFile::begin(const Page& page) {
@@ -97,9 +104,21 @@ void ImageFile::take(Stream& stream, Image page, const Metadata& metadata) {
   if (!metadata.palette.empty() || !encodesOnDevice(*format_, options_, page.shape()))
     page = stream.toHost(std::move(page));
   const ScopedTimer timer(task_.profile(), "encode and write");
+  if (!page.onHost()) {
+    const PageToEncode lone{&page, &metadata};
+    return encodeOnDevice(stream, *format_, options_, {&lone, 1},
+                          [&](size_t, std::span<const ByteSpan> pieces) { takeEncoded(pieces); });
+  }
   if (!writer_) writer_.emplace(*format_, openOutput(), options_, task_.threads());
-  if (page.onHost()) return writer_->write(page, metadata);
-  writer_->writeOnDevice(stream, page, metadata);
+  writer_->write(page, metadata);
+}
+
+void ImageFile::takeEncoded(std::span<const ByteSpan> pieces) {
+  if (path_.empty()) {
+    for (ByteSink& output = openOutput(); const ByteSpan piece : pieces) output.write(piece);
+  } else if (writeFileAtomically(path_, pieces)) {
+    task_.becomeUnrepeatable();
+  }
 }
 
 ByteSink& ImageFile::openOutput() {
@@ -115,9 +134,9 @@ ByteSink& ImageFile::openOutput() {
 void ImageFile::finish() {
   if (std::ranges::adjacent_find(matrices_, std::not_equal_to()) != matrices_.end())
     record_.set("page_matrices", matrices_);
-  if (!writer_) return;
+  if (skipped_) return;
   const ScopedTimer timer(task_.profile(), "close and rename");
-  writer_->finish();
+  if (writer_) writer_->finish();
   if (file_) return file_->commit();
   task_.text() = task_.text().empty() ? memory_.take() : std::move(task_.text()) + memory_.take();
 }

@@ -29,6 +29,7 @@ class ImageFile : public Result {
   std::optional<OutputLimits> limits() const override;
   std::optional<Demand> plan(const PageTrace& trace) override;
   void take(Stream& stream, Image page, const Metadata& metadata) override;
+  void takeEncoded(std::span<const ByteSpan> pieces) override;
   void finish() override;
 
  protected:

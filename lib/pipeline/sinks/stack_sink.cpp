@@ -30,7 +30,7 @@ class StackSink final : public Sink {
   void start(Executor& executor, const std::vector<Input>& /*inputs*/) override {
     if (settings_.dryRun) return;
     // Sending a frame to the GPU costs as much as folding it, so `auto` stays on the CPU.
-    stream_ = executor.devices().lease(0);
+    stream_ = executor.devices().lease({});
     running_.emplace(*stream_, operation_);
     store_.emplace(settings_.memoryBytes / 2);
   }
@@ -77,11 +77,13 @@ class StackSink final : public Sink {
         }
       }
       if (skipped_) return std::nullopt;
-      // The executor counts two pages. Counting eight keeps those that wait to a quarter of the budget.
-      return Demand{.bytes = 6 * page.shape.storageBytes(), .inOrder = true};
+      // The executor counts the page itself. Counting eight keeps those that wait to a quarter of the budget.
+      return Demand{.bytes = 7 * page.shape.storageBytes(),
+                    .inOrder = true,
+                    .onHost = stack_.operation_ == StackOperation::Median || !stack_.stream_->onGpu()};
     }
 
-    void take(Stream& /*stream*/, Image page, const Metadata& metadata) override {
+    void take(Stream& stream, Image page, const Metadata& metadata) override {
       if (!stack_.shape_) {
         stack_.shape_ = page.shape();
         stack_.firstName_ = task_.input().name;
@@ -92,10 +94,12 @@ class StackSink final : public Sink {
                     taken_ == 0 ? "it" : fmt::format("page {}", taken_ + 1), describe(page.shape()),
                     stack_.firstName_, describe(*stack_.shape_));
       }
+      stream.wait();
       task_.becomeUnrepeatable();
       if (taken_++ == 0) ++stack_.partial_;
       if (stack_.operation_ == StackOperation::Median) return stack_.store_.value().add(std::move(page));
-      stack_.running_.value().add(stack_.stream_->toDevice(std::move(page)));
+      stack_.running_.value().add(std::move(page));
+      stack_.stream_->wait();  // The page's own stream may reuse its memory from here on.
     }
 
     void finish() override {

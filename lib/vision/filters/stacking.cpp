@@ -7,7 +7,7 @@
 
 namespace warpix {
 
-void RunningStack::add(Image frame) {
+void RunningStack::add(Image&& frame) {
   using Fold = FoldKernel::Fold;
   if (frames_ == 0) shape_ = frame.shape();
   if (frame.shape() != shape_) throw Error("it is {}, not {}", describe(frame.shape()), describe(shape_));

@@ -15,8 +15,8 @@ class RunningStack {
   RunningStack(Stream& stream, StackOperation operation) : stream_(stream), operation_(operation) {}
 
   /// Frames are on the stream's device, and like the first in shape. The mean of floats depends on their
-  /// order.
-  void add(Image frame);
+  /// order. Only a frame that is kept is moved from.
+  void add(Image&& frame);
 
   /// Call it once, after at least one frame. A mean is rounded once, to `meanType`; white stays white.
   Image finish(SampleType meanType);

@@ -69,19 +69,31 @@ Matrix3 Warp::directed(const Matrix3& matrix) const {
   return options_.invert ? matrix.inverse().value().normalized() : matrix;
 }
 
-Plan Resize::plan(const Page& page) const {
-  refuseVectors(page);
+Size Resize::resultOf(Size from) const {
   const auto side = [&](int asked, double own, double otherAsked, double other) {
     if (asked != 0) return double(asked);
     return std::max(1.0, std::round(otherAsked != 0 ? own * otherAsked / other : own * options_.scale));
   };
-  const Size from = page.size();
   const double width = side(options_.size.width, from.width, options_.size.height, from.height);
   const double height = side(options_.size.height, from.height, options_.size.width, from.width);
   checkPixelLimit("the result", width, height, options_.maxPixels);
-  const Size to{int(width), int(height)};
+  return {int(width), int(height)};
+}
+
+std::optional<Size> Resize::draftSize(const Page& page) const {
+  if (!options_.draft || page.shape.kind == ChannelKind::Labels) return std::nullopt;
+  const Size to = resultOf(page.size());
+  return Size{2 * std::min(to.width, kMaxSide / 2), 2 * std::min(to.height, kMaxSide / 2)};
+}
+
+Plan Resize::plan(const Page& page) const {
+  refuseVectors(page);
+  const Size to = resultOf(page.reduction == 1 ? page.size() : page.fullSize);
+  Matrix3 matrix = resizeMatrix(page.size(), to);
+  // The last reduced pixel may reach past the image's edge, and the matrix says so.
+  if (page.reduction != 1) matrix = matrix * resizeMatrix({page.reduction, page.reduction}, {1, 1});
   return {.shape = page.shape.resized(to.width, to.height),
-          .matrix = resizeMatrix(from, to),
+          .matrix = matrix,
           .scratchBytes = Resizer::scratchBytes(page.shape, to),
           .cpuSeconds = Resizer::cpuSeconds(page.shape, to, filterFor(page.shape))};
 }

@@ -60,6 +60,8 @@ struct ResizeOptions {
   Size size;
   double scale = 1;
   ResizeFilter filter = ResizeFilter::Linear;
+  /// Lets the decoder reduce a page while it stays at least twice the size of the result.
+  bool draft = false;
   uint64_t maxPixels = UINT64_MAX;
 };
 
@@ -69,8 +71,10 @@ class Resize final : public Operation {
 
   Plan plan(const Page& page) const override;
   std::vector<Image> run(Stream& stream, Batch batch) const override;
+  std::optional<Size> draftSize(const Page& page) const override;
 
  private:
+  Size resultOf(Size from) const;
   ResizeFilter filterFor(const ImageShape& shape) const {
     return shape.kind == ChannelKind::Labels ? ResizeFilter::Nearest : options_.filter;
   }

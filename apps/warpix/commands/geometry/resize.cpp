@@ -14,16 +14,21 @@ struct ResizeStep : Step {
   Flag<ResizeFilter> filter = flags.choice<ResizeFilter>(
       "--interp", "The filter, which widens as the image shrinks",
       {{"linear", Linear}, {"nearest", Nearest}, {"cubic", Cubic}, {"lanczos", Lanczos}});
+  Flag<bool> draft = flags.toggle(
+      "--draft", "Let JPEG decode at 1/2, 1/4 or 1/8 of its size, while that is at least twice the result's");
   MaskFlag mask{flags};
   ImageOutputFlags images{flags};
 
   void build(Pipeline& pipeline) const override {
     requireOneOf({&size, &width, &height, &scale});
+    if (*draft && pipeline.steps != 0)
+      throw UsageError("--draft is about decoding, so it is only for the first step of a chain");
     mask.applyTo(pipeline);
     pipeline.add(std::make_unique<Resize>(ResizeOptions{
         .size = size.get().value_or(Size{width.get().value_or(0), height.get().value_or(0)}),
         .scale = scale.get().value_or(1),
         .filter = *filter,
+        .draft = *draft,
         .maxPixels = pipeline.settings.read.maxPixels,
     }));
     images.finishStep(*this, pipeline);
