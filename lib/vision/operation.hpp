@@ -61,7 +61,7 @@ struct BatchItem {
   const Plan* plan;
 };
 /// Images of any shapes, on the stream's device. One image is a batch of one.
-using Batch = std::span<const BatchItem>;
+using ImageBatch = std::span<const BatchItem>;
 
 /// A value: its methods run on many threads at once. An Error fails the page's input.
 class Operation {
@@ -70,7 +70,7 @@ class Operation {
 
   virtual Plan plan(const Page& page) const = 0;
   /// One result for each item, with the shape of its plan.
-  virtual std::vector<Image> run(Stream& stream, Batch batch) const = 0;
+  virtual std::vector<Image> run(Stream& stream, ImageBatch batch) const = 0;
 
   /// For the first operation: the least size to which the decoder may reduce the page, if it may.
   virtual std::optional<Size> draftSize(const Page& /*page*/) const { return std::nullopt; }
@@ -90,7 +90,7 @@ class Operation {
 /// `make(image, plan)` for each item: the results of a kernel that takes one image a launch, or the jobs of
 /// one that takes many.
 template <class Make>
-auto mapBatch(Batch batch, const Make& make) {
+auto mapBatch(ImageBatch batch, const Make& make) {
   std::vector<decltype(make(*batch[0].image, *batch[0].plan))> results;
   results.reserve(batch.size());
   for (const BatchItem& item : batch) results.push_back(make(*item.image, *item.plan));

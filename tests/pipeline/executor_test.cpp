@@ -220,16 +220,16 @@ TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
 /// Copies each image, after showing the batch to a function.
 class Watched final : public Operation {
  public:
-  explicit Watched(std::function<void(Stream&, Batch)> watch) : watch_(std::move(watch)) {}
+  explicit Watched(std::function<void(Stream&, ImageBatch)> watch) : watch_(std::move(watch)) {}
 
   Plan plan(const Page& page) const override { return {.shape = page.shape, .cpuSeconds = 100}; }
-  std::vector<Image> run(Stream& stream, Batch batch) const override {
+  std::vector<Image> run(Stream& stream, ImageBatch batch) const override {
     watch_(stream, batch);
     return mapBatch(batch, [&](const Image& image, const Plan&) { return stream.copyToDevice(image); });
   }
 
  private:
-  std::function<void(Stream&, Batch)> watch_;
+  std::function<void(Stream&, ImageBatch)> watch_;
 };
 
 class Batches : public ShellTest {
@@ -241,7 +241,7 @@ class Batches : public ShellTest {
   }
 
   Ended run(const RunSettings& settings, const std::string& input, const std::string& output,
-            std::function<void(Stream&, Batch)> watch) const {
+            std::function<void(Stream&, ImageBatch)> watch) const {
     Pipeline pipeline{settings, {.paths = {pathOf(input)}}};
     pipeline.add(std::make_unique<Watched>(std::move(watch)));
     pipeline.sink = std::make_unique<ImageSink>(ImageOutput{pathOf(output)});
@@ -252,7 +252,7 @@ class Batches : public ShellTest {
 TEST_F(Batches, AGpuGetsSeveralImagesAtOnceAndABadOneFailsAlone) {
   writeText("in/121.pgm", readText("in/121.pgm").substr(0, 50));
   std::atomic<size_t> largest = 0;
-  const Ended ended = run({.device = {Kind::Cuda}}, "in", "out/", [&](Stream&, Batch batch) {
+  const Ended ended = run({.device = {Kind::Cuda}}, "in", "out/", [&](Stream&, ImageBatch batch) {
     if (batch.size() > 1) largest = batch.size();
     for (const BatchItem& item : batch) {
       if (item.image->width() == 130) throw Error("too wide");
@@ -268,13 +268,30 @@ TEST_F(Batches, AGpuGetsSeveralImagesAtOnceAndABadOneFailsAlone) {
 TEST_F(Batches, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
   for (const Kind kind : {Kind::Auto, Kind::Cuda}) {
     std::atomic<int> failures = 0;
-    const Ended ended = run({.device = {kind}, .threads = 2}, "in", "out/", [&](Stream& stream, Batch batch) {
-      if (stream.onGpu() && batch.size() > 1 && ++failures <= 2)
-        throw DeviceError("the GPU is out of memory");
-    });
+    const Ended ended =
+        run({.device = {kind}, .threads = 2}, "in", "out/", [&](Stream& stream, ImageBatch batch) {
+          if (stream.onGpu() && batch.size() > 1 && ++failures <= 2)
+            throw DeviceError("the GPU is out of memory");
+        });
     EXPECT_GT(failures, 0);
     EXPECT_EQ(ended.code, 0) << ended.messages;
     succeed("diff -r in out; rm -r out");
+  }
+}
+
+TEST_F(Batches, TheyStayWithinTheBudgetAndWhatTheCardHasFree) {
+  const std::string large = "P5 2000 1000 255 " + std::string(2'000'000, 'x');
+  for (int i = 0; i < 100; ++i) writeText(fmt::format("large/{}.pgm", i), large);
+  for (const uint64_t memoryBytes : {uint64_t(20) << 20, uint64_t(1) << 40}) {
+    size_t largest = 0;
+    std::mutex mutex;
+    const auto watch = [&](Stream&, ImageBatch batch) {
+      const std::lock_guard lock(mutex);
+      largest = std::max(largest, batch.size());
+    };
+    EXPECT_EQ(run({.device = {Kind::Cuda}, .memoryBytes = memoryBytes}, "large", "out/", watch).code, 0);
+    EXPECT_GT(largest, 1U);
+    EXPECT_LE(largest * 2 * large.size(), std::min(memoryBytes, kFakeGpuBytes));
   }
 }
 
@@ -285,7 +302,7 @@ TEST_F(Batches, AGpuFailureNeverAppendsASecondAttemptToAPipe) {
   const int reader = open(pathOf("pipe.pgm").c_str(), O_RDONLY | O_NONBLOCK);
   const auto piped = [&](int failingPage) {
     int page = 0;
-    const Ended ended = run({}, "pages.npy", "pipe.pgm", [&](Stream& stream, Batch) {
+    const Ended ended = run({}, "pages.npy", "pipe.pgm", [&](Stream& stream, ImageBatch) {
       if (stream.onGpu() && ++page == failingPage) throw DeviceError("the GPU fell over");
     });
     std::string bytes(100, 0);
@@ -296,6 +313,13 @@ TEST_F(Batches, AGpuFailureNeverAppendsASecondAttemptToAPipe) {
   EXPECT_EQ(piped(1), std::pair(0, std::string("P5\n1 1\n255\naP5\n1 1\n255\nb")));
   EXPECT_EQ(piped(2), std::pair(3, std::string("P5\n1 1\n255\na")));
   close(reader);
+}
+
+TEST(Pipeline, NoInputSharesABatchWithAPipe) {
+  std::vector<Input> inputs = numberedInputs(6);
+  inputs[2].isPipe = inputs[3].isPipe = true;
+  InputQueue queue(inputs, {}, {});
+  for (const size_t size : {2, 1, 1, 2, 0}) EXPECT_EQ(queue.next(100).size(), size);
 }
 
 TEST(Pipeline, TheProgressLineGivesTheRateAndTheTimeLeft) {

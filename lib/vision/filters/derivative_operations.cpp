@@ -31,18 +31,26 @@ Plan Derivative::plan(const Page& page) const {
           .parameters = parameters};
 }
 
-std::vector<Image> Derivative::run(Stream& stream, Batch batch) const {
-  return mapBatch(batch, [&](const Image& image, const Plan& plan) {
-    return differentiate(stream, {&image}, std::any_cast<const Parameters&>(plan.parameters));
-  });
+std::vector<Image> Derivative::run(Stream& stream, ImageBatch batch) const {
+  const auto* taps = std::get_if<SobelOptions>(&filter_);
+  if (taps == nullptr) {
+    return mapBatch(batch, [&](const Image& image, const Plan& plan) {
+      return differentiate(stream, {&image}, std::any_cast<const Parameters&>(plan.parameters));
+    });
+  }
+  std::vector<Image> results =
+      sobel(stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
+              const auto& [channels, picture] = std::any_cast<const Parameters&>(plan.parameters);
+              return SobelJob{&image, {taps->component, taps->filter, taps->border, channels}, picture};
+            }));
+  for (Image& result : results) result.setKind(ChannelKind::Numbers, components());
+  return results;
 }
 
 Image Derivative::differentiate(Stream& stream, const Slice& slice, const Parameters& parameters) const {
   const auto& [channels, picture] = parameters;
   Image result;
-  if (const auto* taps = std::get_if<SobelOptions>(&filter_)) {
-    result = sobel(stream, *slice.page, {taps->component, taps->filter, taps->border, channels}, picture);
-  } else if (const auto* slope = std::get_if<GradientOptions>(&filter_)) {
+  if (const auto* slope = std::get_if<GradientOptions>(&filter_)) {
     result = gradient(stream, slice, {slope->component, slope->spacing, channels}, picture);
   } else if (const auto* length = std::get_if<MagnitudeOptions>(&filter_)) {
     result = gradientMagnitude(stream, slice, length->spacing, picture);

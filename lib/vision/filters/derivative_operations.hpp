@@ -40,9 +40,9 @@ class Derivative final : public Operation {
       : filter_(filter), options_(options) {}
 
   Plan plan(const Page& page) const override;
-  std::vector<Image> run(Stream& stream, Batch batch) const override;
+  std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
 
-  /// One page, which may have neighbours in a volume.
+  /// One page, which may have neighbours in a volume. Sobel takes no volumes, and runs in batches alone.
   Image differentiate(Stream& stream, const Slice& slice, const Parameters& parameters) const;
 
  private:

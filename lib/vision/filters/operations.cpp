@@ -46,14 +46,27 @@ Plan Convert::plan(const Page& page) const {
   return {.shape = shape, .scratchBytes = flattenedBytes, .changesPixels = shape != page.shape};
 }
 
-std::vector<Image> Convert::run(Stream& stream, Batch batch) const {
-  return mapBatch(batch, [&](const Image& image, const Plan& plan) {
-    if (plan.shape.channels == image.channels()) return convertDepth(stream, image, plan.shape.type);
-    const ImageShape opaque{image.width(), image.height(), plan.shape.channels, image.type()};
-    const std::array<float, 4> colour = channelValues(conversion_.background, opaque, "--background");
-    Image flat = flattenAlpha(stream, image, {colour[0], colour[1], colour[2]});
-    return flat.type() == plan.shape.type ? std::move(flat) : convertDepth(stream, flat, plan.shape.type);
-  });
+std::vector<Image> Convert::run(Stream& stream, ImageBatch batch) const {
+  std::vector<Image> results = convert(
+      stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
+        if (plan.shape.channels == image.channels()) return ConvertJob::depth(image, plan.shape.type);
+        const ImageShape opaque{image.width(), image.height(), plan.shape.channels, image.type()};
+        const std::array<float, 4> colour = channelValues(conversion_.background, opaque, "--background");
+        return ConvertJob::flatten(image, {colour[0], colour[1], colour[2]});
+      }));
+  // Flattening keeps the depth, so what needs both takes a second launch.
+  const auto isDone = [&](const Image& image) {
+    return image.type() == conversion_.depth.value_or(image.type());
+  };
+  std::vector<ConvertJob> rest;
+  for (const Image& image : results) {
+    if (!isDone(image)) rest.push_back(ConvertJob::depth(image, conversion_.depth.value()));
+  }
+  std::vector<Image> converted = convert(stream, rest);
+  for (auto next = converted.begin(); Image & image : results) {
+    if (!isDone(image)) image = std::move(*next++);
+  }
+  return results;
 }
 
 Image Convert::converted(Stream& stream, Image image) const {
@@ -66,7 +79,7 @@ Plan Convolve::plan(const Page& page) const {
   return {.shape = page.shape, .cpuSeconds = filter_.cpuSeconds(page.shape)};
 }
 
-std::vector<Image> Convolve::run(Stream& stream, Batch batch) const {
+std::vector<Image> Convolve::run(Stream& stream, ImageBatch batch) const {
   return mapBatch(batch,
                   [&](const Image& image, const Plan&) { return filter_.apply(stream, image, border_); });
 }

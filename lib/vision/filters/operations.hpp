@@ -22,7 +22,7 @@ class Convert final : public Operation {
   explicit Convert(Conversion conversion) : conversion_(std::move(conversion)) {}
 
   Plan plan(const Page& page) const override;
-  std::vector<Image> run(Stream& stream, Batch batch) const override;
+  std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
 
   /// The image itself if there is nothing to convert.
   Image converted(Stream& stream, Image image) const;
@@ -36,7 +36,7 @@ class Convolve final : public Operation {
   Convolve(Convolution filter, Border border) : filter_(std::move(filter)), border_(border) {}
 
   Plan plan(const Page& page) const override;
-  std::vector<Image> run(Stream& stream, Batch batch) const override;
+  std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
 
  private:
   Convolution filter_;

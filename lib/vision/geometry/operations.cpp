@@ -42,12 +42,18 @@ Plan Warp::planOnto(const Page& page, const Canvas& canvas, std::optional<Polygo
           .parameters = WarpParameters{sampling, std::move(visible)}};
 }
 
-std::vector<Image> Warp::run(Stream& stream, Batch batch) const {
-  return mapBatch(batch, [&](const Image& image, const Plan& plan) {
-    const auto& [sampling, visible] = std::any_cast<const WarpParameters&>(plan.parameters);
-    Image result = warp(stream, image, plan.matrix.value(), {plan.shape.width, plan.shape.height}, sampling);
-    return visible ? filledOutside(stream, std::move(result), *visible, sampling.fill) : std::move(result);
-  });
+std::vector<Image> Warp::run(Stream& stream, ImageBatch batch) const {
+  const auto parametersOf = [](const Plan& plan) { return std::any_cast<WarpParameters>(&plan.parameters); };
+  std::vector<Image> results = warp(
+      stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
+        return WarpJob{
+            &image, plan.matrix.value(), {plan.shape.width, plan.shape.height}, parametersOf(plan)->sampling};
+      }));
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const auto& [sampling, visible] = *parametersOf(*batch[i].plan);
+    if (visible) results[i] = filledOutside(stream, std::move(results[i]), *visible, sampling.fill);
+  }
+  return results;
 }
 
 std::vector<int> Warp::copiesOf(const std::string& /*name*/) const {
@@ -94,15 +100,14 @@ Plan Resize::plan(const Page& page) const {
   if (page.reduction != 1) matrix = matrix * resizeMatrix({page.reduction, page.reduction}, {1, 1});
   return {.shape = page.shape.resized(to.width, to.height),
           .matrix = matrix,
-          .scratchBytes = Resizer::scratchBytes(page.shape, to),
-          .cpuSeconds = Resizer::cpuSeconds(page.shape, to, filterFor(page.shape))};
+          .scratchBytes = resizeScratchBytes(page.shape, to),
+          .cpuSeconds = resizeCpuSeconds(page.shape, to, filterFor(page.shape))};
 }
 
-std::vector<Image> Resize::run(Stream& stream, Batch batch) const {
-  return mapBatch(batch, [&](const Image& image, const Plan& plan) {
-    return Resizer(stream, {image.width(), image.height()}, {plan.shape.width, plan.shape.height},
-                   filterFor(plan.shape))(image);
-  });
+std::vector<Image> Resize::run(Stream& stream, ImageBatch batch) const {
+  return resize(stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
+                  return ResizeJob{&image, {plan.shape.width, plan.shape.height}, filterFor(plan.shape)};
+                }));
 }
 
 }  // namespace warpix

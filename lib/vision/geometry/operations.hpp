@@ -33,7 +33,7 @@ class Warp : public Operation {
   explicit Warp(WarpOptions options) : options_(std::move(options)) {}
 
   Plan plan(const Page& page) const override;
-  std::vector<Image> run(Stream& stream, Batch batch) const override;
+  std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
   bool makesCopies() const override { return options_.copies != 0; }
   std::vector<int> copiesOf(const std::string& name) const override;
 
@@ -70,7 +70,7 @@ class Resize final : public Operation {
   explicit Resize(const ResizeOptions& options) : options_(options) {}
 
   Plan plan(const Page& page) const override;
-  std::vector<Image> run(Stream& stream, Batch batch) const override;
+  std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
   std::optional<Size> draftSize(const Page& page) const override;
 
  private:

@@ -1,0 +1,72 @@
+// Folders that the GPU takes in batches, and --draft, through the real executable.
+#include <gmock/gmock.h>
+
+#include "tests/support/devices.hpp"
+#include "tests/support/images.hpp"
+#include "tests/support/shell.hpp"
+
+namespace warpix::test {
+namespace {
+
+using Draft = ShellTest;
+using GpuBatches = ShellTest;
+
+TEST_F(Draft, DecodesAtTheSmallestScaleThatIsTwiceTheResult) {
+  save("a.jpg", noiseImage({320, 160, 3}, 1));
+  const auto reduced = [&](int divisor) {
+    ImageReader reader(ByteSource::open(pathOf("a.jpg")), {});
+    EXPECT_EQ(reader.reduceTo({320 / divisor, 160 / divisor}), divisor);
+    return reader.read();
+  };
+  for (const auto& [width, divisor] : {std::pair{20, 8}, {22, 4}, {80, 2}, {82, 1}}) {
+    save("reduced.png", reduced(divisor));
+    succeed(
+        fmt::format("warpix resize --draft --width {0} a.jpg -o draft.png; warpix resize --width {0} "
+                    "reduced.png -o two.png",
+                    width));
+    EXPECT_TRUE(sameBytes(load("draft.png"), load("two.png"))) << width;
+  }
+}
+
+TEST_F(Draft, TheRecordIsOfTheWholeImageAndItsMatrixIsTrue) {
+  save("a.jpg", noiseImage({321, 160, 3}, 1));
+  const nlohmann::json record =
+      succeed("warpix resize --draft --size 10x10 a.jpg -o b.png --json").records().at(0);
+  EXPECT_EQ(record["size"], nlohmann::json({321, 160}));
+  // The 41 reduced pixels span 328.
+  EXPECT_DOUBLE_EQ(record["matrix"][0], 10.0 / 328);
+  EXPECT_DOUBLE_EQ(record["matrix"][2], (10.0 / 328 - 1) / 2);
+  EXPECT_DOUBLE_EQ(record["matrix"][4], 10.0 / 160);
+}
+
+TEST_F(Draft, OtherFormatsAndLabelsAreReadInFullAndItMustComeFirst) {
+  save("a.png", noiseImage({320, 160, 3}, 1));
+  save("a.jpg", noiseImage({320, 160, 3}, 1));
+  succeed(R"(cmp <(warpix resize --draft --width 9 a.png) <(warpix resize --width 9 a.png)
+             cmp <(warpix resize --draft --mask --width 9 a.jpg) <(warpix resize --mask --width 9 a.jpg))");
+  expectFailure("warpix rotate -a 1 a.jpg then resize --draft --width 9", 2, "first step");
+}
+
+TEST_F(GpuBatches, AMixedFolderGivesTheBytesAndRecordsOfTheCpu) {
+  WARPIX_NEED_GPU();
+  for (int i = 0; i < 300; ++i) {
+    const std::string name = fmt::format("in/{:03}.{}", i, i % 11 == 0 ? "png" : "jpg");
+    save(name, noiseImage({1 + i * 37 % 200, 1 + i * 11 % 150, i % 5 == 0 ? 1 : 3}, i));
+    if (i % 17 == 0) writeText(name, readText(name).substr(0, readText(name).size() - 9));
+  }
+  succeed(R"(cp $DATA/formats/{progressive,cmyk,turned,411}.jpg in/
+             for job in 'rotate -a -20:20 --copies 3' 'resize --draft --width 12' 'sobel -f png' 'corners' \
+                        'resize --scale 0.7 --depth 16 then sobel --range auto'; do
+               for device in cpu cuda; do
+                 warpix $job in -o out/ --json -q -j 2 --device $device >$device.json 2>$device.txt || [ $? = 3 ]
+                 mv out $device
+               done
+               diff -r cpu cuda; cmp cpu.json cuda.json; cmp cpu.txt cuda.txt
+               [ $(ls cuda | wc -l) -gt 250 ]
+               rm -r cpu cuda
+             done
+             warpix stack in/001.jpg in/001.jpg in/001.jpg --device cuda | cmp - <(warpix rotate -a 0 in/001.jpg))");
+}
+
+}  // namespace
+}  // namespace warpix::test
