@@ -105,16 +105,14 @@ void Bench::report(const Row& row) {
   const double copyShare = row.bytes > 0 ? copySeconds(size_t(row.bytes)) / row.seconds : 0;
   if (json_) {
     const auto numberOrNull = [](double value) { return value > 0 ? fmt::format("{:.4g}", value) : "null"; };
-    fmt::print(R"({{"name":{},"ratio":{:.4g},"target":{},"seconds":{:.4g},"peer":{},"peer_seconds":{:.4g},)"
+    fmt::print(R"({{"name":{},"ratio":{:.4g},"seconds":{:.4g},"peer":{},"peer_seconds":{:.4g},)"
                R"("copy_share":{},"device":{}}})"
                "\n",
-               jsonString(row.name), ratio, numberOrNull(row.target), row.seconds, jsonString(row.peer),
-               row.peerSeconds, numberOrNull(copyShare),
-               jsonString(row.name.starts_with("gpu") ? gpuName_ : cpuName_));
+               jsonString(row.name), ratio, row.seconds, jsonString(row.peer), row.peerSeconds,
+               numberOrNull(copyShare), jsonString(row.name.starts_with("gpu") ? gpuName_ : cpuName_));
   } else {
     fmt::print("{:<44} {:>10.1f} us  {:<24} {:>10.1f} us {:>7.2f}x", row.name, row.seconds * 1e6, row.peer,
                row.peerSeconds * 1e6, ratio);
-    if (row.target > 0) fmt::print("  target {:.3g}x {}", row.target, ratio >= row.target ? "met" : "MISSED");
     if (copyShare > 0) fmt::print("  {:.0f}% of a copy", 100 * copyShare);
     fmt::print("\n");
   }

@@ -1,5 +1,4 @@
-// Times a kernel beside its peer in the same run. Google Benchmark has no paired rows or device clocks,
-// and a ratio of the two is what every target is stated in.
+// Times a kernel beside its peer in the same run. Google Benchmark has no paired rows or device clocks.
 #pragma once
 
 #include <functional>
@@ -24,8 +23,6 @@ struct Row {
   double seconds = 0;
   std::string peer;
   double peerSeconds = 0;
-  /// The least peerSeconds / seconds that the project aims for, or 0 for a row that only informs.
-  double target = 0;
   /// Bytes read plus written, each once, or 0 where memory is not the limit.
   double bytes = 0;
 };

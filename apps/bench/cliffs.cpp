@@ -12,7 +12,6 @@
 namespace warpix::bench {
 namespace {
 
-constexpr double kCliffTarget = 1.0 / 3;
 constexpr ImageShape kUsualShape = {kWidth, kHeight, 3};
 
 /// It differs from the usual turn of 8-bit RGB in what it names. The canvas is the input times `scale`.
@@ -63,8 +62,7 @@ class CliffTimer {
     bench_.attempt(row, [&] {
       if (!usualSeconds_.contains(kernel)) usualSeconds_[kernel] = seconds(kUsualShape, usual);
       const double share = double(shape.pixels()) / double(kUsualShape.pixels());
-      bench_.report(
-          {row, seconds(shape, filter), "the usual case", usualSeconds_[kernel] * share, kCliffTarget});
+      bench_.report({row, seconds(shape, filter), "the usual case", usualSeconds_[kernel] * share});
     });
   }
 

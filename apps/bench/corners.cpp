@@ -39,7 +39,7 @@ void cornersOnGpu(Bench& bench) {
   const double peerSeconds = nppHarrisSeconds(stream, images);
   if (bench.wants(searchRow)) {
     const double seconds = Bench::time(stream, [&](int i) { queueCornerSearch(stream, images[i], {}); });
-    bench.report({searchRow, seconds, "NPP, response alone", peerSeconds, 1.5, double(kWidth) * kHeight});
+    bench.report({searchRow, seconds, "NPP, response alone", peerSeconds, double(kWidth) * kHeight});
   }
   if (bench.wants(wholeRow)) {
     const double seconds = Bench::time(stream, [&](int i) { findCorners(stream, images[i]); });
@@ -73,7 +73,7 @@ void cornersOnCpu(Bench& bench, const std::string& methodName, CornerMethod meth
     std::vector<Point> points(corners.size());
     for (size_t i = 0; i < corners.size(); ++i) points[i] = {corners[i].x, corners[i].y};
     checkSamePoints(points, peer.result, 0.9);
-    bench.report({name, seconds, peer.name, peer.seconds, 1.5});
+    bench.report({name, seconds, peer.name, peer.seconds});
   });
 }
 

@@ -61,26 +61,25 @@ double nppSobelSeconds(Stream& gpu, const std::vector<Image>& sources, const std
   });
 }
 
-void reportBesideNpp(Bench& bench, const std::string& name, int channels, double target,
-                     const DerivativeFilter& filter) {
+void reportBesideNpp(Bench& bench, const std::string& name, int channels, const DerivativeFilter& filter) {
   bench.attempt(name, [&] {
     Stream& gpu = *bench.gpu();
     const FilterTiming ours(gpu, {kWidth, kHeight, channels}, filter);
     const std::vector<Image> theirs = noiseImages(gpu, {kWidth, kHeight, 1, SampleType::U16}, 2 * kRotation);
     bench.report({name, ours.seconds, channels == 1 ? "NPP Sobel to 2 x s16" : "NPP Sobel length to s16",
-                  nppSobelSeconds(gpu, ours.sources, theirs), target, ours.bytes});
+                  nppSobelSeconds(gpu, ours.sources, theirs), ours.bytes});
     if (channels == 1)
       checkSameSlopes(gpu, sobel(gpu, ours.sources[0], {.component = SobelComponent::XY}), theirs[0],
                       theirs[1]);
   });
 }
 
-void reportBesideCopy(Bench& bench, const std::string& name, const ImageShape& shape, double target,
+void reportBesideCopy(Bench& bench, const std::string& name, const ImageShape& shape,
                       const DerivativeFilter& filter) {
   if (!bench.wants(name)) return;
   const FilterTiming ours(*bench.gpu(), shape, filter);
-  bench.report({name, ours.seconds, "copy of as many bytes", bench.copySeconds(size_t(ours.bytes)), target,
-                ours.bytes});
+  bench.report(
+      {name, ours.seconds, "copy of as many bytes", bench.copySeconds(size_t(ours.bytes)), ours.bytes});
 }
 
 /// Times a kernel, which `kernelOf(source, target)` makes, with its tile and with each kind of direct loads.
@@ -106,7 +105,7 @@ void reportBesideDirectLoads(Bench& bench, const std::string& name, SampleType t
     if (innerPixels() != expected) throw Error("{}: direct loads gave another result", name);
     const bool wide = loads == DirectLoads::Runs;
     bench.report({name + (wide ? " / wide" : " / plain"), seconds,
-                  wide ? "direct loads, 4 pixels" : "direct loads, 1 pixel", peerSeconds, 0,
+                  wide ? "direct loads, 4 pixels" : "direct loads, 1 pixel", peerSeconds,
                   double(sources[0].shape().storageBytes() + targets[0].shape().storageBytes())});
   }
 }
@@ -117,19 +116,19 @@ void gpuDerivativeRows(Bench& bench) {
   // As with `--range -32768:32767 --depth 16`: exact, and as many bytes as NPP writes.
   const Picture offsetBinary{Interval{-32768, 32767}, SampleType::U16};
   const Picture edges{sobelRange({}, SampleType::U8)};
-  reportBesideNpp(bench, "gpu sobel xy u8 to 2 x u16", 1, 1.5,
+  reportBesideNpp(bench, "gpu sobel xy u8 to 2 x u16", 1,
                   [&](const Image& image) { return sobel(gpu, image, pair, offsetBinary); });
-  reportBesideNpp(bench, "gpu sobel xy u8 to 2 x f32", 1, 1.5,
+  reportBesideNpp(bench, "gpu sobel xy u8 to 2 x f32", 1,
                   [&](const Image& image) { return sobel(gpu, image, pair); });
-  reportBesideNpp(bench, "gpu magnitude u8x3 to f32", 3, 2,
+  reportBesideNpp(bench, "gpu magnitude u8x3 to f32", 3,
                   [&](const Image& image) { return gradientMagnitude(gpu, {&image}, kUnitSpacing); });
-  reportBesideCopy(bench, "gpu magnitude field f32x3 to f32", {kWidth, kHeight, 3, SampleType::F32}, 0.85,
+  reportBesideCopy(bench, "gpu magnitude field f32x3 to f32", {kWidth, kHeight, 3, SampleType::F32},
                    [&](const Image& field) { return fieldLength(gpu, field); });
-  reportBesideCopy(bench, "gpu sobel magnitude u8 to u8", {kWidth, kHeight}, 0,
+  reportBesideCopy(bench, "gpu sobel magnitude u8 to u8", {kWidth, kHeight},
                    [&](const Image& image) { return sobel(gpu, image, {}, edges); });
-  reportBesideCopy(bench, "gpu sobel 7x7 magnitude u8 to f32", {kWidth, kHeight}, 0,
+  reportBesideCopy(bench, "gpu sobel 7x7 magnitude u8 to f32", {kWidth, kHeight},
                    [&](const Image& image) { return sobel(gpu, image, {.filter = SobelFilter::Size7}); });
-  reportBesideCopy(bench, "gpu gradient u8 to 2 x f32", {kWidth, kHeight}, 0,
+  reportBesideCopy(bench, "gpu gradient u8 to 2 x f32", {kWidth, kHeight},
                    [&](const Image& image) { return gradient(gpu, {&image}, {}); });
   if constexpr (kWithCuda) {
     reportBesideDirectLoads(bench, "gpu magnitude u8x3 tile", SampleType::U8,
@@ -154,7 +153,7 @@ void reportSobelBesideOpenCv(Bench& bench, const std::string& name, int channels
     const PeerRun peer = timeInPython(fmt::format("sobel {}", scale), {ours.sources.data()});
     if (meanDifference(ours.results[0], peer.result) > (picture ? 0.5 : 1e-3))
       throw Error("OpenCV gave another result");
-    bench.report({name, ours.seconds, peer.name, peer.seconds, 1.5});
+    bench.report({name, ours.seconds, peer.name, peer.seconds});
   });
 }
 

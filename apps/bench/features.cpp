@@ -13,7 +13,7 @@ namespace {
 /// The detectors differ in detail, and so choose partly different keypoints as their strongest.
 constexpr double kLeastSharedKeypoints = 0.4;
 
-void featureRow(Bench& bench, const std::string& name, Stream* stream, FeatureMethod method, double target) {
+void featureRow(Bench& bench, const std::string& name, Stream* stream, FeatureMethod method) {
   bench.attempt(name, [&] {
     static const Image picture = test::texturedImage(1920, 1080, 1);
     const Image image = stream->copyToDevice(picture);
@@ -28,15 +28,15 @@ void featureRow(Bench& bench, const std::string& name, Stream* stream, FeatureMe
     std::vector<Point> points(found.keypoints.size());
     for (size_t i = 0; i < points.size(); ++i) points[i] = {found.keypoints[i].x, found.keypoints[i].y};
     checkSamePoints(points, peer.result, kLeastSharedKeypoints);
-    bench.report({name, seconds, peer.name + (stream->onGpu() ? ", one core" : ""), peer.seconds, target});
+    bench.report({name, seconds, peer.name + (stream->onGpu() ? ", one core" : ""), peer.seconds});
   });
 }
 
 void featureRows(Bench& bench) {
-  featureRow(bench, "gpu sift 1080p", bench.gpu(), FeatureMethod::Sift, 200);
-  featureRow(bench, "gpu orb 1080p", bench.gpu(), FeatureMethod::Orb, 0);
-  featureRow(bench, "cpu sift 1080p", &bench.cpu(), FeatureMethod::Sift, 1);
-  featureRow(bench, "cpu orb 1080p, one core", &bench.oneCore(), FeatureMethod::Orb, 1);
+  featureRow(bench, "gpu sift 1080p", bench.gpu(), FeatureMethod::Sift);
+  featureRow(bench, "gpu orb 1080p", bench.gpu(), FeatureMethod::Orb);
+  featureRow(bench, "cpu sift 1080p", &bench.cpu(), FeatureMethod::Sift);
+  featureRow(bench, "cpu orb 1080p, one core", &bench.oneCore(), FeatureMethod::Orb);
 }
 
 const Suite kFeatureSuite("features", featureRows);

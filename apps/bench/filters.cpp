@@ -18,8 +18,7 @@ void timeFilter(Bench& bench, Stream& stream, const std::string& row, const std:
     const auto work = [&](int i) { results[i % results.size()] = filter(sources[i]); };
     const double seconds = Bench::time(stream, work, count);
     const size_t bytes = sources[0].shape().storageBytes() + results[0].shape().storageBytes();
-    if (stream.onGpu())
-      return bench.report({name, seconds, "copy", bench.copySeconds(bytes), 0, double(bytes)});
+    if (stream.onGpu()) return bench.report({name, seconds, "copy", bench.copySeconds(bytes), double(bytes)});
 
     const PeerRun peer =
         timeInPython(fmt::format("{} {}", peerCall, stream.threads().size()), {sources.data()});

@@ -19,8 +19,6 @@ struct FitCase {
   size_t rightPairs;
   FitMethod method;
   const char* peerMethod;
-  double gpuTarget;
-  double cpuTarget;
 };
 
 void checkFitted(const char* who, size_t inliers, const FitCase& fitCase) {
@@ -47,7 +45,7 @@ void fitRows(Bench& bench, const FitCase& fitCase) {
     }
   }
   std::optional<PeerRun> peer;
-  const auto measure = [&](const std::string& name, Stream* stream, double target) {
+  const auto measure = [&](const std::string& name, Stream* stream) {
     bench.attempt(name, [&] {
       const auto fit = [&](int i) {
         checkFitted("warpix", fitModel(*stream, problems[i], {.method = fitCase.method}).inlierCount,
@@ -56,18 +54,18 @@ void fitRows(Bench& bench, const FitCase& fitCase) {
       // By the host's clock on either device.
       const double seconds = Bench::time(bench.oneCore(), fit, kFitProblems);
       if (!peer) peer = openCvFits(table, fitCase);
-      bench.report({name, seconds, peer->name, peer->seconds, target});
+      bench.report({name, seconds, peer->name, peer->seconds});
     });
   };
-  measure(fmt::format("gpu {}", fitCase.name), bench.gpu(), fitCase.gpuTarget);
+  measure(fmt::format("gpu {}", fitCase.name), bench.gpu());
   // OpenCV fits on one thread.
-  measure(fmt::format("cpu {}, one core", fitCase.name), &bench.oneCore(), fitCase.cpuTarget);
+  measure(fmt::format("cpu {}, one core", fitCase.name), &bench.oneCore());
 }
 
 void fittingRows(Bench& bench) {
-  fitRows(bench, {"ransac 4096, 10% right", 410, FitMethod::Ransac, "USAC_MAGSAC", 4, 1});
-  fitRows(bench, {"ransac 4096, 60% right", 2458, FitMethod::Ransac, "USAC_MAGSAC", 0, 1});
-  fitRows(bench, {"lmeds 4096, 60% right", 2458, FitMethod::Lmeds, "LMEDS", 0, 1});
+  fitRows(bench, {"ransac 4096, 10% right", 410, FitMethod::Ransac, "USAC_MAGSAC"});
+  fitRows(bench, {"ransac 4096, 60% right", 2458, FitMethod::Ransac, "USAC_MAGSAC"});
+  fitRows(bench, {"lmeds 4096, 60% right", 2458, FitMethod::Lmeds, "LMEDS"});
 }
 
 const Suite kFittingSuite("fitting", fittingRows);

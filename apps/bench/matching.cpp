@@ -25,7 +25,6 @@ struct MatchingCase {
   Metric metric;
   MatchCost cost;
   int length;
-  double gpuTarget;
 };
 
 /// The peer's rows hold each query's distances to its two nearest.
@@ -53,7 +52,7 @@ void matchingOnGpu(Bench& bench, const MatchingCase& kind) {
     const NearestKernel search = {
         .queries = input.view(), .references = reference.view(), .cost = kind.cost, .k = 2};
     const double seconds = Bench::time(stream, [&](int) { queueSearch(stream, search); });
-    bench.report({name, seconds, peer.name, peer.seconds, kind.gpuTarget});
+    bench.report({name, seconds, peer.name, peer.seconds});
     checkSameDistances(nearestNeighbours(stream, input, reference, kind.metric, 2), peer.result);
   });
 }
@@ -74,13 +73,13 @@ void matchingOnCpu(Bench& bench, const MatchingCase& kind) {
     const PeerRun peer = timeInPython(fmt::format("opencv_nearest {} {}", kind.name, stream.threads().size()),
                                       {&queries.image, &references.image});
     checkSameDistances(nearest, peer.result);
-    bench.report({name, seconds, peer.name, peer.seconds, 3});
+    bench.report({name, seconds, peer.name, peer.seconds});
   });
 }
 
 const Suite kMatchingSuite("matching", [](Bench& bench) {
-  for (const MatchingCase& kind : {MatchingCase{"l2", Metric::L2, MatchCost::SquaredDifferences, 128, 10},
-                                   {"hamming", Metric::Hamming, MatchCost::DifferingBits, 32, 5}}) {
+  for (const MatchingCase& kind : {MatchingCase{"l2", Metric::L2, MatchCost::SquaredDifferences, 128},
+                                   {"hamming", Metric::Hamming, MatchCost::DifferingBits, 32}}) {
     matchingOnGpu(bench, kind);
     matchingOnCpu(bench, kind);
   }

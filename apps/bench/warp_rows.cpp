@@ -16,7 +16,6 @@ struct WarpCase {
   Interpolation interpolation;
   bool perspective;
   const char* nppFunction;
-  double gpuTarget;
 
   ImageShape shape() const { return {kWidth, kHeight, channels, type}; }
 
@@ -28,13 +27,12 @@ struct WarpCase {
 };
 
 constexpr WarpCase kWarpCases[] = {
-    {"affine linear u8x1", 1, SampleType::U8, Interpolation::Linear, false, "nppiWarpAffine_8u_C1R_Ctx", 1.5},
-    {"affine linear u8x3", 3, SampleType::U8, Interpolation::Linear, false, "nppiWarpAffine_8u_C3R_Ctx", 1.5},
-    {"affine cubic u8x3", 3, SampleType::U8, Interpolation::Cubic, false, "nppiWarpAffine_8u_C3R_Ctx", 2},
-    {"affine linear f32x1", 1, SampleType::F32, Interpolation::Linear, false, "nppiWarpAffine_32f_C1R_Ctx",
-     1},
+    {"affine linear u8x1", 1, SampleType::U8, Interpolation::Linear, false, "nppiWarpAffine_8u_C1R_Ctx"},
+    {"affine linear u8x3", 3, SampleType::U8, Interpolation::Linear, false, "nppiWarpAffine_8u_C3R_Ctx"},
+    {"affine cubic u8x3", 3, SampleType::U8, Interpolation::Cubic, false, "nppiWarpAffine_8u_C3R_Ctx"},
+    {"affine linear f32x1", 1, SampleType::F32, Interpolation::Linear, false, "nppiWarpAffine_32f_C1R_Ctx"},
     {"perspective linear u8x3", 3, SampleType::U8, Interpolation::Linear, true,
-     "nppiWarpPerspective_8u_C3R_Ctx", 1.2},
+     "nppiWarpPerspective_8u_C3R_Ctx"},
 };
 
 /// The peers round positions coarsely, and their cubics differ, but two unrelated noise images are a third
@@ -65,7 +63,7 @@ void timeGpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
               all, matrix.values.data(), mode, context);
   });
   checkSameWarp(gpu.toHost(std::move(ours[0])), gpu.toHost(std::move(theirs[0])));
-  bench.report({name, seconds, "NPP", peerSeconds, row.gpuTarget, 2.0 * double(row.shape().storageBytes())});
+  bench.report({name, seconds, "NPP", peerSeconds, 2.0 * double(row.shape().storageBytes())});
 }
 
 void timeCpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
@@ -82,7 +80,7 @@ void timeCpuWarp(Bench& bench, const WarpCase& row, const std::string& name) {
       timeInPython(fmt::format("warp {} {} {}", cpu.threads().size(), mode, fmt::join(matrix.values, " ")),
                    {sources.data()});
   checkSameWarp(ours, peer.result);
-  bench.report({name, seconds, peer.name, peer.seconds, 1.5});
+  bench.report({name, seconds, peer.name, peer.seconds});
 }
 
 const Suite kWarpSuite("warp", [](Bench& bench) {
