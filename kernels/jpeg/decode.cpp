@@ -3,6 +3,7 @@
 #include "kernels/jpeg/decode.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/thread_pool.hpp"
 
@@ -18,19 +19,31 @@ void forSoundJobs(const JpegDecodeBatch& batch, ThreadPool& threads, Work work) 
 
 WalkInput walkInputOf(const CodedScan& scan) { return {scan.mcu, scan.books, scan.lookups, scan.words, 0}; }
 
-void synchroniseSequence(const CodedScan& scan, uint32_t sequence, bool firstPass) {
+void synchroniseSequence(const JpegDecodeJob& job, uint32_t sequence, bool firstPass) {
+  const CodedScan& scan = job.scan;
   const uint32_t first = sequence * kSequenceLength;
   const uint32_t count = minOf(kSequenceLength, scan.subsequenceCount - first);
   SubsequenceWalk* walks = scan.walks + first;
   if (firstPass) std::fill_n(walks, count, SubsequenceWalk{.from = kNotWalked});
   const ScanState entry = firstPass || sequence == 0 ? 0 : scan.sequences[sequence - 1].to;
+  const auto stateBefore = [&](uint32_t i) { return i == 0 ? entry : walks[i - 1].to; };
+  // Of the flat subsequences just before each.
+  std::array<uint64_t, kSequenceLength> phases{};
+  std::array<uint32_t, kSequenceLength> run{};
+  for (uint32_t i = 1; i < count; ++i) {
+    const Subsequence own = subsequenceOf(scan, first + i);
+    if (!own.startsInterval)
+      phases[i] = flatPhasesOf(job.flat, walkInputOf(scan), own.firstByte - kSubsequenceBytes);
+    run[i] = phases[i] == 0 ? 0 : run[i - 1] + 1;
+  }
   bool walked = true;
   for (int round = 0; walked && round < kMostSynchronisingRounds; ++round) {
     walked = false;
     // Backwards, so that each sees the state of the round before.
     for (uint32_t i = count; i-- > 0;) {
       const Subsequence own = subsequenceOf(scan, first + i);
-      const ScanState from = own.startsInterval ? 0 : i == 0 ? entry : walks[i - 1].to;
+      ScanState from = stateBefore(i - run[i]);
+      if (run[i] != 0) from = stateAfterFlatRun(job.flat, from, run[i], phases[i]);
       if (own.endsInterval || from == walks[i].from) continue;
       walks[i].from = from;
       walks[i].to = walkSubsequence(walkInputOf(scan), own.firstByte, from, walks[i].tally);
@@ -56,7 +69,7 @@ void launch(const JpegLookupKernel& kernel, ThreadPool& threads) {
 
 void launch(const JpegSynchroniseKernel& kernel, ThreadPool& threads) {
   forSoundJobs(kernel.batch, threads, [&](const JpegDecodeJob& job, uint32_t& /*flawed*/) {
-    for (uint32_t i = 0; i < sequencesOf(job.scan); ++i) synchroniseSequence(job.scan, i, kernel.firstPass);
+    for (uint32_t i = 0; i < sequencesOf(job.scan); ++i) synchroniseSequence(job, i, kernel.firstPass);
   });
 }
 

@@ -82,11 +82,13 @@ __global__ void __launch_bounds__(kSequenceLength) synchronise(const JpegSynchro
   __shared__ StagedSequence staged;
   __shared__ Queued queue[kSequenceLength];
   __shared__ uint32_t queued;
+  __shared__ bool followsFlat[kSequenceLength];
   /// Before each subsequence, and after the last.
   __shared__ ScanState states[kSequenceLength + 1];
 
   const Share share = shareOf(kernel.batch, kernel.sequences);
   const CodedScan scan = kernel.batch.jobs[share.job].scan;
+  const FlatMcu& flat = kernel.batch.jobs[share.job].flat;
   const uint32_t mine = threadIdx.x;
   const uint32_t first = share.index * kSequenceLength;
   const bool exists = first + mine < scan.subsequenceCount;
@@ -102,9 +104,16 @@ __global__ void __launch_bounds__(kSequenceLength) synchronise(const JpegSynchro
   }
   const WalkInput input = staged.load(scan, share.index);
   __syncthreads();
+  const bool follows = exists && mine != 0 && !own.startsInterval;
+  const uint64_t phases = follows ? flatPhasesOf(flat, input, own.firstByte - kSubsequenceBytes) : 0;
+  followsFlat[mine] = phases != 0;
+  __syncthreads();
+  uint32_t run = 0;
+  while (followsFlat[mine - run]) ++run;
 
   for (int round = 0; round < kMostSynchronisingRounds; ++round) {
-    const ScanState reached = own.startsInterval ? 0 : states[mine];
+    ScanState reached = states[mine - run];
+    if (run != 0) reached = stateAfterFlatRun(flat, reached, run, phases);
     const bool stale = !own.endsInterval && reached != from;
     if (stale) {
       from = reached;

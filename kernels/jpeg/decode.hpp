@@ -3,6 +3,7 @@
 // samples.
 #pragma once
 
+#include "kernels/jpeg/flat_runs.hpp"
 #include "kernels/jpeg/idct.hpp"
 #include "kernels/jpeg/planes.hpp"
 
@@ -20,6 +21,7 @@ struct JpegDecodeJob {
   PlanePicture picture;
   Dequantisers dequantisers[3];
   CodeBook books[6];
+  FlatMcu flat;
 };
 
 struct JpegDecodeBatch {

@@ -15,11 +15,18 @@ constexpr uint32_t kSequenceLength = 256;
 /// Of each of the two passes. More would keep a batch waiting for longer than a core takes over the file.
 constexpr int kMostSynchronisingRounds = 128;
 
-/// Where a walk stands as it enters a subsequence: the bits that the last code took of it (5 bits), the block
-/// of the MCU (4) and the coefficient (6). A restart interval starts in state 0, which is also the first
-/// guess.
+/// Where a walk stands as it enters a subsequence. A restart interval starts in state 0, which is also the
+/// first guess.
 using ScanState = uint16_t;
 constexpr ScanState kNotWalked = 0xFFFF;
+
+/// `spilledBits` are those that the code before takes of the subsequence, and `block` counts within the MCU.
+WARPIX_HD ScanState scanStateOf(uint32_t spilledBits, uint32_t block, uint32_t coefficient) {
+  return ScanState(spilledBits | block << 5 | coefficient << 9);
+}
+WARPIX_HD uint32_t spilledBitsIn(ScanState state) { return state & 31; }
+WARPIX_HD uint32_t blockIn(ScanState state) { return state >> 5 & 15; }
+WARPIX_HD uint32_t coefficientIn(ScanState state) { return state >> 9; }
 
 /// A count of blocks under the sums of each component's DC differences, so that one prefix sum gives all
 /// four. Fields borrow from each other and wrap. They come apart again while each is in range, which is
@@ -35,7 +42,7 @@ struct RestartInterval {
   uint32_t firstSubsequence;
 };
 
-/// The last walk of a subsequence. The last of a restart interval needs none.
+/// The last walk of a subsequence. The last of a restart interval needs none, and ends in state 0.
 struct SubsequenceWalk {
   ScanTally tally;
   /// Of the earlier subsequences of its sequence.
@@ -129,9 +136,9 @@ class ScanWalker {
  public:
   WARPIX_HD ScanWalker(const WalkInput& input, uint32_t firstByte, ScanState state, ScanTally tally)
       : input_(input),
-        bits_(input.words, 8 * (firstByte - input.firstByte) + (state & 31)),
-        block_(state >> 5 & 15),
-        coefficient_(state >> 9),
+        bits_(input.words, 8 * (firstByte - input.firstByte) + spilledBitsIn(state)),
+        block_(blockIn(state)),
+        coefficient_(coefficientIn(state)),
         tally_(tally) {}
 
   /// Counted from the start of the scan.
@@ -150,7 +157,7 @@ class ScanWalker {
 
   /// For the subsequence that starts at `byte`, which the walk has just reached.
   WARPIX_HD ScanState stateAt(uint32_t byte) const {
-    return ScanState((bit() - 8 * byte) | block_ << 5 | coefficient_ << 9);
+    return scanStateOf(bit() - 8 * byte, block_, coefficient_);
   }
 
   /// False for a code that is not in its table, or a run that passes the end of its block.

@@ -232,6 +232,22 @@ TEST_P(JpegOnDevice, LargeFilesSpanManySequences) {
   for (const int divisor : {1, 4}) EXPECT_EQ(countDecoded(files, divisor), 3);
 }
 
+TEST_P(JpegOnDevice, FlatAreasAreCrossedAtOnce) {
+  // Each flat area is longer than the rounds could cross step by step.
+  Image image = imageShowing(Subject::Flat, {2000, 1700, 3}, 1);
+  const Image inset = imageShowing(Subject::Photograph, {300, 100, 3}, 1);
+  for (int y = 0; y < inset.height(); ++y)
+    std::copy_n(inset.row(y), inset.shape().rowBytes(), image.row(100 + y));
+  std::vector<Bytes> files;
+  for (const auto& [step, optimised] : {std::pair{2, FALSE}, {1, FALSE}, {2, TRUE}, {1, TRUE}}) {
+    files.push_back(jpegOf(image, [&, step = step, optimised = optimised](jpeg_compress_struct& codec) {
+      codec.comp_info->h_samp_factor = codec.comp_info->v_samp_factor = step;
+      codec.optimize_coding = optimised;
+    }));
+  }
+  for (const Bytes& file : files) EXPECT_EQ(countDecoded({file}, 8), 1) << file.size();
+}
+
 TEST_P(JpegOnDevice, AScanThatDoesNotSynchroniseIsLeftToTheHost) {
   // With one pair of tables for all components, nothing tells a walk which block of the MCU it is in.
   const Bytes file = jpegOf(imageShowing(Subject::Noise, {640, 480, 3}, 1), [](jpeg_compress_struct& codec) {

@@ -85,6 +85,48 @@ bool describeCodeBook(const JHUFF_TBL& table, bool isDc, CodeBook& book) {
   return !isDc || std::all_of(table.huffval, table.huffval + count, [](int bits) { return bits <= 15; });
 }
 
+struct CodeWord {
+  uint32_t bits = 0;
+  uint32_t length = 0;
+};
+
+/// Symbol 0 is a DC difference of 0, or the end of a block. The length is 0 if it has no code.
+CodeWord codeOfZero(const CodeBook& book) {
+  for (uint32_t length = 1; length <= 16; ++length) {
+    const uint32_t first = book.ends[length - 1] >> (16 - length);
+    for (uint32_t code = first; code < uint32_t(book.ends[length] >> (16 - length)); ++code) {
+      if (book.symbols[book.firstSymbols[length] + code - first] == 0) return {code, length};
+    }
+  }
+  return {};
+}
+
+void describeFlatMcu(JpegDecodeJob& job) {
+  FlatMcu& flat = job.flat;
+  const McuLayout mcu = job.scan.mcu;
+  uint64_t pattern = 0;
+  uint32_t bits = 0;
+  for (uint32_t block = 0; block < mcu.blocks; ++block) {
+    for (uint32_t ac = 0; ac < 2; ++ac) {
+      const CodeWord code = codeOfZero(job.books[2 * (mcu.components >> 2 * block & 3) + ac]);
+      if (code.length == 0 || bits + code.length > FlatMcu::kMostBits) return;
+      flat.phases[block][ac] = uint8_t(bits);
+      flat.states[bits] = scanStateOf(0, block, ac);
+      for (uint32_t i = 1; i < code.length; ++i)
+        flat.states[bits + i] = scanStateOf(code.length - i, (block + ac) % mcu.blocks, 1 - ac);
+      pattern = pattern << code.length | code.bits;
+      bits += code.length;
+    }
+  }
+  // Backwards from the end, and round again until the window is full.
+  uint32_t window = 0;
+  for (uint32_t filled = 0; filled < 32 + bits; filled += bits) {
+    for (uint32_t i = 0; i < bits; ++i)
+      flat.windows[bits - 1 - i] = window = window >> 1 | uint32_t(pattern >> i) << 31;
+  }
+  flat.bits = bits;
+}
+
 }  // namespace
 
 bool describeJpegGeometry(const jpeg_decompress_struct& codec, JpegDecodeJob& job) {
@@ -141,6 +183,7 @@ bool describeJpegTables(const jpeg_decompress_struct& codec, JpegDecodeJob& job)
       return false;
     }
   }
+  describeFlatMcu(job);
   return true;
 }
 
