@@ -32,9 +32,14 @@ CudaContext::CudaContext(int index) {
   setCurrent_ = reinterpret_cast<decltype(setCurrent_)>(dlsym(driver, "cuCtxSetCurrent"));
   if (getCurrent_ == nullptr || setCurrent_ == nullptr) throw NoGpuError("cannot load libcuda.so.1");
 
-  const Scope callers(*this);
-  checkCuda(cudaSetDevice(index), "start-up");
+  CUctx_st* callers = nullptr;
+  getCurrent_(&callers);
+  const cudaError_t status = cudaSetDevice(index);
   getCurrent_(&handle_);
+  if (handle_ != callers) setCurrent_(callers);
+  checkCuda(status, "start-up");
+
+  const Scope current(*this);
   const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
                                     .location = {cudaMemLocationTypeDevice, index}};
   checkCuda(cudaMemPoolCreate(&pool_, &properties), "start-up");

@@ -10,13 +10,20 @@ BatchRunner::~BatchRunner() {
   executor_.memory().release(reserved_);
 }
 
-void BatchRunner::run(std::span<const QueuedInput> inputs) {
+void BatchRunner::run(std::span<const QueuedInput> inputs) try {
   for (const QueuedInput& queued : inputs) {
     planning_ = true;
     planInput(inputs_.emplace_back(OpenInput{Task(*this, queued)}));
     planning_ = false;
   }
   flush();
+} catch (...) {
+  // The inputs before the first page that the sink has not taken are complete, and are not to be repeated.
+  const auto pending = std::ranges::find(items_, false, &Item::taken);
+  const OpenInput* incomplete = pending == items_.end() ? nullptr : pending->input;
+  items_.clear();
+  deliverComplete(incomplete);
+  throw;
 }
 
 bool BatchRunner::mayRepeat(size_t place) const {
@@ -34,7 +41,9 @@ void BatchRunner::planInput(OpenInput& input) {
   for (size_t number = 0; number < copies.size() && !task.stopped(number); ++number) {
     task.addResult(copies[number]);
     task.attempt(number, [&] { planResult(input, number, copies[number], copies.size()); });
-    if (bytes_ >= batchBytes_ || items_.size() >= kMaxBatchInputs) flush();
+    // Copies are gathered only once the batch is known to run on a GPU.
+    const bool gathers = copies.size() == 1 || (stream_ && stream_->onGpu());
+    if (!gathers || bytes_ >= batchBytes_ || items_.size() >= kMaxBatchInputs) flush();
   }
 }
 
@@ -118,6 +127,7 @@ void BatchRunner::flush() {
   if (!items_.empty()) {
     const Demand demand = items_.front().demand;
     totalBytes_ += bytes_;
+    gathered_ = gathered_ || items_.size() > 1;
     if (const uint64_t bytes = std::exchange(bytes_, 0); bytes > reserved_) reserve(bytes, demand.inOrder);
     cpuOnly_ = cpuOnly_ || demand.onHost;
     stream(std::exchange(workload_, {}));
@@ -195,6 +205,7 @@ void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take)
     take(*result);
     if (item.endsResult) result->finish();
   });
+  item.taken = true;
 }
 
 void BatchRunner::encodeOnGpu(Items items) {
@@ -202,7 +213,7 @@ void BatchRunner::encodeOnGpu(Items items) {
   std::vector<Item*> waiting;
   std::vector<PageToEncode> pages;
   for (Item* item : items) {
-    if (!item->result) continue;  // It was written before another item failed.
+    if (item->taken) continue;  // It was written before another item failed.
     waiting.push_back(item);
     pages.push_back({&item->image.value(), &item->input->reader.value().metadata()});
   }
@@ -232,8 +243,8 @@ void BatchRunner::feedSink() {
   }
 }
 
-void BatchRunner::deliverComplete() {
-  for (; inputs_.size() > (planning_ ? 1U : 0U); ++delivered_) {
+void BatchRunner::deliverComplete(const OpenInput* end) {
+  for (; inputs_.size() > (planning_ ? 1U : 0U) && &inputs_.front() != end; ++delivered_) {
     const size_t index = inputs_.front().task.index();
     Outcome outcome = inputs_.front().task.finish();
     inputs_.pop_front();

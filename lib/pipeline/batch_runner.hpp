@@ -22,6 +22,8 @@ class BatchRunner {
   size_t delivered() const { return delivered_; }
   /// Whether one of the others may be tried again, by its place among the inputs.
   bool mayRepeat(size_t place) const;
+  /// Whether several pages have been in memory at once.
+  bool gathered() const { return gathered_; }
   /// What the inputs needed on a GPU, or 0 if they ran on the CPU.
   uint64_t gpuBytes() const { return stream_ && stream_->onGpu() ? totalBytes_ : 0; }
 
@@ -55,6 +57,7 @@ class BatchRunner {
     bool sharesOriginal;
     Demand demand;
     bool endsResult = false;
+    bool taken = false;
     /// Empty until it is decoded, or for a later copy, until it is made.
     std::optional<Image> image;
 
@@ -77,7 +80,7 @@ class BatchRunner {
   static void handOver(Item& item, const std::function<void(Result&)>& take);
   void encodeOnGpu(Items items);
   void feedSink();
-  void deliverComplete();
+  void deliverComplete(const OpenInput* end = nullptr);
   void waitForTurn();
 
   Executor& executor_;
@@ -89,6 +92,7 @@ class BatchRunner {
   uint64_t reserved_ = 0;
   uint64_t totalBytes_ = 0;
   size_t delivered_ = 0;
+  bool gathered_ = false;
   /// Before all that may hold its memory.
   StreamPool::Lease stream_;
 

@@ -33,7 +33,7 @@ class Executor::Pass {
         executor_.memory().lowerTo(uint64_t(kUsableGpuShare * double(executor_.devices().freeBytes())));
         startSpares(batch[0].remaining);
       }
-      const uint64_t gpuBytes = process(batch, false);
+      const uint64_t gpuBytes = process(batch, 2 * bytesPerWorker(), false);
       wanted = nextBatchSize(gpuBytes / batch.size(), batch.back().remaining);
     }
   } catch (...) {
@@ -77,12 +77,12 @@ class Executor::Pass {
 
   /// Gives the memory that the inputs needed on the GPU. If that fails, each input is tried again alone: on
   /// the CPU under `auto`, and otherwise because a smaller batch may fit.
-  uint64_t process(std::span<const QueuedInput> inputs, bool cpuOnly) {
+  uint64_t process(std::span<const QueuedInput> inputs, uint64_t batchBytes, bool cpuOnly) {
     std::vector<std::pair<const QueuedInput*, bool>> unfinished;
     std::string cause;
     bool onCpu = false;
     {
-      BatchRunner batch(executor_, sink_, outcomes_, 2 * bytesPerWorker(), cpuOnly);
+      BatchRunner batch(executor_, sink_, outcomes_, batchBytes, cpuOnly);
       try {
         batch.run(inputs);
         return batch.gpuBytes();
@@ -91,14 +91,15 @@ class Executor::Pass {
         onCpu = !cpuOnly && executor_.devices().fallsBack() &&
                 dynamic_cast<const DeviceError*>(&error) != nullptr;
         for (size_t place = batch.delivered(); place < inputs.size(); ++place)
-          unfinished.emplace_back(&inputs[place], batch.mayRepeat(place) && (onCpu || inputs.size() > 1));
+          unfinished.emplace_back(&inputs[place],
+                                  batch.mayRepeat(place) && (onCpu || inputs.size() > 1 || batch.gathered()));
       }
     }
     if (onCpu) executor_.devices().countFailure();
     for (const auto& [queued, repeats] : unfinished) {
       if (repeats) {
         if (onCpu && !toldOfFallback_.exchange(true)) outcomes_.tell(cause + "; going on with the CPU");
-        process({queued, 1}, onCpu);
+        process({queued, 1}, 0, onCpu);
         continue;
       }
       Outcome failed{queued->input, Record(queued->input.name)};

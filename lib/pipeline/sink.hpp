@@ -1,5 +1,4 @@
-// The end of a pipeline. The executor calls it; it never reads pages, starts threads or chooses a device
-// itself.
+// The end of a pipeline. It starts no threads, and gets its streams from the executor, which calls it.
 #pragma once
 
 #include "pipeline/outputs.hpp"

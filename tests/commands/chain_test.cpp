@@ -117,8 +117,11 @@ TEST_F(Chains, ExactDerivativesAreNotSqueezedIntoAPicture) {
 }
 
 TEST_F(Chains, NoStepTakesAVectorsComponentForAlpha) {
-  for (const std::string first : {"gradient", "sobel --component xy --range auto"})
-    expectFailure("warpix " + first + " in then resize --scale 0.5 -f npy -o out", 3, "step 1 gives vectors");
+  for (const std::string first : {"gradient", "sobel --component xy --range auto"}) {
+    for (const char* second : {"resize --scale 0.5", "sobel", "magnitude"})
+      expectFailure(fmt::format("warpix {} in then {} -f npy -o out", first, second), 3,
+                    "step 1 gives vectors");
+  }
   succeed("warpix gradient in then magnitude --field then resize --scale 0.5 -f npy -o out");
 }
 

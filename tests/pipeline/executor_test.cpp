@@ -218,7 +218,7 @@ TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
 }
 
 /// Copies each image, after showing the batch to a function.
-class Watched final : public Operation {
+class Watched : public Operation {
  public:
   explicit Watched(std::function<void(Stream&, ImageBatch)> watch) : watch_(std::move(watch)) {}
 
@@ -276,6 +276,29 @@ TEST_F(Batches, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
     EXPECT_GT(failures, 0);
     EXPECT_EQ(ended.code, 0) << ended.messages;
     succeed("diff -r in out; rm -r out");
+  }
+}
+
+TEST_F(Batches, CopiesAreMadeOneByOneOnTheCpuAndAfterABatchFails) {
+  struct ThirtyCopies final : Watched {
+    using Watched::Watched;
+    bool makesCopies() const override { return true; }
+    std::vector<int> copiesOf(const std::string& name) const override {
+      return Warp({.copies = 30}).copiesOf(name);
+    }
+  };
+  for (const Kind kind : {Kind::Cpu, Kind::Cuda}) {
+    int batches = 0;
+    Pipeline pipeline{{.device = {kind}}, {.paths = {pathOf("in/100.pgm")}}};
+    pipeline.add(std::make_unique<ThirtyCopies>([&](Stream&, ImageBatch batch) {
+      if (batch.size() == 1) return;
+      ++batches;
+      throw DeviceError("the GPU is out of memory");
+    }));
+    pipeline.sink = std::make_unique<ImageSink>(ImageOutput{pathOf("out/")});
+    EXPECT_EQ(runQuietly(std::move(pipeline), true).code, 0);
+    EXPECT_EQ(batches, kind == Kind::Cpu ? 0 : 1);
+    succeed("cmp in/100.pgm out/100_29.pgm; rm -r out");
   }
 }
 
