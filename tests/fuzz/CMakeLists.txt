@@ -7,7 +7,7 @@ get_filename_component(root ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)
 include(${root}/cmake/Dependencies.cmake)
 
 add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed)
+add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed,--gc-sections)
 
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp
      ${root}/lib/formats/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/encode.cpp
