@@ -65,8 +65,8 @@ class HostPool final : public Allocator {
     return memory;
   }
 
-  /// An idle block of this size. Failing that, as many idle bytes are given up as the caller is about to
-  /// map, beyond a small reserve, so that the pool never adds much to the peak of the memory in use.
+  /// Returns an idle block of this size. If there is none, it frees as many idle bytes as the caller is about
+  /// to map, beyond a small reserve, so that the pool adds little to peak memory.
   void* takeIdle(size_t size) {
     constexpr size_t kReserve = size_t(16) << 20;
     const std::lock_guard lock(mutex_);

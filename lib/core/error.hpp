@@ -1,4 +1,4 @@
-// Errors carry the cause alone. Whoever knows the file puts its name in front.
+// An Error's message holds only the cause. The caller that knows the file adds its name.
 #pragma once
 
 #include <fmt/core.h>

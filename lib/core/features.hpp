@@ -64,7 +64,7 @@ struct Features {
   /// One per descriptor, strongest first; none for bare descriptors.
   std::vector<Keypoint> keypoints;
   Descriptors descriptors;
-  /// Of the image that they came from, where that is known.
+  /// The size of the image that they came from, if known.
   std::optional<Size> imageSize;
 
   bool hasKeypoints() const { return method.has_value(); }

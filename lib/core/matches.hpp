@@ -1,4 +1,4 @@
-// Pairs of descriptors that resemble each other.
+// Matches between two sets of descriptors.
 #pragma once
 
 #include <cstdint>

@@ -4,7 +4,7 @@
 
 namespace warpix {
 
-/// A point of an input, and the point of a reference that is said to show the same.
+/// A correspondence: a point of an input and its putative match in a reference.
 struct PointPair {
   Point from;
   Point to;

@@ -31,7 +31,7 @@ bool needsFormulaGuard(std::string_view text);
 /// A CSV field of validUtf8(text). An apostrophe goes before what a spreadsheet would run as a formula.
 std::string csvField(std::string_view text);
 
-/// One line that a terminal shows and does not obey: control characters and stray bytes become \xNN.
+/// One line that is safe to print to a terminal: control characters and invalid bytes become \xNN.
 std::string printable(std::string_view text);
 
 }  // namespace warpix

@@ -32,7 +32,7 @@ class ThreadPool {
   void forEach(size_t count, const std::function<void(size_t)>& body);
 
   /// Calls `work` on up to `count` threads, and waits. Unlike a loop's body it may block, so only idle
-  /// threads take it: one that waits inside a job must not start a second while it holds the first one's
+  /// threads take it: a thread that waits inside one job must not start another while it holds the first's
   /// memory.
   void runWorkers(size_t count, const std::function<void()>& work);
 
