@@ -30,11 +30,11 @@ void timeFilter(Bench& bench, Stream& stream, const std::string& row, const std:
 }
 
 void timeResize(Bench& bench, Stream& stream, const char* filterName, ResizeFilter filter, Size size) {
-  const Resizer resizer(stream, {kWidth, kHeight}, size, filter);
   // Only OpenCV's area filter widens as it shrinks, and its cubic is sharper. Both differ from ours on noise.
   const char* mode = size.width < kWidth ? "area" : "cubic";
   timeFilter(bench, stream, fmt::format("resize {} to {}x{}", filterName, size.width, size.height),
-             fmt::format("resize {} {} {}", size.width, size.height, mode), 10, std::cref(resizer));
+             fmt::format("resize {} {} {}", size.width, size.height, mode), 10,
+             [&](const Image& image) { return resize(stream, image, size, filter); });
 }
 
 void timeFilters(Bench& bench, Stream& stream) {

@@ -1,5 +1,5 @@
+#include "kernels/common/batch.cuh"
 #include "kernels/common/convert.hpp"
-#include "kernels/common/grid.cuh"
 
 namespace warpix {
 namespace {
@@ -18,13 +18,14 @@ __device__ float valueOfSample(const ConvertKernel& kernel, const From* row, siz
   return flattened(row[x * channels + c], row[x * channels + channels - 1], kernel.background[c]);
 }
 
-template <class From, class To>
-__global__ void convert(const __grid_constant__ ConvertKernel kernel, TileGrid grid) {
+template <class From, class To, class Table>
+__global__ void convert(const __grid_constant__ Table table) {
   struct alignas(kSamplesPerThread * sizeof(To)) Group {
     To samples[kSamplesPerThread];
   };
+  const auto [item, origin] = table.blockTile();
+  const ConvertKernel& kernel = item.kernel;
   const size_t rowSamples = size_t(kernel.target.shape.width) * kernel.target.shape.channels;
-  const int2 origin = grid.origin();
   const size_t groupIndex = size_t(origin.x) + threadIdx.x;
   const int y = origin.y + int(threadIdx.y);
   if (groupIndex * kSamplesPerThread >= rowSamples || y >= kernel.target.shape.height) return;
@@ -40,14 +41,23 @@ __global__ void convert(const __grid_constant__ ConvertKernel kernel, TileGrid g
 
 }  // namespace
 
-void launch(const ConvertKernel& kernel, CudaStream stream) {
-  const ImageShape& shape = kernel.target.shape;
+void launch(Batch<ConvertKernel> batch, CudaStream stream) {
   const dim3 block(64, 4);
-  const auto groups = int(divideRoundingUp<size_t>(size_t(shape.width) * shape.channels, kSamplesPerThread));
-  const TileGrid grid({groups, shape.height}, int(block.x), int(block.y));
-  withSampleType(kernel.source.shape.type, [&](auto from) {
-    withSampleType(shape.type, [&](auto to) {
-      convert<decltype(from), decltype(to)><<<grid.blocks, block, 0, stream>>>(kernel, grid);
+  std::vector<BatchItem<ConvertKernel>> items;
+  for (const ConvertKernel& kernel : batch.kernels) {
+    const ImageShape& shape = kernel.target.shape;
+    const auto groups =
+        int(divideRoundingUp<size_t>(size_t(shape.width) * shape.channels, kSamplesPerThread));
+    items.push_back({kernel, TileGrid({groups, shape.height}, int(block.x), int(block.y))});
+  }
+  const auto variantOf = [](const ConvertKernel& kernel) {
+    return std::pair(kernel.source.shape.type, kernel.target.shape.type);
+  };
+  launchByVariant(items, variantOf, [&](const auto& table, const ConvertKernel& kernel) {
+    withSampleType(kernel.source.shape.type, [&](auto from) {
+      withSampleType(kernel.target.shape.type, [&](auto to) {
+        convert<decltype(from), decltype(to)><<<table.blocks, block, 0, stream>>>(table);
+      });
     });
   });
 }

@@ -1,6 +1,7 @@
 // The kernel that changes an image's depth or channels, pixel by pixel.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/sample.hpp"
 
 namespace warpix {
@@ -26,7 +27,7 @@ struct ConvertKernel {
 };
 
 void launch(const ConvertKernel& kernel, ThreadPool& threads);
-void launch(const ConvertKernel& kernel, CudaStream stream);
+void launch(Batch<ConvertKernel> batch, CudaStream stream);
 
 template <class To>
 WARPIX_HD To rescaled(const ConvertKernel& kernel, float value) {

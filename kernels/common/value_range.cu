@@ -1,4 +1,4 @@
-#include "kernels/common/grid.cuh"
+#include "kernels/common/batch.cuh"
 #include "kernels/common/value_range.hpp"
 
 namespace warpix {
@@ -7,9 +7,11 @@ namespace {
 constexpr int kTileWidth = 256;
 constexpr int kTileRows = 64;
 
-__global__ void valueRange(const __grid_constant__ ValueRangeKernel kernel, TileGrid grid) {
+template <class Table>
+__global__ void valueRange(const __grid_constant__ Table table) {
+  const auto [item, origin] = table.blockTile();
+  const ValueRangeKernel& kernel = item.kernel;
   const ImageShape& shape = kernel.source.shape;
-  const int2 origin = grid.origin();
   const int x = origin.x + int(threadIdx.x);
   ValueRange range;
   if (x < shape.width) {
@@ -30,9 +32,14 @@ __global__ void valueRange(const __grid_constant__ ValueRangeKernel kernel, Tile
 
 }  // namespace
 
-void launch(const ValueRangeKernel& kernel, CudaStream stream) {
-  const TileGrid grid(kernel.source.shape, kTileWidth, kTileRows);
-  valueRange<<<grid.blocks, kTileWidth, 0, stream>>>(kernel, grid);
+void launch(Batch<ValueRangeKernel> batch, CudaStream stream) {
+  std::vector<BatchItem<ValueRangeKernel>> items;
+  for (const ValueRangeKernel& kernel : batch.kernels)
+    items.push_back({kernel, TileGrid(kernel.source.shape, kTileWidth, kTileRows)});
+  const auto oneVariant = [](const ValueRangeKernel&) { return 0; };
+  launchByVariant(items, oneVariant, [&](const auto& table, const ValueRangeKernel&) {
+    valueRange<<<table.blocks, kTileWidth, 0, stream>>>(table);
+  });
 }
 
 }  // namespace warpix

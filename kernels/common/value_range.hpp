@@ -1,6 +1,7 @@
 // The kernel that finds the least and greatest finite sample of a float image.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/image_view.hpp"
 
 namespace warpix {
@@ -42,6 +43,6 @@ struct ValueRangeKernel {
 };
 
 void launch(const ValueRangeKernel& kernel, ThreadPool& threads);
-void launch(const ValueRangeKernel& kernel, CudaStream stream);
+void launch(Batch<ValueRangeKernel> batch, CudaStream stream);
 
 }  // namespace warpix

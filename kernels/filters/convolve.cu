@@ -10,6 +10,10 @@ constexpr int kRowThreads = 128;
 constexpr int kThreadSamples = 8;
 constexpr int kTileSamples = kRowThreads * kThreadSamples;
 
+int groupsPerRow(const ImageShape& shape) {
+  return int(divideRoundingUp<size_t>(size_t(shape.width) * shape.channels, kGroupSamples));
+}
+
 /// The halo on either side of a tile, in whole groups of samples.
 WARPIX_HD int haloSamples(const ConvolveKernel& kernel) {
   return roundUpTo(kernel.left() * kernel.source.shape.channels, int(kGroupSamples));

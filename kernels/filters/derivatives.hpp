@@ -2,6 +2,7 @@
 // They compute in float, which is exact for the derivatives of 8-bit samples.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/border.hpp"
 #include "kernels/common/sample.hpp"
 
@@ -88,7 +89,7 @@ struct FieldLengthKernel {
 };
 
 void launch(const SobelKernel& kernel, ThreadPool& threads);
-void launch(const SobelKernel& kernel, CudaStream stream);
+void launch(Batch<SobelKernel> batch, CudaStream stream);
 void launch(const GradientKernel& kernel, ThreadPool& threads);
 void launch(const GradientKernel& kernel, CudaStream stream);
 void launch(const MagnitudeKernel& kernel, ThreadPool& threads);

@@ -1,5 +1,5 @@
+#include "kernels/common/batch.cuh"
 #include "kernels/common/elementary.hpp"
-#include "kernels/common/grid.cuh"
 #include "kernels/common/tile.cuh"
 #include "kernels/filters/runs.cuh"
 
@@ -105,15 +105,17 @@ __device__ __forceinline__ void forEachRowOfRun(const SobelKernel& kernel, const
 
 /// The common case, 3x3 on one channel: a thread makes four pixels of each row. Instructions are its limit,
 /// so each depth of pairs has a loop of its own, with no choice left inside.
-template <class T>
-__global__ void sobelOfRuns(const __grid_constant__ SobelKernel kernel, TileGrid grid) {
+template <class T, class Table>
+__global__ void sobelOfRuns(const __grid_constant__ Table table) {
+  const auto [item, origin] = table.blockTile();
+  const SobelKernel& kernel = item.kernel;
   constexpr TileLayout kLayout{32 * kGroupSamples, 1, kStrips * kStripRows, 1};
   __shared__ alignas(kTileChunkBytes) uint8_t shared[kLayout.bytes(sizeof(T))];
-  const int2 origin = grid.origin();
   const Tile<T> tile = copyTileToShared<T>(shared, kLayout, kernel.source, 1, origin, kernel.border);
   const int x = origin.x + int(threadIdx.x) * kGroupSamples;
   const ScaledTarget& target = kernel.target;
-  const auto forEachRow = [&](auto store) { forEachRowOfRun(kernel, tile, origin.y, store); };
+  const int top = origin.y;
+  const auto forEachRow = [&](auto store) { forEachRowOfRun(kernel, tile, top, store); };
   if (kernel.component == SobelComponent::XY && target.view.shape.type == SampleType::F32) {
     return forEachRow([&](int y, const float* pairs) { storeFloatPairs(target, y, x, pairs); });
   }
@@ -129,11 +131,12 @@ __global__ void sobelOfRuns(const __grid_constant__ SobelKernel kernel, TileGrid
 }
 
 /// Any size and channels: a thread makes one sample of each row.
-template <class T, int kRadius>
-__global__ void sobelOfSamples(const __grid_constant__ SobelKernel kernel, TileGrid grid, TileLayout layout) {
+template <class T, int kRadius, class Table>
+__global__ void sobelOfSamples(const __grid_constant__ Table table, TileLayout layout) {
+  const auto [item, origin] = table.blockTile();
+  const SobelKernel& kernel = item.kernel;
   extern __shared__ uint4 sharedChunks[];
   const ImageShape& shape = kernel.source.shape;
-  const int2 origin = grid.origin();
   const Tile<T> tile =
       copyTileToShared<T>(sharedChunks, layout, kernel.source, shape.channels, origin, kernel.border);
   const int column = int(threadIdx.x) / kernel.channels;
@@ -161,23 +164,36 @@ __global__ void sobelOfSamples(const __grid_constant__ SobelKernel kernel, TileG
   }
 }
 
+bool usesRuns(const SobelKernel& kernel) {
+  return kernel.source.shape.channels == 1 && kernel.taps.radius == 1;
+}
+
+TileLayout layoutOf(const SobelKernel& kernel) {
+  return {usesRuns(kernel) ? 32 * kGroupSamples : 32, kernel.taps.radius, kStrips * kStripRows,
+          kernel.taps.radius};
+}
+
 }  // namespace
 
-void launch(const SobelKernel& kernel, CudaStream stream) {
-  const ImageShape& shape = kernel.source.shape;
-  withSampleType(shape.type, [&](auto sample) {
-    using T = decltype(sample);
-    if (shape.channels == 1 && kernel.taps.radius == 1) {
-      const TileGrid grid(shape, 32 * kGroupSamples, kStrips * kStripRows);
-      sobelOfRuns<T><<<grid.blocks, dim3(32, kStrips), 0, stream>>>(kernel, grid);
-      return;
-    }
-    const TileLayout layout{32, kernel.taps.radius, kStrips * kStripRows, kernel.taps.radius};
-    const TileGrid grid(shape, layout.width, layout.height);
-    const dim3 block(layout.width * kernel.channels, kStrips);
-    withRadius(kernel.taps, [&](auto radius) {
-      sobelOfSamples<T, decltype(radius)::value>
-          <<<grid.blocks, block, layout.bytes(shape.pixelBytes()), stream>>>(kernel, grid, layout);
+void launch(Batch<SobelKernel> batch, CudaStream stream) {
+  std::vector<BatchItem<SobelKernel>> items;
+  for (const SobelKernel& kernel : batch.kernels) {
+    const ImageShape& shape = kernel.source.shape;
+    const TileLayout layout = layoutOf(kernel);
+    items.push_back({kernel, TileGrid(shape, layout.width, layout.height), layout.bytes(shape.pixelBytes())});
+  }
+  const auto variantOf = [](const SobelKernel& kernel) {
+    return std::tuple(kernel.source.shape.type, usesRuns(kernel), kernel.taps.radius, kernel.channels);
+  };
+  launchByVariant(items, variantOf, [&](const auto& table, const SobelKernel& kernel) {
+    const dim3 block(32 * kernel.channels, kStrips);
+    withSampleType(kernel.source.shape.type, [&](auto sample) {
+      using T = decltype(sample);
+      if (usesRuns(kernel)) return sobelOfRuns<T><<<table.blocks, block, 0, stream>>>(table);
+      withRadius(kernel.taps, [&](auto radius) {
+        sobelOfSamples<T, decltype(radius)::value>
+            <<<table.blocks, block, table.sharedBytes, stream>>>(table, layoutOf(kernel));
+      });
     });
   });
 }

@@ -12,8 +12,4 @@ __device__ __forceinline__ T sampleOfSum(float sum) {
   return toSampleDirectly<T>(std::is_same_v<T, float> ? sum + 0.0F : sum);
 }
 
-inline int groupsPerRow(const ImageShape& shape) {
-  return int(divideRoundingUp<size_t>(size_t(shape.width) * shape.channels, kGroupSamples));
-}
-
 }  // namespace warpix

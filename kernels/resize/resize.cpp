@@ -48,8 +48,10 @@ void interleaveColumnSums(const ResizeKernel& kernel, int top, float* interleave
 }
 
 template <int C>
-void resizeInterleavedPixels(const AxisTaps& across, const float* interleaved, int left, int count,
+void resizeInterleavedPixels(const ResizeKernel& kernel, const float* interleaved, int left, int count,
                              float* results) {
+  const AxisTaps across = kernel.across;
+  const bool hasAlpha = kernel.source.shape.hasAlpha();
   using AcrossRows = hn::Vec<hn::FixedTag<float, kInterleavedRows>>;
   for (int x = left; x < left + count; ++x, results += C * kInterleavedRows) {
     const float* first = interleaved + size_t(across.spans[x].first) * C * kInterleavedRows;
@@ -59,7 +61,7 @@ void resizeInterleavedPixels(const AxisTaps& across, const float* interleaved, i
                       for (int c = 0; c < C; ++c)
                         taps[c] = hn::Load(kAcrossRows, first + (k * C + c) * kInterleavedRows);
                     });
-    divideByAlpha(pixel);
+    if (hasAlpha) divideByAlpha(pixel);
     for (int c = 0; c < C; ++c) hn::Store(pixel[c], kAcrossRows, results + c * kInterleavedRows);
   }
 }
@@ -73,7 +75,7 @@ void resizeInterleavedRows(const ResizeKernel& kernel, int top, const float* int
   HWY_ALIGN Chunks rows;
   for (int left = 0; left < shape.width; left += chunkPixels) {
     const int pixels = minOf(chunkPixels, shape.width - left);
-    kByChannels[shape.channels - 1](kernel.across, interleaved, left, pixels, results);
+    kByChannels[shape.channels - 1](kernel, interleaved, left, pixels, results);
     for (int i = 0; i < pixels * shape.channels; i += kLanes) {
       Floats parts[kInterleavedRows];
       hn::LoadInterleaved4(kFloats, results + i * kInterleavedRows, parts[0], parts[1], parts[2], parts[3]);

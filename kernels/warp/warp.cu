@@ -1,6 +1,5 @@
 // A block copies the source pixels under its tile into shared memory, with the border applied, and samples
 // from there: a rotated row crosses too many cache lines to be read from global memory at speed.
-#include "kernels/common/grid.cuh"
 #include "kernels/warp/warp_patch.cuh"
 #include "kernels/warp/warp_texel.cuh"
 
@@ -89,16 +88,17 @@ class ColumnWriter {
   bool writes_;
 };
 
-template <class T, int C, int N>
-__global__ void __launch_bounds__(kTileThreads)
-    warpTiles(const __grid_constant__ WarpKernel kernel, TileGrid grid, int sharedBytes) {
+template <class T, int C, int N, class Table>
+__global__ void __launch_bounds__(kTileThreads) warpTiles(const __grid_constant__ Table table) {
+  const auto [item, origin] = table.blockTile();
+  const WarpKernel& kernel = item.kernel;
   using Pixel = Texel<T, C>;
   extern __shared__ uint4 chunks[];
-  const Footprint footprint = blockFootprint(kernel, grid);
+  const Footprint footprint = blockFootprint(kernel, item.grid, origin);
   const bool onlyFill = showsOnlyFill(kernel, footprint);
-  if (!onlyFill && !patchFits(footprint, sizeof(Pixel), sharedBytes)) return;
+  if (!onlyFill && !patchFits(footprint, sizeof(Pixel), item.sharedBytes)) return;
 
-  const Column column = threadColumn(kernel, grid);
+  const Column column = threadColumn(kernel, item.grid, origin);
   ColumnWriter<T, C> writer(kernel.target, column.x, column.top);
   if (onlyFill) {
     const Pixel fill = fillTexel<T, C>(kernel);
@@ -112,10 +112,11 @@ __global__ void __launch_bounds__(kTileThreads)
 
   const int pitch = patch.pitch() * int(kChunkBytes / sizeof(Pixel));
   // Unsigned, since only the sum with a position's own offset is sure to be small.
-  const unsigned origin = unsigned(patch.top + tapsBefore(N)) * pitch + unsigned(patch.left + tapsBefore(N));
+  const unsigned patchStart =
+      unsigned(patch.top + tapsBefore(N)) * pitch + unsigned(patch.left + tapsBefore(N));
   const auto sampleAt = [&](Position position) {
     const Pixel* first = reinterpret_cast<const Pixel*>(chunks) +
-                         (unsigned(position.row()) * pitch + position.column() - origin);
+                         (unsigned(position.row()) * pitch + position.column() - patchStart);
     TexelWindow<T, C, N> window;
 #pragma unroll
     for (int i = 0; i < N * N; ++i) window.taps[i / N][i % N] = first[i / N * pitch + i % N];
@@ -164,28 +165,49 @@ int sharedBytesFor(const WarpKernel& kernel, int side) {
   return bytes;
 }
 
-}  // namespace
-
-void launch(const WarpKernel& kernel, CudaStream stream) {
-  if (kernel.maxSamplesPerAxis > 1 && kernel.interpolation == Interpolation::Linear)
-    return launchAveraged(kernel, stream);
-  int side = 64;
-  int sharedBytes = 0;
+/// The largest tiles that shared memory can stage. If there are none, `sharedBytes` is 0.
+WarpItem tiled(const WarpKernel& kernel) {
   if (kernel.maxSamplesPerAxis == 1) {
-    sharedBytes = sharedBytesFor(kernel, side);
-    if (sharedBytes == 0) sharedBytes = sharedBytesFor(kernel, side = 32);
+    for (const int side : {64, 32}) {
+      const int sharedBytes = sharedBytesFor(kernel, side);
+      if (sharedBytes != 0) return {kernel, TileGrid(kernel.target.shape, side, side), sharedBytes};
+    }
   }
-  if (sharedBytes == 0) side = 32;
-  const TileGrid grid(kernel.target.shape, side, side);
-  if (sharedBytes != 0) {
+  return {kernel, TileGrid(kernel.target.shape, 32, 32)};
+}
+
+void launchStagedTiles(const std::vector<WarpItem>& items, CudaStream stream) {
+  const auto variantOf = [](const WarpKernel& kernel) {
+    return std::tuple(kernel.source.shape.type, kernel.source.shape.channels, kernel.interpolation);
+  };
+  launchByVariant(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
     withPixelType(kernel.source.shape, [&](auto sample, auto channels) {
       withTapCount(kernel.interpolation, [&](auto taps) {
         warpTiles<decltype(sample), decltype(channels)::value, decltype(taps)::value>
-            <<<grid.blocks, kTileThreads, sharedBytes, stream>>>(kernel, grid, sharedBytes);
+            <<<table.blocks, kTileThreads, table.sharedBytes, stream>>>(table);
       });
     });
+  });
+}
+
+}  // namespace
+
+void launch(Batch<WarpKernel> batch, CudaStream stream) {
+  std::vector<WarpItem> staged;
+  std::vector<WarpItem> unstaged;
+  std::vector<WarpKernel> averaged;
+  for (const WarpKernel& kernel : batch.kernels) {
+    if (kernel.maxSamplesPerAxis > 1 && kernel.interpolation == Interpolation::Linear) {
+      averaged.push_back(kernel);
+      continue;
+    }
+    const WarpItem item = tiled(kernel);
+    if (item.sharedBytes != 0) staged.push_back(item);
+    if (item.sharedBytes == 0 || !kernel.fixedPoint) unstaged.push_back(item);
   }
-  if (sharedBytes == 0 || !kernel.fixedPoint) launchUnstagedTiles(kernel, grid, sharedBytes, stream);
+  launchStagedTiles(staged, stream);
+  launchUnstagedTiles(unstaged, stream);
+  launchAveraged(averaged, stream);
 }
 
 }  // namespace warpix

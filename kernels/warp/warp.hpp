@@ -1,6 +1,7 @@
 // The kernel behind every geometric command, and where in the source each of its pixels lies.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/border.hpp"
 #include "kernels/common/image_view.hpp"
 
@@ -29,7 +30,7 @@ struct WarpKernel {
 };
 
 void launch(const WarpKernel& kernel, ThreadPool& threads);
-void launch(const WarpKernel& kernel, CudaStream stream);
+void launch(Batch<WarpKernel> batch, CudaStream stream);
 
 constexpr int kWeightBits = 14;
 constexpr int kWeightOne = 1 << kWeightBits;

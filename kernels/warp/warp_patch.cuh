@@ -1,7 +1,7 @@
 // How the warp kernels divide the target between them, and among their threads.
 #pragma once
 
-#include "kernels/common/grid.cuh"
+#include "kernels/common/batch.cuh"
 #include "kernels/warp/warp.hpp"
 
 namespace warpix {
@@ -35,8 +35,7 @@ WARPIX_HD bool patchFits(const Footprint& footprint, int texelBytes, int sharedB
 }
 
 /// The footprint of the calling block's tile. Each lane works out one corner.
-__device__ inline Footprint blockFootprint(const WarpKernel& kernel, const TileGrid& grid) {
-  const int2 origin = grid.origin();
+__device__ inline Footprint blockFootprint(const WarpKernel& kernel, const TileGrid& grid, int2 origin) {
   const int x = threadIdx.x & 1 ? minOf(origin.x + grid.tileWidth, kernel.target.shape.width) - 1 : origin.x;
   const int y =
       threadIdx.x & 2 ? minOf(origin.y + grid.tileHeight, kernel.target.shape.height) - 1 : origin.y;
@@ -58,8 +57,7 @@ struct Column {
 };
 
 /// Tiles are 32 or 64 pixels a side.
-__device__ inline Column threadColumn(const WarpKernel& kernel, const TileGrid& grid) {
-  const int2 origin = grid.origin();
+__device__ inline Column threadColumn(const WarpKernel& kernel, const TileGrid& grid, int2 origin) {
   const int sideBits = grid.tileWidth == 64 ? 6 : 5;
   const int rows = (1 << 2 * sideBits) / kTileThreads;
   const int top = origin.y + int(threadIdx.x >> sideBits) * rows;
@@ -67,10 +65,13 @@ __device__ inline Column threadColumn(const WarpKernel& kernel, const TileGrid& 
           minOf(rows, kernel.target.shape.height - top)};
 }
 
-/// Samples straight from global memory: the tiles whose patch exceeds `sharedBytes`, or all if that is 0.
-void launchUnstagedTiles(const WarpKernel& kernel, const TileGrid& grid, int sharedBytes, CudaStream stream);
+using WarpItem = BatchItem<WarpKernel>;
 
-/// The whole target, for linear interpolation with antialiasing.
-void launchAveraged(const WarpKernel& kernel, CudaStream stream);
+/// Samples straight from global memory: the tiles whose patch exceeds their item's `sharedBytes`, or all if
+/// that is 0.
+void launchUnstagedTiles(const std::vector<WarpItem>& items, CudaStream stream);
+
+/// Whole targets, for linear interpolation with antialiasing.
+void launchAveraged(const std::vector<WarpKernel>& kernels, CudaStream stream);
 
 }  // namespace warpix

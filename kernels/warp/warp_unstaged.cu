@@ -12,16 +12,17 @@ __device__ __noinline__ void writeAnyPixel(const WarpKernel& kernel, int x, int 
   warpPixel<T, N>(kernel, x, y);
 }
 
-template <class T, int N>
-__global__ void __launch_bounds__(kTileThreads)
-    warpUnstaged(const __grid_constant__ WarpKernel kernel, TileGrid grid, int sharedBytes) {
+template <class T, int N, class Table>
+__global__ void __launch_bounds__(kTileThreads) warpUnstaged(const __grid_constant__ Table table) {
+  const auto [item, origin] = table.blockTile();
+  const auto& [kernel, grid, sharedBytes] = item;
   if (sharedBytes != 0) {
-    const Footprint footprint = blockFootprint(kernel, grid);
+    const Footprint footprint = blockFootprint(kernel, grid, origin);
     if (showsOnlyFill(kernel, footprint) ||
         patchFits(footprint, texelBytes(kernel.source.shape.pixelBytes()), sharedBytes))
       return;
   }
-  const Column column = threadColumn(kernel, grid);
+  const Column column = threadColumn(kernel, grid, origin);
   if (column.x >= kernel.target.shape.width) return;
 #pragma unroll 1
   for (int y = column.top; y < column.top + column.rows; ++y) writeAnyPixel<T, N>(kernel, column.x, y);
@@ -78,10 +79,11 @@ __device__ bool averageNear(const WarpKernel& kernel, int x, int y) {
 constexpr int kAveragedSide = 8;
 
 /// A shrunk image has few pixels, so each gets a thread, in small blocks.
-template <class T, int C, int N>
+template <class T, int C, int N, class Table>
 __global__ void __launch_bounds__(kAveragedSide* kAveragedSide)
-    warpAveraged(const __grid_constant__ WarpKernel kernel, TileGrid grid) {
-  const int2 origin = grid.origin();
+    warpAveraged(const __grid_constant__ Table table) {
+  const auto [item, origin] = table.blockTile();
+  const WarpKernel& kernel = item.kernel;
   const int x = origin.x + int(threadIdx.x) % kAveragedSide;
   const int y = origin.y + int(threadIdx.x) / kAveragedSide;
   if (x >= kernel.target.shape.width || y >= kernel.target.shape.height) return;
@@ -90,19 +92,31 @@ __global__ void __launch_bounds__(kAveragedSide* kAveragedSide)
 
 }  // namespace
 
-void launchAveraged(const WarpKernel& kernel, CudaStream stream) {
-  const TileGrid grid(kernel.target.shape, kAveragedSide, kAveragedSide);
-  withPixelType(kernel.source.shape, [&](auto sample, auto channels) {
-    warpAveraged<decltype(sample), decltype(channels)::value, 2>
-        <<<grid.blocks, kAveragedSide * kAveragedSide, 0, stream>>>(kernel, grid);
+void launchAveraged(const std::vector<WarpKernel>& kernels, CudaStream stream) {
+  std::vector<WarpItem> items;
+  for (const WarpKernel& kernel : kernels)
+    items.push_back({kernel, TileGrid(kernel.target.shape, kAveragedSide, kAveragedSide)});
+  const auto variantOf = [](const WarpKernel& kernel) {
+    return std::pair(kernel.source.shape.type, kernel.source.shape.channels);
+  };
+  launchByVariant(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
+    withPixelType(kernel.source.shape, [&](auto sample, auto channels) {
+      warpAveraged<decltype(sample), decltype(channels)::value, 2>
+          <<<table.blocks, kAveragedSide * kAveragedSide, 0, stream>>>(table);
+    });
   });
 }
 
-void launchUnstagedTiles(const WarpKernel& kernel, const TileGrid& grid, int sharedBytes, CudaStream stream) {
-  withSampleType(kernel.source.shape.type, [&](auto sample) {
-    withTapCount(kernel.interpolation, [&](auto taps) {
-      warpUnstaged<decltype(sample), decltype(taps)::value>
-          <<<grid.blocks, kTileThreads, 0, stream>>>(kernel, grid, sharedBytes);
+void launchUnstagedTiles(const std::vector<WarpItem>& items, CudaStream stream) {
+  const auto variantOf = [](const WarpKernel& kernel) {
+    return std::pair(kernel.source.shape.type, kernel.interpolation);
+  };
+  launchByVariant(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
+    withSampleType(kernel.source.shape.type, [&](auto sample) {
+      withTapCount(kernel.interpolation, [&](auto taps) {
+        warpUnstaged<decltype(sample), decltype(taps)::value>
+            <<<table.blocks, kTileThreads, 0, stream>>>(table);
+      });
     });
   });
 }

@@ -48,9 +48,9 @@ int runResize(Invocation& call) {
     return {
         .output = {to.width, to.height, page.channels, page.type},
         .matrix = resizeMatrix(from, to),
-        .scratchBytes = Resizer::scratchBytes(page, to),
-        .cpuSeconds = Resizer::cpuSeconds(page, to, filter),
-        .apply = [=](Stream& stream, const Image& image) { return Resizer(stream, from, to, filter)(image); },
+        .scratchBytes = resizeScratchBytes(page, to),
+        .cpuSeconds = resizeCpuSeconds(page, to, filter),
+        .apply = [=](Stream& stream, const Image& image) { return resize(stream, image, to, filter); },
     };
   };
   return runImageStep(call, {.plan = planPage});

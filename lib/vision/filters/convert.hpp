@@ -2,8 +2,11 @@
 #pragma once
 
 #include <array>
+#include <span>
+#include <vector>
 
 #include "device/stream.hpp"
+#include "kernels/common/convert.hpp"
 
 namespace warpix {
 
@@ -18,5 +21,27 @@ Image toLuma(Stream& stream, const Image& image, SampleType type);
 
 /// An image with alpha laid over a colour in the image's own units. Grey uses the first value.
 Image flattenAlpha(Stream& stream, const Image& image, const std::array<float, 3>& background);
+
+/// One of the conversions above, as part of a batch that may mix them.
+class ConvertJob {
+ public:
+  static ConvertJob depth(const Image& image, SampleType type);
+  static ConvertJob range(const Image& image, double low, double high, SampleType type);
+  static ConvertJob luma(const Image& image, SampleType type);
+  static ConvertJob flatten(const Image& image, const std::array<float, 3>& background);
+
+ private:
+  friend std::vector<Image> convert(Stream& stream, std::span<const ConvertJob> jobs);
+
+  ConvertJob(const Image& image, int channels, SampleType type, const ConvertKernel& kernel);
+
+  /// Complete but for the target's memory.
+  ConvertKernel kernel_;
+};
+
+/// Each job's result, in order. The jobs' images must still exist.
+std::vector<Image> convert(Stream& stream, std::span<const ConvertJob> jobs);
+
+std::vector<Image> convertDepth(Stream& stream, std::span<const Image* const> images, SampleType type);
 
 }  // namespace warpix

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "device/batch.hpp"
 #include "vision/filters/convert.hpp"
 
 namespace warpix {
@@ -16,30 +17,67 @@ constexpr SobelTaps kSobelTaps[] = {
     {1, {10, 3}, {0, 1}},
 };
 
+/// The results of derivative kernels. A picture with a range is made by the kernel itself; one without is
+/// first computed in floats, whose range is then measured.
+class FilterResults {
+ public:
+  explicit FilterResults(Stream& stream) : stream_(stream) {}
+
+  /// Allocates the next result, of the size of `source`, and returns the kernel's target.
+  ScaledTarget add(const Image& source, int channels, const std::optional<Picture>& picture) {
+    const bool onePass = picture && picture->range;
+    if (picture && !onePass) unscaled_.push_back({images_.size(), picture->type});
+    images_.push_back(stream_.image(
+        {source.width(), source.height(), channels, onePass ? picture->type : SampleType::F32}));
+    if (!onePass) return {images_.back().view()};
+    const double scale = whiteOf(picture->type) / (picture->range->high - picture->range->low);
+    return {images_.back().view(), float(scale), float(-picture->range->low * scale)};
+  }
+
+  /// Call it once the kernels are queued.
+  std::vector<Image> finish() && {
+    std::vector<const Image*> floats;
+    floats.reserve(unscaled_.size());
+    for (const Unscaled& result : unscaled_) floats.push_back(&images_[result.index]);
+    const std::vector<AutomaticRange> ranges = AutomaticRange::ofEach(stream_, floats);
+    std::vector<ConvertJob> jobs;
+    for (size_t i = 0; i < floats.size(); ++i) {
+      const auto [low, high] = ranges[i].interval();
+      jobs.push_back(ConvertJob::range(*floats[i], low, high, unscaled_[i].type));
+    }
+    std::vector<Image> pictures = convert(stream_, jobs);
+    for (size_t i = 0; i < pictures.size(); ++i) images_[unscaled_[i].index] = std::move(pictures[i]);
+    return std::move(images_);
+  }
+
+ private:
+  struct Unscaled {
+    size_t index;
+    SampleType type;
+  };
+
+  Stream& stream_;
+  std::vector<Image> images_;
+  std::vector<Unscaled> unscaled_;
+};
+
 /// Runs `kernel` into a new image of the size of `source`.
 template <class Kernel>
 Image runInto(Stream& stream, Kernel kernel, const Image& source, int channels,
               const std::optional<Picture>& picture) {
-  const bool onePass = picture && picture->range;
-  Image result =
-      stream.image({source.width(), source.height(), channels, onePass ? picture->type : SampleType::F32});
-  kernel.target.view = result.view();
-  if (onePass) {
-    const double scale = whiteOf(picture->type) / (picture->range->high - picture->range->low);
-    kernel.target.scale = float(scale);
-    kernel.target.offset = float(-picture->range->low * scale);
-  }
+  FilterResults results(stream);
+  kernel.target = results.add(source, channels, picture);
   stream.run(kernel);
-  if (onePass || !picture) return result;
-  AutomaticRange found;
-  found.add(stream, result);
-  const auto [low, high] = found.interval();
-  return mapRange(stream, result, low, high, picture->type);
+  return std::move(std::move(results).finish().front());
 }
 
 void checkDifferentiable(const Image& image) {
   if (image.channels() > 4)
     throw Error("cannot differentiate {}: the most is 4 channels", describe(image.shape()));
+}
+
+bool needsLuma(const Image& image, FilteredChannels channels) {
+  return channels == FilteredChannels::Luma && image.channels() >= 3;
 }
 
 /// An image as a filter takes it: with its luma in the first channel, if that is what is differentiated.
@@ -48,8 +86,7 @@ class FilterInput {
   FilterInput(Stream& stream, const Image* image, FilteredChannels channels) : image_(image) {
     if (image == nullptr) return;
     checkDifferentiable(*image);
-    if (channels == FilteredChannels::Luma && image->channels() >= 3)
-      luma_ = toLuma(stream, *image, image->type());
+    if (needsLuma(*image, channels)) luma_ = toLuma(stream, *image, image->type());
   }
 
   const Image* get() const { return luma_ ? &*luma_ : image_; }
@@ -87,16 +124,35 @@ int filteredCount(const ImageShape& shape, FilteredChannels channels) {
   return channels == FilteredChannels::Colours ? shape.colourChannels() : shape.channels;
 }
 
+std::vector<Image> sobel(Stream& stream, std::span<const SobelJob> jobs) {
+  std::vector<ConvertJob> lumaJobs;
+  for (const auto& [image, options, picture] : jobs) {
+    checkDifferentiable(*image);
+    if (needsLuma(*image, options.channels)) lumaJobs.push_back(ConvertJob::luma(*image, image->type()));
+  }
+  const std::vector<Image> lumas = convert(stream, lumaJobs);
+  auto nextLuma = lumas.begin();
+
+  FilterResults results(stream);
+  std::vector<SobelKernel> kernels;
+  for (const auto& [image, options, picture] : jobs) {
+    const int channels = filteredCount(image->shape(), options.channels);
+    const int components = options.component == SobelComponent::XY ? 2 : 1;
+    kernels.push_back({.source = (needsLuma(*image, options.channels) ? *nextLuma++ : *image).view(),
+                       .target = results.add(*image, channels * components, picture),
+                       .channels = channels,
+                       .component = options.component,
+                       .taps = kSobelTaps[int(options.filter)],
+                       .border = options.border});
+  }
+  runBatch(stream, kernels);
+  return std::move(results).finish();
+}
+
 Image sobel(Stream& stream, const Image& image, const SobelOptions& options,
             const std::optional<Picture>& picture) {
-  const FilterInput input(stream, &image, options.channels);
-  const SobelKernel kernel{.source = input.get()->view(),
-                           .channels = filteredCount(image.shape(), options.channels),
-                           .component = options.component,
-                           .taps = kSobelTaps[int(options.filter)],
-                           .border = options.border};
-  return runInto(stream, kernel, image, kernel.channels * (options.component == SobelComponent::XY ? 2 : 1),
-                 picture);
+  const SobelJob job{&image, options, picture};
+  return std::move(sobel(stream, {&job, 1}).front());
 }
 
 Interval sobelRange(const SobelOptions& options, SampleType type) {

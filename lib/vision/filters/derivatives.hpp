@@ -3,6 +3,8 @@
 
 #include <array>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "device/stream.hpp"
 #include "kernels/filters/derivatives.hpp"
@@ -28,6 +30,16 @@ struct SobelOptions {
 /// Unscaled, with OpenCV's weights and signs. XY gives dx and dy side by side for each channel.
 Image sobel(Stream& stream, const Image& image, const SobelOptions& options,
             const std::optional<Picture>& picture = {});
+
+struct SobelJob {
+  const Image* image;
+  SobelOptions options;
+  std::optional<Picture> picture;
+};
+
+/// Each job's result, in order. One job that is an Error fails the call. If any picture lacks a range, the
+/// call waits for the device once.
+std::vector<Image> sobel(Stream& stream, std::span<const SobelJob> jobs);
 
 /// Reaches the response to a black-to-white step in an image of `type`; symmetric for signed components.
 Interval sobelRange(const SobelOptions& options, SampleType type);

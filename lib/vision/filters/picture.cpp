@@ -1,14 +1,28 @@
 #include "vision/filters/picture.hpp"
 
 #include <algorithm>
+#include <array>
+
+#include "device/batch.hpp"
 
 namespace warpix {
 
+std::vector<AutomaticRange> AutomaticRange::ofEach(Stream& stream, std::span<const Image* const> images) {
+  if (images.empty()) return {};
+  const Buffer found = stream.array<ValueRange>(images.size());
+  stream.zero(found.data(), found.size());
+  std::vector<ValueRangeKernel> kernels;
+  for (const Image* image : images)
+    kernels.push_back({image->view(), found.data<ValueRange>() + kernels.size()});
+  runBatch(stream, kernels);
+  std::vector<AutomaticRange> ranges;
+  for (const ValueRange& range : stream.download(found.data<ValueRange>(), images.size()))
+    ranges.emplace_back().found_ = range;
+  return ranges;
+}
+
 void AutomaticRange::add(Stream& stream, const Image& image) {
-  const Buffer range = stream.array<ValueRange>(1);
-  stream.zero(range.data(), range.size());
-  stream.run(ValueRangeKernel{image.view(), range.data<ValueRange>()});
-  found_.merge(stream.download(range.data<ValueRange>(), 1).front());
+  found_.merge(ofEach(stream, std::array{&image}).front().found_);
 }
 
 Interval AutomaticRange::interval() const {

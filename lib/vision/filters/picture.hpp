@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "device/stream.hpp"
 #include "kernels/common/value_range.hpp"
@@ -28,6 +30,9 @@ struct Picture {
 /// The range of a picture that shows every finite sample of some float images.
 class AutomaticRange {
  public:
+  /// The range of each image by itself, in one download.
+  static std::vector<AutomaticRange> ofEach(Stream& stream, std::span<const Image* const> images);
+
   void add(Stream& stream, const Image& image);
   /// Never narrower than kNarrowestRange. If all samples are equal, they are black.
   Interval interval() const;

@@ -1,31 +1,75 @@
 #include "vision/geometry/resize.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
+#include <tuple>
 
 #include "core/error.hpp"
-#include "kernels/common/elementary.hpp"
+#include "device/batch.hpp"
+#include "kernels/resize/resize.hpp"
 #include "vision/geometry/warp.hpp"
 
 namespace warpix {
 namespace {
 
-/// Column sums pass through this much GPU memory at a time, which its cache can hold.
-constexpr size_t kResizeScratchBytes = size_t(24) << 20;
+Size sourceSizeOf(const ResizeJob& job) { return {job.image->width(), job.image->height()}; }
 
-int radiusOf(ResizeFilter filter) {
-  return filter == ResizeFilter::Lanczos ? 3 : filter == ResizeFilter::Cubic ? 2 : 1;
+bool copiesSamples(const ResizeJob& job) {
+  return job.filter == ResizeFilter::Nearest || sourceSizeOf(job) == job.size;
 }
 
-double filterWeight(ResizeFilter filter, double distance) {
-  const double x = std::abs(distance);
-  if (x >= radiusOf(filter)) return 0;
-  if (filter == ResizeFilter::Linear) return 1 - x;
-  if (filter == ResizeFilter::Cubic)
-    return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((2.5 - 0.5 * x) * x - 4) * x + 2;
-  if (x == 0) return 1;
-  return 3 * sinCosDegrees(180 * x).sine * sinCosDegrees(60 * x).sine / (kPi * kPi * x * x);
+WarpJob nearestWarpOf(const ResizeJob& job) {
+  const Size from = sourceSizeOf(job);
+  const Size to = job.size;
+  // A centre on the edge between two pixels takes the second. Any other centre lies at least twice this
+  // shift from an edge, so the shift settles only the ties.
+  const Matrix3 tieBreak = from == to ? Matrix3() : Matrix3::shift(-0.25 / to.width, -0.25 / to.height);
+  return {job.image, resizeMatrix(from, to) * tieBreak, to, {Interpolation::Nearest, Border::Replicate}};
 }
+
+/// The filter weights of a batch, computed on the stream's device in one buffer. Equal axes share a table.
+class WeightTables {
+ public:
+  WeightTables(Stream& stream, std::span<const ResizeJob> jobs) {
+    for (const ResizeJob& job : jobs) {
+      if (copiesSamples(job)) continue;
+      tables_.try_emplace(acrossKey(job));
+      tables_.try_emplace(downKey(job));
+    }
+    if (tables_.empty()) return;
+    std::vector<ResizeWeightsKernel> kernels;
+    size_t spanCount = 0;
+    size_t weightCount = 0;
+    for (const auto& [key, taps] : tables_) {
+      const auto axis = std::make_from_tuple<AxisFilter>(key);
+      kernels.push_back({axis});
+      spanCount += axis.to;
+      weightCount += size_t(axis.to) * axis.maxTaps;
+    }
+    memory_ = stream.array<uint8_t>(spanCount * sizeof(TapSpan) + weightCount * sizeof(float));
+    auto* spans = memory_.data<TapSpan>();
+    auto* weights = reinterpret_cast<float*>(spans + spanCount);
+    for (auto& [axis, taps] : kernels) {
+      tables_.at({axis.from, axis.to, axis.filter}) = taps = {spans, weights, axis.maxTaps};
+      spans += axis.to;
+      weights = taps.weightsOf(axis.to);
+    }
+    runBatch(stream, kernels);
+  }
+
+  AxisTaps across(const ResizeJob& job) const { return tables_.at(acrossKey(job)); }
+  AxisTaps down(const ResizeJob& job) const { return tables_.at(downKey(job)); }
+
+ private:
+  /// The arguments of an AxisFilter.
+  using Key = std::tuple<int, int, ResizeFilter>;
+
+  static Key acrossKey(const ResizeJob& job) { return {job.image->width(), job.size.width, job.filter}; }
+  static Key downKey(const ResizeJob& job) { return {job.image->height(), job.size.height, job.filter}; }
+
+  std::map<Key, AxisTaps> tables_;
+  Buffer memory_;
+};
 
 }  // namespace
 
@@ -35,62 +79,43 @@ Matrix3 resizeMatrix(Size from, Size to) {
   return {{x, 0, (x - 1) / 2, 0, y, (y - 1) / 2, 0, 0, 1}};
 }
 
-Resizer::Resizer(Stream& stream, Size from, Size to, ResizeFilter filter)
-    : stream_(stream), from_(from), to_(to), copies_(filter == ResizeFilter::Nearest || from == to) {
-  if (copies_) return;
-  across_ = weighAxis(from.width, to.width, filter);
-  down_ = weighAxis(from.height, to.height, filter);
+std::vector<Image> resize(Stream& stream, std::span<const ResizeJob> jobs) {
+  std::vector<WarpJob> copyJobs;
+  for (const ResizeJob& job : jobs) {
+    if (job.image->channels() > 4)
+      throw Error("cannot resize {}: the most is 4 channels", describe(job.image->shape()));
+    if (copiesSamples(job)) copyJobs.push_back(nearestWarpOf(job));
+  }
+  std::vector<Image> copies = warp(stream, copyJobs);
+  auto nextCopy = copies.begin();
+
+  const WeightTables tables(stream, jobs);
+  std::vector<Image> results;
+  std::vector<ResizeKernel> kernels;
+  for (const ResizeJob& job : jobs) {
+    if (copiesSamples(job)) {
+      results.push_back(std::move(*nextCopy++));
+      continue;
+    }
+    results.push_back(stream.image(job.image->shape().resized(job.size.width, job.size.height)));
+    kernels.push_back({job.image->view(), results.back().view(), tables.across(job), tables.down(job)});
+  }
+  runBatch(stream, kernels);
+  return results;
 }
 
-/// Taps that would lie outside the image are dropped, and the others share their weight.
-Resizer::Axis Resizer::weighAxis(int from, int to, ResizeFilter filter) const {
-  const double step = double(from) / to;
-  const double widening = std::max(step, 1.0);
-  const double reach = radiusOf(filter) * widening;
-  const auto pitch = int(std::min<double>(from, std::ceil(2 * reach) + 1));
-  std::vector<TapSpan> spans(to);
-  std::vector<float> weights(size_t(to) * pitch);
-  std::vector<double> exact(pitch);
-  for (int i = 0; i < to; ++i) {
-    const double centre = (i + 0.5) * step;
-    const auto first = int(std::max(centre - reach + 0.5, 0.0));
-    const int count = std::min(pitch, int(std::min<double>(centre + reach + 0.5, from)) - first);
-    for (int k = 0; k < count; ++k) exact[k] = filterWeight(filter, (first + k + 0.5 - centre) / widening);
-    const double sum = std::accumulate(exact.begin(), exact.begin() + count, 0.0);
-    for (int k = 0; k < count; ++k) weights[size_t(i) * pitch + k] = float(exact[k] / sum);
-    spans[i] = {first, count};
-  }
-  return {stream_.upload<TapSpan>(spans), stream_.upload<float>(weights), pitch};
+Image resize(Stream& stream, const Image& image, Size size, ResizeFilter filter) {
+  const ResizeJob job{&image, size, filter};
+  return std::move(resize(stream, {&job, 1}).front());
 }
 
-Image Resizer::operator()(const Image& image) const {
-  if (Size{image.width(), image.height()} != from_)
-    throw Error("the image is {}, not {}x{}", describe(image.shape()), from_.width, from_.height);
-  if (copies_) {
-    // Centres that fall on the edge between two pixels take the second. All others lie twice this far from
-    // one.
-    const Matrix3 nudge = from_ == to_ ? Matrix3() : Matrix3::shift(-0.25 / to_.width, -0.25 / to_.height);
-    return warp(stream_, image, resizeMatrix(from_, to_) * nudge, to_,
-                {Interpolation::Nearest, Border::Replicate});
-  }
-  Image result = stream_.image(image.shape().resized(to_.width, to_.height));
-  Image scratch;
-  if (stream_.onGpu()) {
-    ImageShape sums{from_.width, 1, image.channels(), SampleType::F32};
-    sums.height = int(std::clamp<size_t>(kResizeScratchBytes / sums.stride(), 1, to_.height));
-    scratch = stream_.image(sums);
-  }
-  stream_.run(ResizeKernel{image.view(), result.view(), across_.taps(), down_.taps(), scratch.view()});
-  return result;
-}
-
-uint64_t Resizer::scratchBytes(const ImageShape& from, Size to) {
+uint64_t resizeScratchBytes(const ImageShape& from, Size to) {
   // Up to eight weights for each pixel of a side, twice over, and four rows of sums.
   const uint64_t sides = uint64_t(std::max(from.width, to.width)) + std::max(from.height, to.height);
   return 64 * sides + 4 * ImageShape{from.width, 1, from.channels, SampleType::F32}.stride();
 }
 
-double Resizer::cpuSeconds(const ImageShape& from, Size to, ResizeFilter filter) {
+double resizeCpuSeconds(const ImageShape& from, Size to, ResizeFilter filter) {
   const double pixels = double(std::max(from.width, to.width)) * std::max(from.height, to.height);
   return 0.3e-9 * radiusOf(filter) * pixels * from.channels;
 }

@@ -1,47 +1,35 @@
 // Changing an image's size, with a filter that widens as the image shrinks.
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
-#include "kernels/resize/resize.hpp"
+#include "kernels/resize/weights.hpp"
 
 namespace warpix {
-
-/// Cubic is Catmull-Rom, and Lanczos has three lobes.
-enum class ResizeFilter { Linear, Nearest, Cubic, Lanczos };
 
 /// The map that lays the outer edges of one size on those of the other.
 Matrix3 resizeMatrix(Size from, Size to);
 
-/// Holds the weights for one pair of sizes, on the stream's device.
-class Resizer {
- public:
-  Resizer(Stream& stream, Size from, Size to, ResizeFilter filter = ResizeFilter::Linear);
+/// Colour is weighted by alpha. Nearest, and a size that does not change, copy samples. More than 4 channels
+/// are an Error.
+Image resize(Stream& stream, const Image& image, Size size, ResizeFilter filter = ResizeFilter::Linear);
 
-  /// Colour is weighted by alpha. Nearest, and a size that does not change, copy samples.
-  Image operator()(const Image& image) const;
-
-  /// Memory besides the image and the result, and a rough figure for one core.
-  static uint64_t scratchBytes(const ImageShape& from, Size to);
-  static double cpuSeconds(const ImageShape& from, Size to, ResizeFilter filter);
-
- private:
-  struct Axis {
-    Buffer spans;
-    Buffer weights;
-    int pitch = 0;
-
-    AxisTaps taps() const { return {spans.data<TapSpan>(), weights.data<float>(), pitch}; }
-  };
-
-  Axis weighAxis(int from, int to, ResizeFilter filter) const;
-
-  Stream& stream_;
-  Size from_;
-  Size to_;
-  bool copies_;
-  Axis across_;
-  Axis down_;
+struct ResizeJob {
+  const Image* image;
+  Size size;
+  ResizeFilter filter = ResizeFilter::Linear;
 };
+
+/// Each job's result, in order. One job that is an Error fails the call.
+std::vector<Image> resize(Stream& stream, std::span<const ResizeJob> jobs);
+
+/// Memory besides the image and the result.
+uint64_t resizeScratchBytes(const ImageShape& from, Size to);
+
+/// A rough figure for one core, to weigh against starting a GPU.
+double resizeCpuSeconds(const ImageShape& from, Size to, ResizeFilter filter);
 
 }  // namespace warpix

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "device/batch.hpp"
 #include "kernels/warp/warp_pixel.hpp"
 
 namespace warpix {
@@ -43,24 +44,17 @@ int antialiasingLimit(const Matrix3& inverse, const ImageShape& source, const Im
   return std::max(samplesAlong(inverse[0], inverse[3], limit), samplesAlong(inverse[1], inverse[4], limit));
 }
 
-}  // namespace
-
-bool copiesPixels(const Matrix3& matrix) {
-  const std::optional<Matrix3> inverse = matrix.normalized().inverse();
-  const auto whole = [](double value) { return value == std::floor(value); };
-  return inverse && inverse->isAffine() && std::all_of(inverse->values.begin(), inverse->values.end(), whole);
-}
-
-Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size, const Sampling& sampling) {
-  Matrix3 inverse = inverseFacingCentre(matrix, {image.width(), image.height()});
-  Image result = stream.image(image.shape().resized(size.width, size.height));
+WarpKernel kernelFor(const WarpJob& job, const Image& result) {
+  const Image& image = *job.image;
+  const Sampling& sampling = job.sampling;
+  Matrix3 inverse = inverseFacingCentre(job.matrix, {image.width(), image.height()});
   WarpKernel kernel{.source = image.view(), .target = result.view()};
   kernel.border = sampling.border;
   if (sampling.antialias)
     kernel.maxSamplesPerAxis = antialiasingLimit(inverse, image.shape(), result.shape(), sampling.border);
   const bool pointSamples = kernel.maxSamplesPerAxis == 1;
   kernel.interpolation =
-      pointSamples && copiesPixels(matrix) ? Interpolation::Nearest : sampling.interpolation;
+      pointSamples && copiesPixels(job.matrix) ? Interpolation::Nearest : sampling.interpolation;
   if (kernel.interpolation == Interpolation::Nearest) inverse = Matrix3::shift(0.5, 0.5) * inverse;
 
   std::copy(inverse.values.begin(), inverse.values.end(), kernel.inverse);
@@ -72,8 +66,31 @@ Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size,
     kernel.fill[c] = withSampleType(
         image.type(), [&]<class T>(T) { return float(toSample<T>(sampling.fill.at(c) + 0.0F)); });
   }
-  stream.run(kernel);
-  return result;
+  return kernel;
+}
+
+}  // namespace
+
+bool copiesPixels(const Matrix3& matrix) {
+  const std::optional<Matrix3> inverse = matrix.normalized().inverse();
+  const auto whole = [](double value) { return value == std::floor(value); };
+  return inverse && inverse->isAffine() && std::all_of(inverse->values.begin(), inverse->values.end(), whole);
+}
+
+std::vector<Image> warp(Stream& stream, std::span<const WarpJob> jobs) {
+  std::vector<Image> results;
+  std::vector<WarpKernel> kernels;
+  for (const WarpJob& job : jobs) {
+    results.push_back(stream.image(job.image->shape().resized(job.size.width, job.size.height)));
+    kernels.push_back(kernelFor(job, results.back()));
+  }
+  runBatch(stream, kernels);
+  return results;
+}
+
+Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size, const Sampling& sampling) {
+  const WarpJob job{&image, matrix, size, sampling};
+  return std::move(warp(stream, {&job, 1}).front());
 }
 
 double warpCpuSeconds(const ImageShape& input, Size size, const Sampling& sampling) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <span>
+#include <vector>
 
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
@@ -22,6 +24,16 @@ struct Sampling {
 /// horizon, seen from the image's centre, is fill.
 Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size,
            const Sampling& sampling = {});
+
+struct WarpJob {
+  const Image* image;
+  Matrix3 matrix;
+  Size size;
+  Sampling sampling;
+};
+
+/// Each job's result, in order. One job that is an Error fails the call.
+std::vector<Image> warp(Stream& stream, std::span<const WarpJob> jobs);
 
 /// Whether every pixel of the result lies on the centre of a source pixel, so that samples are copied.
 bool copiesPixels(const Matrix3& matrix);

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/error.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 
@@ -14,8 +15,7 @@ constexpr ResizeFilter kBlendingFilters[] = {ResizeFilter::Linear, ResizeFilter:
                                              ResizeFilter::Lanczos};
 
 Image resizedOn(Stream& stream, const Image& image, Size size, ResizeFilter filter = ResizeFilter::Linear) {
-  const Resizer resizer(stream, {image.width(), image.height()}, size, filter);
-  return stream.toHost(resizer(stream.copyToDevice(image)));
+  return stream.toHost(resize(stream, stream.copyToDevice(image), size, filter));
 }
 
 double textbookFilter(ResizeFilter filter, double x) {
@@ -103,11 +103,32 @@ TEST_P(Resize, LongFiltersKeepTheirPrecision) {
   }
 }
 
-TEST_P(Resize, AnImageTooLargeForOnePassHasNoSeams) {
-  if (!stream().onGpu()) GTEST_SKIP() << "only the GPU works in passes";
-  const Image image = noiseImage({3000, 800, 3}, 1);
-  const auto compute = [&](Stream& on) { return resizedOn(on, image, {1000, 1500}, ResizeFilter::Cubic); };
-  EXPECT_TRUE(sameBytes(compute(stream()), onBaseline(compute)));
+TEST_P(Resize, TilesLeaveNoSeamsAtAnyRatio) {
+  // The GPU's tiles narrow as the filter widens, down to one pixel with several blocks of taps.
+  const std::pair<Size, Size> cases[] = {
+      {{700, 9}, {1500, 20}}, {{3, 3}, {1100, 9}},  {{1201, 40}, {333, 11}}, {{1300, 21}, {62, 9}},
+      {{1270, 5}, {20, 3}},   {{1301, 12}, {7, 9}}, {{400, 150}, {390, 2}},  {{300, 290}, {1, 1}}};
+  int turn = 0;
+  for (const SampleType type : kAllSampleTypes) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      for (const auto& [from, to] : cases) {
+        const ResizeFilter filter = kBlendingFilters[turn++ % 3];
+        const Image image = noiseImage({from.width, from.height, channels, type}, turn);
+        const auto compute = [&, size = to](Stream& on) { return resizedOn(on, image, size, filter); };
+        ASSERT_TRUE(sameBytes(compute(stream()), onBaseline(compute))) << describe(image.shape());
+      }
+    }
+  }
+}
+
+TEST_P(Resize, NumbersHaveNoAlpha) {
+  const Image vectors = imageOf({2, 1, 2, SampleType::F32, ChannelKind::Numbers}, {1, -4, 3, 0});
+  EXPECT_EQ(samplesOf(resizedOn(stream(), vectors, {1, 1})), (std::vector<double>{2, -2}));
+}
+
+TEST_P(Resize, RefusesMoreThanFourChannels) {
+  const Image vectors = noiseImage({2, 2, 6, SampleType::F32, ChannelKind::Numbers}, 1);
+  EXPECT_THROW(resizedOn(stream(), vectors, {1, 1}), Error);
 }
 
 TEST_P(Resize, StripesShrinkToGrey) {
