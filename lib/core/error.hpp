@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace warpix {
@@ -37,7 +39,17 @@ class NoGpuError : public DeviceError {
   explicit NoGpuError(const std::string& cause) : DeviceError("no usable GPU: " + cause) {}
 };
 
+/// Gives `work()`. Its Error is thrown again as a `Thrown`, with `prefix` before the cause.
+template <class Thrown = Error, class Work>
+auto withErrorPrefix(const std::string& prefix, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Thrown(prefix + error.what());
+  }
+}
+
 /// The text of the current errno.
-std::string systemMessage();
+inline std::string systemMessage() { return std::generic_category().message(errno); }
 
 }  // namespace warpix

@@ -18,18 +18,16 @@ std::string nameOfWritten(const EachRow& row) {
 }  // namespace
 
 EachRecords::EachRecords(const std::string& path, bool inverts) : inverts_(inverts) {
-  try {
+  EachFile file = withErrorPrefix<UsageError>("--each " + path + ": ", [&] {
     ByteSource source = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
-    EachFile file = parseEachFile(decodeText(readAtMost(source)));
-    columns_ = std::move(file.columns);
-    for (EachRow& row : file.rows) {
-      if (row.file.value().starts_with("./")) row.file.value().erase(0, 2);
-      hasCopies_ = hasCopies_ || (row.copy && !inverts_);
-      std::string stem = withExtension(sourceName(row), "");
-      rows_.emplace(std::move(stem), std::move(row));
-    }
-  } catch (const Error& error) {
-    throw UsageError("--each {}: {}", path, error.what());
+    return parseEachFile(decodeText(readAtMost(source)));
+  });
+  columns_ = std::move(file.columns);
+  for (EachRow& row : file.rows) {
+    if (row.file.value().starts_with("./")) row.file.value().erase(0, 2);
+    hasCopies_ = hasCopies_ || (row.copy && !inverts_);
+    std::string stem = withExtension(sourceName(row), "");
+    rows_.emplace(std::move(stem), std::move(row));
   }
 }
 

@@ -34,16 +34,6 @@ class ComparedImage {
 /// file.
 std::string goldenErrorPrefix(const ComparedFile& golden);
 
-/// Gives `work()`, with `prefix` before the cause of its Error.
-template <class Work>
-auto withErrorPrefix(const std::string& prefix, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    throw Error(prefix + error.what());
-  }
-}
-
 /// Nothing if the file is not an NPY array.
 std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file);
 

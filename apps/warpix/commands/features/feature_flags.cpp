@@ -13,11 +13,7 @@ auto readNamedFile(const FlagBase& flag, const Read& read) {
   const std::optional<FileStatus> status = statusOf(path);
   if (!status) throw UsageError("{} {}: {}", flag.option.name, path, systemMessage());
   if (status->isFolder) flag.reject("one file, not a folder");
-  try {
-    return read(ByteSource::open(path));
-  } catch (const Error& error) {
-    throw Error("{}: {}", path, error.what());
-  }
+  return withErrorPrefix(path + ": ", [&] { return read(ByteSource::open(path)); });
 }
 
 }  // namespace

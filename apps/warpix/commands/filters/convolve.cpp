@@ -8,12 +8,10 @@ namespace {
 Convolution convolutionOfKernel(const std::string& text, bool normalize) {
   const bool isInline =
       text.find(';') != std::string::npos || text.find_first_not_of("0123456789+-.eE, ") == std::string::npos;
-  try {
+  return withErrorPrefix<UsageError>(isInline ? "--kernel: " : "--kernel " + text + ": ", [&] {
     const WeightTable kernel = isInline ? parseInlineKernel(text) : readKernelFile(ByteSource::open(text));
-    return {kernel.weights, kernel.width, normalize};
-  } catch (const Error& error) {
-    throw UsageError("--kernel{}: {}", isInline ? "" : ' ' + text, error.what());
-  }
+    return Convolution(kernel.weights, kernel.width, normalize);
+  });
 }
 
 struct ConvolveStep : Step {

@@ -11,11 +11,8 @@ Matrix3 parseMatrix(const FlagBase& flag) {
   const std::string& text = flag.text();
   const std::optional<std::vector<double>> numbers = parseNumberList(text);
   if (!numbers || numbers->size() == 1) {
-    try {
-      return readMatrixFile(text);
-    } catch (const Error& error) {
-      throw UsageError("--matrix takes 6 or 9 numbers or a file; {}: {}", text, error.what());
-    }
+    return withErrorPrefix<UsageError>(fmt::format("--matrix takes 6 or 9 numbers or a file; {}: ", text),
+                                       [&] { return readMatrixFile(text); });
   }
   if (numbers->size() != 6 && numbers->size() != 9) flag.reject("6 or 9 numbers");
   Matrix3 matrix;
