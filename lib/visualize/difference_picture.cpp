@@ -4,6 +4,8 @@
 #include <array>
 
 #include "kernels/common/convert.hpp"
+#include "kernels/common/value_range.hpp"
+#include "vision/filters/convert.hpp"
 
 namespace warpix {
 namespace {
@@ -130,14 +132,20 @@ std::optional<Image> previewWithin(const Image& picture, int longestSide) {
   return preview;
 }
 
-DisplayRange widenedToHold(DisplayRange range, const Image& image) {
-  for (int y = 0; y < image.height(); ++y) {
-    for (const float value : std::span(image.row<float>(y), size_t(image.width()) * image.channels())) {
-      if (std::isfinite(value))
-        range = {std::min<double>(range.low, value), std::max<double>(range.high, value)};
-    }
+PairPictures displayable(ThreadPool& threads, PairPictures pictures) {
+  Stream cpu(threads);
+  ValueRange range;
+  for (const float blackOrWhite : {0.0F, 1.0F}) range.add(blackOrWhite);
+  for (const std::optional<Image>* side : {&pictures.golden, &pictures.actual}) {
+    if (*side && (*side)->type() == SampleType::F32) cpu.run(ValueRangeKernel{(*side)->view(), &range});
   }
-  return range;
+  for (std::optional<Image>* side : {&pictures.golden, &pictures.actual}) {
+    if (!*side || (*side)->type() == SampleType::U8) continue;
+    *side = (*side)->type() == SampleType::F32
+                ? mapRange(cpu, **side, range.low(), range.high(), SampleType::U8)
+                : convertDepth(cpu, **side, SampleType::U8);
+  }
+  return pictures;
 }
 
 }  // namespace warpix

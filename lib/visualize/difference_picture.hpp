@@ -20,13 +20,16 @@ Image paintMarks(ThreadPool& threads, const Image& marks, const Image& backdrop)
 /// means of blocks, which is good enough for a preview and many times quicker than an antialiased warp.
 std::optional<Image> previewWithin(const Image& picture, int longestSide);
 
-/// The values that a picture shows as black and as white.
-struct DisplayRange {
-  double low;
-  double high;
+/// The pictures of a pair that failed.
+struct PairPictures {
+  /// Absent for a side that is not there or is no image.
+  std::optional<Image> golden;
+  std::optional<Image> actual;
+  /// The result of markPixels, if the pages could be compared.
+  std::optional<Image> marks;
 };
 
-/// The range, widened to hold every finite sample of an f32 image.
-DisplayRange widenedToHold(DisplayRange range, const Image& image);
+/// The pages as 8-bit pictures. Floats beyond black and white are brought into view, alike on both sides.
+PairPictures displayable(ThreadPool& threads, PairPictures pictures);
 
 }  // namespace warpix

@@ -2,7 +2,6 @@
 
 #include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
-#include "visualize/difference_picture.hpp"
 #include "visualize/html_page.hpp"
 #include "visualize/markup.hpp"
 

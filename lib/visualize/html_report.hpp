@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "formats/data/record.hpp"
-#include "visualize/pair_pictures.hpp"
+#include "visualize/difference_picture.hpp"
 
 namespace warpix {
 

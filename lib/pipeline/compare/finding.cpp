@@ -10,7 +10,6 @@
 #include "io/zip.hpp"
 #include "pipeline/compare/image_pair.hpp"
 #include "pipeline/sink.hpp"
-#include "vision/compare/comparison.hpp"
 
 namespace warpix {
 namespace {
@@ -55,7 +54,7 @@ Finding findingOfLoneFile(Task& task, const FilePair& pair, FindingNeeds needs) 
   if (std::optional<ComparedImage> image = openIfImage(task, missing ? pair.golden : pair.actual)) {
     task.reserve(3 * image->shape().storageBytes());
     try {
-      (missing ? finding.golden : finding.actual) = image->read();
+      (missing ? finding.pages.golden : finding.pages.actual) = image->read();
     } catch (const Error& error) {
       finding.mismatch += fmt::format(" ({})", error.what());
     }

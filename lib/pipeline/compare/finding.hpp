@@ -6,6 +6,7 @@
 #include "pipeline/compare/criteria.hpp"
 #include "pipeline/compare/pairs.hpp"
 #include "pipeline/task.hpp"
+#include "visualize/difference_picture.hpp"
 
 namespace warpix {
 
@@ -27,8 +28,7 @@ struct Finding {
   /// Where the first differing number is.
   std::string place;
   /// On the host, if pages were needed: that page of each side that has it.
-  std::optional<Image> golden;
-  std::optional<Image> actual;
+  PairPictures pages;
 };
 
 /// An unreadable file is an Error, unless the other side has the same bytes.

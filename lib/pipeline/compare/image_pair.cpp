@@ -1,7 +1,6 @@
 #include "pipeline/compare/image_pair.hpp"
 
 #include "formats/image/stored_numbers.hpp"
-#include "vision/compare/comparison.hpp"
 
 namespace warpix {
 namespace {
@@ -170,10 +169,7 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
       worst = {difference.differing, difference.largest};
     }
     finding.page = pageCount > 1 ? page : 0;
-    if (needs.pages) {
-      finding.golden = std::move(pages[0]);
-      finding.actual = std::move(pages[1]);
-    }
+    if (needs.pages) finding.pages = {std::move(pages[0]), std::move(pages[1])};
     if (mismatched) break;
   }
   finding.figures = totals.figures();

@@ -4,7 +4,6 @@
 #include "pipeline/compare/finding.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/sinks/sinks.hpp"
-#include "visualize/difference_picture.hpp"
 #include "visualize/html_report.hpp"
 #include "visualize/junit_report.hpp"
 
@@ -87,7 +86,7 @@ class CompareSink final : public Sink {
  private:
   /// Moves the pages out of the finding.
   PairPictures takePictures(ThreadPool& threads, Finding& finding) const {
-    PairPictures pages{std::exchange(finding.golden, {}), std::exchange(finding.actual, {})};
+    PairPictures pages = std::exchange(finding.pages, {});
     if (pages.golden && pages.actual && finding.mismatch.empty()) {
       const IgnoredArea ignored(pages.golden->shape(), options_.criteria.ignored);
       pages.marks = markPixels(threads, *pages.golden, *pages.actual, options_.criteria.tolerance, ignored);
