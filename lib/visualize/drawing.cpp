@@ -1,12 +1,12 @@
 #include "visualize/drawing.hpp"
 
-#include <array>
 #include <bit>
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
 #include "kernels/common/elementary.hpp"
 #include "kernels/common/sample.hpp"
+#include "vision/geometry/polygon.hpp"
 
 namespace warpix {
 namespace {
@@ -143,9 +143,7 @@ void Drawing::outline(Size size, const Matrix3& matrix, Ink ink) {
   // An edge that crosses the horizon ends where its depth is this share of the centre's.
   constexpr double kLeastDepth = 1e-3;
   const Matrix3 map = matrix.dividedBy(matrix.depthAt(size.centre()));
-  const double right = size.width - 0.5;
-  const double bottom = size.height - 0.5;
-  const std::array<Point, 4> corners = {{{-0.5, -0.5}, {right, -0.5}, {right, bottom}, {-0.5, bottom}}};
+  const Polygon corners = outlineOf(size);
   const auto visibleEnd = [&](Point end, Point other) {
     const double depth = map.depthAt(end);
     const double share = depth < kLeastDepth ? (kLeastDepth - depth) / (map.depthAt(other) - depth) : 0;

@@ -19,14 +19,10 @@ std::vector<KeypointCandidate> collectCandidates(Stream& stream, size_t expected
   }
 }
 
-bool isStronger(const KeypointCandidate& a, const KeypointCandidate& b) {
-  if (a.score != b.score) return a.score > b.score;
-  return std::tie(a.y, a.x, a.size, a.level) < std::tie(b.y, b.x, b.size, b.level);
-}
-
 std::vector<KeypointCandidate> strongestCandidates(std::span<KeypointCandidate> candidates, size_t count) {
   const auto stronger = [](const KeypointCandidate& a, const KeypointCandidate& b) {
-    return isStronger(a, b);
+    if (a.score != b.score) return a.score > b.score;
+    return std::tie(a.y, a.x, a.size, a.level) < std::tie(b.y, b.x, b.size, b.level);
   };
   std::vector<KeypointCandidate> chosen;
   while (chosen.size() < count && !candidates.empty()) {

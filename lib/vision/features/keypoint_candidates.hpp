@@ -15,10 +15,8 @@ namespace warpix {
 std::vector<KeypointCandidate> collectCandidates(Stream& stream, size_t expected, const ImageView& region,
                                                  const std::function<void(const CandidateList&)>& detect);
 
-/// A total order: the higher score, then y, x, size and level.
-bool isStronger(const KeypointCandidate& a, const KeypointCandidate& b);
-
-/// The `count` strongest distinct candidates, strongest first. Reorders `candidates`.
+/// The `count` strongest distinct candidates, by the higher score and then by y, x, size and level. Reorders
+/// `candidates`.
 std::vector<KeypointCandidate> strongestCandidates(std::span<KeypointCandidate> candidates, size_t count);
 
 }  // namespace warpix

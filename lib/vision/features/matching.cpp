@@ -18,14 +18,6 @@ std::string rowDescription(const DeviceDescriptors& descriptors) {
                      descriptors.view().type == SampleType::F32 ? "f32" : "u8");
 }
 
-float largestFloatIn(const Descriptors& descriptors) {
-  if (descriptors.type != SampleType::F32) return 0;
-  float largest = 0;
-  for (const float value : std::span(descriptors.row<float>(0), descriptors.count * descriptors.length))
-    largest = std::max(largest, std::fabs(value));
-  return largest;
-}
-
 /// A search of all of `input`, for at most `k` neighbours.
 NearestKernel plannedSearch(const DeviceDescriptors& input, const DeviceDescriptors& reference, Metric metric,
                             size_t k) {
@@ -90,15 +82,17 @@ Metric defaultMetric(std::optional<FeatureMethod> method) {
   return method == FeatureMethod::Orb ? Metric::Hamming : Metric::L2;
 }
 
-void checkMatchable(const Descriptors& descriptors) {
+float checkMatchable(const Descriptors& descriptors) {
   if (descriptors.length == 0)
     throw Error("the descriptors have no values; the shape must be (count, length)");
   if (std::max(descriptors.count, descriptors.length) > kMostDescriptorValues) {
     throw Error("there are over 2^30 descriptors, or values in one; split them into several files");
   }
-  if (descriptors.type != SampleType::F32) return;
+  if (descriptors.type != SampleType::F32) return 0;
   const auto* values = descriptors.row<float>(0);
+  float largest = 0;
   for (size_t i = 0; i < descriptors.count * descriptors.length; ++i) {
+    largest = std::max(largest, std::fabs(values[i]));
     if (std::fabs(values[i]) <= kLargestDescriptorValue) continue;
     const size_t row = i / descriptors.length;
     if (std::isnan(values[i]))
@@ -107,11 +101,11 @@ void checkMatchable(const Descriptors& descriptors) {
         "descriptor {} holds {}, and distances overflow beyond {:g}; remove that row or scale the values",
         row, values[i], kLargestDescriptorValue);
   }
+  return largest;
 }
 
 DeviceDescriptors::DeviceDescriptors(Stream& stream, const Descriptors& descriptors)
-    : length_(descriptors.length), largestFloat_(largestFloatIn(descriptors)) {
-  checkMatchable(descriptors);
+    : length_(descriptors.length), largestFloat_(checkMatchable(descriptors)) {
   const size_t stride = roundUpTo(descriptors.rowBytes(), kRowAlignment);
   if (stride == descriptors.rowBytes()) {
     buffer_ = stream.upload<uint8_t>(descriptors.bytes);

@@ -16,8 +16,9 @@ enum class Metric { L2, Ssd, Sad, Hamming };
 /// Hamming for ORB, and otherwise L2.
 Metric defaultMetric(std::optional<FeatureMethod> method);
 
-/// Throws an Error if a value is NaN, infinite or so large that a distance could overflow.
-void checkMatchable(const Descriptors& descriptors);
+/// Throws an Error if a value is NaN, infinite or so large that a distance could overflow. Gives the
+/// greatest magnitude among f32 values, and 0 for u8.
+float checkMatchable(const Descriptors& descriptors);
 
 /// A checked copy of descriptors on a stream's device.
 class DeviceDescriptors {
@@ -26,7 +27,7 @@ class DeviceDescriptors {
 
   const DescriptorView& view() const { return view_; }
   size_t length() const { return length_; }
-  /// The greatest magnitude among f32 values, and 0 for u8.
+  /// As checkMatchable gives it.
   float largestFloat() const { return largestFloat_; }
 
  private:
