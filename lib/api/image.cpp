@@ -1,15 +1,14 @@
 #include <cstring>
-#include <filesystem>
 
 #include "api/bridge.hpp"
+#include "core/file_names.hpp"
 #include "io/atomic_file.hpp"
 
 namespace warpix::v1 {
 namespace {
 
 const ImageFormat& formatOfPath(const std::string& path) {
-  const std::string extension = std::filesystem::path(path).extension();
-  const ImageFormat* format = extension.empty() ? nullptr : findImageFormat(extension.substr(1));
+  const ImageFormat* format = findImageFormat(extensionOf(path));
   if (format == nullptr) throw Error("its extension names no image format");
   return *format;
 }

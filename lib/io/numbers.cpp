@@ -32,23 +32,6 @@ void castNumbers(const uint8_t* from, size_t count, To* to) {
   }
 }
 
-template <class To>
-void castNumbersOfType(const uint8_t* from, NumberType type, size_t count, To* to) {
-  if (!type.isNumber()) throw Error("the array holds no numbers");
-  if (type.kind == NumberType::Kind::Float) {
-    if (type.bytes == 2) return castNumbers<HalfFloat>(from, count, to);
-    return type.bytes == 4 ? castNumbers<float>(from, count, to) : castNumbers<double>(from, count, to);
-  }
-  if (type.kind == NumberType::Kind::Signed) {
-    if (type.bytes == 1) return castNumbers<int8_t>(from, count, to);
-    if (type.bytes == 2) return castNumbers<int16_t>(from, count, to);
-    return type.bytes == 4 ? castNumbers<int32_t>(from, count, to) : castNumbers<int64_t>(from, count, to);
-  }
-  if (type.bytes == 1) return castNumbers<uint8_t>(from, count, to);
-  if (type.bytes == 2) return castNumbers<uint16_t>(from, count, to);
-  return type.bytes == 4 ? castNumbers<uint32_t>(from, count, to) : castNumbers<uint64_t>(from, count, to);
-}
-
 }  // namespace
 
 uint64_t loadInteger(ByteSpan bytes, uint64_t offset, int size, ByteOrder order) {
@@ -81,12 +64,24 @@ bool NumberType::isNumber() const {
   return (kind == Kind::Unsigned || kind == Kind::Signed) && (wide || bytes == 1);
 }
 
-void convertNumbers(const uint8_t* from, NumberType type, size_t count, float* to) {
-  castNumbersOfType(from, type, count, to);
+template <class To>
+void convertNumbers(const uint8_t* from, NumberType type, size_t count, To* to) {
+  if (!type.isNumber()) throw Error("the array holds no numbers");
+  if (type.kind == NumberType::Kind::Float) {
+    if (type.bytes == 2) return castNumbers<HalfFloat>(from, count, to);
+    return type.bytes == 4 ? castNumbers<float>(from, count, to) : castNumbers<double>(from, count, to);
+  }
+  if (type.kind == NumberType::Kind::Signed) {
+    if (type.bytes == 1) return castNumbers<int8_t>(from, count, to);
+    if (type.bytes == 2) return castNumbers<int16_t>(from, count, to);
+    return type.bytes == 4 ? castNumbers<int32_t>(from, count, to) : castNumbers<int64_t>(from, count, to);
+  }
+  if (type.bytes == 1) return castNumbers<uint8_t>(from, count, to);
+  if (type.bytes == 2) return castNumbers<uint16_t>(from, count, to);
+  return type.bytes == 4 ? castNumbers<uint32_t>(from, count, to) : castNumbers<uint64_t>(from, count, to);
 }
 
-void convertNumbers(const uint8_t* from, NumberType type, size_t count, double* to) {
-  castNumbersOfType(from, type, count, to);
-}
+template void convertNumbers(const uint8_t*, NumberType, size_t, float*);
+template void convertNumbers(const uint8_t*, NumberType, size_t, double*);
 
 }  // namespace warpix

@@ -42,7 +42,7 @@ constexpr NumberType kNumberTypeOf = {std::is_floating_point_v<T> ? NumberType::
                                       sizeof(T)};
 
 /// From the host's byte order, at any alignment, to the nearest float or double.
-void convertNumbers(const uint8_t* from, NumberType type, size_t count, float* to);
-void convertNumbers(const uint8_t* from, NumberType type, size_t count, double* to);
+template <class To>
+void convertNumbers(const uint8_t* from, NumberType type, size_t count, To* to);
 
 }  // namespace warpix

@@ -37,7 +37,7 @@ TEST_F(CornersCommand, WritesTablesArraysAndPictures) {
 
   succeed("warpix corners --method fast --radius 15 in/ -f npy -o arrays/");
   ByteSource square = ByteSource::open(pathOf("arrays/square.npy"));
-  EXPECT_EQ(readNpy(square).floats(), (std::vector<float>{8, 8, 2585}));
+  EXPECT_EQ(readNpy(square).as<float>(), (std::vector<float>{8, 8, 2585}));
   ByteSource blank = ByteSource::open(pathOf("arrays/sub/blank.npy"));
   EXPECT_EQ(readNpy(blank).shape, (NpyShape{0, 3}));
 }

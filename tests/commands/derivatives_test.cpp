@@ -93,7 +93,7 @@ TEST_F(DerivativeCommands, DefaultFormatsLetAGradientFlowIntoItsLength) {
   EXPECT_EQ(load("edges/ramp.png").shape(), (ImageShape{9, 7}));
   EXPECT_TRUE(readText("edges.out").starts_with("P5"));
   succeed("warpix gradient ramp.png | warpix magnitude --field -f npy > length.npy");
-  EXPECT_EQ(arrayIn("length.npy").floats(), std::vector<float>(63, 5));
+  EXPECT_EQ(arrayIn("length.npy").as<float>(), std::vector<float>(63, 5));
 }
 
 TEST_F(DerivativeCommands, VectorsForEachChannelGoToNpyOnly) {
@@ -120,14 +120,14 @@ TEST_F(DerivativeCommands, AVolumeHasAThirdAxisWithItsOwnSpacing) {
   succeed("warpix gradient --volume --spacing 1,0.5,2 volume.npy -o all.npy");
   const NpyArray all = arrayIn("all.npy");
   ASSERT_EQ(all.shape, (NpyShape{5, 4, 3, 3}));
-  const std::vector<float> components = all.floats();
+  const std::vector<float> components = all.as<float>();
   for (size_t i = 0; i < components.size(); ++i) ASSERT_EQ(components[i], (std::array{2, 6, 3}[i % 3])) << i;
 
   succeed(
       "warpix magnitude --volume volume.npy -o length.npy && warpix magnitude --field --volume all.npy -o "
       "field.npy");
   EXPECT_EQ(arrayIn("length.npy").shape, (NpyShape{5, 4, 3}));
-  EXPECT_EQ(arrayIn("length.npy").floats(), std::vector<float>(60, 7));
+  EXPECT_EQ(arrayIn("length.npy").as<float>(), std::vector<float>(60, 7));
   EXPECT_EQ(readText("field.npy"), readText("length.npy"));
 }
 
@@ -137,10 +137,10 @@ TEST_F(DerivativeCommands, PagesOfATiffAreAVolumeOnlyOnRequest) {
       "warpix rotate -a 0 squares.npy -o squares.tif && warpix magnitude squares.tif -o pages.npy && "
       "warpix gradient --volume --component z squares.tif -o dz.npy && "
       "warpix magnitude --volume --range auto squares.tif -o picture.npy");
-  EXPECT_EQ(arrayIn("pages.npy").floats(), std::vector<float>(5, 0));
-  EXPECT_EQ(arrayIn("dz.npy").floats(), (std::vector<float>{1, 2, 4, 6, 7}));
+  EXPECT_EQ(arrayIn("pages.npy").as<float>(), std::vector<float>(5, 0));
+  EXPECT_EQ(arrayIn("dz.npy").as<float>(), (std::vector<float>{1, 2, 4, 6, 7}));
   // One range for all pages.
-  EXPECT_EQ(arrayIn("picture.npy").floats(), (std::vector<float>{0, 43, 128, 213, 255}));
+  EXPECT_EQ(arrayIn("picture.npy").as<float>(), (std::vector<float>{0, 43, 128, 213, 255}));
   expectFailure("warpix magnitude --volume squares.tif -o one.png", 3, "pages");
 }
 

@@ -38,7 +38,7 @@ NpyArray npzArray(const std::vector<ZipMember>& archive, const std::string& name
 std::vector<int> positiveIntegers(const NpyArray& array, size_t count, const char* name) {
   std::vector<int> integers;
   if (array.type.isNumber() && array.count() == count) {
-    for (const double value : array.doubles()) {
+    for (const double value : array.as<double>()) {
       if (value >= 1 && value <= kMaxSide && value == std::floor(value)) integers.push_back(int(value));
     }
   }
@@ -68,7 +68,7 @@ std::vector<Keypoint> keypointsOfArray(const NpyArray& array, size_t count) {
     throw Error("the features file is damaged: for {}, 'keypoints' must be ({}, 5) numbers, not {}",
                 counted(count, "descriptor"), count, formatNpyShape(array.shape));
   }
-  const std::vector<float> values = array.floats();
+  const std::vector<float> values = array.as<float>();
   if (!std::all_of(values.begin(), values.end(), [](float value) { return std::isfinite(value); })) {
     throw Error("the features file is damaged: a keypoint is NaN or infinite");
   }

@@ -35,7 +35,7 @@ WeightTable readKernelFile(ByteSource source) {
     const NpyHeader header = readNpyHeader(array);
     if (header.shape.empty() || header.shape.size() > 2)
       throw Error("the array is {}; a kernel has one or two axes", formatNpyShape(header.shape));
-    return {readNpyData(array, header).doubles(), header.shape.back()};
+    return {readNpyData(array, header).as<double>(), header.shape.back()};
   }
   const Table table(decodeText(bytes), {});
   WeightTable kernel{.width = table.columns()};

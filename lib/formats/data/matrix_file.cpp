@@ -25,7 +25,7 @@ Matrix3 matrixOfNpy(ByteSpan bytes) {
   const NpyShape& shape = header.shape;
   if (shape.empty() || shape.size() > 2 || !isMatrixShape(shape.size() == 2 ? shape[0] : 1, shape.back()))
     throw Error("the array is {}; a matrix is (3, 3) or (2, 3)", formatNpyShape(shape));
-  return matrixOfNumbers(readNpyData(source, header).doubles());
+  return matrixOfNumbers(readNpyData(source, header).as<double>());
 }
 
 Matrix3 matrixOfRecord(std::string_view text) {

@@ -1,5 +1,7 @@
 #include "formats/data/npy.hpp"
 
+#include <fmt/format.h>
+
 #include <charconv>
 
 #include "core/error.hpp"
@@ -20,7 +22,7 @@ class PythonLiteral {
   explicit PythonLiteral(std::string_view text) : text_(text) {}
 
   bool accept(std::string_view token) {
-    skipSpace();
+    text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size()));
     if (!text_.starts_with(token)) return false;
     text_.remove_prefix(token.size());
     return true;
@@ -60,8 +62,6 @@ class PythonLiteral {
   }
 
  private:
-  void skipSpace() { text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size())); }
-
   std::string_view text_;
 };
 
@@ -129,9 +129,7 @@ Bytes inCOrder(const Bytes& fortran, const NpyHeader& header) {
 }  // namespace
 
 std::string formatNpyShape(const NpyShape& shape) {
-  std::string text;
-  for (const uint64_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", length);
-  return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 uint64_t NpyHeader::count() const {
@@ -170,18 +168,6 @@ std::string formatNpyHeader(NumberType type, const NpyShape& shape) {
   const size_t before = kNpyMagicBytes + 4;
   text.append(kAlignment - 1 - (before + text.size()) % kAlignment, ' ').push_back('\n');
   return std::string(kNpyMagic) + '\1' + '\0' + char(text.size() & 255) + char(text.size() >> 8) + text;
-}
-
-std::vector<float> NpyArray::floats() const {
-  std::vector<float> values(count());
-  convertNumbers(data.data(), type, values.size(), values.data());
-  return values;
-}
-
-std::vector<double> NpyArray::doubles() const {
-  std::vector<double> values(count());
-  convertNumbers(data.data(), type, values.size(), values.data());
-  return values;
 }
 
 std::string NpyArray::text() const {

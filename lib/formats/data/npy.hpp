@@ -40,9 +40,13 @@ struct NpyArray {
   Bytes data;
 
   size_t count() const { return data.size() / type.bytes; }
-  /// These take any numeric type.
-  std::vector<float> floats() const;
-  std::vector<double> doubles() const;
+  /// Any numeric type as floats or doubles.
+  template <class T>
+  std::vector<T> as() const {
+    std::vector<T> values(count());
+    convertNumbers(data.data(), type, values.size(), values.data());
+    return values;
+  }
   /// Of an array of one ASCII string.
   std::string text() const;
 };

@@ -98,8 +98,8 @@ std::string positionInArray(const NpyShape& shape, uint64_t index) {
 NumberDifference compareElements(const NpyArray& golden, const NpyArray& actual, double tolerance,
                                  const ElementFilter& counts) {
   NumberDifference result;
-  const std::vector<double> expected = golden.doubles();
-  const std::vector<double> found = actual.doubles();
+  const std::vector<double> expected = golden.as<double>();
+  const std::vector<double> found = actual.as<double>();
   // As for f32 images, a float's distance and its tolerance are floats.
   const bool floats = golden.type == kNumberTypeOf<float>;
   if (floats) tolerance = float(tolerance);

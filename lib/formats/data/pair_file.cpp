@@ -27,7 +27,7 @@ PairList pairListOfNpy(ByteSpan bytes) {
   if (header.shape.size() != 2 || header.shape[1] != 4 || header.count() > Table::kMaxCells)
     throw Error("the array is {}; pairs are (N, 4), with N up to {}", formatNpyShape(header.shape),
                 Table::kMaxCells / 4);
-  return {.pairs = pairsOfNumbers(readNpyData(source, header).doubles())};
+  return {.pairs = pairsOfNumbers(readNpyData(source, header).as<double>())};
 }
 
 std::vector<PairList> pairListsOfRecords(std::string_view text) {

@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "formats/image/codec.hpp"
+#include "io/text_file.hpp"
 
 namespace warpix {
 namespace {
@@ -15,20 +16,13 @@ constexpr std::array kImageFormats = {&kPngFormat, &kJpegFormat, &kTiffFormat, &
                                       &kPpmFormat, &kPamFormat,  &kPfmFormat,  &kBmpFormat,
                                       &kHdrFormat, &kGifFormat,  &kPsdFormat,  &kTgaFormat};
 
-std::vector<std::string_view> extensionsOf(const ImageFormat& format) {
-  std::vector<std::string_view> extensions;
-  if (!format.otherExtensions.empty()) extensions = split(format.otherExtensions, ' ');
-  extensions.insert(extensions.begin(), format.name);
-  return extensions;
-}
-
 }  // namespace
 
 const ImageFormat* findImageFormat(std::string_view nameOrExtension) {
   const std::string wanted = lowerCase(nameOrExtension);
   for (const ImageFormat* format : kImageFormats) {
-    const std::vector<std::string_view> extensions = extensionsOf(*format);
-    if (std::find(extensions.begin(), extensions.end(), wanted) != extensions.end()) return format;
+    if (format->name == wanted || std::ranges::count(wordsOf(format->otherExtensions, " "), wanted) != 0)
+      return format;
   }
   return nullptr;
 }

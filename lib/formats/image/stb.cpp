@@ -67,10 +67,6 @@ namespace {
 /// stb counts bytes in an int.
 constexpr size_t kMaxStbBytes = INT_MAX;
 
-[[noreturn]] void throwStbFailure() {
-  throw Error("the file is damaged or not supported: {}", stbi_failure_reason());
-}
-
 /// Notices when stb wants bytes that the file does not have.
 struct StbInput {
   ByteSource source;
@@ -120,7 +116,7 @@ void StbDecoder::decodeWithStb(ByteSpan file, Image& page) {
   const void* pixels = page.type() == SampleType::U8    ? load(stbi_load_from_callbacks)
                        : page.type() == SampleType::U16 ? load(stbi_load_16_from_callbacks)
                                                         : load(stbi_loadf_from_callbacks);
-  if (pixels == nullptr) throwStbFailure();
+  if (pixels == nullptr) throw Error("the file is damaged or not supported: {}", stbi_failure_reason());
   if (width != page.width() || height != page.height()) throw Error("the file's header is damaged");
   ByteSource rows(ByteSpan(static_cast<const uint8_t*>(pixels), page.shape().rowBytes() * height));
   readRows(rows, page);

@@ -43,8 +43,8 @@ TEST(Npy, ReadsEveryNumericTypeInBothByteOrders) {
       {"f4", "\xC0\x20\0\0"s, -2.5},
       {"f8", "\xC0\4\0\0\0\0\0\0"s, -2.5}};
   for (const auto& [type, bigEndian, value] : cases) {
-    EXPECT_THAT(npyOfType(">" + type, bigEndian).doubles(), ElementsAre(value)) << type;
-    EXPECT_THAT(npyOfType("<" + type, {bigEndian.rbegin(), bigEndian.rend()}).floats(),
+    EXPECT_THAT(npyOfType(">" + type, bigEndian).as<double>(), ElementsAre(value)) << type;
+    EXPECT_THAT(npyOfType("<" + type, {bigEndian.rbegin(), bigEndian.rend()}).as<float>(),
                 ElementsAre(float(value)))
         << type;
   }
@@ -62,7 +62,7 @@ TEST(Npy, TextGoesBothWays) {
   ByteSource source(asBytes(sink.contents()));
   EXPECT_EQ(readNpy(source).text(), "sift");
   EXPECT_EQ(npyOfType("|S4", "orb\0"s).text(), "orb");
-  EXPECT_THROW(npyOfType("|S1", "a").floats(), Error);
+  EXPECT_THROW(npyOfType("|S1", "a").as<float>(), Error);
 }
 
 TEST(Npy, RefusesWhatItCannotRead) {
