@@ -1,4 +1,3 @@
-#include "cli/chain.hpp"
 #include "cli/command_line.hpp"
 #include "cli/completion.hpp"
 #include "cli/help.hpp"

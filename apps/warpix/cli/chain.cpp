@@ -1,6 +1,7 @@
-#include "cli/chain.hpp"
-
+// From the steps of a command line, with `then` between them, to a pipeline.
 #include <algorithm>
+
+#include "cli/command_line.hpp"
 
 namespace warpix {
 namespace {

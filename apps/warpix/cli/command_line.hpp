@@ -1,4 +1,4 @@
-// From the words of a command line to a command's flags.
+// From the words of a command line to its commands' flags, and from those to a pipeline.
 #pragma once
 
 #include <span>
@@ -14,5 +14,13 @@ size_t stepLength(const Command& command, std::span<const std::string> words);
 
 /// `words` follow the command's name. Gives null if they ask for help; wrong usage is a UsageError.
 std::unique_ptr<Step> parseStep(const Command& command, std::span<const std::string> words);
+
+struct ChainLink {
+  const Command* command;
+  std::unique_ptr<Step> step;
+};
+
+/// It has no sink if the command only answers a question.
+Pipeline buildPipeline(const std::vector<ChainLink>& links);
 
 }  // namespace warpix

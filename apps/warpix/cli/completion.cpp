@@ -6,6 +6,7 @@
 #include "cli/program.hpp"
 #include "commands/suggestion.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "formats/image/image_format.hpp"
 
 namespace warpix {
@@ -55,6 +56,18 @@ end
 complete -c warpix -f -a '(__warpix_answer)[2..]'
 complete -c warpix -F -n 'test (__warpix_answer)[1] = files'
 )sh";
+
+/// The literal words in the description of a value: "auto" of "LO:HI|auto", and nothing of "FILE|dir/".
+std::vector<std::string_view> choicesIn(std::string_view value) {
+  if (value.find('|') == std::string_view::npos) return {};
+  std::vector<std::string_view> choices = split(value, '|');
+  for (std::string_view& choice : choices) choice = choice.substr(0, choice.find('['));
+  std::erase_if(choices, [](std::string_view choice) {
+    return choice.empty() || choice == "-" ||
+           choice.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string_view::npos;
+  });
+  return choices;
+}
 
 /// The candidates that begin with what has been typed.
 class Completions {

@@ -62,7 +62,7 @@ std::string programHelp() {
                                  kProgramUsage, kChainUsage);
   for (const Command& command : programCommands())
     text += helpEntry("  " + command.name, command.summary, 14);
-  return text + examplesHelp(programExamples()) +
+  return text + examplesHelp(kProgramExamples) +
          "\nAn INPUT is a file, a folder or - for stdin. 'warpix COMMAND --help' gives flags and examples.\n"
          "Exit codes: 0 done, 1 a negative answer, 2 wrong usage, 3 a failure, 130 interrupted.\n";
 }

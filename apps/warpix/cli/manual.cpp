@@ -1,5 +1,4 @@
-#include "cli/manual.hpp"
-
+// The manual page and docs/commands.md, from the declared commands and options.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -76,7 +75,7 @@ void describeProgram(Markup& page) {
       "steps. "
       "A step's own flags follow its command; inputs and the flags of the run and its output may stand in "
       "any step.");
-  page.code(programExamples());
+  page.code(kProgramExamples);
 
   const Options shared = sharedOptions();
   page.section("Commands");

@@ -10,17 +10,21 @@ constexpr std::string_view kProgramSummary =
 constexpr std::string_view kProgramUsage = "warpix COMMAND [flags] INPUT... [-o OUTPUT]";
 constexpr std::string_view kChainUsage =
     "warpix COMMAND [flags] INPUT... then COMMAND [flags] ... [-o OUTPUT]";
+/// Whole command lines for a newcomer.
+inline const std::vector<std::string> kProgramExamples = {
+    "warpix rotate -a 17 photos/ -o rotated/",
+    "warpix rotate -a 5 photos/ then sobel -f png -o edges/",
+    "warpix align -r burst/0.jpg burst/ --crop -o aligned/",
+    "warpix compare golden/ actual/ --html report.html",
+};
+
+Command completionCommand();
+Command manualCommand();
 
 /// allCommands(), then those that describe the program itself.
 const std::vector<Command>& programCommands();
 
 /// Null if there is none of that name.
 const Command* findCommand(std::string_view name);
-
-/// The literal words in the description of a value: "auto" of "LO:HI|auto", and nothing of "FILE|dir/".
-std::vector<std::string_view> choicesIn(std::string_view value);
-
-/// Whole command lines for a newcomer.
-const std::vector<std::string>& programExamples();
 
 }  // namespace warpix

@@ -28,7 +28,17 @@ struct Criteria {
   std::vector<PixelBounds> ignored;
 
   /// A limit on a figure that the pair does not have holds only if nothing differs.
-  bool admit(const PairFigures& figures) const;
+  bool admit(const PairFigures& figures) const {
+    const bool noneDiffer = figures.differing == 0;
+    if (!maxDiffering && !minPsnr && !minSsim) return noneDiffer;
+    const double amount = inPercent && !noneDiffer ? 100 * double(figures.differing) / double(figures.total)
+                                                   : double(figures.differing);
+    const auto reaches = [&](const std::optional<double>& figure, const std::optional<double>& least) {
+      return !least || (figure ? *figure >= *least : noneDiffer);
+    };
+    return amount <= maxDiffering.value_or(amount) && reaches(figures.psnr, minPsnr) &&
+           reaches(figures.ssim, minSsim);
+  }
 };
 
 }  // namespace warpix

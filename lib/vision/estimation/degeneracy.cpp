@@ -1,5 +1,4 @@
-#include "vision/estimation/degeneracy.hpp"
-
+// Rejects fits that are degenerate, or that chance explains.
 #include <fmt/core.h>
 
 #include <algorithm>

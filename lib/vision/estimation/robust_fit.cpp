@@ -5,7 +5,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "vision/estimation/degeneracy.hpp"
 #include "vision/estimation/ransac.hpp"
 
 namespace warpix {

@@ -1,9 +1,7 @@
 #include "vision/features/features.hpp"
 
 #include "core/error.hpp"
-#include "vision/features/orb.hpp"
 #include "vision/features/region_mask.hpp"
-#include "vision/features/sift.hpp"
 #include "vision/filters/convert.hpp"
 #include "vision/filters/picture.hpp"
 

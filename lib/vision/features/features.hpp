@@ -19,4 +19,9 @@ struct FeatureOptions {
 /// the luma is stretched from its least to its greatest finite value.
 Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& options = {});
 
+// The two methods, for findFeatures. They give at most `count` features of a grey image, which is u16 for
+// SIFT and u8 for ORB. `region` is as in CandidateList.
+Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region);
+Features findOrb(Stream& stream, const Image& grey, size_t count, const ImageView& region);
+
 }  // namespace warpix

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "core/features.hpp"
-#include "core/matches.hpp"
 #include "device/stream.hpp"
 #include "kernels/matching/nearest.hpp"
 
@@ -35,6 +34,15 @@ class DeviceDescriptors {
   DescriptorView view_;
   size_t length_;
   float largestFloat_;
+};
+
+struct Match {
+  /// Rows of the input's and of the reference's descriptors.
+  int32_t index = 0;
+  int32_t referenceIndex = 0;
+  double distance = 0;
+
+  bool operator==(const Match&) const = default;
 };
 
 struct MatchOptions {

@@ -1,8 +1,8 @@
-#include "vision/features/orb.hpp"
-
+// ORB (Rublee, Rabaud, Konolige and Bradski 2011).
 #include <algorithm>
 
 #include "kernels/features/orb.hpp"
+#include "vision/features/features.hpp"
 #include "vision/features/keypoint_candidates.hpp"
 #include "vision/features/orb_pattern.hpp"
 #include "vision/features/pyramid.hpp"

@@ -1,9 +1,9 @@
-#include "vision/features/sift.hpp"
-
+// SIFT (Lowe 2004).
 #include <algorithm>
 
 #include "kernels/features/sift_describe.hpp"
 #include "kernels/features/sift_detect.hpp"
+#include "vision/features/features.hpp"
 #include "vision/features/keypoint_candidates.hpp"
 #include "vision/features/pyramid.hpp"
 
