@@ -7,7 +7,6 @@
 #include <exception>
 #include <fstream>
 #include <system_error>
-#include <utility>
 
 namespace warpix {
 

@@ -1,7 +1,5 @@
 #include "pipeline/each_records.hpp"
 
-#include <algorithm>
-
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <span>
-
-#include "commands/command.hpp"
+#include <string>
 
 namespace warpix {
 

@@ -1,7 +1,6 @@
 #include "formats/data/yolo_labels.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/error.hpp"
 #include "core/text.hpp"

@@ -1,6 +1,5 @@
 #include "formats/image/png/filter.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace warpix {
