@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "core/features.hpp"
-#include "core/matches.hpp"
 #include "device/stream.hpp"
 #include "kernels/matching/nearest.hpp"
 
@@ -16,8 +15,9 @@ enum class Metric { L2, Ssd, Sad, Hamming };
 /// Hamming for ORB, and otherwise L2.
 Metric defaultMetric(std::optional<FeatureMethod> method);
 
-/// Throws an Error if a value is NaN, infinite or so large that a distance could overflow.
-void checkMatchable(const Descriptors& descriptors);
+/// Throws an Error if a value is NaN, infinite or so large that a distance could overflow. Gives the
+/// greatest magnitude among f32 values, and 0 for u8.
+float checkMatchable(const Descriptors& descriptors);
 
 /// A checked copy of descriptors on a stream's device.
 class DeviceDescriptors {
@@ -26,7 +26,7 @@ class DeviceDescriptors {
 
   const DescriptorView& view() const { return view_; }
   size_t length() const { return length_; }
-  /// The greatest magnitude among f32 values, and 0 for u8.
+  /// As checkMatchable gives it.
   float largestFloat() const { return largestFloat_; }
 
  private:
@@ -34,6 +34,15 @@ class DeviceDescriptors {
   DescriptorView view_;
   size_t length_;
   float largestFloat_;
+};
+
+struct Match {
+  /// Rows of the input's and of the reference's descriptors.
+  int32_t index = 0;
+  int32_t referenceIndex = 0;
+  double distance = 0;
+
+  bool operator==(const Match&) const = default;
 };
 
 struct MatchOptions {
