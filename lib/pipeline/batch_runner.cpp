@@ -90,8 +90,8 @@ void BatchRunner::readHeader(OpenInput& input) const {
   input.hasHeader = true;
   if (pipeline_.operations.empty()) return;
   if (const std::optional<Size> least = pipeline_.operations.front().operation->draftSize(page)) {
-    page.fullSize = page.size();
-    page.reduction = reader.reduceTo(*least);
+    const int divisor = reader.reduceTo(*least);
+    if (divisor != 1) page.draft = {page.size(), reader.reductionMatrix(page.size(), divisor)};
     page.shape = reader.shape();
   }
 }

@@ -60,7 +60,7 @@ std::vector<Input> Pipeline::joinTables(const std::vector<Input>& inputs) const 
 }
 
 std::vector<Plan> Pipeline::plan(const Page& decoded, PageTrace& trace) const {
-  trace = {decoded.reduction == 1 ? decoded.size() : decoded.fullSize, decoded};
+  trace = {decoded.draft ? decoded.draft->fullSize : decoded.size(), decoded};
   Page& page = trace.page;
   std::vector<Plan> plans;
   for (const Stage& stage : operations) {
@@ -71,7 +71,7 @@ std::vector<Plan> Pipeline::plan(const Page& decoded, PageTrace& trace) const {
     const Plan& plan = plans.emplace_back(stage.operation->plan(page));
     checkPixelLimit("the result", plan.shape.width, plan.shape.height, settings.read.maxPixels);
     trace.add(plan);
-    page.reduction = 1;
+    page.draft.reset();
     if (copies) page.name = nameOfCopy(page.name, decoded.copy);
   }
   page.steps = steps - 1;

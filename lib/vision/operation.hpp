@@ -34,9 +34,12 @@ struct Page {
   int steps = 0;
   /// Set if the operation's result goes straight to a file.
   std::optional<OutputLimits> output;
-  /// The decoder has divided the sides of the file's image, `fullSize`, by this, rounding up.
-  int reduction = 1;
-  Size fullSize;
+  /// Set if the decoder has reduced it.
+  struct Draft {
+    Size fullSize;
+    Matrix3 fromFullSize;
+  };
+  std::optional<Draft> draft;
 
   Size size() const { return {shape.width, shape.height}; }
 };

@@ -39,6 +39,40 @@ TEST_F(Draft, TheRecordIsOfTheWholeImageAndItsMatrixIsTrue) {
   EXPECT_DOUBLE_EQ(record["matrix"][4], 10.0 / 160);
 }
 
+TEST_F(Draft, TheMatrixIsTrueInEveryOrientation) {
+  // The middle of a bright square must land where the matrix says. Both sides end 7 pixels short of a reduced
+  // one.
+  Image square({321, 241});
+  for (int y = 0; y < 241; ++y) {
+    for (int x = 0; x < 321; ++x) square.row(y)[x] = x / 80 == 1 && y / 80 == 1 ? 255 : 0;
+  }
+  save("a.jpg", square);
+  const auto centreOf = [](const Image& image) {
+    double sums[3] = {};
+    for (int y = 0; y < image.height(); ++y) {
+      for (int x = 0; x < image.width(); ++x) {
+        for (int i = 0; const double factor : {x, y, 1}) sums[i++] += factor * image.row(y)[x];
+      }
+    }
+    return Point{sums[0] / sums[2], sums[1] / sums[2]};
+  };
+  for (char orientation = 1; orientation <= 8; ++orientation) {
+    std::string exif(
+        "\xFF\xE1\0\x22"
+        "Exif\0\0II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0?\0\0\0\0\0\0\0",
+        36);
+    exif[28] = orientation;
+    writeText("b.jpg", readText("a.jpg").insert(2, exif));
+    const Matrix3 matrix{succeed("warpix resize --draft --size 15x15 b.jpg -o c.png --json")
+                             .records()
+                             .at(0)["matrix"]
+                             .get<std::array<double, 9>>()};
+    const Point expected = matrix.apply(centreOf(load("b.jpg")));
+    EXPECT_NEAR(centreOf(load("c.png")).x, expected.x, 0.05) << int(orientation);
+    EXPECT_NEAR(centreOf(load("c.png")).y, expected.y, 0.05) << int(orientation);
+  }
+}
+
 TEST_F(Draft, OtherFormatsAndLabelsAreReadInFullAndItMustComeFirst) {
   save("a.png", noiseImage({320, 160, 3}, 1));
   save("a.jpg", noiseImage({320, 160, 3}, 1));
@@ -65,6 +99,12 @@ TEST_F(GpuBatches, AMixedFolderGivesTheBytesAndRecordsOfTheCpu) {
                [ $(ls cuda | wc -l) -gt 250 ]
                rm -r cpu cuda
              done
+             warpix rotate -a 1 --canvas same in -o turned/ -q || [ $? = 3 ]
+             for device in cpu cuda; do
+               warpix compare in turned --json --diff d/ --device $device >$device.json || [ $? != 2 ]
+               mv d $device
+             done
+             diff -r cpu cuda; cmp cpu.json cuda.json
              warpix stack in/001.jpg in/001.jpg in/001.jpg --device cuda | cmp - <(warpix rotate -a 0 in/001.jpg))");
 }
 

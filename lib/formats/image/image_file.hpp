@@ -66,6 +66,8 @@ class ImageReader {
   /// Lets the next page, if it is a JPEG, decode at 1/2, 1/4 or 1/8 of its size while that stays at least
   /// `least`, upright. shape() then gives that size, rounded up. Returns the divisor, which may be 1.
   int reduceTo(Size least);
+  /// From a page of `full` size to that page after reduceTo() gave `divisor`. Both are upright.
+  Matrix3 reductionMatrix(Size full, int divisor) const;
   /// From the header alone. Nothing if only the host decodes the next page.
   std::optional<DeviceDecoding> deviceDecoding();
   /// Counts the next page as read.

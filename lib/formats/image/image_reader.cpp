@@ -85,6 +85,18 @@ int ImageReader::reduceTo(Size least) {
   return state_->decoder->reduceTo({asStored.width, asStored.height}, stored);
 }
 
+Matrix3 ImageReader::reductionMatrix(Size full, int divisor) const {
+  // The last stored pixels reach past the edge, and an orientation that reverses an axis puts them first.
+  const int orientation = state_->nextOrientation;
+  const bool reversesX = orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
+  const bool reversesY = orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8;
+  const auto offset = [&](int side, bool reversed) {
+    return 0.5 + (reversed ? roundUpTo(side, divisor) - side : 0);
+  };
+  return Matrix3::shift(-0.5, -0.5) * Matrix3::scale(1.0 / divisor, 1.0 / divisor) *
+         Matrix3::shift(offset(full.width, reversesX), offset(full.height, reversesY));
+}
+
 std::optional<DeviceDecoding> ImageReader::deviceDecoding() {
   state_->nextHeader();
   return state_->decoder->deviceDecoding();

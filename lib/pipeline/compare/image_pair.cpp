@@ -45,17 +45,21 @@ class PageTotals {
  public:
   PageTotals(const Criteria& criteria, bool withSsim) : criteria_(criteria), withSsim_(withSsim) {}
 
-  /// The images are on the host. Samples that `rounding` may have brought within the tolerance differ.
-  Difference add(Task& task, int pageCount, const Image& golden, const Image& actual, double rounding) {
+  /// The images are on the host, or if no box is ignored, on the stream's device. Samples that `rounding` may
+  /// have brought within the tolerance differ.
+  Difference add(Stream& stream, const Image& golden, const Image& actual, double rounding) {
     tolerance_ = std::max(0.0, criteria_.tolerance - rounding);
     const ImageShape& shape = golden.shape();
     const IgnoredArea ignored(shape, criteria_.ignored);
     const Image hidden = ignored.empty() ? Image() : ignored.hideIn(actual, golden);
     const Image& judged = ignored.empty() ? actual : hidden;
-    Stream& stream = task.stream(comparisonCpuSeconds(shape, withSsim_) * pageCount);
+    Image copies[2];
+    const auto onDevice = [&](const Image& image, Image& copy) -> const Image& {
+      return stream.onGpu() && image.onHost() ? copy = stream.copyToDevice(image) : image;
+    };
     const Difference page =
-        stream.onGpu() ? measure(stream, stream.copyToDevice(golden), stream.copyToDevice(judged), ignored)
-                       : measure(stream, golden, judged, ignored);
+        measure(stream, onDevice(golden, copies[0]), onDevice(judged, copies[1]), ignored);
+
     const uint64_t pixels = shape.pixels() - ignored.count();
     const double white = whiteOf(shape.type);
     difference_.add(page);
@@ -126,8 +130,8 @@ NumberType ComparedImage::storedNumbers() const {
   return pagesRead_ < pageNumbers_.size() ? pageNumbers_[pagesRead_] : kNumberTypeOf<float>;
 }
 
-Image ComparedImage::read() {
-  Image page = withErrorPrefix(errorPrefix_, [&] { return reader_.read(); });
+Image ComparedImage::read(std::optional<Image> decoded) {
+  Image page = decoded ? std::move(*decoded) : withErrorPrefix(errorPrefix_, [&] { return reader_.read(); });
   if (reader_.roundsSamples() && page.type() == SampleType::F32 && storedNumbers().exceedsFloat()) {
     roundingError_ = std::max(roundingError_, roundingErrorOf(page, storedNumbers()));
   } else {
@@ -157,19 +161,27 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
     // Besides the pages there may be a copy with boxes hidden, the worst pages so far, and pictures.
     const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages ? 4 : 2);
     if (bytes > reserved) task.reserve(reserved = bytes);
+    const std::array readers = {&golden.reader(), &actual.reader()};
+    const bool onDevice = !mismatched && criteria.ignored.empty() && task.settings().decodesOnDevice;
+    double seconds = mismatched ? 0 : comparisonCpuSeconds(expected, needs.ssim) * pageCount;
+    for (ImageReader* reader : readers)
+      seconds += onDevice ? reader->deviceDecoding().value_or(DeviceDecoding()).cpuSeconds : 0;
+    Stream& stream = task.stream(seconds);
+    std::vector<std::optional<Image>> decoded(2);
+    if (onDevice && stream.onGpu()) decoded = readOnDevice(stream, readers);
     std::array<Image, 2> pages;
     task.threads().forEach(2, [&](size_t side) {
       const ScopedTimer timer(task.profile(), "decode");
-      pages.at(side) = (side == 0 ? golden : actual).read();
+      pages.at(side) = (side == 0 ? golden : actual).read(std::move(decoded[side]));
     });
     if (!mismatched) {
       const Difference difference =
-          totals.add(task, pageCount, pages[0], pages[1], golden.roundingError() + actual.roundingError());
+          totals.add(stream, pages[0], pages[1], golden.roundingError() + actual.roundingError());
       if (std::pair(difference.differing, difference.largest) <= worst) continue;
       worst = {difference.differing, difference.largest};
     }
     finding.page = pageCount > 1 ? page : 0;
-    if (needs.pages) finding.pages = {std::move(pages[0]), std::move(pages[1])};
+    if (needs.pages) finding.pages = {stream.toHost(std::move(pages[0])), stream.toHost(std::move(pages[1]))};
     if (mismatched) break;
   }
   finding.figures = totals.figures();

@@ -13,7 +13,9 @@ class ComparedImage {
 
   int pageCount() const { return reader_.pageCount(); }
   ImageShape shape();
-  Image read();
+  /// The next page: on the host, unless a device has `decoded` it.
+  Image read(std::optional<Image> decoded = {});
+  ImageReader& reader() { return reader_; }
   /// What the next page stores, if it is read as f32.
   NumberType storedNumbers() const;
   /// The furthest that rounding to f32 can have moved a sample of the pages so far.

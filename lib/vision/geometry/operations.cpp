@@ -94,10 +94,9 @@ std::optional<Size> Resize::draftSize(const Page& page) const {
 
 Plan Resize::plan(const Page& page) const {
   refuseVectors(page);
-  const Size to = resultOf(page.reduction == 1 ? page.size() : page.fullSize);
+  const Size to = resultOf(page.draft ? page.draft->fullSize : page.size());
   Matrix3 matrix = resizeMatrix(page.size(), to);
-  // The last reduced pixel may reach past the image's edge, and the matrix says so.
-  if (page.reduction != 1) matrix = matrix * resizeMatrix({page.reduction, page.reduction}, {1, 1});
+  if (page.draft) matrix = matrix * page.draft->fromFullSize;
   return {.shape = page.shape.resized(to.width, to.height),
           .matrix = matrix,
           .scratchBytes = resizeScratchBytes(page.shape, to),
