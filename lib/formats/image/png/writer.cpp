@@ -17,9 +17,9 @@ constexpr size_t kMaxPngChunkBytes = size_t(1) << 30;
 constexpr int kSmallPngLevel = 10;
 
 /// Its content must outlive it.
-class PngChunk {
+class OutgoingChunk {
  public:
-  PngChunk(std::string_view type, ByteSpan content) : content_(content) {
+  OutgoingChunk(std::string_view type, ByteSpan content) : content_(content) {
     appendInteger(head_, content.size(), 4, ByteOrder::Big);
     append(head_, asBytes(type));
     uint32_t checksum = libdeflate_crc32(0, type.data(), type.size());
@@ -42,12 +42,12 @@ class PngChunk {
 };
 
 void writePngChunk(ByteSink& sink, std::string_view type, ByteSpan content) {
-  PngChunk(type, content).writeTo(sink);
+  OutgoingChunk(type, content).writeTo(sink);
 }
 
 /// All chunks after the header.
-std::vector<PngChunk> pngDataChunks(ByteSpan data) {
-  std::vector<PngChunk> chunks;
+std::vector<OutgoingChunk> pngDataChunks(ByteSpan data) {
+  std::vector<OutgoingChunk> chunks;
   for (size_t at = 0; at < data.size(); at += kMaxPngChunkBytes) {
     chunks.emplace_back("IDAT", data.subspan(at, std::min(kMaxPngChunkBytes, data.size() - at)));
   }
@@ -56,7 +56,7 @@ std::vector<PngChunk> pngDataChunks(ByteSpan data) {
 }
 
 void writePngData(ByteSink& sink, ByteSpan data) {
-  for (const PngChunk& chunk : pngDataChunks(data)) chunk.writeTo(sink);
+  for (const OutgoingChunk& chunk : pngDataChunks(data)) chunk.writeTo(sink);
 }
 
 Bytes compressTightly(ByteSpan bytes) {
@@ -163,9 +163,9 @@ void encodePngsOnDevice(Stream& stream, const WriteOptions& options, std::span<c
     MemorySink header;
     writePngHeader(*pages[i].page, *pages[i].metadata, {header, options, stream.threads()});
     const Compressed data = compressPngRows(stream, pages[i].page->view());
-    const std::vector<PngChunk> chunks = pngDataChunks(data.bytes());
+    const std::vector<OutgoingChunk> chunks = pngDataChunks(data.bytes());
     std::vector pieces{asBytes(header.contents())};
-    for (const PngChunk& chunk : chunks) std::ranges::copy(chunk.pieces(), std::back_inserter(pieces));
+    for (const OutgoingChunk& chunk : chunks) std::ranges::copy(chunk.pieces(), std::back_inserter(pieces));
     take(i, pieces);
   }
 }
