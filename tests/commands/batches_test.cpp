@@ -1,6 +1,8 @@
 // Folders that the GPU takes in batches, and --draft, through the real executable.
 #include <gmock/gmock.h>
 
+#include "core/error.hpp"
+#include "formats/image/image_file.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"

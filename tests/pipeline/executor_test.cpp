@@ -232,10 +232,10 @@ class Watched : public Operation {
   std::function<void(Stream&, ImageBatch)> watch_;
 };
 
-class Batches : public ShellTest {
+class Batching : public ShellTest {
  protected:
   /// File N of in/ is N pixels wide.
-  Batches() {
+  Batching() {
     for (int width = 100; width < 160; ++width)
       save(fmt::format("in/{}.pgm", width), noiseImage({width, 3}, width));
   }
@@ -249,7 +249,7 @@ class Batches : public ShellTest {
   }
 };
 
-TEST_F(Batches, AGpuGetsSeveralImagesAtOnceAndABadOneFailsAlone) {
+TEST_F(Batching, AGpuGetsSeveralImagesAtOnceAndABadOneFailsAlone) {
   writeText("in/121.pgm", readText("in/121.pgm").substr(0, 50));
   std::atomic<size_t> largest = 0;
   const Ended ended = run({.device = {Kind::Cuda}}, "in", "out/", [&](Stream&, ImageBatch batch) {
@@ -265,7 +265,7 @@ TEST_F(Batches, AGpuGetsSeveralImagesAtOnceAndABadOneFailsAlone) {
   succeed("rm in/121.pgm in/130.pgm; diff -r in out");
 }
 
-TEST_F(Batches, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
+TEST_F(Batching, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
   for (const Kind kind : {Kind::Auto, Kind::Cuda}) {
     std::atomic<int> failures = 0;
     const Ended ended =
@@ -279,7 +279,7 @@ TEST_F(Batches, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
   }
 }
 
-TEST_F(Batches, CopiesAreMadeOneByOneOnTheCpuAndAfterABatchFails) {
+TEST_F(Batching, CopiesAreMadeOneByOneOnTheCpuAndAfterABatchFails) {
   struct ThirtyCopies final : Watched {
     using Watched::Watched;
     bool makesCopies() const override { return true; }
@@ -302,7 +302,7 @@ TEST_F(Batches, CopiesAreMadeOneByOneOnTheCpuAndAfterABatchFails) {
   }
 }
 
-TEST_F(Batches, TheyStayWithinTheBudgetAndWhatTheCardHasFree) {
+TEST_F(Batching, TheyStayWithinTheBudgetAndWhatTheCardHasFree) {
   const std::string large = "P5 2000 1000 255 " + std::string(2'000'000, 'x');
   for (int i = 0; i < 100; ++i) writeText(fmt::format("large/{}.pgm", i), large);
   for (const uint64_t memoryBytes : {uint64_t(20) << 20, uint64_t(1) << 40}) {
@@ -318,7 +318,7 @@ TEST_F(Batches, TheyStayWithinTheBudgetAndWhatTheCardHasFree) {
   }
 }
 
-TEST_F(Batches, AGpuFailureNeverAppendsASecondAttemptToAPipe) {
+TEST_F(Batching, AGpuFailureNeverAppendsASecondAttemptToAPipe) {
   succeed(
       "mkfifo pipe.pgm\n"
       R"(printf '\x93NUMPY\1\0\x76\0%-117s\nab' "{'descr':'|u1','fortran_order':False,'shape':(2,1,1,1)}" >pages.npy)");
