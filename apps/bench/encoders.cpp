@@ -4,6 +4,7 @@
 #include "apps/bench/bench.hpp"
 #include "formats/image/image_file.hpp"
 #include "kernels/common/hash.hpp"
+#include "tests/support/flat_images.hpp"
 
 namespace warpix::bench {
 namespace {
@@ -71,7 +72,44 @@ struct EncoderRow {
 constexpr EncoderRow kGpuEncoderRows[] = {{"jpg", "1080p to host", 1920, 1080, 1},
                                           {"jpg", "1080p to host, 16 at once", 1920, 1080, 16},
                                           {"jpg", "224x168 to host, 128 at once", 224, 168, 128},
-                                          {"png", "1080p to host", 1920, 1080, 1}};
+                                          {"png", "1080p to host", 1920, 1080, 1},
+                                          {"png", "1080p to host, 4 at once", 1920, 1080, 4},
+                                          {"png", "224x168 to host, 128 at once", 224, 168, 128}};
+
+struct FlatRow {
+  const char* name;
+  Image (*make)();
+};
+
+constexpr FlatRow kFlatRows[] = {{"mask",
+                                  [] {
+                                    return test::labelMask({1920, 1080}, 1);
+                                  }},
+                                 {"drawing",
+                                  [] {
+                                    return test::lineDrawing({1920, 1080, 3}, 1, true);
+                                  }},
+                                 {"screenshot", [] {
+                                    return test::screenshot({1920, 1080, 3}, 1);
+                                  }}};
+
+void reportFlatImages(Bench& bench) {
+  Stream& oneCore = bench.oneCore();
+  for (const FlatRow& row : kFlatRows) {
+    const std::string work = std::string("encode png 1080p ") + row.name;
+    if (const std::string name = "cpu " + work + ", one core"; bench.wants(name)) {
+      const Image frame = row.make();
+      const double peer = Bench::time(
+          oneCore, [&](int) { test::libpngDefaultSize(frame); }, 1);
+      bench.report({name, encoderSeconds(oneCore, "png", frame), "libpng, default", peer});
+    }
+    if (const std::string name = "gpu " + work + " to host"; bench.gpu() != nullptr && bench.wants(name)) {
+      const Image frame = row.make();
+      bench.report({name, encoderSeconds(*bench.gpu(), "png", frame), "the CPU path",
+                    encoderSeconds(bench.cpu(), "png", frame)});
+    }
+  }
+}
 
 const Suite kEncodersSuite("encoders", [](Bench& bench) {
   Stream& oneCore = bench.oneCore();
@@ -87,6 +125,7 @@ const Suite kEncodersSuite("encoders", [](Bench& bench) {
     bench.report({name, encoderSeconds(*bench.gpu(), format, frame, count), "the CPU path, one core",
                   encoderSeconds(oneCore, format, frame)});
   }
+  reportFlatImages(bench);
 });
 
 }  // namespace

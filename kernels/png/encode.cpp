@@ -147,11 +147,11 @@ HWY_FLATTEN AdlerSums tallyPngBand(const ImageView& image, size_t band, uint64_t
 }
 
 /// Leaves the first `skippedBits` of `to` zero, and writes up to 8 bytes past the codes.
-HWY_FLATTEN void codePngBand(const PngCodeKernel& kernel, size_t band, uint32_t skippedBits, uint8_t* to) {
-  CodeWriter writer{kernel.codes, to, skippedBits};
-  for (size_t index = band * kPngBandSegments, end = endOfBand(kernel.source.shape, band); index < end;
-       ++index) {
-    FilteredSegment(kernel.source, index).visit(writer);
+HWY_FLATTEN void codePngBand(const ImageView& image, const DeflateCode* codes, size_t band,
+                             uint32_t skippedBits, uint8_t* to) {
+  CodeWriter writer{codes, to, skippedBits};
+  for (size_t index = band * kPngBandSegments, end = endOfBand(image.shape, band); index < end; ++index) {
+    FilteredSegment(image, index).visit(writer);
   }
 }
 
@@ -164,39 +164,61 @@ namespace warpix {
 HWY_EXPORT(tallyPngBand);
 HWY_EXPORT(codePngBand);
 
-void launch(const PngTallyKernel& kernel, ThreadPool& threads) {
+namespace {
+
+void tallyPngImage(const ImageView& image, uint64_t* notes, PngTally& tally, ThreadPool& threads) {
   std::mutex mutex;
-  threads.forEach(pngNoteWords(kernel.source.shape) / kPngTokens, [&](size_t band) {
-    uint64_t* counts = kernel.notes + band * kPngTokens;
-    const AdlerSums sums = HWY_DYNAMIC_DISPATCH(tallyPngBand)(kernel.source, band, counts);
+  threads.forEach(pngNoteWords(image.shape) / kPngTokens, [&](size_t band) {
+    uint64_t* counts = notes + band * kPngTokens;
+    const AdlerSums sums = HWY_DYNAMIC_DISPATCH(tallyPngBand)(image, band, counts);
     const std::lock_guard lock(mutex);
-    for (int token = 0; token < kPngTokens; ++token) kernel.tally->counts[token] += counts[token];
-    kernel.tally->sums.plain += sums.plain;
-    kernel.tally->sums.weighted += sums.weighted;
+    for (int token = 0; token < kPngTokens; ++token) tally.counts[token] += counts[token];
+    tally.sums.plain += sums.plain;
+    tally.sums.weighted += sums.weighted;
   });
 }
 
-void launch(const PngCodeKernel& kernel, ThreadPool& threads) {
-  const size_t bands = pngNoteWords(kernel.source.shape) / kPngTokens;
-  std::vector<uint64_t> starts = {kernel.firstBit};
+void codePngImage(const ImageView& image, const uint64_t* notes, const PngCoding& coding, uint8_t* target,
+                  ThreadPool& threads) {
+  const size_t bands = pngNoteWords(image.shape) / kPngTokens;
+  std::vector<uint64_t> starts = {coding.firstBit};
   for (size_t band = 0; band < bands; ++band) {
-    const uint64_t* counts = kernel.notes + band * kPngTokens;
+    const uint64_t* counts = notes + band * kPngTokens;
     uint64_t end = starts.back();
-    for (int token = 0; token < kPngTokens; ++token) end += counts[token] * kernel.codes[token].length;
+    for (int token = 0; token < kPngTokens; ++token) end += counts[token] * coding.codes[token].length;
     starts.push_back(end);
   }
-  std::memset(kernel.target, 0, starts.front() / 8);
-  std::memset(kernel.target + starts.back() / 8, 0, kernel.targetBytes - starts.back() / 8);
+  std::memset(target, 0, starts.front() / 8);
+  std::memset(target + starts.back() / 8, 0, coding.bytes - starts.back() / 8);
   // A band's last bits share a byte with the next band, so they are added afterwards.
   std::vector<uint8_t> lastBits(bands);
   threads.forEach(bands, [&](size_t band) {
     const size_t bytes = starts[band + 1] / 8 - starts[band] / 8;
     const Buffer coded(bytes + sizeof(uint64_t));
-    HWY_DYNAMIC_DISPATCH(codePngBand)(kernel, band, starts[band] % 8, coded.data());
-    std::memcpy(kernel.target + starts[band] / 8, coded.data(), bytes);
+    HWY_DYNAMIC_DISPATCH(codePngBand)(image, coding.codes, band, starts[band] % 8, coded.data());
+    std::memcpy(target + starts[band] / 8, coded.data(), bytes);
     lastBits[band] = coded.data()[bytes];
   });
-  for (size_t band = 0; band < bands; ++band) kernel.target[starts[band + 1] / 8] |= lastBits[band];
+  for (size_t band = 0; band < bands; ++band) target[starts[band + 1] / 8] |= lastBits[band];
+}
+
+}  // namespace
+
+void launch(const PngTallyKernel& kernel, ThreadPool& threads) {
+  for (size_t i = 0; i < kernel.batch.count; ++i) {
+    const PngJob& job = kernel.batch.jobs[i];
+    tallyPngImage(job.source, kernel.batch.notes + job.firstNote, kernel.tallies[i], threads);
+  }
+}
+
+void launch(const PngCodeKernel& kernel, ThreadPool& threads) {
+  for (size_t i = 0; i < kernel.batch.count; ++i) {
+    const PngJob& job = kernel.batch.jobs[i];
+    const PngCoding& coding = kernel.codings[i];
+    if (coding.flat) continue;
+    codePngImage(job.source, kernel.batch.notes + job.firstNote, coding, kernel.target + coding.offset,
+                 threads);
+  }
 }
 
 }  // namespace warpix

@@ -98,7 +98,9 @@ __global__ void __launch_bounds__(kThreads) tallyTokens(const __grid_constant__ 
   if (threadIdx.x < 2) blockSums[threadIdx.x] = 0;
   __syncthreads();
 
-  const ThreadCells own(kernel.source, blockIdx.x);
+  const unsigned number = kernel.batch.jobOfGroup[blockIdx.x];
+  const PngJob job = kernel.batch.jobs[number];
+  const ThreadCells own(job.source, blockIdx.x - job.firstGroup);
   forEachToken(own, [&](int token) { atomicAdd(&counts[token], 1U); });
   uint32_t sum = 0;
   uint32_t weightedSum = 0;
@@ -109,7 +111,7 @@ __global__ void __launch_bounds__(kThreads) tallyTokens(const __grid_constant__ 
     weightedSum = __dp4a(word, 0x03020100U + 0x01010101U * (own.first * kPngCellBytes + 4 * i), weightedSum);
   }
   AdlerSums sums;
-  sums.add(kernel.source.shape, own.segment, sum, weightedSum);
+  sums.add(job.source.shape, own.segment, sum, weightedSum);
   sum = sumOverWarp(uint32_t(sums.plain));
   weightedSum = sumOverWarp(uint32_t(sums.weighted));
   if (threadIdx.x % 32 == 0) {
@@ -118,27 +120,48 @@ __global__ void __launch_bounds__(kThreads) tallyTokens(const __grid_constant__ 
   }
   __syncthreads();
 
+  PngTally& tally = kernel.tallies[number];
   for (int i = int(threadIdx.x); i < kPngTokens; i += kThreads) {
-    if (counts[i] != 0) addAtomically(&kernel.tally->counts[i], counts[i]);
+    if (counts[i] != 0) addAtomically(&tally.counts[i], counts[i]);
   }
   if (threadIdx.x == 0) {
-    addAtomically(&kernel.tally->sums.plain, blockSums[0]);
-    addAtomically(&kernel.tally->sums.weighted, blockSums[1]);
+    addAtomically(&tally.sums.plain, blockSums[0]);
+    addAtomically(&tally.sums.weighted, blockSums[1]);
   }
+}
+
+/// With their padding.
+__device__ void copyRows(const ImageView& image, unsigned group, uint8_t* target) {
+  const size_t index = size_t(group) * kPngGroupSegments + threadIdx.x / kSegmentThreads;
+  if (index >= PngSegment::count(image.shape)) return;
+  const PngSegment segment = PngSegment::at(image.shape, index);
+  const auto* from = reinterpret_cast<const uint4*>(image.row(segment.y) + segment.offset);
+  auto* to = reinterpret_cast<uint4*>(target + segment.y * image.shape.stride() + segment.offset);
+  for (int i = int(threadIdx.x) % kSegmentThreads; i * int(sizeof(uint4)) < segment.bytes;
+       i += kSegmentThreads)
+    to[i] = from[i];
 }
 
 __global__ void __launch_bounds__(kThreads) writeCodes(const __grid_constant__ PngCodeKernel kernel) {
   __shared__ DeflateCode codes[kPngTokens];
-  for (int i = int(threadIdx.x); i < kPngTokens; i += kThreads) codes[i] = kernel.codes[i];
-  const unsigned turn = takeTurn(kernel.notes);
+  const unsigned turn = takeTurn(kernel.batch.turns);
+  const unsigned number = kernel.batch.jobOfGroup[turn];
+  const PngJob job = kernel.batch.jobs[number];
+  const PngCoding& coding = kernel.codings[number];
+  const unsigned group = turn - job.firstGroup;
+  uint8_t* target = kernel.target + coding.offset;
+  if (coding.flat) return copyRows(job.source, group, target);
 
-  const ThreadCells own(kernel.source, turn);
+  for (int i = int(threadIdx.x); i < kPngTokens; i += kThreads) codes[i] = coding.codes[i];
+  const ThreadCells own(job.source, group);
+  __syncthreads();
   uint32_t bits = 0;
   forEachToken(own, [&](int token) { bits += codes[token].length; });
-  const uint64_t start = kernel.firstBit + sumBefore<kThreads>(bits, kernel.notes + 1, turn);
+  const uint64_t start =
+      coding.firstBit + sumBefore<kThreads>(bits, kernel.batch.notes + job.firstNote, group);
 
   // A thread shares its first and last words with its neighbours, hence the atomics.
-  uint32_t* to = reinterpret_cast<uint32_t*>(kernel.target) + start / 32;
+  uint32_t* to = reinterpret_cast<uint32_t*>(target) + start / 32;
   uint32_t count = start % 32;
   uint64_t pending = 0;
   forEachToken(own, [&](int token) {
@@ -153,19 +176,15 @@ __global__ void __launch_bounds__(kThreads) writeCodes(const __grid_constant__ P
   if (pending != 0) atomicOr(to, uint32_t(pending));
 }
 
-unsigned groupsOf(const ImageView& image) {
-  return unsigned(divideRoundingUp(PngSegment::count(image.shape), size_t(kPngGroupSegments)));
-}
-
 }  // namespace
 
 void launch(const PngTallyKernel& kernel, CudaStream stream) {
-  tallyTokens<<<groupsOf(kernel.source), kThreads, 0, stream>>>(kernel);
+  tallyTokens<<<kernel.batch.groups, kThreads, 0, stream>>>(kernel);
 }
 
 void launch(const PngCodeKernel& kernel, CudaStream stream) {
   cudaMemsetAsync(kernel.target, 0, kernel.targetBytes, stream);
-  writeCodes<<<groupsOf(kernel.source), kThreads, 0, stream>>>(kernel);
+  writeCodes<<<kernel.batch.groups, kThreads, 0, stream>>>(kernel);
 }
 
 }  // namespace warpix

@@ -1,4 +1,4 @@
-// The two kernels of the fast PNG encoder: one counts an image's tokens, and one writes their codes.
+// The two kernels of the fast PNG encoder: one counts the tokens of a batch, and one writes their codes.
 //
 // Each row takes the Paeth filter and is cut into segments of 32 cells of 8 bytes. Neighbouring cells of
 // zeros in a segment become one zero and a run that repeats it. All other bytes are literals. So no segment
@@ -105,23 +105,44 @@ struct PngTally {
   AdlerSums sums;
 };
 
+/// One image of a batch.
+struct PngJob {
+  /// 8 or 16 bits, and 1 to 4 channels.
+  ImageView source;
+  /// Among all groups of the batch.
+  unsigned firstGroup;
+  /// Where its pngNoteWords() start among the batch's notes.
+  size_t firstNote;
+};
+
+inline size_t pngGroups(const ImageShape& shape) {
+  return divideRoundingUp(PngSegment::count(shape), size_t(kPngGroupSegments));
+}
+
+/// The CPU keeps each band's token counts. A GPU needs less: a word for each group's prefix sum.
+inline size_t pngNoteWords(const ImageShape& shape) {
+  static_assert(kPngBandSegments / kPngGroupSegments <= kPngTokens);
+  return divideRoundingUp(PngSegment::count(shape), size_t(kPngBandSegments)) * kPngTokens;
+}
+
+struct PngBatch {
+  const PngJob* jobs;
+  size_t count;
+  const unsigned* jobOfGroup;
+  unsigned groups;
+  /// Scratch memory, in which the back end keeps what it needs to place the codes. It starts as zeros, and
+  /// serves one launch of each kernel.
+  uint64_t* notes;
+  uint64_t* turns;
+};
+
 struct PngTallyKernel {
   static constexpr const char* kName = "png tally";
 
-  /// 8 or 16 bits, and 1 to 4 channels.
-  ImageView source;
-  /// Starts as zeros.
-  PngTally* tally;
-  /// Scratch memory of pngNoteWords() zeros, in which the back end keeps what it needs to place the codes.
-  uint64_t* notes;
+  PngBatch batch;
+  /// One for each image. They start as zeros.
+  PngTally* tallies;
 };
-
-/// The CPU keeps each band's token counts. A GPU needs less: a block counter, and a word for each group's
-/// prefix sum.
-inline size_t pngNoteWords(const ImageShape& shape) {
-  static_assert(1 + kPngBandSegments / kPngGroupSegments <= kPngTokens);
-  return divideRoundingUp(PngSegment::count(shape), size_t(kPngBandSegments)) * kPngTokens;
-}
 
 /// The first bit is the lowest.
 struct alignas(8) DeflateCode {
@@ -129,19 +150,28 @@ struct alignas(8) DeflateCode {
   uint32_t length;
 };
 
+/// What becomes of one image.
+struct PngCoding {
+  /// Its part of the target, in multiples of kRowAlignment.
+  size_t offset;
+  size_t bytes;
+  /// The host compresses a flat image. A GPU copies its rows to the target, and the CPU leaves them alone.
+  bool flat;
+  /// The part of any other gets the codes from this bit on, and zeros around them. It is more than they need.
+  uint64_t firstBit;
+  /// A run's code includes its extra bits and its distance.
+  DeflateCode codes[kPngTokens];
+};
+
 struct PngCodeKernel {
   static constexpr const char* kName = "png codes";
 
-  ImageView source;
-  /// The scratch memory as PngTallyKernel left it. It is valid for one launch.
-  uint64_t* notes;
-  /// A run's code includes its extra bits and its distance.
-  DeflateCode codes[kPngTokens];
-  /// Gets the codes from `firstBit` on, and zeros around them. Its size is a multiple of 4, and more than
-  /// they need.
+  /// As PngTallyKernel left it.
+  PngBatch batch;
+  /// One for each image.
+  const PngCoding* codings;
   uint8_t* target;
   size_t targetBytes;
-  uint64_t firstBit;
 };
 
 void launch(const PngTallyKernel& kernel, ThreadPool& threads);

@@ -6,6 +6,7 @@
 #include "formats/image/huffman.hpp"
 #include "tests/formats/image/encoding.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/flat_images.hpp"
 
 namespace warpix::test {
 namespace {
@@ -41,19 +42,78 @@ testing::AssertionResult libpngReads(const std::string& file, const Image& image
   return testing::AssertionSuccess();
 }
 
+/// The content of each IDAT chunk.
+std::vector<std::string_view> pngDataOf(std::string_view file) {
+  std::vector<std::string_view> chunks;
+  for (file.remove_prefix(8); !file.empty();) {
+    size_t size = 0;
+    for (const char byte : file.substr(0, 4)) size = size << 8 | uint8_t(byte);
+    if (file.substr(4, 4) == "IDAT") chunks.push_back(file.substr(8, size));
+    file.remove_prefix(12 + size);
+  }
+  return chunks;
+}
+
+/// The kernels' blocks declare 2 distances, and those of the flat encoder all 30.
+bool codedAsFlat(std::string_view file) { return (pngDataOf(file).at(0).at(3) & 31) == 29; }
+
+/// Scattered copies of a few short strings on a plain ground. The padding of the rows has them too.
+Image speckles(const ImageShape& shape, uint64_t seed) {
+  Image image(shape);
+  uint8_t* bytes = image.row(0);
+  std::memset(bytes, int(seed), shape.storageBytes());
+  for (size_t at = 0; at + 8 <= shape.storageBytes(); at += 1 + hashOf(seed, at) % 2000) {
+    const uint64_t string = hashOf(seed, hashOf(at, 0) % 7);
+    std::memcpy(bytes + at, &string, 1 + string % 8);
+  }
+  return image;
+}
+
 TEST_P(PngEncoder, WritesTheSameValidFileForEveryLayoutAndSize) {
   uint64_t seed = 0;
   for (const SampleType type : {SampleType::U8, SampleType::U16}) {
     for (int channels = 1; channels <= 4; ++channels) {
       for (const int width : {1, 2, 3, 7, 8, 9, 31, 32, 33, 64, 85, 86, 255, 256, 257, 1001}) {
         ++seed;
-        const Image image = patchwork({width, int(1 + hashOf(seed, 5) % 60), channels, type}, seed);
-        SCOPED_TRACE(describe(image.shape()));
-        const std::string file = encodedOn(stream(), "png", image);
-        EXPECT_TRUE(libpngReads(file, image));
-        EXPECT_TRUE(sameFile(file, onBaseline([&](Stream& cpu) { return encodedOn(cpu, "png", image); })));
+        const ImageShape shape{width, int(1 + hashOf(seed, 5) % 60), channels, type};
+        SCOPED_TRACE(describe(shape));
+        for (const Image& image : {patchwork(shape, seed), speckles(shape, seed)}) {
+          const std::string file = encodedOn(stream(), "png", image);
+          EXPECT_TRUE(libpngReads(file, image));
+          EXPECT_TRUE(sameFile(file, onBaseline([&](Stream& cpu) { return encodedOn(cpu, "png", image); })));
+        }
       }
     }
+  }
+}
+
+TEST_P(PngEncoder, GivesEachImageOfAMixedBatchItsOwnFile) {
+  std::vector<Image> images;
+  for (uint64_t seed = 0; seed < 128; ++seed) {
+    const ImageShape shape{int(1 + hashOf(seed, 0) % 300), int(1 + hashOf(seed, 1) % 100), int(1 + seed % 4),
+                           seed % 5 == 0 ? SampleType::U16 : SampleType::U8};
+    images.push_back(seed % 3 == 0 ? speckles(shape, seed) : patchwork(shape, seed));
+  }
+  const Metadata metadata[] = {{}, {.exif = {'M', 'M', 0, 42}}};
+  const std::vector<std::string> files = batchEncodedOn(stream(), "png", images, {}, metadata);
+  ASSERT_EQ(files.size(), images.size());
+  for (size_t i = 0; i < files.size(); ++i)
+    EXPECT_TRUE(sameFile(files[i], encodedAs("png", images[i], {}, metadata[i % 2]))) << i;
+  EXPECT_THAT(std::ranges::count_if(files, codedAsFlat), testing::AllOf(testing::Gt(30), testing::Lt(90)));
+}
+
+TEST_P(PngEncoder, JoinsTheBandsOfFlatImages) {
+  // Rows of about deflate's window, and rows longer than a band.
+  const ImageShape shapes[] = {
+      {1, 300'000}, {32'767, 20}, {32'768, 20}, {300'000, 3}, {333, 300, 4, SampleType::U16}};
+  for (const ImageShape& shape : shapes) {
+    Image image = speckles(shape, shape.height);
+    std::memcpy(image.row(1) + shape.rowBytes() / 4, image.row(0) + shape.rowBytes() / 4,
+                shape.rowBytes() / 4);
+    const std::string file = encodedOn(stream(), "png", image);
+    EXPECT_TRUE(codedAsFlat(file)) << describe(shape);
+    EXPECT_TRUE(libpngReads(file, image)) << describe(shape);
+    EXPECT_TRUE(sameFile(file, encodedAs("png", image))) << describe(shape);
   }
 }
 
@@ -64,19 +124,27 @@ TEST_P(PngEncoder, JoinsBandsAtAnyBit) {
   for (const ImageShape& shape : shapes) {
     const Image image = patchwork(shape, shape.height);
     const std::string file = encodedOn(stream(), "png", image);
+    EXPECT_FALSE(codedAsFlat(file)) << describe(shape);
     EXPECT_TRUE(libpngReads(file, image)) << describe(shape);
     EXPECT_TRUE(sameFile(file, onBaseline([&](Stream& cpu) { return encodedOn(cpu, "png", image); })));
   }
 }
 
 TEST_P(PngEncoder, CodesRunsOfEveryLengthAndPlace) {
-  const Image image =
-      makeImage({300, 600}, [](int x, int y, int) { return y % 2 == 0 && x == y / 2 ? 200 : 0; });
-  EXPECT_TRUE(libpngReads(encodedOn(stream(), "png", image), image));
+  // Noise below the runs keeps the image with the kernels.
+  const Image image = makeImage({300, 2400}, [](int x, int y, int) {
+    return y >= 600 ? int(hashOf(y, x) % 256) : y % 2 == 0 && x == y / 2 ? 200 : 0;
+  });
+  const std::string file = encodedOn(stream(), "png", image);
+  EXPECT_FALSE(codedAsFlat(file));
+  EXPECT_TRUE(libpngReads(file, image));
+}
+
+TEST_P(PngEncoder, ShrinksOneColourSeveralHundredTimes) {
   const Image flat = makeImage({1024, 200}, [](int, int, int) { return 77; });
   const std::string file = encodedOn(stream(), "png", flat);
   EXPECT_TRUE(libpngReads(file, flat));
-  EXPECT_LT(file.size(), flat.shape().pixels() / 100);
+  EXPECT_LT(file.size(), flat.shape().pixels() / 300);
 }
 
 TEST_P(PngEncoder, LimitsTheCodesOfRareBytes) {
@@ -93,20 +161,63 @@ TEST_P(PngEncoder, HardlyEnlargesNoise) {
   const std::string file = encodedOn(stream(), "png", noise);
   EXPECT_TRUE(libpngReads(file, noise));
   EXPECT_LT(file.size(), 1.003 * 3 * noise.shape().pixels());
+  EXPECT_LT(file.size(), deviceEncodingBytes(*findImageFormat("png"), noise.shape()));
+}
+
+TEST_P(PngEncoder, CutsTheDataIntoChunksOfOneMebibyte) {
+  const Image noise = noiseImage({1100, 2000}, 1);
+  for (const std::string& file :
+       {encodedOn(stream(), "png", noise), encodedAs("png", noise, {.small = true})}) {
+    EXPECT_THAT(pngDataOf(file), testing::ElementsAre(testing::SizeIs(1 << 20), testing::SizeIs(1 << 20),
+                                                      testing::SizeIs(testing::Lt(1 << 20))));
+    EXPECT_TRUE(libpngReads(file, noise));
+  }
+}
+
+TEST(PngEncoderSize, FlatImagesAreAtMostHalfAsLargeAgainAsLibpngsDefault) {
+  for (const auto& [width, height] : {std::pair{1920, 1080}, {500, 375}, {128, 128}}) {
+    for (const auto& [name, image, palette] : flatImages(width, height, width)) {
+      SCOPED_TRACE(name + (" " + describe(image.shape())));
+      const std::string file = encodedAs("png", image, {}, {.palette = palette}, 3);
+      EXPECT_TRUE(libpngReads(file, image));
+      EXPECT_LT(file.size(), 1.5 * libpngDefaultSize(image, palette));
+    }
+  }
+}
+
+TEST(PngEncoderSize, AScreenshotMayHoldAPhotograph) {
+  WARPIX_NEED_PUBLIC_DATA("photos");
+  const Image photo = readImage(publicData("photos/kodim23.png"));
+  const Image screen = screenshot({1280, 720, 3}, 1);
+  for (int y = 0; y < 200; ++y) std::memcpy(screen.view().row(300 + y) + 900, photo.row(y), 900);
+  const std::string file = encodedAs("png", screen);
+  EXPECT_TRUE(libpngReads(file, screen));
+  EXPECT_LT(file.size(), 1.5 * libpngDefaultSize(screen));
+}
+
+TEST(PngEncoderRoute, PhotographsWithBlankCornersStayWithTheKernels) {
+  WARPIX_NEED_PUBLIC_DATA("photos");
+  const Image photo = readImage(publicData("photos/rocket_444.jpg"));
+  for (const SampleType type : {SampleType::U8, SampleType::U16}) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      for (const int gain : {1, 2}) {
+        const ImageShape shape{photo.width(), photo.height(), channels, type};
+        const Image image = makeImage(shape, [&](int x, int y, int c) -> double {
+          if (std::abs(x - shape.width / 2) + std::abs(y - shape.height / 2) > 280) return 0;
+          if (c == shape.colourChannels()) return whiteOf(type);
+          return std::min<double>(whiteOf(type), gain * sampleAt(photo, x, y, c));
+        });
+        EXPECT_FALSE(codedAsFlat(encodedAs("png", image))) << describe(shape) << " times " << gain;
+      }
+    }
+  }
 }
 
 TEST(PngEncoderSize, PhotographsAreWithinATenthOfLibpngsDefault) {
   WARPIX_NEED_PUBLIC_DATA("photos");
   for (const char* name : {"kodim05.png", "kodim08.png", "kodim19.png", "kodim23.png"}) {
     const Image photo = readImage(publicData(std::string("photos/") + name));
-    png_image writer{.version = PNG_IMAGE_VERSION,
-                     .width = unsigned(photo.width()),
-                     .height = unsigned(photo.height()),
-                     .format = PNG_FORMAT_RGB};
-    size_t size = 0;
-    ASSERT_TRUE(
-        png_image_write_get_memory_size(writer, size, 0, photo.row(0), int(photo.shape().stride()), nullptr));
-    EXPECT_LT(encodedAs("png", photo).size(), 1.1 * size) << name;
+    EXPECT_LT(encodedAs("png", photo).size(), 1.1 * libpngDefaultSize(photo)) << name;
   }
 }
 

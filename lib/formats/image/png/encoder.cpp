@@ -1,106 +1,46 @@
 // The kernels count and write the tokens. This is the rest of a zlib stream of one block (RFC 1950 and 1951).
 #include "formats/image/png/encoder.hpp"
 
+#include <algorithm>
 #include <array>
-#include <bit>
+#include <numeric>
 
-#include "formats/image/huffman.hpp"
-#include "kernels/png/encode.hpp"
+#include "formats/image/compressed.hpp"
+#include "formats/image/png/deflate_codes.hpp"
+#include "formats/image/png/flat_encoder.hpp"
 
 namespace warpix {
 namespace {
 
-constexpr int kDeflateEndOfBlock = 256;
 /// Up to the last that a run needs.
-constexpr int kDeflateSymbols = 285;
-
-class DeflateBits {
- public:
-  /// Starts with this many zeros.
-  explicit DeflateBits(uint64_t size = 0) : bytes_(divideRoundingUp<uint64_t>(size, 8)), size_(size) {}
-
-  void add(DeflateCode code) {
-    for (uint32_t i = 0; i < code.length; ++i, ++size_) {
-      if (size_ % 8 == 0) bytes_.push_back(0);
-      bytes_.back() |= (code.bits >> i & 1) << size_ % 8;
-    }
-  }
-  void fillByte() { size_ = 8 * bytes_.size(); }
-  uint64_t size() const { return size_; }
-  void mergeInto(uint8_t* to) const {
-    for (const uint8_t byte : bytes_) *to++ |= byte;
-  }
-
- private:
-  std::vector<uint8_t> bytes_;
-  uint64_t size_;
-};
-
-std::vector<DeflateCode> deflateCodes(std::span<const uint8_t> lengths) {
-  const std::vector<uint32_t> canonical = canonicalCodes(lengths);
-  std::vector<DeflateCode> codes(lengths.size());
-  for (size_t i = 0; i < codes.size(); ++i) {
-    codes[i].length = lengths[i];
-    for (int bit = 0; bit < lengths[i]; ++bit) codes[i].bits = codes[i].bits << 1 | (canonical[i] >> bit & 1);
-  }
-  return codes;
-}
-
-/// A symbol of a Huffman code, and the plain bits that follow it.
-struct DeflateSymbol {
-  int symbol;
-  DeflateCode extra;
-
-  DeflateCode codedBy(const std::vector<DeflateCode>& codes) const {
-    const DeflateCode code = codes[symbol];
-    return {code.bits | extra.bits << code.length, code.length + extra.length};
-  }
-};
+constexpr int kPngTokenSymbols = 285;
 
 DeflateSymbol symbolOfPngToken(int token) {
   if (token < kPngLiterals) return {token, {}};
-  constexpr uint32_t kShortestMatch = 3;
-  const uint32_t excess = (token - kPngLiterals + 1) * kPngCellBytes - 1 - kShortestMatch;
-  // From 4 on, each doubling has four symbols.
-  const uint32_t extraBits = std::bit_width(excess) - 3;
-  const int symbol = kDeflateEndOfBlock + 1 + int(4 * extraBits + (excess >> extraBits));
-  // The last bit is the code of distance 1, which is a zero.
-  return {symbol, {excess & ((1U << extraBits) - 1), extraBits + 1}};
+  DeflateSymbol run = DeflateSymbol::ofLength((token - kPngLiterals + 1) * kPngCellBytes - 1);
+  ++run.extra.length;  // The code of distance 1, which is a zero.
+  return run;
 }
 
-/// Code lengths in the alphabet that has 17 for 3 to 10 zeros, and 18 for 11 to 138.
-std::vector<DeflateSymbol> shortenZeroLengths(const std::vector<uint8_t>& lengths) {
-  std::vector<DeflateSymbol> symbols;
-  for (size_t at = 0; at < lengths.size();) {
-    uint32_t zeros = 0;
-    while (zeros < 138 && at + zeros < lengths.size() && lengths[at + zeros] == 0) ++zeros;
-    symbols.push_back(zeros >= 11  ? DeflateSymbol{18, {zeros - 11, 7}}
-                      : zeros >= 3 ? DeflateSymbol{17, {zeros - 3, 3}}
-                                   : DeflateSymbol{lengths[at], {}});
-    at += zeros >= 3 ? zeros : 1;
-  }
-  return symbols;
-}
-
-DeflateBits zlibHead(std::vector<uint8_t> lengths) {
-  constexpr std::array kLengthOrder = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
-  // Only one distance is used, but two make the complete code that some decoders insist on.
-  constexpr uint32_t kDistances = 2;
-  lengths.insert(lengths.end(), kDistances, 1);
-  const std::vector<DeflateSymbol> symbols = shortenZeroLengths(lengths);
-  std::array<uint64_t, kLengthOrder.size()> counts{};
-  for (const DeflateSymbol& symbol : symbols) ++counts.at(symbol.symbol);
-  const std::vector<DeflateCode> codes = deflateCodes(huffmanLengths(counts, 7));
-
-  DeflateBits head;
-  head.add({0x0178, 16});  // Deflate, at its fastest.
-  head.add({0b101, 3});    // The last block, with codes of its own.
-  head.add({kDeflateSymbols - 257, 5});
-  head.add({kDistances - 1, 5});
-  head.add({kLengthOrder.size() - 4, 4});
-  for (const int length : kLengthOrder) head.add({codes[length].length, 3});
-  for (const DeflateSymbol& symbol : symbols) head.add(symbol.codedBy(codes));
-  return head;
+/// Whether repeated strings are likely to serve better than the tokens. Both devices tally alike.
+bool isFlatPng(const ImageShape& shape, const PngTally& tally) {
+  const std::span differences(tally.counts + 1, kPngLiterals - 1);
+  const std::span runs(tally.counts + kPngLiterals, kPngSegmentCells);
+  const uint64_t bytes = shape.rowBytes() * shape.height;
+  const uint64_t changes = std::reduce(differences.begin(), differences.end()) - shape.height;
+  if (changes <= bytes / 16) return true;
+  const uint64_t zeros = tally.counts[0] - std::reduce(runs.begin(), runs.end());
+  const uint64_t literals = zeros + changes;
+  if (literals > bytes - bytes / 4) return false;
+  // A rotated photograph has runs too. But its literals have many values, which fall away smoothly from zero
+  // (in steps, if its contrast was raised). Around the edges of a drawing, zero stands alone.
+  if (std::ranges::count_if(differences, [](uint64_t count) { return count != 0; }) <= 16) return true;
+  uint64_t nearZero = 0;
+  for (int step = 1; step <= 8; ++step)
+    nearZero = std::max(nearZero, tally.counts[step] + tally.counts[kPngLiterals - step]);
+  // Alpha and high bytes add zeros to any image.
+  const uint64_t steady = literals - literals * shape.colourChannels() / shape.pixelBytes();
+  return zeros > steady + 2 * nearZero;
 }
 
 uint32_t adlerChecksum(const ImageShape& shape, AdlerSums sums) {
@@ -115,49 +55,140 @@ uint32_t adlerChecksum(const ImageShape& shape, AdlerSums sums) {
   return uint32_t(second << 16 | first);
 }
 
-}  // namespace
+/// The bits around an image's codes, which the host adds.
+struct PngFrame {
+  DeflateBits head;
+  DeflateBits tail;
+  size_t tailOffset = 0;
 
-Compressed compressPngRows(Stream& stream, const ImageView& image) {
-  const Buffer scratch =
-      stream.array<uint8_t>(sizeof(PngTally) + pngNoteWords(image.shape) * sizeof(uint64_t));
-  auto* notes = reinterpret_cast<uint64_t*>(scratch.data() + sizeof(PngTally));
-  stream.zero(scratch.data(), scratch.size());
-  stream.run(PngTallyKernel{image, scratch.data<PngTally>(), notes});
-  PngTally tally{};
-  stream.download(&tally, scratch.data(), sizeof tally);
+  size_t size() const { return tailOffset + tail.bytes().size(); }
 
-  std::array<uint64_t, kDeflateSymbols> counts{};
+  void mergeInto(uint8_t* to) const {
+    for (size_t i = 0; i < head.bytes().size(); ++i) to[i] |= head.bytes()[i];
+    for (size_t i = 0; i < tail.bytes().size(); ++i) to[tailOffset + i] |= tail.bytes()[i];
+  }
+};
+
+/// Fills in the codes and their first bit.
+PngFrame choosePngCodes(const ImageShape& shape, const PngTally& tally, PngCoding& coding) {
+  std::array<uint64_t, kPngTokenSymbols> counts{};
   counts[kDeflateEndOfBlock] = 1;
   for (int token = 0; token < kPngTokens; ++token)
     counts.at(symbolOfPngToken(token).symbol) += tally.counts[token];
-  const std::vector<uint8_t> lengths = huffmanLengths(counts, kMaxPngCodeBits);
-  const std::vector<DeflateCode> codes = deflateCodes(lengths);
-  const DeflateBits head = zlibHead(lengths);
+  const std::vector<DeflateCode> codes = deflateCodes(counts, kMaxPngCodeBits);
+  // Only one distance is used, but two make the complete code that some decoders insist on.
+  constexpr DeflateCode kDistances[] = {{0, 1}, {1, 1}};
 
-  PngCodeKernel kernel{.source = image, .notes = notes, .firstBit = head.size()};
-  uint64_t endBit = head.size();
+  PngFrame frame;
+  frame.head.add(kFastZlibHead);
+  addDeflateBlockHead(frame.head, true, codes, kDistances);
+  uint64_t endBit = coding.firstBit = frame.head.size();
+  frame.head.fillByte();
   for (int token = 0; token < kPngTokens; ++token) {
-    kernel.codes[token] = symbolOfPngToken(token).codedBy(codes);
-    endBit += tally.counts[token] * kernel.codes[token].length;
+    coding.codes[token] = symbolOfPngToken(token).codedBy(codes);
+    endBit += tally.counts[token] * coding.codes[token].length;
   }
-  DeflateBits tail(endBit % 8);
-  tail.add(codes[kDeflateEndOfBlock]);
-  tail.fillByte();
-  tail.add({__builtin_bswap32(adlerChecksum(image.shape, tally.sums)), 32});
+  frame.tailOffset = endBit / 8;
+  frame.tail.add({0, uint32_t(endBit % 8)});
+  frame.tail.add(codes[kDeflateEndOfBlock]);
+  frame.tail.fillByte();
+  frame.tail.add({__builtin_bswap32(adlerChecksum(shape, tally.sums)), 32});
+  return frame;
+}
 
-  const size_t size = endBit / 8 + tail.size() / 8;
-  Buffer target = stream.array<uint32_t>(divideRoundingUp(size, sizeof(uint32_t)));
-  kernel.target = target.data();
-  kernel.targetBytes = target.size();
-  stream.run(kernel);
-  Compressed result(stream, std::move(target), size);
-  head.mergeInto(result.bytes().data());
-  tail.mergeInto(result.bytes().data() + endBit / 8);
-  return result;
+/// Where the kernels' tables lie in one block of memory, since each allocation is a call into the driver for
+/// which all workers queue. The jobs come first, and the part from `turns` to `codings` starts as zeros.
+struct PngTableOffsets {
+  size_t jobOfGroup, turns, tallies, notes, codings, size;
+
+  PngTableOffsets(size_t images, size_t groups, size_t noteWords)
+      : jobOfGroup(images * sizeof(PngJob)),
+        turns(roundUpTo(jobOfGroup + groups * sizeof(unsigned), sizeof(uint64_t))),
+        tallies(turns + sizeof(uint64_t)),
+        notes(tallies + images * sizeof(PngTally)),
+        codings(notes + noteWords * sizeof(uint64_t)),
+        size(codings + images * sizeof(PngCoding)) {}
+};
+
+/// A batch's tables on the stream's device.
+struct PngTables {
+  Buffer memory;
+  PngBatch batch;
+  PngTally* tallies;
+  PngCoding* codings;
+};
+
+PngTables uploadPngTables(Stream& stream, std::span<const ImageView> images) {
+  std::vector<PngJob> jobs;
+  std::vector<unsigned> jobOfGroup;
+  size_t noteWords = 0;
+  for (const ImageView& image : images) {
+    jobs.push_back({image, unsigned(jobOfGroup.size()), noteWords});
+    jobOfGroup.insert(jobOfGroup.end(), pngGroups(image.shape), unsigned(jobs.size()) - 1);
+    noteWords += pngNoteWords(image.shape);
+  }
+  const PngTableOffsets at(jobs.size(), jobOfGroup.size(), noteWords);
+  std::vector<uint8_t> filled(at.turns);
+  std::memcpy(filled.data(), jobs.data(), std::span(jobs).size_bytes());
+  std::memcpy(&filled[at.jobOfGroup], jobOfGroup.data(), std::span(jobOfGroup).size_bytes());
+  Buffer memory = stream.array<uint8_t>(at.size);
+  uint8_t* start = memory.data();
+  stream.upload(start, filled.data(), filled.size());
+  stream.zero(start + at.turns, at.codings - at.turns);
+  return {std::move(memory),
+          {.jobs = reinterpret_cast<PngJob*>(start),
+           .count = jobs.size(),
+           .jobOfGroup = reinterpret_cast<unsigned*>(start + at.jobOfGroup),
+           .groups = unsigned(jobOfGroup.size()),
+           .notes = reinterpret_cast<uint64_t*>(start + at.notes),
+           .turns = reinterpret_cast<uint64_t*>(start + at.turns)},
+          reinterpret_cast<PngTally*>(start + at.tallies),
+          reinterpret_cast<PngCoding*>(start + at.codings)};
+}
+
+}  // namespace
+
+void compressPngRows(Stream& stream, std::span<const ImageView> images, const PngRowsTaker& take) {
+  const PngTables tables = uploadPngTables(stream, images);
+  stream.run(PngTallyKernel{tables.batch, tables.tallies});
+  const std::vector<PngTally> tallies = stream.download(tables.tallies, images.size());
+
+  std::vector<PngCoding> codings(images.size());
+  std::vector<PngFrame> frames(images.size());
+  size_t total = 0;
+  for (size_t i = 0; i < images.size(); ++i) {
+    const ImageShape& shape = images[i].shape;
+    PngCoding& coding = codings[i];
+    coding.flat = isFlatPng(shape, tallies[i]);
+    if (!coding.flat) frames[i] = choosePngCodes(shape, tallies[i], coding);
+    coding.offset = total;
+    coding.bytes =
+        coding.flat && stream.onGpu() ? shape.storageBytes() : roundUpTo(frames[i].size(), kRowAlignment);
+    total += coding.bytes;
+  }
+  stream.upload(tables.codings, codings.data(), std::span(codings).size_bytes());
+  Buffer target = stream.array<uint8_t>(total);
+  stream.run(PngCodeKernel{tables.batch, tables.codings, target.data(), total});
+  const Compressed all(stream, std::move(target), total);
+
+  for (size_t i = 0; i < images.size(); ++i) {
+    uint8_t* part = all.bytes().data() + codings[i].offset;
+    if (codings[i].flat) {
+      const ImageView copy{part, images[i].shape.stride(), images[i].shape};
+      take(i, compressFlatPngRows(stream.onGpu() ? copy : images[i], stream.threads()));
+    } else {
+      frames[i].mergeInto(part);
+      take(i, {part, frames[i].size()});
+    }
+  }
 }
 
 uint64_t pngRowsScratchBytes(const ImageShape& shape) {
-  return sizeof(PngTally) + pngNoteWords(shape) * sizeof(uint64_t) + (shape.rowBytes() + 1) * shape.height;
+  // The best code is no worse than one of 8 bits for all but the rarest literals.
+  constexpr uint64_t kMostFrameBytes = 512;
+  const uint64_t filtered = (shape.rowBytes() + 1) * shape.height;
+  return PngTableOffsets(1, pngGroups(shape), pngNoteWords(shape)).size +
+         std::max<uint64_t>(shape.storageBytes(), filtered + filtered / 256 + kMostFrameBytes);
 }
 
 }  // namespace warpix

@@ -5,15 +5,14 @@
 #include <array>
 #include <cstdlib>
 
+#include "formats/image/png/bands.hpp"
 #include "formats/image/png/encoder.hpp"
-#include "formats/image/png/filter.hpp"
 #include "formats/image/png/png.hpp"
 
 namespace warpix {
 namespace {
 
-constexpr size_t kPngBandBytes = size_t(256) << 10;
-constexpr size_t kMaxPngChunkBytes = size_t(1) << 30;
+constexpr size_t kMaxPngChunkBytes = size_t(1) << 20;
 constexpr int kSmallPngLevel = 10;
 
 /// Its content must outlive it.
@@ -82,51 +81,29 @@ PngFilter choosePngFilter(const PngRow& row, const uint8_t* from, uint8_t* scrat
   return best.second;
 }
 
-class PngBands {
- public:
-  explicit PngBands(const Image& page)
-      : page_(page),
-        rowBytes_(page.shape().rowBytes()),
-        rows_(int(std::max<size_t>(1, kPngBandBytes / rowBytes_))),
-        zeros_(rowBytes_ + kBufferSlack) {}
-
-  size_t count() const { return divideRoundingUp(page_.height(), rows_); }
-  /// The offset of a band among all filtered bytes. The band after the last gives their total.
-  size_t offset(size_t band) const { return firstRow(band) * (rowBytes_ + 1); }
-
-  void filter(size_t band, uint8_t* to) const {
-    for (int y = firstRow(band); y < firstRow(band + 1); ++y, to += rowBytes_ + 1) {
-      const PngRow row{rowBytes_, size_t(page_.shape().pixelBytes()),
-                       y == 0 ? zeros_.data() : page_.row(y - 1)};
-      const PngFilter chosen = choosePngFilter(row, page_.row(y), to + 1);
-      to[0] = uint8_t(chosen);
-      applyPngFilter(chosen, row, page_.row(y), to + 1);
-      // Filters treat high and low bytes apart, so the two can change places afterwards.
-      if (page_.type() == SampleType::U16) swapBytes(to + 1, rowBytes_ / 2, 2);
-    }
-  }
-
- private:
-  int firstRow(size_t band) const { return int(std::min<size_t>(band * rows_, page_.height())); }
-
-  const Image& page_;
-  size_t rowBytes_;
-  int rows_;
-  Bytes zeros_;
-};
-
 void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
   const Buffer filtered(bands.offset(bands.count()));
-  to.threads.forEach(bands.count(),
-                     [&](size_t band) { bands.filter(band, filtered.data() + bands.offset(band)); });
+  to.threads.forEach(bands.count(), [&](size_t band) {
+    bands.filter(band, filtered.data() + bands.offset(band), choosePngFilter);
+  });
   writePngData(to.sink, compressTightly({filtered.data(), filtered.size()}));
+}
+
+uint8_t largestPngIndex(ByteSpan row) {
+  constexpr size_t kStep = 64;  // The compiler vectorises a loop of fixed length.
+  uint8_t largest = 0;
+  for (; row.size() >= kStep; row = row.subspan(kStep)) {
+    for (size_t i = 0; i < kStep; ++i) largest = maxOf(largest, row[i]);
+  }
+  for (const uint8_t index : row) largest = maxOf(largest, index);
+  return largest;
 }
 
 /// An index past the palette, such as a fill of 255, would make the file invalid, so black entries are added.
 void writePngPalette(const Image& indices, Bytes palette, ByteSink& sink) {
   size_t entries = palette.size() / 4;
   for (int y = 0; y < indices.height() && entries < kPaletteEntries; ++y)
-    entries = std::max<size_t>(entries, 1 + std::ranges::max(ByteSpan(indices.row(y), indices.width())));
+    entries = std::max<size_t>(entries, 1 + largestPngIndex(ByteSpan(indices.row(y), indices.width())));
   while (palette.size() < 4 * entries) palette.insert(palette.end(), {0, 0, 0, 255});
   Bytes colours, alphas;
   for (size_t i = 0; i < palette.size(); ++i) (i % 4 == 3 ? alphas : colours).push_back(palette[i]);
@@ -159,22 +136,24 @@ void writePngHeader(const Image& page, const Metadata& metadata, const EncoderCo
 
 void encodePngsOnDevice(Stream& stream, const WriteOptions& options, std::span<const PageToEncode> pages,
                         const FileTaker& take) {
-  for (size_t i = 0; i < pages.size(); ++i) {
+  std::vector<ImageView> images;
+  for (const PageToEncode& page : pages) images.push_back(page.page->view());
+  compressPngRows(stream, images, [&](size_t i, ByteSpan data) {
     MemorySink header;
     writePngHeader(*pages[i].page, *pages[i].metadata, {header, options, stream.threads()});
-    const Compressed data = compressPngRows(stream, pages[i].page->view());
-    const std::vector<PngChunk> chunks = pngDataChunks(data.bytes());
+    const std::vector<PngChunk> chunks = pngDataChunks(data);
     std::vector pieces{asBytes(header.contents())};
     for (const PngChunk& chunk : chunks) std::ranges::copy(chunk.pieces(), std::back_inserter(pieces));
     take(i, pieces);
-  }
+  });
 }
 
 void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to) {
   writePngHeader(page, metadata, to);
-  if (to.options.small) return writeSmallPngData(PngBands(page), to);
+  const ImageView image = page.view();
+  if (to.options.small) return writeSmallPngData(PngBands(image), to);
   Stream cpu(to.threads);
-  writePngData(to.sink, compressPngRows(cpu, page.view()).bytes());
+  compressPngRows(cpu, {&image, 1}, [&](size_t, ByteSpan data) { writePngData(to.sink, data); });
 }
 
 }  // namespace warpix
