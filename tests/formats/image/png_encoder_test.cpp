@@ -94,6 +94,9 @@ TEST_P(PngEncoder, GivesEachImageOfAMixedBatchItsOwnFile) {
                            seed % 5 == 0 ? SampleType::U16 : SampleType::U8};
     images.push_back(seed % 3 == 0 ? speckles(shape, seed) : patchwork(shape, seed));
   }
+  // With these, a GPU needs several downloads.
+  images[40] = speckles({2100, 2000}, 1);
+  images[80] = patchwork({1500, 1500, 4}, 1);
   const Metadata metadata[] = {{}, {.exif = {'M', 'M', 0, 42}}};
   const std::vector<std::string> files = batchEncodedOn(stream(), "png", images, {}, metadata);
   ASSERT_EQ(files.size(), images.size());

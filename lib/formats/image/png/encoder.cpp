@@ -5,7 +5,6 @@
 #include <array>
 #include <numeric>
 
-#include "formats/image/compressed.hpp"
 #include "formats/image/png/deflate_codes.hpp"
 #include "formats/image/png/flat_encoder.hpp"
 
@@ -40,7 +39,7 @@ bool isFlatPng(const ImageShape& shape, const PngTally& tally) {
     nearZero = std::max(nearZero, tally.counts[step] + tally.counts[kPngLiterals - step]);
   // Alpha and high bytes add zeros to any image.
   const uint64_t steady = literals - literals * shape.colourChannels() / shape.pixelBytes();
-  return zeros > steady + 2 * nearZero;
+  return zeros > steady + 3 * nearZero;
 }
 
 uint32_t adlerChecksum(const ImageShape& shape, AdlerSums sums) {
@@ -146,6 +145,39 @@ PngTables uploadPngTables(Stream& stream, std::span<const ImageView> images) {
           reinterpret_cast<PngCoding*>(start + at.codings)};
 }
 
+/// Gives each image's part of the target on the host, in order. Neighbours share a download only while it is
+/// small, so that the bytes are still in the cache for the checksum and the file.
+class PngParts {
+ public:
+  PngParts(Stream& stream, const Buffer& target, std::span<const PngCoding> codings)
+      : stream_(stream), target_(target), codings_(codings) {}
+
+  /// Valid until the next call.
+  uint8_t* of(size_t image) {
+    const PngCoding& wanted = codings_[image];
+    if (target_.onHost()) return target_.data() + wanted.offset;
+    if (wanted.offset >= start_ + copy_.size()) {
+      size_t bytes = wanted.bytes;
+      while (++image < codings_.size() && bytes + codings_[image].bytes <= kSharedBytes)
+        bytes += codings_[image].bytes;
+      start_ = wanted.offset;
+      copy_ = {};  // So that the pool can give the same memory again.
+      copy_ = Buffer(bytes);
+      stream_.download(copy_.data(), target_.data() + start_, bytes);
+    }
+    return copy_.data() + (wanted.offset - start_);
+  }
+
+ private:
+  static constexpr size_t kSharedBytes = size_t(4) << 20;
+
+  Stream& stream_;
+  const Buffer& target_;
+  std::span<const PngCoding> codings_;
+  Buffer copy_;
+  size_t start_ = 0;
+};
+
 }  // namespace
 
 void compressPngRows(Stream& stream, std::span<const ImageView> images, const PngRowsTaker& take) {
@@ -167,12 +199,12 @@ void compressPngRows(Stream& stream, std::span<const ImageView> images, const Pn
     total += coding.bytes;
   }
   stream.upload(tables.codings, codings.data(), std::span(codings).size_bytes());
-  Buffer target = stream.array<uint8_t>(total);
+  const Buffer target = stream.array<uint8_t>(total);
   stream.run(PngCodeKernel{tables.batch, tables.codings, target.data(), total});
-  const Compressed all(stream, std::move(target), total);
 
+  PngParts parts(stream, target, codings);
   for (size_t i = 0; i < images.size(); ++i) {
-    uint8_t* part = all.bytes().data() + codings[i].offset;
+    uint8_t* part = parts.of(i);
     if (codings[i].flat) {
       const ImageView copy{part, images[i].shape.stride(), images[i].shape};
       take(i, compressFlatPngRows(stream.onGpu() ? copy : images[i], stream.threads()));

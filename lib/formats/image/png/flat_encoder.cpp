@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include <array>
+#include <utility>
 
 #include "core/buffer.hpp"
 #include "formats/image/png/bands.hpp"
@@ -74,16 +75,17 @@ class FlatMatcher {
         hashedBytes_(std::min<size_t>(3 + pixel_, 8)),
         earlier_(kWindow * sizeof(uint16_t)) {}
 
-  std::vector<FlatToken> tokens() {
-    std::vector<FlatToken> tokens;
+  /// Gives their number. `to` has room for one for each byte.
+  size_t writeTokens(FlatToken* to) {
+    size_t count = 0;
     for (size_t at = 0; at < size_;) {
       const FlatToken match = bestMatch(at);
       const size_t end = at + (match.distance == 0 ? 1 : match.length);
-      tokens.push_back(match.distance == 0 ? FlatToken{bytes_[at], 0} : match);
+      to[count++] = match.distance == 0 ? FlatToken{bytes_[at], 0} : match;
       if (match.distance != pixel_) indexEdges(at, end);
       at = end;
     }
-    return tokens;
+    return count;
   }
 
  private:
@@ -142,11 +144,16 @@ class FlatMatcher {
 
   void indexEdges(size_t begin, size_t end) {
     end = std::min(end, size_ - std::min(size_, hashedBytes_));
-    for (size_t at = std::max(begin, pixel_); at < end; ++at) {
-      at += matchLength(at, pixel_, end - at);
-      if (at == end) return;
-      uint16_t& latest = latest_[hashAt(at)];
-      earlier_.data<uint16_t>()[at % kWindow] = std::exchange(latest, uint16_t(at));
+    for (size_t word = std::max(begin, pixel_); word < end; word += 8) {
+      // The top bit of each byte that differs.
+      constexpr uint64_t kLowBits = 0x7F7F7F7F7F7F7F7F;
+      const uint64_t difference = wordAt(word) ^ wordAt(word - pixel_);
+      uint64_t edges = (((difference & kLowBits) + kLowBits) | difference) & ~kLowBits;
+      if (end - word < 8) edges &= (uint64_t(1) << 8 * (end - word)) - 1;
+      for (; edges != 0; edges &= edges - 1) {
+        const size_t at = word + std::countr_zero(edges) / 8;
+        earlier_.data<uint16_t>()[at % kWindow] = std::exchange(latest_[hashAt(at)], uint16_t(at));
+      }
     }
   }
 
@@ -200,8 +207,10 @@ std::vector<uint8_t> compressFlatPngRows(const ImageView& image, ThreadPool& thr
     const Buffer filtered(bands.size(band));
     bands.filter(band, filtered.data(), chooseFlatFilter);
     checksums[band] = libdeflate_adler32(1, filtered.data(), filtered.size());
-    blocks[band] = flatBlockOf(FlatMatcher({filtered.data(), filtered.size()}, image.shape).tokens(),
-                               band + 1 == bands.count());
+    const Buffer tokens(filtered.size() * sizeof(FlatToken));
+    const size_t count =
+        FlatMatcher({filtered.data(), filtered.size()}, image.shape).writeTokens(tokens.data<FlatToken>());
+    blocks[band] = flatBlockOf({tokens.data<FlatToken>(), count}, band + 1 == bands.count());
   });
   Bytes stream;
   appendInteger(stream, kFastZlibHead.bits, 2, ByteOrder::Little);
