@@ -8,9 +8,9 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "formats/image/appended.hpp"
 #include "formats/image/exif.hpp"
 #include "formats/image/icc.hpp"
+#include "formats/image/png/device_decoder.hpp"
 #include "formats/image/png/encoder.hpp"
 #include "formats/image/png/filter.hpp"
 
@@ -21,28 +21,8 @@ namespace {
 constexpr size_t kMostPngBytesInflatedAtOnce = size_t(128) << 20;
 constexpr double kBestDeflateRatio = 1032;
 
-struct PngChunk {
-  std::string_view type;
-  ByteSpan content;
-  uint32_t checksum;
-};
-
-/// Up to the end chunk, without reading their contents.
-std::vector<PngChunk> listPngChunks(ByteSpan file) {
-  std::vector<PngChunk> chunks;
-  for (size_t at = kPngSignature.size(); chunks.empty() || chunks.back().type != "IEND";) {
-    const uint64_t size = loadInteger(file, at, 4, ByteOrder::Big);
-    const auto checksum = uint32_t(loadInteger(file, at + 8 + size, 4, ByteOrder::Big));
-    chunks.push_back({asText(file.subspan(at + 4, 4)), file.subspan(at + 8, size), checksum});
-    at += size + 12;
-    if (chunks.back().type == "IEND" && asText(file.subspan(at)).starts_with(kPngSignature))
-      throwRunOfFrames("PNG");
-  }
-  return chunks;
-}
-
 void verifyPngChunk(const PngChunk& chunk) {
-  if (libdeflate_crc32(0, chunk.type.data(), chunk.content.size() + 4) != chunk.checksum) {
+  if (!chunk.hasRightChecksum()) {
     throw Error("bad PNG: the checksum of its {} chunk is wrong", printable(chunk.type));
   }
 }
@@ -81,33 +61,11 @@ void verifyPngStream(const std::vector<PngChunk>& chunks) {
   throw Error("bad PNG: its pixel data is cut short");
 }
 
-/// One header, one run of pixel data, and chunks that are named by letters.
-bool hasRegularPngChunks(const std::vector<PngChunk>& chunks) {
-  const auto isLetter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
-  int dataRuns = 0;
-  for (size_t i = 1; i < chunks.size(); ++i) {
-    if (chunks[i].type == "IHDR" || !std::ranges::all_of(chunks[i].type, isLetter)) return false;
-    if (chunks[i].type == "IDAT" && chunks[i - 1].type != "IDAT") ++dataRuns;
-  }
-  return dataRuns == 1;
-}
-
 Bytes readPngProfile(ByteSpan content) {
   const size_t nameEnd = asText(content).find('\0');
   if (nameEnd == std::string_view::npos || nameEnd + 2 > content.size()) return {};
   const Buffer profile(std::min(kMaxIccBytes, content.size() * size_t(kBestDeflateRatio)));
   return {profile.data(), profile.data() + inflateZlib(content.subspan(nameEnd + 2), profile).value_or(0)};
-}
-
-/// From PLTE, or from the tRNS that follows it.
-void addToPngPalette(const PngChunk& chunk, Bytes& palette) {
-  const ByteSpan values = chunk.content;
-  if (chunk.type == "PLTE") {
-    for (size_t at = 0; at + 3 <= values.size() && palette.size() < 4 * kPaletteEntries; at += 3)
-      palette.insert(palette.end(), {values[at], values[at + 1], values[at + 2], 255});
-  } else {
-    for (size_t i = 0; i < std::min(values.size(), palette.size() / 4); ++i) palette[4 * i + 3] = values[i];
-  }
 }
 
 /// Errors unwind through libpng, whose memory the destructor then frees.
@@ -180,6 +138,8 @@ class PngDecoder final : public Decoder {
     const double bits =
         double(header.shape.pixels()) * double(depth) * ((colourType & kPngPaletteBit) != 0 ? 1 : channels);
     if (depth <= 16) checkPlausibleSize(header.shape, bits / 8 / kBestDeflateRatio, compressedBytes_);
+    shape_ = header.shape;
+    hasExif_ = !header.metadata.exif.empty();
     return header;
   }
 
@@ -190,9 +150,22 @@ class PngDecoder final : public Decoder {
     verifyPngStream(chunks_);
   }
 
+  std::optional<DeviceDecoding> deviceDecoding() const override {
+    return pngDeviceDecoding(chunks_, shape_, hasExif_);
+  }
+
+  static void decodeOnDevice(Stream& stream, std::span<DevicePage> pages) {
+    std::vector<DevicePng> files;
+    for (DevicePage& page : pages) {
+      const auto& decoder = static_cast<const PngDecoder&>(page.decoder);
+      if (decoder.deviceDecoding())
+        files.push_back({decoder.chunks_, page.shape, page.orientation, page.image});
+    }
+    decodePngsOnDevice(stream, files);
+  }
+
  private:
   void interpret(const PngChunk& chunk, PageHeader& header) {
-    const bool critical = (chunk.type[0] & 0x20) == 0;
     if (chunk.type == "IDAT") {
       compressedBytes_ += chunk.content.size();
     } else if (indices_ && (chunk.type == "PLTE" || chunk.type == "tRNS")) {
@@ -207,7 +180,7 @@ class PngDecoder final : public Decoder {
       sawProfile_ = true;
     } else if (chunk.type == "fdAT") {
       throw Error("an animated PNG is not supported; split it into frames first");
-    } else if (critical && chunk.type != "IHDR" && chunk.type != "IEND") {
+    } else if (chunk.isCritical() && chunk.type != "IHDR" && chunk.type != "IEND") {
       ordinary_ = false;
     }
   }
@@ -240,11 +213,13 @@ class PngDecoder final : public Decoder {
   ByteSpan file_;
   ReadOptions options_;
   std::vector<PngChunk> chunks_;
+  ImageShape shape_;
   size_t compressedBytes_ = 0;
   /// 8 or 16 bits, with no palette, transparent colour or interlacing.
   bool ordinary_ = false;
   bool indices_ = false;
   bool sawProfile_ = false;
+  bool hasExif_ = false;
 };
 
 }  // namespace
@@ -259,6 +234,7 @@ const ImageFormat kPngFormat = {
         },
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with(kPngSignature.substr(0, 4)); },
     .makeDecoder = makeDecoder<PngDecoder>,
+    .decodeOnDevice = PngDecoder::decodeOnDevice,
     .makeEncoder = makeEncoder<StatelessEncoder<encodePng>>,
     .encodeOnDevice = encodePngsOnDevice,
     .deviceEncodingBytes = pngRowsScratchBytes,

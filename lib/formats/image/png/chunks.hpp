@@ -1,0 +1,26 @@
+// The chunks of a PNG file, as both of its decoders see them.
+#pragma once
+
+#include "formats/image/png/png.hpp"
+
+namespace warpix {
+
+struct PngChunk {
+  std::string_view type;
+  ByteSpan content;
+  uint32_t checksum;
+
+  bool isCritical() const { return (type[0] & 0x20) == 0; }
+  bool hasRightChecksum() const;
+};
+
+/// Up to the end chunk, without reading their contents.
+std::vector<PngChunk> listPngChunks(ByteSpan file);
+
+/// One header, one run of pixel data, and chunks that are named by letters.
+bool hasRegularPngChunks(std::span<const PngChunk> chunks);
+
+/// From PLTE, or from the tRNS that follows it.
+void addToPngPalette(const PngChunk& chunk, Bytes& palette);
+
+}  // namespace warpix
