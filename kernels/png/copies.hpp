@@ -18,7 +18,7 @@ WARPIX_HD uint32_t byteOfSymbol(const uint16_t* symbols, uint32_t offset, uint32
 }
 
 /// Takes a section a tile at a time. Copies from within the tile are resolved by pointer jumping.
-class SectionCopies : public Lanes<256> {
+class SectionCopies : public BlockLanes<256> {
  public:
   WARPIX_HD void run(const DeflateStream& stream, uint32_t index) {
     const uint32_t section = index * kInflateSectionBytes;
@@ -83,7 +83,7 @@ class SectionCopies : public Lanes<256> {
 };
 
 /// Resolves the markers in the history before each section, in order.
-struct SectionHistories : Lanes<1024> {
+struct SectionHistories : BlockLanes<1024> {
   WARPIX_HD static void run(const DeflateStream& stream) {
     constexpr uint32_t kAtOnce = 16;
     uint16_t* const symbols = stream.symbols;

@@ -36,7 +36,7 @@ struct PngSpanStage : SpanWalk<kWrites> {
 };
 
 /// Runs between the two forms of PngSpanStage.
-struct PngChainStage : Lanes<32> {
+struct PngChainStage : BlockLanes<32> {
   static constexpr const char* kName = "png chain";
   static uint32_t tasksOf(const PngDecodeJob& /*job*/) { return 1; }
   WARPIX_HD static bool run(const PngDecodeJob& job, uint32_t /*task*/, InflatedSums& /*sums*/) {
@@ -64,7 +64,7 @@ struct PngHistoryStage : SectionHistories {
   }
 };
 
-struct PngRowStage : Lanes<256> {
+struct PngRowStage : BlockLanes<256> {
   static constexpr const char* kName = "png rows";
   static constexpr uint32_t kTaskWords = 16 * kLanes;
   WARPIX_HD static uint32_t wordsOf(const PngDecodeJob& job) {
@@ -93,7 +93,7 @@ struct PngFilterStage : PngWavefront {
   }
 };
 
-struct PngColourStage : Lanes<256> {
+struct PngColourStage : BlockLanes<256> {
   static constexpr const char* kName = "png colour";
   static constexpr uint32_t kTaskPixels = 16 * kLanes;
   WARPIX_HD static uint32_t pixelsOf(const PngDecodeJob& job) {
@@ -133,9 +133,10 @@ template <class Stage>
 void launch(const PngDecodeKernel<Stage>& kernel, CudaStream stream);
 
 /// Calls the macro with each stage in order.
-#define WARPIX_PNG_DECODE_STAGES(X)                                                                \
-  X(PngHeaderStage)                                                                                \
-  X(PngSpanStage<false>) X(PngChainStage) X(PngSpanStage<true>) X(PngCopyStage) X(PngHistoryStage) \
-      X(PngRowStage) X(PngFilterStage) X(PngColourStage)
+#define WARPIX_PNG_DECODE_STAGES(X)                                                                          \
+  X(PngHeaderStage)                                                                                          \
+  X(PngSpanStage<false>)                                                                                     \
+  X(PngChainStage) X(PngSpanStage<true>) X(PngCopyStage) X(PngHistoryStage) X(PngRowStage) X(PngFilterStage) \
+      X(PngColourStage)
 
 }  // namespace warpix

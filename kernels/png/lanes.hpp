@@ -8,7 +8,7 @@ namespace warpix {
 /// Code outside a step runs on every lane, so it must take the same path on all, and change nothing shared.
 /// What a step writes is visible after it, and no step starts before the code ahead of it has ended.
 template <uint32_t kCount>
-struct Lanes {
+struct BlockLanes {
   static constexpr uint32_t kLanes = kCount;
 
   /// A step that calls `work(lane)`, and tells whether that was true for any.

@@ -99,7 +99,7 @@ WARPIX_HD void unfilterCell(const PngPicture& picture, uint32_t y, uint32_t cell
 
 /// Undoes the filters along a diagonal wavefront. It may start afresh at any row that needs nothing from
 /// above, and does so once in a band at most.
-struct PngWavefront : Lanes<256> {
+struct PngWavefront : BlockLanes<256> {
   static constexpr uint32_t kBandRows = 128;
 
   WARPIX_HD static void run(const PngPicture picture, uint32_t band) {

@@ -5,7 +5,7 @@
 // on reaching a later one's start in the very same state, so the chain of spans from the first is exact.
 #pragma once
 
-#include "kernels/png/deflate_codes.hpp"
+#include "kernels/png/inflate_codes.hpp"
 #include "kernels/png/lanes.hpp"
 
 namespace warpix {
@@ -47,7 +47,7 @@ struct DeflateStream {
 
 /// Finds the first sound dynamic header of a region, by ever dearer tests as in rapidgzip (Knespel and
 /// Brunst, arXiv 2308.08955).
-class HeaderSearch : public Lanes<256> {
+class HeaderSearch : public BlockLanes<256> {
  public:
   WARPIX_HD void run(const DeflateStream& stream, uint32_t region) {
     const uint32_t first = region * kInflateRegionBits;
@@ -99,7 +99,7 @@ class HeaderSearch : public Lanes<256> {
 /// Follows a span a window at a time, with a lane on each piece of the window. Huffman codes fall into step
 /// by themselves, so all lanes walk at once, and again until each starts where the one before it ended.
 template <bool kWrites>
-class SpanWalk : public Lanes<256> {
+class SpanWalk : public BlockLanes<256> {
  public:
   /// Without kWrites it notes the span's size and successor. With it, it writes the symbols of a span of the
   /// chain, and is false if a copy reaches too far back.
@@ -127,7 +127,8 @@ class SpanWalk : public Lanes<256> {
   /// The bound on a span's time, counted in rounds of walking, and what other work counts as.
   static constexpr uint32_t kMostRounds = 1024;
   static constexpr uint32_t kRoundsPerHeader = 8;
-  static constexpr uint32_t kBytesPerRound = 16384;
+  static constexpr uint32_t kStoredBytesPerRound = 16384;
+  static constexpr uint32_t kPieceBytesPerRound = 512;
 
   struct Cursor {
     uint32_t header;
@@ -192,7 +193,7 @@ class SpanWalk : public Lanes<256> {
     const uint32_t sizes = deflateBitsAt(stream.words, first - 32);
     const uint32_t bytes = sizes & 0xFFFF;
     at.bit = first + 8 * bytes;
-    at.rounds += 1 + bytes / kBytesPerRound;
+    at.rounds += 1 + bytes / kStoredBytesPerRound;
     if (bytes != ~sizes >> 16 || at.bit > stream.endBit || !affords(stream, at, bytes, at.rounds))
       return false;
     const uint8_t* from = reinterpret_cast<const uint8_t*>(stream.words) + first / 8;
@@ -258,7 +259,7 @@ class SpanWalk : public Lanes<256> {
       groupBytes_[group] = bytesOfPieces(group * kGroupLanes, minOf((group + 1) * kGroupLanes, last + 1));
     });
     const uint32_t bytes = bytesBefore(last) + pieces_[last].bytes;
-    at.rounds += bytes / kBytesPerRound;
+    at.rounds += mostBytesOfAPiece(last) / kPieceBytesPerRound;
     if (!affords(stream, at, bytes, at.rounds)) return DeflateToken::Invalid;
     if (kWrites && onAnyLane([&](uint32_t lane) {
           return lane <= last && !writePiece(stream, pieces_[lane], at.offset + bytesBefore(lane));
@@ -304,6 +305,15 @@ class SpanWalk : public Lanes<256> {
     }
     pieces_[lane] = piece;
     stops_[lane] = stop;
+  }
+
+  /// All lanes wait for the one that writes the most. 0 if that is less than a round's worth.
+  WARPIX_HD uint32_t mostBytesOfAPiece(uint32_t last) {
+    onOneLane([&] { return answer_ = ~0U, true; });
+    shareOut(last + 1, [&](uint32_t lane) {
+      if (pieces_[lane].bytes >= kPieceBytesPerRound) lowerShared(answer_, ~pieces_[lane].bytes);
+    });
+    return ~answer_;
   }
 
   WARPIX_HD uint32_t bytesOfPieces(uint32_t first, uint32_t end) const {

@@ -22,7 +22,7 @@ constexpr size_t kAdlerBytes = 4;
 constexpr size_t kPngDecodeStages = WARPIX_PNG_DECODE_STAGES(WARPIX_COUNT_STAGE);
 
 /// What a file's chunks say.
-struct PngPlan {
+struct PngDecodePlan {
   /// Without its pointers.
   PngDecodeJob job{};
   size_t zlibBytes = 0;
@@ -61,7 +61,7 @@ uint64_t pngKeyOf(ByteSpan content, const ImageShape& stored) {
 }
 
 /// False unless the chunks that bear on the pixels are just as the standard has them.
-bool planPngChunks(std::span<const PngChunk> chunks, bool indexed, PngPlan& plan) {
+bool planPngChunks(std::span<const PngChunk> chunks, bool indexed, PngDecodePlan& plan) {
   bool transparent = false;
   for (const PngChunk& chunk : chunks.subspan(1)) {
     const size_t size = chunk.content.size();
@@ -90,7 +90,8 @@ bool planPngChunks(std::span<const PngChunk> chunks, bool indexed, PngPlan& plan
 }
 
 /// Nothing for a file that only the host decodes. `shape` is the page's, as stored.
-std::optional<PngPlan> planPng(std::span<const PngChunk> chunks, const ImageShape& shape, int orientation) {
+std::optional<PngDecodePlan> planPng(std::span<const PngChunk> chunks, const ImageShape& shape,
+                                     int orientation) {
   const ByteSpan header = chunks[0].content;
   const int depth = header[8];
   const int colourType = header[9];
@@ -102,7 +103,7 @@ std::optional<PngPlan> planPng(std::span<const PngChunk> chunks, const ImageShap
   const ImageShape stored{shape.width, shape.height, channels, shape.type};
   if (stored.rowBytes() + 1 > kMostDeviceInflatedBytes / size_t(stored.height)) return std::nullopt;
 
-  PngPlan plan;
+  PngDecodePlan plan;
   PngPicture& picture = plan.job.picture;
   picture.stored = {nullptr, stored.stride(), stored};
   picture.orientation = orientation;
@@ -118,24 +119,24 @@ std::optional<PngPlan> planPng(std::span<const PngChunk> chunks, const ImageShap
 }
 
 /// What is uploaded of a batch once its images exist.
-struct PngTables {
+struct PngDecodeTables {
   PngDecodeJob* jobs;
   PngVerdict* verdicts;
   /// For each stage in turn.
   uint32_t* firstTasks;
 
-  PngTables(BufferParts& parts, size_t count)
+  PngDecodeTables(BufferParts& parts, size_t count)
       : jobs(parts.take<PngDecodeJob>(count)),
         verdicts(parts.take<PngVerdict>(count)),
         firstTasks(parts.take<uint32_t>(count * kPngDecodeStages)) {}
 };
 
-class PngBatch {
+class PngDecodeBatch {
  public:
-  PngBatch(Stream& stream, std::span<const DevicePng> files) : stream_(stream) {
+  PngDecodeBatch(Stream& stream, std::span<const DevicePng> files) : stream_(stream) {
     for (const DevicePng& file : files) {
       // Turning upright at most swaps the sides, so it also turns them back.
-      std::optional<PngPlan> plan =
+      std::optional<PngDecodePlan> plan =
           planPng(file.chunks, uprightShape(file.shape, file.orientation), file.orientation);
       if (plan) members_.push_back({&file, std::move(*plan)});
     }
@@ -145,14 +146,14 @@ class PngBatch {
     const Buffer input = uploadInput();
     if (members_.empty()) return;
     BufferParts sizes;
-    const PngTables unplaced(sizes, members_.size());
+    const PngDecodeTables unplaced(sizes, members_.size());
     const Buffer tables(sizes.size());
     for (Member& member : members_) member.plan.takeScratch(sizes);
     const Buffer scratch = stream_.array<uint8_t>(sizes.size());
     BufferParts hostParts(tables.data());
     BufferParts parts(scratch.data());
-    const PngTables host(hostParts, members_.size());
-    const PngTables device(parts, members_.size());
+    const PngDecodeTables host(hostParts, members_.size());
+    const PngDecodeTables device(parts, members_.size());
     std::memset(tables.data(), 0, tables.size());
     for (size_t i = 0; i < members_.size(); ++i) {
       Member& member = members_[i];
@@ -180,7 +181,7 @@ class PngBatch {
  private:
   struct Member {
     const DevicePng* file;
-    PngPlan plan;
+    PngDecodePlan plan;
     uint32_t adler = 0;
     Image image;
   };
@@ -229,7 +230,7 @@ class PngBatch {
 
   /// Shares out the stage's tasks, and gives what launches it.
   template <class Stage>
-  std::function<void()> planStage(size_t place, const PngTables& host, const PngTables& device) {
+  std::function<void()> planStage(size_t place, const PngDecodeTables& host, const PngDecodeTables& device) {
     const auto count = uint32_t(members_.size());
     PngDecodeKernel<Stage> kernel{device.jobs, device.verdicts, device.firstTasks + place * count, count, 0};
     for (uint32_t i = 0; i < count; ++i) {
@@ -250,7 +251,7 @@ class PngBatch {
 std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const PngChunk> chunks, const ImageShape& shape,
                                                 bool mayTurn) {
   // What libdeflate takes for the codes, and what the bytes take that it makes.
-  constexpr double kSecondsPerZlibByte = 4e-9;
+  constexpr double kSecondsPerZlibByte = 6e-9;
   constexpr double kSecondsPerByte = 1e-9;
   // Smaller files, those of mostly long copies, and stored ones and noise are quick work for a core.
   constexpr size_t kFewestZlibBytes = size_t(16) << 10;
@@ -261,7 +262,7 @@ std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const PngChunk> chunks
   constexpr double kToleratedSeconds = 1e-3;
 
   // Every orientation but the upright one takes the same memory.
-  std::optional<PngPlan> plan = planPng(chunks, shape, mayTurn ? kUpright + 1 : kUpright);
+  std::optional<PngDecodePlan> plan = planPng(chunks, shape, mayTurn ? kUpright + 1 : kUpright);
   if (!plan) return std::nullopt;
   const PngDecodeJob& job = plan->job;
   const double ratio = double(job.stream.bytes) / double(plan->zlibBytes);
@@ -272,13 +273,13 @@ std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const PngChunk> chunks
   BufferParts sizes;
   plan->takeInput(sizes);
   // The host's copy of the input is gone before the rest is taken, which is larger.
-  const PngTables tables(sizes, 1);
+  const PngDecodeTables tables(sizes, 1);
   plan->takeScratch(sizes);
   return DeviceDecoding{sizes.size(), seconds};
 }
 
 void decodePngsOnDevice(Stream& stream, std::span<const DevicePng> files) {
-  PngBatch(stream, files).decode();
+  PngDecodeBatch(stream, files).decode();
 }
 
 }  // namespace warpix
