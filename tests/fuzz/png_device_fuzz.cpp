@@ -11,7 +11,7 @@ namespace {
 
 /// Makes the Adler-32 at the end of the first IDAT chunk that of whatever zlib inflates from it.
 void mendAdler(Bytes& file) {
-  for (const PngChunk& chunk : listPngChunks(file)) {
+  for (const StoredPngChunk& chunk : listPngChunks(file)) {
     if (chunk.type != "IDAT") continue;
     Bytes inflated(9 * kMaxFuzzedPixels);
     uLongf size = inflated.size();

@@ -27,13 +27,13 @@ inline Bytes withRightPngChecksums(Bytes file) {
 struct OpenPng {
   ByteSpan file;
   ImageShape shape;
-  std::vector<PngChunk> chunks;
+  std::vector<StoredPngChunk> chunks;
   int orientation = kUpright;
   std::optional<Image> image;
 
   OpenPng(ByteSpan bytes, const ReadOptions& options)
       : file(bytes), shape(ImageReader(ByteSource(file), options).shape()), chunks(listPngChunks(file)) {
-    for (const PngChunk& chunk : chunks) {
+    for (const StoredPngChunk& chunk : chunks) {
       if (chunk.type != "eXIf") continue;
       Bytes exif = withoutExifPrefix(chunk.content);
       orientation = takeOrientation(exif);

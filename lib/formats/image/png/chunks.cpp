@@ -8,12 +8,12 @@
 
 namespace warpix {
 
-bool PngChunk::hasRightChecksum() const {
+bool StoredPngChunk::hasRightChecksum() const {
   return libdeflate_crc32(0, type.data(), content.size() + 4) == checksum;
 }
 
-std::vector<PngChunk> listPngChunks(ByteSpan file) {
-  std::vector<PngChunk> chunks;
+std::vector<StoredPngChunk> listPngChunks(ByteSpan file) {
+  std::vector<StoredPngChunk> chunks;
   for (size_t at = kPngSignature.size(); chunks.empty() || chunks.back().type != "IEND";) {
     const uint64_t size = loadInteger(file, at, 4, ByteOrder::Big);
     const auto checksum = uint32_t(loadInteger(file, at + 8 + size, 4, ByteOrder::Big));
@@ -25,7 +25,7 @@ std::vector<PngChunk> listPngChunks(ByteSpan file) {
   return chunks;
 }
 
-bool hasRegularPngChunks(std::span<const PngChunk> chunks) {
+bool hasRegularPngChunks(std::span<const StoredPngChunk> chunks) {
   const auto isLetter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
   int dataRuns = 0;
   for (size_t i = 1; i < chunks.size(); ++i) {
@@ -35,7 +35,7 @@ bool hasRegularPngChunks(std::span<const PngChunk> chunks) {
   return dataRuns == 1;
 }
 
-void addToPngPalette(const PngChunk& chunk, Bytes& palette) {
+void addToPngPalette(const StoredPngChunk& chunk, Bytes& palette) {
   const ByteSpan values = chunk.content;
   if (chunk.type == "PLTE") {
     for (size_t at = 0; at + 3 <= values.size() && palette.size() < 4 * kPaletteEntries; at += 3)

@@ -5,7 +5,7 @@
 
 namespace warpix {
 
-struct PngChunk {
+struct StoredPngChunk {
   std::string_view type;
   ByteSpan content;
   uint32_t checksum;
@@ -15,12 +15,12 @@ struct PngChunk {
 };
 
 /// Up to the end chunk, without reading their contents.
-std::vector<PngChunk> listPngChunks(ByteSpan file);
+std::vector<StoredPngChunk> listPngChunks(ByteSpan file);
 
 /// One header, one run of pixel data, and chunks that are named by letters.
-bool hasRegularPngChunks(std::span<const PngChunk> chunks);
+bool hasRegularPngChunks(std::span<const StoredPngChunk> chunks);
 
 /// From PLTE, or from the tRNS that follows it.
-void addToPngPalette(const PngChunk& chunk, Bytes& palette);
+void addToPngPalette(const StoredPngChunk& chunk, Bytes& palette);
 
 }  // namespace warpix

@@ -61,9 +61,9 @@ uint64_t pngKeyOf(ByteSpan content, const ImageShape& stored) {
 }
 
 /// False unless the chunks that bear on the pixels are just as the standard has them.
-bool planPngChunks(std::span<const PngChunk> chunks, bool indexed, PngDecodePlan& plan) {
+bool planPngChunks(std::span<const StoredPngChunk> chunks, bool indexed, PngDecodePlan& plan) {
   bool transparent = false;
-  for (const PngChunk& chunk : chunks.subspan(1)) {
+  for (const StoredPngChunk& chunk : chunks.subspan(1)) {
     const size_t size = chunk.content.size();
     if (chunk.type == "IDAT") {
       plan.zlibBytes += size;
@@ -90,7 +90,7 @@ bool planPngChunks(std::span<const PngChunk> chunks, bool indexed, PngDecodePlan
 }
 
 /// Nothing for a file that only the host decodes. `shape` is the page's, as stored.
-std::optional<PngDecodePlan> planPng(std::span<const PngChunk> chunks, const ImageShape& shape,
+std::optional<PngDecodePlan> planPng(std::span<const StoredPngChunk> chunks, const ImageShape& shape,
                                      int orientation) {
   const ByteSpan header = chunks[0].content;
   const int depth = header[8];
@@ -193,7 +193,7 @@ class PngDecodeBatch {
   /// Joins the file's pixel data. False if a chunk's checksum or zlib's header is wrong.
   static bool stage(Member& member, uint8_t* to) {
     uint8_t* end = to;
-    for (const PngChunk& chunk : member.file->chunks) {
+    for (const StoredPngChunk& chunk : member.file->chunks) {
       if (!chunk.hasRightChecksum()) return false;
       if (chunk.type == "IDAT") end = std::copy(chunk.content.begin(), chunk.content.end(), end);
     }
@@ -248,8 +248,8 @@ class PngDecodeBatch {
 
 }  // namespace
 
-std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const PngChunk> chunks, const ImageShape& shape,
-                                                bool mayTurn) {
+std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const StoredPngChunk> chunks,
+                                                const ImageShape& shape, bool mayTurn) {
   // What libdeflate takes for the codes, and what the bytes take that it makes.
   constexpr double kSecondsPerZlibByte = 6e-9;
   constexpr double kSecondsPerByte = 1e-9;

@@ -7,7 +7,7 @@ namespace warpix {
 
 /// A file whose header the host's decoder has accepted.
 struct DevicePng {
-  std::span<const PngChunk> chunks;
+  std::span<const StoredPngChunk> chunks;
   /// Upright.
   ImageShape shape;
   int orientation;
@@ -16,8 +16,8 @@ struct DevicePng {
 };
 
 /// Nothing for a file that only the host decodes, or that it decodes sooner. `shape` is as stored.
-std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const PngChunk> chunks, const ImageShape& shape,
-                                                bool mayTurn);
+std::optional<DeviceDecoding> pngDeviceDecoding(std::span<const StoredPngChunk> chunks,
+                                                const ImageShape& shape, bool mayTurn);
 
 /// Takes every file that it can, whether or not that pays.
 void decodePngsOnDevice(Stream& stream, std::span<const DevicePng> files);

@@ -21,7 +21,7 @@ namespace {
 constexpr size_t kMostPngBytesInflatedAtOnce = size_t(128) << 20;
 constexpr double kBestDeflateRatio = 1032;
 
-void verifyPngChunk(const PngChunk& chunk) {
+void verifyPngChunk(const StoredPngChunk& chunk) {
   if (!chunk.hasRightChecksum()) {
     throw Error("bad PNG: the checksum of its {} chunk is wrong", printable(chunk.type));
   }
@@ -39,12 +39,12 @@ std::optional<size_t> inflateZlib(ByteSpan from, const Buffer& to) {
 }
 
 /// libpng stops soon after the last row, and may never reach the stream's checksum.
-void verifyPngStream(const std::vector<PngChunk>& chunks) {
+void verifyPngStream(const std::vector<StoredPngChunk>& chunks) {
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);
   const Buffer discarded(size_t(256) << 10);
-  for (const PngChunk& chunk : chunks) {
+  for (const StoredPngChunk& chunk : chunks) {
     if (chunk.type != "IDAT") continue;
     stream.next_in = const_cast<uint8_t*>(chunk.content.data());
     stream.avail_in = uInt(chunk.content.size());
@@ -133,7 +133,7 @@ class PngDecoder final : public Decoder {
     ordinary_ = (depth == 8 || depth == 16) && (colourType & ~(kPngColourBit | kPngAlphaBit)) == 0 &&
                 field(10, 3) == 0;
     chunks_ = listPngChunks(file_);
-    for (const PngChunk& chunk : chunks_) interpret(chunk, header);
+    for (const StoredPngChunk& chunk : chunks_) interpret(chunk, header);
     if (compressedBytes_ == 0) throw Error("bad PNG: it has no pixel data");
     const double bits =
         double(header.shape.pixels()) * double(depth) * ((colourType & kPngPaletteBit) != 0 ? 1 : channels);
@@ -144,7 +144,7 @@ class PngDecoder final : public Decoder {
   }
 
   void decode(Image& page) override {
-    for (const PngChunk& chunk : chunks_) verifyPngChunk(chunk);
+    for (const StoredPngChunk& chunk : chunks_) verifyPngChunk(chunk);
     if (ordinary_ && hasRegularPngChunks(chunks_) && decodeOrdinary(page)) return;
     LibpngReader(file_).read(page, indices_);
     verifyPngStream(chunks_);
@@ -165,7 +165,7 @@ class PngDecoder final : public Decoder {
   }
 
  private:
-  void interpret(const PngChunk& chunk, PageHeader& header) {
+  void interpret(const StoredPngChunk& chunk, PageHeader& header) {
     if (chunk.type == "IDAT") {
       compressedBytes_ += chunk.content.size();
     } else if (indices_ && (chunk.type == "PLTE" || chunk.type == "tRNS")) {
@@ -192,7 +192,7 @@ class PngDecoder final : public Decoder {
     if (filteredBytes > kMostPngBytesInflatedAtOnce) return false;
     const Buffer compressed(compressedBytes_);
     uint8_t* end = compressed.data();
-    for (const PngChunk& chunk : chunks_) {
+    for (const StoredPngChunk& chunk : chunks_) {
       if (chunk.type == "IDAT") end = std::copy(chunk.content.begin(), chunk.content.end(), end);
     }
     const Buffer filtered(filteredBytes);
@@ -212,7 +212,7 @@ class PngDecoder final : public Decoder {
 
   ByteSpan file_;
   ReadOptions options_;
-  std::vector<PngChunk> chunks_;
+  std::vector<StoredPngChunk> chunks_;
   ImageShape shape_;
   size_t compressedBytes_ = 0;
   /// 8 or 16 bits, with no palette, transparent colour or interlacing.
