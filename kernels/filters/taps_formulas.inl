@@ -5,8 +5,8 @@
 constexpr int kBlockTaps = 128;
 
 /// Adds weights[k] times tap k, for k from `begin` to `end`, to each of N sums that start at zero;
-/// `load(k, taps)` gives that tap for each. A tap without weight does not count, even if it is NaN. If the taps
-/// are known to be finite, kFinite leaves out that test, which changes no sum.
+/// `load(k, taps)` gives that tap for each. A tap without weight does not count, even if it is NaN. If the
+/// taps are known to be finite, kFinite leaves out that test, which changes no sum.
 template <bool kFinite, int N, class Real, class Load>
 WARPIX_HD void sumTapBlock(const float* weights, int begin, int end, Real (&sums)[N], const Load& load) {
   for (int k = begin; k < end; ++k) {

@@ -132,11 +132,11 @@ void launch(const PngDecodeKernel<Stage>& kernel, ThreadPool& threads);
 template <class Stage>
 void launch(const PngDecodeKernel<Stage>& kernel, CudaStream stream);
 
+// clang-format off
 /// Calls the macro with each stage in order.
-#define WARPIX_PNG_DECODE_STAGES(X)                                                                          \
-  X(PngHeaderStage)                                                                                          \
-  X(PngSpanStage<false>)                                                                                     \
-  X(PngChainStage) X(PngSpanStage<true>) X(PngCopyStage) X(PngHistoryStage) X(PngRowStage) X(PngFilterStage) \
-      X(PngColourStage)
+#define WARPIX_PNG_DECODE_STAGES(X)                                                                       \
+  X(PngHeaderStage) X(PngSpanStage<false>) X(PngChainStage) X(PngSpanStage<true>) X(PngCopyStage)         \
+  X(PngHistoryStage) X(PngRowStage) X(PngFilterStage) X(PngColourStage)
+// clang-format on
 
 }  // namespace warpix

@@ -7,6 +7,7 @@
 #include <deque>
 #include <mutex>
 #include <new>
+#include <unordered_map>
 
 #include "kernels/common/image_view.hpp"
 
@@ -33,7 +34,8 @@ class HostPool final : public Allocator {
   void release(void* memory, size_t bytes) noexcept override {
     if (bytes < kSmallestPooled) return ::operator delete(memory, kAlignment);
     const std::lock_guard lock(mutex_);
-    const size_t size = sizeClass(bytes);
+    const auto lent = oversized_.extract(memory);
+    const size_t size = lent ? lent.mapped() : sizeClass(bytes);
     idle_.push_back({memory, size});
     idleBytes_ += size;
     trimTo(kMostIdleBytes);
@@ -65,20 +67,25 @@ class HostPool final : public Allocator {
     return memory;
   }
 
-  /// Returns an idle block of this size. If there is none, it frees as many idle bytes as the caller is about
-  /// to map, beyond a small reserve, so that the pool adds little to peak memory.
+  /// The smallest idle block of this size or up to twice it, since files of all sizes would otherwise keep
+  /// missing. If there is none, as many idle bytes are unmapped as the caller is about to map, beyond a small
+  /// reserve, so that the pool never adds much to the peak of the memory in use.
   void* takeIdle(size_t size) {
     constexpr size_t kReserve = size_t(16) << 20;
     const std::lock_guard lock(mutex_);
-    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](Block b) { return b.size == size; });
-    if (found == idle_.rend()) {
+    const auto excess = [&](Block block) {
+      return block.size - size;
+    };  // It wraps for one that is too small.
+    const auto found = std::ranges::min_element(idle_.rbegin(), idle_.rend(), {}, excess);
+    if (found == idle_.rend() || excess(*found) > size) {
       trimTo(std::max(kReserve, idleBytes_ - std::min(idleBytes_, size)));
       return nullptr;
     }
-    void* memory = found->memory;
+    const Block block = *found;
+    if (block.size != size) oversized_.emplace(block.memory, block.size);
     idle_.erase(std::next(found).base());
-    idleBytes_ -= size;
-    return memory;
+    idleBytes_ -= block.size;
+    return block.memory;
   }
 
   void trimTo(size_t bytes) {
@@ -91,6 +98,8 @@ class HostPool final : public Allocator {
   std::mutex mutex_;
   std::deque<Block> idle_;  // Oldest first.
   size_t idleBytes_ = 0;
+  /// The blocks in use that are larger than their size class.
+  std::unordered_map<void*, size_t> oversized_;
 };
 
 }  // namespace

@@ -45,7 +45,6 @@ ByteSource::ByteSource(int descriptor) : descriptor_(descriptor) {
 ByteSource::ByteSource(ByteSource&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)),
       buffer_(std::move(other.buffer_)),
-      capacity_(other.capacity_),
       window_(other.window_),
       position_(other.position_),
       size_(other.size_) {}
@@ -70,13 +69,9 @@ void ByteSource::consume(size_t count) {
 }
 
 void ByteSource::moveWindowToBuffer(size_t capacity) {
-  std::unique_ptr<uint8_t[]> outgrown;
-  if (capacity > capacity_) {
-    outgrown = std::exchange(buffer_, std::make_unique_for_overwrite<uint8_t[]>(capacity));
-    capacity_ = capacity;
-  }
-  if (!window_.empty()) std::memmove(buffer_.get(), window_.data(), window_.size());
-  window_ = {buffer_.get(), window_.size()};
+  const Buffer outgrown = capacity > buffer_.size() ? std::exchange(buffer_, Buffer(capacity)) : Buffer();
+  if (!window_.empty()) std::memmove(buffer_.data(), window_.data(), window_.size());
+  window_ = {buffer_.data(), window_.size()};
 }
 
 ByteSpan ByteSource::peek(size_t count) {
@@ -85,9 +80,9 @@ ByteSpan ByteSource::peek(size_t count) {
     const size_t whole = size_ && *size_ <= kSmallFile ? *size_ + 1 : 0;
     moveWindowToBuffer(std::max({count, whole, kReadAhead}));
     while (window_.size() < count) {
-      const size_t got = readDescriptor(buffer_.get() + window_.size(), capacity_ - window_.size());
+      const size_t got = readDescriptor(buffer_.data() + window_.size(), buffer_.size() - window_.size());
       if (got == 0) break;
-      window_ = {buffer_.get(), window_.size() + got};
+      window_ = {buffer_.data(), window_.size() + got};
       if (position_ == 0 && size_ == window_.size()) close(std::exchange(descriptor_, -1));
     }
   }

@@ -3,12 +3,13 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/buffer.hpp"
 
 namespace warpix {
 
@@ -66,8 +67,7 @@ class ByteSource {
   void consume(size_t count);
 
   int descriptor_ = -1;  // None once all bytes are in memory.
-  std::unique_ptr<uint8_t[]> buffer_;
-  size_t capacity_ = 0;
+  Buffer buffer_;
   ByteSpan window_;  // The bytes at position_ that are in memory already.
   Bytes* recording_ = nullptr;
   uint64_t position_ = 0;

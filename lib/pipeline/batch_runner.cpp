@@ -98,9 +98,8 @@ void BatchRunner::readHeader(OpenInput& input) const {
 
 void BatchRunner::add(Item item, size_t pagesOfInput) {
   OpenInput& input = *item.input;
-  const std::optional<DeviceDecoding> decoding = item.decodes && pipeline_.settings.decodesOnDevice
-                                                     ? input.reader.value().deviceDecoding()
-                                                     : std::nullopt;
+  const std::optional<DeviceDecoding> decoding =
+      item.decodes ? input.reader.value().deviceDecoding() : std::nullopt;
   uint64_t pageBytes = input.page.shape.storageBytes();
   // On the host a page is held twice at worst: as pixels, and as its file or before it is turned upright.
   uint64_t peak = 2 * pageBytes;
@@ -168,7 +167,7 @@ void BatchRunner::decodeOnDevice(Items items) {
 }
 
 void BatchRunner::decode() {
-  if (stream_->onGpu() && pipeline_.settings.decodesOnDevice)
+  if (stream_->onGpu())
     runStage(
         items_, [](const Item& item) { return item.decodes; }, [&](Items items) { decodeOnDevice(items); });
   for (Item& item : items_) {

@@ -50,7 +50,7 @@ void OutputPlan::add(const std::string& path, std::string_view owner) {
   if (path.empty()) return;
   const size_t leaf = path.find_last_of('/') + 1;
   const Folder* folder = realFolder(path.substr(0, leaf));
-  if (folder->holdsFiles) {
+  if (folder->holdsFiles && (inputs_ == nullptr || path.find("..") != std::string::npos || statusOf(path))) {
     identifyInputs();
     if (isInput(path)) throw UsageError("{}: this output is also an input; write somewhere else", path);
   }

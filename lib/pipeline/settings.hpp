@@ -9,8 +9,6 @@ namespace warpix {
 
 struct RunSettings {
   DeviceRequest device;
-  /// Whether a GPU decodes the files that it can.
-  bool decodesOnDevice = true;
   int threads = 1;
   uint64_t memoryBytes = uint64_t(2) << 30;
   ReadOptions read;

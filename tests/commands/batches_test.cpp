@@ -90,7 +90,8 @@ TEST_F(GpuBatches, AMixedFolderGivesTheBytesAndRecordsOfTheCpu) {
     save(name, noiseImage({1 + i * 37 % 200, 1 + i * 11 % 150, i % 5 == 0 ? 1 : 3}, i));
     if (i % 17 == 0) writeText(name, readText(name).substr(0, readText(name).size() - 9));
   }
-  succeed(R"(cp $DATA/formats/{progressive,cmyk,turned,411}.jpg in/
+  succeed(
+      R"(cp $DATA/formats/{progressive,cmyk,turned,411}.jpg in/; cp $DATA/formats/pages_and_preview.tif in/150_pages.tif
              for job in 'rotate -a -20:20 --copies 3' 'resize --draft --width 12' 'sobel -f png' 'corners' \
                         'resize --scale 0.7 --depth 16 then sobel --range auto'; do
                for device in cpu cuda; do

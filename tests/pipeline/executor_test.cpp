@@ -75,7 +75,6 @@ struct Ended {
 
 Ended runQuietly(Pipeline pipeline, bool gpuHasMemory) {
   pipeline.settings.quiet = true;
-  pipeline.settings.decodesOnDevice = false;
   Executor executor(std::move(pipeline),
                     [=](int, CoreSemaphore*) { return std::make_unique<FakeGpu>(gpuHasMemory); });
   testing::internal::CaptureStderr();

@@ -15,10 +15,11 @@ std::optional<uint64_t> parseIndex(std::string_view text) {
   return std::stoull(std::string(text));
 }
 
-bool decodesOnDeviceByEnvironment() {
+const ImageFormat* hostOnlyFormatOfEnvironment() {
   const char* variable = std::getenv("WARPIX_JPEG_DECODER");
   const std::string name = lowerCase(variable == nullptr ? "" : variable);
-  if (name.empty() || name == "auto" || name == "engine" || name == "cpu") return name != "cpu";
+  if (name.empty() || name == "auto" || name == "engine") return nullptr;
+  if (name == "cpu") return findImageFormat("jpg");
   throw UsageError("WARPIX_JPEG_DECODER: expected auto, cpu or engine, not '{}'", name);
 }
 
@@ -62,10 +63,11 @@ Shard parseShard(const FlagBase& flag) {
 RunSettings RunFlags::settings() const {
   return {
       .device = *device,
-      .decodesOnDevice = decodesOnDeviceByEnvironment(),
       .threads = jobs.given() ? *jobs : ThreadPool::usableCores(),
       .memoryBytes = *memory,
-      .read = {.maxPixels = *maxPixels, .applyOrientation = !*ignoreOrientation},
+      .read = {.maxPixels = *maxPixels,
+               .applyOrientation = !*ignoreOrientation,
+               .hostOnly = hostOnlyFormatOfEnvironment()},
       .shard = shard.get().value_or(Shard()),
       .json = *json,
       .resume = *resume,

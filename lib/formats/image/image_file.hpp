@@ -33,6 +33,8 @@ struct ReadOptions {
   bool volume = false;
   /// What the channels mean. Labels are a palette's indices, and are not scaled by PNM's maximum.
   ChannelKind kind = ChannelKind::Colour;
+  /// A format that no device is to decode.
+  const ImageFormat* hostOnly = nullptr;
 };
 
 /// What decoding a page on a device costs and gains.

@@ -99,7 +99,7 @@ Matrix3 ImageReader::reductionMatrix(Size full, int divisor) const {
 
 std::optional<DeviceDecoding> ImageReader::deviceDecoding() {
   state_->nextHeader();
-  return state_->decoder->deviceDecoding();
+  return &state_->format == state_->options.hostOnly ? std::nullopt : state_->decoder->deviceDecoding();
 }
 
 void ImageReader::skip() {
@@ -113,7 +113,8 @@ std::vector<std::optional<Image>> readOnDevice(Stream& stream, std::span<ImageRe
   std::map<const ImageFormat*, std::vector<DevicePage>> batches;
   for (size_t i = 0; i < readers.size(); ++i) {
     const ImageReader::State& state = *readers[i]->state_;
-    if (state.format.decodeOnDevice == nullptr || !state.next) continue;
+    if (state.format.decodeOnDevice == nullptr || &state.format == state.options.hostOnly || !state.next)
+      continue;
     batches[&state.format].push_back({*state.decoder, readers[i]->shape(), state.nextOrientation, images[i]});
   }
   for (auto& [format, pages] : batches) format->decodeOnDevice(stream, pages);

@@ -162,7 +162,7 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
     const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages ? 4 : 2);
     if (bytes > reserved) task.reserve(reserved = bytes);
     const std::array readers = {&golden.reader(), &actual.reader()};
-    const bool onDevice = !mismatched && criteria.ignored.empty() && task.settings().decodesOnDevice;
+    const bool onDevice = !mismatched && criteria.ignored.empty();
     double seconds = mismatched ? 0 : comparisonCpuSeconds(expected, needs.ssim) * pageCount;
     for (ImageReader* reader : readers)
       seconds += onDevice ? reader->deviceDecoding().value_or(DeviceDecoding()).cpuSeconds : 0;

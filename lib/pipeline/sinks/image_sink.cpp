@@ -68,8 +68,9 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
   if (!encodesOnDevice(*format_, options_, shape)) return demand;
   demand.bytes = std::max(demand.bytes, deviceEncodingBytes(*format_, shape));
   demand.cpuSeconds = kEncodingSecondsPerByte * double(shape.storageBytes());
-  // Labels may turn out to have a palette, which only the host writes.
-  if (shape.kind == ChannelKind::Labels) return demand;
+  // Labels may turn out to have a palette, which only the host writes, and a page of several is no whole
+  // file.
+  if (shape.kind == ChannelKind::Labels || trace.page.count > 1) return demand;
   demand.format = format_;
   demand.options = &options_;
   demand.waitsForGpu = nameOf(*format_) != "jpg";
