@@ -96,7 +96,7 @@ struct SectionHistories : BlockLanes<1024> {
         WARPIX_UNROLL
         for (uint32_t k = 0; k < kAtOnce; ++k) own[k] = symbols[offsetOf(k)];
         WARPIX_UNROLL
-        for (uint32_t k = 0; k < kAtOnce; ++k) own[k] = byteOfSymbol(symbols, end - 1, own[k]);
+        for (uint32_t& symbol : own) symbol = byteOfSymbol(symbols, end - 1, symbol);
         WARPIX_UNROLL
         for (uint32_t k = 0; k < kAtOnce; ++k) symbols[offsetOf(k)] = uint16_t(own[k]);
       });

@@ -15,7 +15,7 @@ Options optionsOf(const Step& step) {
 
 Options Command::allOptions() const {
   Options all = optionsOf(*makeStep());
-  std::ranges::rotate(all, all.begin() + std::ssize(commonOptions()));
+  std::rotate(all.begin(), all.begin() + std::ssize(commonOptions()), all.end());
   return all;
 }
 

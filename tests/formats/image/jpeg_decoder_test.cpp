@@ -211,8 +211,8 @@ TEST_P(JpegOnDevice, NoDamageIsHiddenByReducing) {
 }
 
 TEST_P(JpegOnDevice, BadFilesCostTheirBatchNothing) {
-  std::vector<Bytes> files;
-  for (int seed = 0; seed < 40; ++seed) files.push_back(damagedJpeg(seed));
+  std::vector<Bytes> files(40);
+  for (int seed = 0; seed < 40; ++seed) files[seed] = damagedJpeg(seed);
   const int survivors = countDecoded(files);
   for (int seed = 0; seed < 40; ++seed) files.insert(files.begin() + 2 * seed, variedJpeg(seed));
   EXPECT_EQ(countDecoded(files), survivors + 40);

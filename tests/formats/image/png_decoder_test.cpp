@@ -128,7 +128,7 @@ Bytes variedPng(int seed) {
   recipe.orientation = uint8_t(upTo(3) == 0 ? 1 + upTo(8) : kUpright);
   recipe.paletteSize = upTo(2) == 0 ? 256 : 1 + upTo(256);
   recipe.seed = seed;
-  const Bytes file = pngOf(recipe);
+  Bytes file = pngOf(recipe);
   if (upTo(8) != 0) return file;
   const std::string own = encodedAs("png", readImage(ByteSource(file)));
   return {own.begin(), own.end()};
@@ -337,6 +337,7 @@ TEST_P(PngOnDevice, ReadersGiveItOnlyTheFilesThatPay) {
       pngOf({.width = 400, .height = 300, .level = 0}), pngOf({.width = 3, .height = 20'000})};
   std::deque<ImageReader> readers;
   std::vector<ImageReader*> batch;
+  batch.reserve(files.size());
   for (const Bytes& file : files) batch.push_back(&readers.emplace_back(ByteSource(file), ReadOptions{}));
   for (size_t i = 0; i < files.size(); ++i) EXPECT_EQ(readers[i].deviceDecoding().has_value(), i == 0) << i;
   Stream stream = newStream();
