@@ -7,7 +7,8 @@
 #include "vision/filters/convert.hpp"
 #include "vision/filters/derivative_operations.hpp"
 #include "vision/filters/operations.hpp"
-#include "vision/geometry/operations.hpp"
+#include "vision/geometry/resize_operation.hpp"
+#include "vision/geometry/warp_operation.hpp"
 
 namespace warpix::v1 {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "formats/data/each_file.hpp"
 #include "pipeline/inputs.hpp"
-#include "vision/geometry/operations.hpp"
 #include "vision/geometry/polygon.hpp"
+#include "vision/geometry/warp_operation.hpp"
 
 namespace warpix {
 

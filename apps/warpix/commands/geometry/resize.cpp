@@ -1,5 +1,6 @@
 #include "commands/commands.hpp"
 #include "commands/geometry/warp_flags.hpp"
+#include "vision/geometry/resize_operation.hpp"
 
 namespace warpix {
 namespace {

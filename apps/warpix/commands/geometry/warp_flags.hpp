@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/output_flags.hpp"
-#include "vision/geometry/operations.hpp"
+#include "vision/geometry/warp_operation.hpp"
 
 namespace warpix {
 

@@ -1,9 +1,8 @@
-// Warping and resizing as operations. Both take the nearest sample of labels, whatever their options say.
+// Warping as an operation. It takes the nearest sample of labels, whatever its options say.
 #pragma once
 
 #include "vision/geometry/polygon.hpp"
 #include "vision/geometry/random_affine.hpp"
-#include "vision/geometry/resize.hpp"
 #include "vision/geometry/warp.hpp"
 #include "vision/operation.hpp"
 
@@ -53,33 +52,6 @@ class Warp : public Operation {
   Matrix3 directed(const Matrix3& matrix) const;
 
   WarpOptions options_;
-};
-
-struct ResizeOptions {
-  /// A side of 0 follows the other in proportion, or if that is 0 too, the scale.
-  Size size;
-  double scale = 1;
-  ResizeFilter filter = ResizeFilter::Linear;
-  /// Lets the decoder reduce a page while it stays at least twice the size of the result.
-  bool draft = false;
-  uint64_t maxPixels = UINT64_MAX;
-};
-
-class Resize final : public Operation {
- public:
-  explicit Resize(const ResizeOptions& options) : options_(options) {}
-
-  Plan plan(const Page& page) const override;
-  std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
-  std::optional<Size> draftSize(const Page& page) const override;
-
- private:
-  Size resultOf(Size from) const;
-  ResizeFilter filterFor(const ImageShape& shape) const {
-    return shape.kind == ChannelKind::Labels ? ResizeFilter::Nearest : options_.filter;
-  }
-
-  ResizeOptions options_;
 };
 
 }  // namespace warpix
