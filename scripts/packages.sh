@@ -9,7 +9,7 @@ for job in "$@"; do
     build) packages+=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev
       libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libarchive-dev
       libopencv-imgproc-dev libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev
-      parallel pngcheck) ;;
+      parallel pngcheck libimage-exiftool-perl python3-venv) ;;
     bundle) packages+=(binutils patchelf gfortran) ;;
     dist) packages+=(dpkg-dev file) ;;
     # Other versions of clang-format and clang-tidy judge the same code differently.

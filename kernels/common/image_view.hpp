@@ -33,8 +33,19 @@ constexpr size_t kBufferSlack = 64;
 enum class ChannelKind : uint8_t {
   Colour,   ///< 1 to 4 of them are grey, grey+alpha, RGB and RGBA.
   Labels,   ///< Laid out like colour, but the values name classes, so they are copied and never blended.
-  Numbers,  ///< Measurements, such as derivatives. None is alpha, and no colour profile applies.
+  Numbers,  ///< Measurements, such as bands or derivatives. None is alpha, and no colour profile applies.
 };
+
+/// The integers that labels are, where a sample type cannot say so. Labels are only copied, so they are kept
+/// as their bits: I8 as one 8-bit sample, and the others as 1, 2 or 4 samples of 16 bits, the lowest first.
+enum class LabelType : uint8_t { AsSamples, I8, I16, U32, I32, U64, I64 };
+
+WARPIX_HD constexpr int samplesPerLabel(LabelType type) {
+  return type >= LabelType::U64 ? 4 : type >= LabelType::U32 ? 2 : 1;
+}
+
+/// The most channels that an image may have.
+constexpr int kMaxBands = 256;
 
 /// Channels are interleaved.
 struct ImageShape {
@@ -45,11 +56,28 @@ struct ImageShape {
   ChannelKind kind = ChannelKind::Colour;
   /// For numbers: this many neighbouring channels make one vector, such as (dx, dy).
   uint8_t components = 1;
+  /// `channels` counts samples, of which a label may have several.
+  LabelType labelType = LabelType::AsSamples;
+  /// Whether samples of the value noData() are gaps, as GDAL means it.
+  bool hasNoData = false;
+  /// A float's bits, so that shapes whose value is NaN compare equal.
+  uint32_t noDataBits = 0;
 
-  WARPIX_HD bool hasAlpha() const { return kind != ChannelKind::Numbers && (channels == 2 || channels == 4); }
+  WARPIX_HD float noData() const { return bitCast<float>(noDataBits); }
+  WARPIX_HD void setNoData(float value) {
+    hasNoData = true;
+    noDataBits = bitCast<uint32_t>(value);
+  }
+  WARPIX_HD bool hasAlpha() const {
+    return kind != ChannelKind::Numbers && labelType == LabelType::AsSamples &&
+           (channels == 2 || channels == 4);
+  }
   WARPIX_HD int colourChannels() const { return hasAlpha() ? channels - 1 : channels; }
   WARPIX_HD ImageShape resized(int newWidth, int newHeight) const {
-    return {newWidth, newHeight, channels, type, kind, components};
+    ImageShape shape = *this;
+    shape.width = newWidth;
+    shape.height = newHeight;
+    return shape;
   }
   WARPIX_HD size_t pixels() const { return size_t(width) * size_t(height); }
   WARPIX_HD int pixelBytes() const { return channels * bytesPerSample(type); }

@@ -66,6 +66,8 @@ void BatchRunner::planResult(OpenInput& input, size_t number, std::optional<int>
       PageTrace trace;
       std::vector<Plan> plans = pipeline_.plan(input.page, trace);
       const std::optional<Demand> demand = result->plan(trace);
+      task.warn(task.record(), input.reader.value().takeWarnings());
+      task.warn(task.record(), trace.warnings);
       if (task.record().status() == Status::NoModel) return;
       if (!demand) continue;
       add({&input, number, result, std::move(plans), decodes, sharesOriginal, *demand}, count * copies);
@@ -171,10 +173,15 @@ void BatchRunner::decode() {
     runStage(
         items_, [](const Item& item) { return item.decodes; }, [&](Items items) { decodeOnDevice(items); });
   for (Item& item : items_) {
-    if (!item.decodes || item.image) continue;
-    item.input->task.attempt(item.number, [&] {
-      const ScopedTimer timer(executor_.profile(), "read and decode");
-      item.image = stream_->toDevice(item.input->reader.value().read());
+    if (!item.decodes) continue;
+    Task& task = item.input->task;
+    task.attempt(item.number, [&] {
+      ImageReader& reader = item.input->reader.value();
+      if (!item.image) {
+        const ScopedTimer timer(executor_.profile(), "read and decode");
+        item.image = stream_->toDevice(reader.read());
+      }
+      task.warn(task.record(item.number), reader.takeWarnings());
     });
   }
 }
@@ -210,11 +217,13 @@ void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take)
 void BatchRunner::encodeOnGpu(Items items) {
   const ScopedTimer timer(executor_.profile(), "encode and write");
   std::vector<Item*> waiting;
+  std::deque<Metadata> metadata;
   std::vector<PageToEncode> pages;
   for (Item* item : items) {
     if (item->taken) continue;  // It was written before another item failed.
     waiting.push_back(item);
-    pages.push_back({&item->image.value(), &item->input->reader.value().metadata()});
+    metadata.push_back(item->result->metadataToWrite(item->input->reader.value().metadata()));
+    pages.push_back({&item->image.value(), &metadata.back()});
   }
   if (waiting.empty()) return;
   const WriteOptions options = *waiting.front()->demand.options;

@@ -30,10 +30,11 @@ void OutcomeQueue::emit(const Outcome& outcome) {
   const Status status = outcome.record.status();
   const bool problem = reports_ && (status == Status::Error || status == Status::NoModel);
   if (problem || stdoutIsTerminal_) progress_.hideBar();
-  if (problem) {
-    const Input& input = outcome.input;
-    printProblem(fmt::format("{}: {}", input.isStdin() ? input.name : input.path, outcome.record.message()));
+  const std::string& name = outcome.input.isStdin() ? outcome.input.name : outcome.input.path;
+  if (reports_) {
+    for (const Warning& warning : outcome.warnings) progress_.warn(name, warning);
   }
+  if (problem) printProblem(fmt::format("{}: {}", name, outcome.record.message()));
   sink_.emit(outcome, settings_);
   progress_.count(status);
   if (reports_ && settings_.failFast && progress_.exitCode() != kExitOk) stopped_ = true;

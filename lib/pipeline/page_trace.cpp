@@ -4,6 +4,8 @@ namespace warpix {
 
 void PageTrace::add(const Plan& plan) {
   page.shape = plan.shape;
+  changesPixels = changesPixels || plan.changesPixels;
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   if (plan.matrix) moves.push_back({page.size(), *plan.matrix});
 }
 
@@ -15,11 +17,12 @@ std::optional<Matrix3> PageTrace::matrix() const {
 
 std::optional<Polygon> PageTrace::visible() const {
   if (moves.size() < 2) return std::nullopt;
-  Polygon shown = outlineOf(input);
+  const Size size = inputSize();
+  Polygon shown = outlineOf(size);
   for (size_t i = 0; i < moves.size(); ++i)
-    shown = mappedOnto(shown, i == 0 ? input : moves[i - 1].size, moves[i]);
+    shown = mappedOnto(shown, i == 0 ? size : moves[i - 1].size, moves[i]);
   const double lost =
-      areaOf(mappedOnto(outlineOf(input), input, {page.size(), matrix().value()})) - areaOf(shown);
+      areaOf(mappedOnto(outlineOf(size), size, {page.size(), matrix().value()})) - areaOf(shown);
   return lost > 0.5 ? std::optional(shown) : std::nullopt;
 }
 

@@ -7,13 +7,17 @@
 namespace warpix {
 
 struct PageTrace {
-  /// As decoded.
-  Size input;
+  /// As read, at its full size.
+  ImageShape input;
   /// As the operations so far leave it.
   Page page;
   /// Of those that have a matrix, in order.
   std::vector<Canvas> moves;
+  bool changesPixels = false;
+  /// Of the plans.
+  Warnings warnings;
 
+  Size inputSize() const { return {input.width, input.height}; }
   void add(const Plan& plan);
   /// From the input to the page: the product of the moves, if there are any.
   std::optional<Matrix3> matrix() const;

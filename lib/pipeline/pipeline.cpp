@@ -60,7 +60,8 @@ std::vector<Input> Pipeline::joinTables(const std::vector<Input>& inputs) const 
 }
 
 std::vector<Plan> Pipeline::plan(const Page& decoded, PageTrace& trace) const {
-  trace = {decoded.draft ? decoded.draft->fullSize : decoded.size(), decoded};
+  const Size full = decoded.draft ? decoded.draft->fullSize : decoded.size();
+  trace = {decoded.shape.resized(full.width, full.height), decoded};
   Page& page = trace.page;
   std::vector<Plan> plans;
   for (const Stage& stage : operations) {

@@ -10,6 +10,8 @@
 namespace warpix {
 namespace {
 
+constexpr size_t kPrintedWarningsOfAKind = 5;
+
 std::string clockTime(double seconds) {
   const auto whole = int64_t(std::ceil(std::min(seconds, 1e9)));
   if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
@@ -48,12 +50,25 @@ void Progress::count(Status status) {
   lastDrawn_ = now;
 }
 
+void Progress::warn(std::string_view file, const Warning& warning) {
+  WarningCount& seen = warnings_[warning.kind];
+  if (++seen.count > kPrintedWarningsOfAKind) return;
+  seen.lastPrinted = warning.text;
+  hideBar();
+  printProblem(fmt::format("{}: warning: {}", file, warning.text));
+}
+
 void Progress::hideBar() {
   if (std::exchange(barShown_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
 void Progress::printSummary(const std::string& device, double seconds) {
   hideBar();
+  for (const auto& [kind, seen] : warnings_) {
+    if (seen.count > kPrintedWarningsOfAKind)
+      printProblem(fmt::format("warning: {} more like this: {}", seen.count - kPrintedWarningsOfAKind,
+                               seen.lastPrinted));
+  }
   if (quiet_) return;
   constexpr std::array kWords = {"ok", "skipped", "differing", "without a model", "failed"};
   std::string summary = fmt::format("{} ok", counts_[0]);

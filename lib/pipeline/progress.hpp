@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,8 @@ class Progress {
 
   /// Counts one input, and redraws the bar on a terminal.
   void count(Status status);
+  /// Prints the first few of a kind. The summary counts the rest.
+  void warn(std::string_view file, const Warning& warning);
   /// Call it before anything else is printed.
   void hideBar();
   /// `seconds` are those of the whole run, which may have had passes before this one.
@@ -38,6 +41,11 @@ class Progress {
   double lastDrawn_ = 0;
   size_t done_ = 0;
   std::array<size_t, 5> counts_ = {};
+  struct WarningCount {
+    size_t count = 0;
+    std::string lastPrinted;
+  };
+  std::map<std::string_view, WarningCount> warnings_;
 };
 
 /// Such as "[####      ] 120/300  45.1/s  0:04 left", in at most `columns` characters.

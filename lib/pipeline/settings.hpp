@@ -17,6 +17,8 @@ struct RunSettings {
   bool resume = false;
   bool dryRun = false;
   bool failFast = false;
+  /// A warning fails its input.
+  bool strict = false;
   bool quiet = false;
   bool profile = false;
 };

@@ -44,6 +44,8 @@ class Result {
   virtual std::optional<Demand> plan(const PageTrace& trace) = 0;
   /// The page is on the stream's device.
   virtual void take(Stream& stream, Image page, const Metadata& metadata) = 0;
+  /// For a page that a GPU encodes: what its file is to hold of the metadata that was read.
+  virtual Metadata metadataToWrite(const Metadata& metadata) { return metadata; }
   /// The file is the pieces one after another.
   virtual void takeEncoded(std::span<const ByteSpan> /*pieces*/) {
     throw std::logic_error("no file was asked for");

@@ -55,6 +55,13 @@ void Task::announce(const std::string& output) {
   text_ += fmt::format("{} -> {}\n", printable(input().path), output.empty() ? "stdout" : printable(output));
 }
 
+void Task::warn(Record& record, const Warnings& warnings) const {
+  for (const Warning& warning : warnings) {
+    if (settings().strict) throw Error("{} (--strict)", warning.text);
+    record.warn(warning);
+  }
+}
+
 size_t Task::addResult(std::optional<int> copy) {
   if (!copies_.empty()) records_.emplace_back(input().name);
   copies_.push_back(copy);
@@ -101,7 +108,11 @@ Outcome Task::finish() {
           Status::Ok);  // The summary counts an input as skipped only if all its copies are.
     }
   }
-  return {input(), std::move(records_[last]), std::move(text_)};
+  Record all("");
+  for (size_t result = 0; result <= last; ++result) {
+    for (const Warning& warning : records_[result].warnings()) all.warn(warning);
+  }
+  return {input(), std::move(records_[last]), std::move(text_), all.warnings()};
 }
 
 std::string causeOf(const std::exception& error) {

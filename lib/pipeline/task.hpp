@@ -18,6 +18,8 @@ struct Outcome {
   Record record;
   /// For stdout, or for the table that all inputs share. Dropped if the input fails.
   std::string text;
+  /// Of all its results.
+  Warnings warnings;
 };
 
 class BatchRunner;
@@ -63,7 +65,10 @@ class Task {
 
   /// Of the latest result.
   Record& record() { return records_.back(); }
+  Record& record(size_t result) { return records_[result]; }
   std::string& text() { return text_; }
+  /// Adds them to a record of this task. Under --strict, the first is thrown as an Error.
+  void warn(Record& record, const Warnings& warnings) const;
 
   /// Begins the record of the next result, and gives that result's number.
   size_t addResult(std::optional<int> copy);

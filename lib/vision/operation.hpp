@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "core/matrix3.hpp"
+#include "core/warning.hpp"
 #include "device/stream.hpp"
 
 namespace warpix {
@@ -57,6 +58,7 @@ struct Plan {
   bool changesPixels = true;
   /// Whatever else the operation's run() needs to know of this page.
   std::any parameters;
+  Warnings warnings;
 };
 
 struct BatchItem {

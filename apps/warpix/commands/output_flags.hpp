@@ -36,6 +36,8 @@ struct ImageOutputFlags {
   Flag<bool> subsamples = chain.choice<bool>("--subsampling", "JPEG chroma", {{"420", true}, {"444", false}});
   Flag<bool> small =
       chain.choice<bool>("--compression", "PNG and TIFF effort", {{"fast", false}, {"small", true}});
+  Flag<Strip> strip = chain.choice<Strip>("--strip", "Leave this metadata out",
+                                          {{"all", Strip::All}, {"gps", Strip::Gps}}, false);
   using enum SampleType;
   Flag<SampleType> depth = flags.choice<SampleType>("--depth", "Convert the result; white is 255, 65535 or 1",
                                                     {{"8", U8}, {"16", U16}, {"float", F32}}, false);
@@ -43,7 +45,10 @@ struct ImageOutputFlags {
       flags.value("--background V[,V,V]", "Flatten alpha over this colour", parseBackground);
 
   ImageOutput output() const {
-    return {paths.output.get(), format.get(), {quality.get(), *subsamples, *small}};
+    return {paths.output.get(),
+            format.get(),
+            {quality.get(), *subsamples, *small},
+            strip.get().value_or(Strip::Nothing)};
   }
   Conversion conversion() const { return {depth.get(), background.get().value_or(std::vector<double>())}; }
 

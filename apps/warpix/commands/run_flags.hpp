@@ -29,6 +29,11 @@ struct RunFlags {
       "--memory SIZE", "Bound the images in flight; a larger image runs alone", parseByteCount, "2G");
   Flag<bool> ignoreOrientation =
       chain.toggle("--ignore-orientation", "Do not turn images upright by their EXIF orientation");
+  using enum LastChannel;
+  Flag<LastChannel> lastChannel = chain.choice<LastChannel>(
+      "--last-channel", "What the last of 2 or 4 channels is; auto believes the file",
+      {{"auto", Auto}, {"alpha", Alpha}, {"data", Data}});
+  Flag<bool> strict = chain.toggle("--strict", "A warning fails its input, or for a flag, is wrong usage");
   Flag<bool> failFast = chain.toggle("--fail-fast", "Stop at the first failure");
   Flag<bool> dryRun = chain.toggle("-n --dry-run", "Say what would be written, and write nothing");
   Flag<bool> quiet = chain.toggle("-q --quiet", "No progress bar or summary");

@@ -1,5 +1,6 @@
 #include "formats/data/record.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace warpix {
@@ -12,6 +13,11 @@ const char* statusName(Status status) {
 void Record::setStatus(Status status, std::string message) {
   status_ = status;
   message_ = std::move(message);
+}
+
+void Record::warn(const Warning& warning) {
+  if (std::ranges::find(warnings_, warning.kind, &Warning::kind) == warnings_.end())
+    warnings_.push_back(warning);
 }
 
 void Record::setJson(std::string_view key, std::string json) {
@@ -31,6 +37,9 @@ std::string Record::line() const {
     json += '"';
   }
   if (!message_.empty()) json += R"(,"message":)" + jsonString(message_);
+  std::string warned;
+  for (const Warning& warning : warnings_) warned += (warned.empty() ? "" : "; ") + warning.text;
+  if (!warned.empty()) json += R"(,"warning":)" + jsonString(warned);
   for (const auto& [key, value] : fields_) json += fmt::format(R"(,"{}":{})", key, value);
   return json + "}\n";
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "core/warning.hpp"
 
 namespace warpix {
 
@@ -49,6 +50,9 @@ class Record {
   const std::string& message() const { return message_; }
   /// Differs, NoModel and Error come with a message.
   void setStatus(Status status, std::string message = {});
+  const Warnings& warnings() const { return warnings_; }
+  /// Only the first of a kind is kept, so the pages of a long file do not repeat it.
+  void warn(const Warning& warning);
 
   /// Fields keep the order in which they were first set.
   template <class T>
@@ -66,6 +70,7 @@ class Record {
   std::string file_;
   Status status_ = Status::Ok;
   std::string message_;
+  Warnings warnings_;
   std::vector<std::pair<std::string, std::string>> fields_;
 };
 

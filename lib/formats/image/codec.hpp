@@ -8,7 +8,7 @@
 namespace warpix {
 
 struct PageHeader {
-  /// As stored, before any orientation.
+  /// As stored, before any orientation. Its kind is Numbers if the file says that no channel is alpha.
   ImageShape shape;
   Metadata metadata;
   /// Other stored samples could decode to the same page.
@@ -27,6 +27,9 @@ class Decoder {
   /// As in ImageReader, after readHeader(). Sizes are as stored, and `shape` is the header's.
   virtual int reduceTo(Size /*least*/, ImageShape& /*shape*/) { return 1; }
   virtual std::optional<DeviceDecoding> deviceDecoding() const { return std::nullopt; }
+
+  /// The reader collects them.
+  Warnings warnings;
 };
 
 /// A page whose header has been read, for a device to decode.

@@ -8,22 +8,17 @@
 #include "core/matrix3.hpp"
 #include "core/thread_pool.hpp"
 #include "formats/image/image_format.hpp"
+#include "formats/image/metadata.hpp"
 #include "io/byte_sink.hpp"
 #include "io/byte_source.hpp"
 
 namespace warpix {
 
-/// What travels with the pixels, wherever the output's format has room for it.
-struct Metadata {
-  /// A TIFF structure, without JPEG's "Exif" prefix.
-  Bytes exif;
-  Bytes icc;
-  /// If not empty, the samples are 8-bit indices, and this is red, green, blue and alpha of each in turn.
-  Bytes palette;
-};
-
 /// The most pages that one file may have.
 constexpr int kMaxPages = 1'000'000;
+
+/// What the last of two or four channels is. Auto believes the file.
+enum class LastChannel { Auto, Alpha, Data };
 
 struct ReadOptions {
   uint64_t maxPixels = uint64_t(1) << 30;
@@ -33,6 +28,7 @@ struct ReadOptions {
   bool volume = false;
   /// What the channels mean. Labels are a palette's indices, and are not scaled by PNM's maximum.
   ChannelKind kind = ChannelKind::Colour;
+  LastChannel lastChannel = LastChannel::Auto;
   /// A format that no device is to decode.
   const ImageFormat* hostOnly = nullptr;
 };
@@ -64,6 +60,8 @@ class ImageReader {
   const Metadata& metadata() const;
   /// Whether other stored samples could read the same: wider ones than f32, CMYK and premultiplied alpha.
   bool roundsSamples() const;
+  /// What has come up since the last call.
+  Warnings takeWarnings();
 
   /// Lets the next page, if it is a JPEG, decode at 1/2, 1/4 or 1/8 of its size while that stays at least
   /// `least`, upright. shape() then gives that size, rounded up. Returns the divisor, which may be 1.
@@ -100,7 +98,8 @@ struct WriteOptions {
   bool volume = false;
 };
 
-class Stream;
+/// Refuses a page that the format cannot hold, as ImageWriter would.
+void checkFits(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape);
 
 /// Whether encodeOnDevice() takes such a page. It refuses what ImageWriter::write() would.
 bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape);

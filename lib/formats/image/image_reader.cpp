@@ -18,6 +18,13 @@ const ImageFormat& formatOfContent(ByteSource& source) {
   return *format;
 }
 
+ChannelKind kindOf(const ImageShape& stored, const ReadOptions& options) {
+  if (options.kind != ChannelKind::Colour) return options.kind;
+  if (stored.channels > 4) return ChannelKind::Numbers;
+  if (stored.channels % 2 != 0 || options.lastChannel == LastChannel::Auto) return stored.kind;
+  return options.lastChannel == LastChannel::Alpha ? ChannelKind::Colour : ChannelKind::Numbers;
+}
+
 }  // namespace
 
 struct ImageReader::State {
@@ -43,7 +50,7 @@ struct ImageReader::State {
     if (next) return *next;
     if (pagesRead == decoder->pageCount()) throw Error("the file has no more pages");
     PageHeader& header = next.emplace(decoder->readHeader());
-    header.shape.kind = options.kind;
+    header.shape.kind = kindOf(header.shape, options);
     nextOrientation = takeOrientation(header.metadata.exif);
     if (!options.applyOrientation) nextOrientation = kUpright;
     if (!iccDescribes(header.metadata.icc, header.shape)) header.metadata.icc.clear();
@@ -77,6 +84,8 @@ Image ImageReader::read() {
 const Metadata& ImageReader::metadata() const { return state_->last.metadata; }
 
 bool ImageReader::roundsSamples() const { return state_->last.roundsSamples; }
+
+Warnings ImageReader::takeWarnings() { return std::exchange(state_->decoder->warnings, {}); }
 
 int ImageReader::reduceTo(Size least) {
   ImageShape& stored = state_->nextHeader().shape;

@@ -71,6 +71,11 @@ void checkWritable(const ImageFormat& format, const WriteOptions& options) {
 
 }  // namespace
 
+void checkFits(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
+  checkWritable(format, options);
+  channelsToWrite(format, shape);
+}
+
 bool encodesOnDevice(const ImageFormat& format, const WriteOptions& options, const ImageShape& shape) {
   return format.encodeOnDevice != nullptr && !options.small &&
          channelsToWrite(format, shape) == shape.channels;

@@ -41,7 +41,8 @@ ImageFile::ImageFile(const ImageSink& sink, Task& task, std::optional<int> copy,
       record_(task.record()),
       isCopy_(copy.has_value()),
       format_(sink.targets_.formatFor(inputFormat)),
-      options_(sink.write_) {
+      options_(sink.write_),
+      change_{.strip = sink.strip_} {
   const std::string name = nameOfCopy(task.input().name, copy);
   path_ = task.input().isStdin() ? sink.targets_.pathForFrame(name, inputFormat)
                                  : sink.targets_.pathForFile(name);
@@ -62,7 +63,16 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
     describe(trace);
   }
   if (const std::optional<Matrix3> matrix = trace.matrix()) matrices_.push_back(matrix->values);
+  checkFits(*format_, options_, shape);
   if (skipped_) return std::nullopt;
+  change_ = {trace.input,
+             shape,
+             trace.matrix().value_or(Matrix3()),
+             trace.changesPixels,
+             trace.page.count,
+             trace.page.count,
+             format_,
+             change_.strip};
   // Besides the page there is its file, which may be as large.
   Demand demand{shape.storageBytes()};
   if (!encodesOnDevice(*format_, options_, shape)) return demand;
@@ -101,7 +111,15 @@ void ImageFile::describe(const PageTrace& trace) {
   if (trace.page.count > 1) record_.set("pages", trace.page.count);
 }
 
-void ImageFile::take(Stream& stream, Image page, const Metadata& metadata) {
+Metadata ImageFile::metadataToWrite(const Metadata& metadata) {
+  Warnings warnings;
+  Metadata updated = updatedMetadata(metadata, change_, warnings);
+  task_.warn(record_, warnings);
+  return updated;
+}
+
+void ImageFile::take(Stream& stream, Image page, const Metadata& read) {
+  const Metadata metadata = metadataToWrite(read);
   if (!metadata.palette.empty() || !encodesOnDevice(*format_, options_, page.shape()))
     page = stream.toHost(std::move(page));
   const ScopedTimer timer(task_.profile(), "encode and write");

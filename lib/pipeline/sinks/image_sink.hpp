@@ -8,7 +8,8 @@ namespace warpix {
 
 class ImageSink : public Sink {
  public:
-  explicit ImageSink(const ImageOutput& output) : targets_(output), write_(output.write) {}
+  explicit ImageSink(const ImageOutput& output)
+      : targets_(output), write_(output.write), strip_(output.strip) {}
 
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override;
   void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) override;
@@ -19,6 +20,7 @@ class ImageSink : public Sink {
 
   ImageTargets targets_;
   WriteOptions write_;
+  Strip strip_;
 };
 
 /// Writes the pages of one result, and fills in its record.
@@ -28,7 +30,8 @@ class ImageFile : public Result {
 
   std::optional<OutputLimits> limits() const override;
   std::optional<Demand> plan(const PageTrace& trace) override;
-  void take(Stream& stream, Image page, const Metadata& metadata) override;
+  void take(Stream& stream, Image page, const Metadata& read) override;
+  Metadata metadataToWrite(const Metadata& metadata) override;
   void takeEncoded(std::span<const ByteSpan> pieces) override;
   void finish() override;
 
@@ -51,6 +54,8 @@ class ImageFile : public Result {
   bool isCopy_;
   const ImageFormat* format_;
   WriteOptions options_;
+  /// Of the page that was planned last.
+  ImageChange change_;
   std::string path_;
   bool skipped_ = false;
   bool begun_ = false;

@@ -12,6 +12,7 @@ struct ImageOutput {
   std::optional<std::string> path;
   std::optional<std::string> format;
   WriteOptions write;
+  Strip strip = Strip::Nothing;
   /// Where neither of the first two gives a format. If empty, an image keeps its own, and stdout gets PNM or
   /// NPY.
   std::string defaultFormat;

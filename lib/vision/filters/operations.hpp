@@ -11,10 +11,13 @@ namespace warpix {
 std::array<float, 4> channelValues(const std::vector<double>& values, const ImageShape& shape,
                                    std::string_view what);
 
+enum class Channels { Grey, Rgb, Rgba };
+
 struct Conversion {
   std::optional<SampleType> depth;
   /// Empty, or one or three values over which alpha is flattened, in the page's own units.
   std::vector<double> background;
+  std::optional<Channels> channels;
 };
 
 class Convert final : public Operation {

@@ -1,0 +1,34 @@
+// What travels with the pixels, wherever the output's format has room for it.
+#pragma once
+
+#include <optional>
+
+#include "formats/image/tiff/tags.hpp"
+#include "io/byte_source.hpp"
+
+namespace warpix {
+
+/// Pixels to a unit of length, along each axis.
+struct Resolution {
+  /// Without a unit, only the pixels' aspect is known.
+  enum class Unit { None, Inch, Centimetre };
+
+  double x;
+  double y;
+  Unit unit;
+};
+
+struct Metadata {
+  /// A TIFF structure, without JPEG's "Exif" prefix.
+  Bytes exif;
+  Bytes icc;
+  /// If not empty, the samples are 8-bit indices, and this is red, green, blue and alpha of each in turn.
+  Bytes palette;
+  std::optional<Resolution> resolution;
+  TiffTags tiff;
+};
+
+/// What is still true after the change, and is not to be stripped.
+Metadata updatedMetadata(const Metadata& metadata, const ImageChange& change, Warnings& warnings);
+
+}  // namespace warpix
