@@ -11,6 +11,8 @@ pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp libwebpmux)
+# Only its headers: the library is loaded when a file needs it.
+pkg_check_modules(heif REQUIRED libheif>=1.15)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 # A static archive does not say what it needs, but its shared twin does. The linker drops what goes unused.

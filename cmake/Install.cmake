@@ -53,5 +53,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# libheif is loaded at run time, where dpkg-shlibdeps does not see it. Since 1.16 its decoders are packages apart.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libheif1 (>= 1.15), libheif-plugin-libde265 | libheif1 (<< 1.16), \
+libheif-plugin-dav1d | libheif-plugin-aomdec | libheif1 (<< 1.16)")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

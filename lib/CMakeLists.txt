@@ -9,8 +9,8 @@ warpix_layer(warpix_io io PUBLIC warpix_core PRIVATE archive::archive)
 
 warpix_layer(warpix_formats formats PUBLIC warpix_io warpix_device
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB PkgConfig::deflate PkgConfig::tiff PkgConfig::webp opencv::core
-          nlohmann_json::nlohmann_json)
-target_include_directories(warpix_formats SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+          nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(warpix_formats SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${heif_INCLUDE_DIRS})
 
 warpix_layer(warpix_visualize visualize PUBLIC warpix_formats warpix_vision PRIVATE opencv::imgproc)
 

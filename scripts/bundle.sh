@@ -2,6 +2,7 @@
 # Writes a folder that runs on another Linux machine: the programs, their libraries and the samples.
 #   scripts/bundle.sh DIR [BUILD_DIR]
 # With BUILD_DIR it takes the programs that are there, and builds nothing.
+# libheif and its video codecs are left out for their size, so HEIC and AVIF need the other machine's.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 target=${1:?usage: scripts/bundle.sh DIR [BUILD_DIR]}

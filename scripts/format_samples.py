@@ -2,6 +2,7 @@
 """Writes data/formats: a tiny file of each unusual kind, and checksums of the pixels that files must give.
 
 The pixels come from the array that was saved, or from Pillow, tifffile or OpenCV, and never from warpix.
+It also writes data/heif, whose pixels depend on libheif's version, and so are held against their formula.
 With WARPIX_TEST_DATA set, the checksums of its formats/ folder are written too.
 """
 
@@ -14,8 +15,9 @@ from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
+import pillow_heif
 import tifffile
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 Array: TypeAlias = np.ndarray[Any, Any]
 FOLDER = Path(__file__).resolve().parent.parent / "data" / "formats"
@@ -189,6 +191,25 @@ def other_samples() -> Iterator[tuple[str, list[Array]]]:
     yield "doubles.npy", [(GREY[:4, :5] / -7).astype(np.float32)]
 
 
+def write_heif_samples(folder: Path) -> None:
+    """Red rises by 12 to the right, green by 14 downwards, blue is 90 and alpha falls by 9 to the right."""
+    folder.mkdir(exist_ok=True)
+    pixels = RGBA.copy()
+    pixels[..., 2] = 90
+    deep = pixels.astype(np.uint16) * 257
+    exif = Image.Exif()
+    exif.update({271: "Maker", 274: 6, 282: 300, 283: 100})
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    samples: list[tuple[str, str, Array, dict[str, Any]]] = [
+        ("turned.heic", "RGB", pixels[..., :3], {"exif": exif.tobytes(), "icc_profile": profile}),
+        ("alpha.heic", "RGBA", pixels, {}),
+        ("deep.heic", "RGBA;16", deep, {"color_primaries": 9, "transfer_characteristics": 16}),
+    ]
+    for name, mode, array, options in samples:
+        file = pillow_heif.from_bytes(mode, (WIDTH, HEIGHT), array.tobytes())
+        file.save(folder / name, quality=95, chroma=444, **options)
+
+
 def write_checksums(name: str, files: list[tuple[str, list[Array]]]) -> None:
     """A line is the file, WxHxCxBYTES of each page, and the CRC-32 of all samples."""
     lines = []
@@ -202,6 +223,7 @@ def write_checksums(name: str, files: list[tuple[str, list[Array]]]) -> None:
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
+    write_heif_samples(FOLDER.parent / "heif")
     write_checksums(
         "checksums.txt", [*pillow_samples(), *tifffile_samples(), *packed_samples(), *other_samples()]
     )

@@ -7,7 +7,7 @@ packages=()
 for job in "$@"; do
   case $job in
     build) packages+=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev
-      libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libarchive-dev
+      libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libarchive-dev libheif-dev
       libopencv-imgproc-dev libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev
       parallel pngcheck libimage-exiftool-perl python3-venv) ;;
     bundle) packages+=(binutils patchelf gfortran) ;;
@@ -25,18 +25,25 @@ if ! command -v dpkg-query >/dev/null; then
   exit 0
 fi
 
-missing=()
-for package in "${packages[@]}"; do
-  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
-done
-[ ${#missing[@]} -gt 0 ] || exit 0
+install_missing() {
+  local package missing=() as_root=() apt
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
 
-echo "Installing missing packages: ${missing[*]}"
-as_root=()
-if [ "$(id -u)" != 0 ]; then
-  command -v sudo >/dev/null || { echo "That needs root, and sudo is not installed." >&2 && exit 1; }
-  as_root=(sudo)
+  echo "Installing missing packages: ${missing[*]}"
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || { echo "That needs root, and sudo is not installed." >&2 && exit 1; }
+    as_root=(sudo)
+  fi
+  apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_missing "${packages[@]}"
+# Since 1.16, libheif's decoders are packages apart.
+if [[ " $* " == *" build "* ]] && pkg-config --atleast-version 1.16 libheif; then
+  install_missing libheif-plugin-libde265 libheif-plugin-dav1d
 fi
-apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-"${apt[@]}" update
-"${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null

@@ -107,7 +107,7 @@ struct ImageFormat {
 
 extern const ImageFormat kPngFormat, kJpegFormat, kTiffFormat, kWebpFormat, kNpyFormat, kPnmFormat,
     kPbmFormat, kPgmFormat, kPpmFormat, kPamFormat, kPfmFormat, kBmpFormat, kTgaFormat, kHdrFormat,
-    kGifFormat, kPsdFormat;
+    kGifFormat, kPsdFormat, kAvifFormat, kHeicFormat;
 
 /// The format of a file that starts with these bytes, or null.
 const ImageFormat* recogniseImageFormat(ByteSpan firstBytes);

@@ -8,6 +8,9 @@ namespace warpix {
 /// What precedes the TIFF structure in JPEG, and in some other files that should not have it.
 constexpr std::string_view kExifPrefix("Exif\0\0", 6);
 
+/// What one JPEG segment holds after that prefix.
+constexpr size_t kMaxJpegExifBytes = 65527;
+
 Bytes withoutExifPrefix(ByteSpan exif);
 
 /// The orientation from 1 to 8, or 1 if there is none. It is set to 1 in the data, and nothing else changes.

@@ -10,11 +10,11 @@
 namespace warpix {
 namespace {
 
-/// TGA has no signature, so it is tried last.
-constexpr std::array kImageFormats = {&kPngFormat, &kJpegFormat, &kTiffFormat, &kWebpFormat,
-                                      &kNpyFormat, &kPnmFormat,  &kPbmFormat,  &kPgmFormat,
-                                      &kPpmFormat, &kPamFormat,  &kPfmFormat,  &kBmpFormat,
-                                      &kHdrFormat, &kGifFormat,  &kPsdFormat,  &kTgaFormat};
+/// AVIF is a kind of HEIF, and so comes before it. TGA has no signature, so it is tried last.
+constexpr std::array kImageFormats = {&kPngFormat,  &kJpegFormat, &kTiffFormat, &kWebpFormat, &kNpyFormat,
+                                      &kPnmFormat,  &kPbmFormat,  &kPgmFormat,  &kPpmFormat,  &kPamFormat,
+                                      &kPfmFormat,  &kBmpFormat,  &kHdrFormat,  &kGifFormat,  &kPsdFormat,
+                                      &kAvifFormat, &kHeicFormat, &kTgaFormat};
 
 }  // namespace
 

@@ -14,6 +14,10 @@ struct ImageFormat;
 /// The format that -f or a file's extension (without the dot, in any letter case) names, or null.
 const ImageFormat* findImageFormat(std::string_view nameOrExtension);
 
+/// For such an extension, the images that warpix cannot read: "JPEG 2000", "JPEG XL", "EXR", "raw" or
+/// "DICOM". Empty for any other.
+std::string_view unreadImageKind(std::string_view extension);
+
 /// Such as "jpg": the name for -f, and the extension of files written under it.
 std::string_view nameOf(const ImageFormat& format);
 

@@ -6,6 +6,8 @@
 #include "formats/image/icc.hpp"
 #include "formats/image/image_file.hpp"
 #include "formats/image/pixel_layout.hpp"
+#include "formats/image/resolution.hpp"
+#include "formats/image/unread_formats.hpp"
 
 namespace warpix {
 namespace {
@@ -14,8 +16,9 @@ const ImageFormat& formatOfContent(ByteSource& source) {
   const ByteSpan firstBytes = source.peek(kSignatureBytes);
   if (firstBytes.empty()) throw Error("the file is empty");
   const ImageFormat* format = recogniseImageFormat(firstBytes);
-  if (format == nullptr) throw Error("not an image in a known format (`warpix info` lists them)");
-  return *format;
+  if (format != nullptr) return *format;
+  refuseUnreadFormat(source);
+  throw Error("not an image in a known format (`warpix info` lists them)");
 }
 
 ChannelKind kindOf(const ImageShape& stored, const ReadOptions& options) {
@@ -42,7 +45,9 @@ struct ImageReader::State {
   State(ByteSource input, const ReadOptions& readOptions)
       : source(std::move(input)), options(readOptions), format(formatOfContent(source)) {
     if (!source.size()) drained.emplace(source.rest());
-    decoder = format.makeDecoder(drained ? *drained : source, options);
+    ByteSource& file = drained ? *drained : source;
+    if (&format == &kTiffFormat) refuseRawTiff(file);
+    decoder = format.makeDecoder(file, options);
     nextHeader();
   }
 
@@ -53,6 +58,8 @@ struct ImageReader::State {
     header.shape.kind = kindOf(header.shape, options);
     nextOrientation = takeOrientation(header.metadata.exif);
     if (!options.applyOrientation) nextOrientation = kUpright;
+    if (!header.metadata.resolution) header.metadata.resolution = resolutionInExif(header.metadata.exif);
+    turnMetadata(header.metadata, header.shape, nextOrientation);
     if (!iccDescribes(header.metadata.icc, header.shape)) header.metadata.icc.clear();
     return header;
   }

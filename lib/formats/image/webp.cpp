@@ -5,6 +5,7 @@
 #include "formats/image/appended.hpp"
 #include "formats/image/codec.hpp"
 #include "formats/image/exif.hpp"
+#include "formats/image/resolution.hpp"
 
 namespace warpix {
 namespace {
@@ -63,9 +64,12 @@ void writeWebpWithMetadata(const WebPData& image, const Metadata& metadata, Byte
     const WebPData data{content.data(), content.size()};
     return content.empty() || WebPMuxSetChunk(container.get(), name, &data, 0) == WEBP_MUX_OK;
   };
+  // WebP has no field of its own for the resolution.
+  const Bytes exif =
+      metadata.exif.empty() && metadata.resolution ? exifOfResolution(*metadata.resolution) : metadata.exif;
   WebPData file{};
   const std::unique_ptr<WebPData, decltype(&WebPDataClear)> owner(&file, WebPDataClear);
-  if (!add("EXIF", metadata.exif) || !add("ICCP", metadata.icc) ||
+  if (!add("EXIF", exif) || !add("ICCP", metadata.icc) ||
       WebPMuxAssemble(container.get(), &file) != WEBP_MUX_OK) {
     throw Error("libwebp cannot add the metadata");
   }

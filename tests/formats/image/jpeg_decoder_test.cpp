@@ -131,6 +131,7 @@ void compareWithLibjpeg(Stream& stream, std::span<const Bytes> files, Verdicts& 
           << "file " << i << " at 1/" << divisor;
       EXPECT_EQ(batch[i]->metadata().exif, plain.metadata().exif);
       EXPECT_EQ(batch[i]->metadata().icc, plain.metadata().icc);
+      EXPECT_TRUE(batch[i]->takeWarnings() == plain.takeWarnings()) << "file " << i;
     } catch (const Error& error) {
       EXPECT_FALSE(image) << "file " << i << ": " << error.what();
       ++verdicts.refused;

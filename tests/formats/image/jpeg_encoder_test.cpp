@@ -75,8 +75,13 @@ TEST_P(JpegEncoder, CodesAgainABatchThatOutgrowsItsBuffer) {
 
 TEST_P(JpegEncoder, GivesEachFileOfABatchItsOwnMetadata) {
   // Either side of what one segment holds. Grey images drop the profile.
-  const std::vector metadata{withRgbProfile(65'527, 65'519), Metadata(), withRgbProfile(65'528, 65'520),
-                             withRgbProfile(0, 200), Metadata{.exif = Bytes(20, 1)}};
+  const std::vector metadata{withRgbProfile(65'527, 65'519),
+                             Metadata(),
+                             withRgbProfile(65'528, 65'520),
+                             withRgbProfile(0, 200),
+                             Metadata{.exif = Bytes(20, 1)},
+                             Metadata{.resolution = Resolution{300, 72.4, Resolution::Unit::Inch},
+                                      .colour = {.gamma = {0, 1, 2, 3}}}};
   for (const char* format : {"jpg", "png"})
     expectTheHostsFiles(stream(), format, mixedImages(20, 40), {}, metadata);
 }

@@ -1,5 +1,6 @@
 // EXIF orientation, and the EXIF and ICC data that travel with the pixels.
 #include "formats/image/exif.hpp"
+#include "formats/image/resolution.hpp"
 #include "tests/formats/image/image_files.hpp"
 
 namespace warpix::test {
@@ -97,6 +98,34 @@ TEST(Metadata, AProfileForOtherColoursIsDropped) {
 
   std::string file = encodedAs("jpg", noiseImage({3, 2, 3}, 1), {}, {.icc = profileFor("RGB ")});
   EXPECT_TRUE(metadataOf(file.replace(file.find("RGB "), 4, "CMYK")).icc.empty());
+}
+
+TEST(Metadata, AnUnchangedPictureKeepsEveryByte) {
+  Metadata metadata = metadataOf(formatSample("turned.jpg"));
+  append(metadata.exif, asBytes("what no tag uses"));
+  const ImageShape shape{18, 21, 3};
+  Warnings warnings;
+  EXPECT_EQ(updatedMetadata(metadata, {.from = shape, .to = shape, .changesPixels = false}, warnings).exif,
+            metadata.exif);
+  EXPECT_THAT(std::string(asText(updatedMetadata(metadata, {shape, shape}, warnings).exif)),
+              testing::AllOf(testing::HasSubstr("Maker"), testing::Not(testing::HasSubstr("no tag"))));
+}
+
+TEST(Metadata, ResolutionsThatShareTheirBytesComeApart) {
+  const Bytes exif = {'I', 'I', 42, 0, 8, 0, 0, 0,  2, 0, 26, 1, 5, 0, 1, 0,   0, 0, 38, 0, 0, 0, 27,
+                      1,   5,   0,  1, 0, 0, 0, 38, 0, 0, 0,  0, 0, 0, 0, 200, 0, 0, 0,  1, 0, 0, 0};
+  Warnings warnings;
+  const Metadata updated =
+      updatedMetadata({.exif = exif}, {{8, 8}, {2, 16}, Matrix3::scale(0.25, 2)}, warnings);
+  const Resolution resolution = resolutionInExif(updated.exif).value();
+  EXPECT_EQ(resolution.x, 50);
+  EXPECT_EQ(resolution.y, 400);
+}
+
+TEST(ImageFormat, NamesTheKindsThatAreNotRead) {
+  EXPECT_EQ(unreadImageKind("JP2"), "JPEG 2000");
+  EXPECT_EQ(unreadImageKind("nef"), "raw");
+  for (const char* extension : {"", "txt", "heic", "tif"}) EXPECT_EQ(unreadImageKind(extension), "");
 }
 
 }  // namespace

@@ -8,7 +8,9 @@
 #include "formats/image/appended.hpp"
 #include "formats/image/exif.hpp"
 #include "formats/image/jpeg/device_decoder.hpp"
+#include "formats/image/jpeg/scan_end.hpp"
 #include "formats/image/pixel_layout.hpp"
+#include "formats/image/resolution.hpp"
 
 namespace warpix {
 namespace {
@@ -16,24 +18,8 @@ namespace {
 /// Each scan passes over the whole image, so a small file with very many could take hours.
 constexpr int kMaxJpegScans = 256;
 
-/// Stray bytes between headers are padding. After a scan they mean that decoding lost its way, unless zero.
-bool skippedOnlyPadding(const jpeg_decompress_struct& codec) {
-  if (codec.input_scan_number == 0) return true;
-  const ByteSpan file = *static_cast<const ByteSpan*>(codec.client_data);
-  const uint8_t* end = codec.src->next_input_byte;
-  const auto count = std::min<ptrdiff_t>(codec.err->msg_parm.i[0], end - file.data());
-  return std::all_of(end - count, end, [](uint8_t byte) { return byte == 0; });
-}
-
-/// libjpeg only warns of damage, and makes up the pixels.
-void onJpegMessage(j_common_ptr codec, int level) {
-  const int code = codec->err->msg_code;
-  const bool harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-                        code == JWRN_BOGUS_ICC || code == JWRN_NOT_SEQUENTIAL;
-  if (harmless) return;
-  if (code == JWRN_EXTRANEOUS_DATA && skippedOnlyPadding(*reinterpret_cast<j_decompress_ptr>(codec))) return;
-  throwJpegError(codec);
-}
+/// Where scanEndsSoundly() cannot tell, more stray bytes than this are taken for a scan that lost its way.
+constexpr size_t kMostUnprovenStrayBytes = 32;
 
 void checkJpegScanCount(j_common_ptr codec) {
   if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMaxJpegScans) {
@@ -45,10 +31,12 @@ class JpegDecoder final : public Decoder {
  public:
   JpegDecoder(ByteSource& source, const ReadOptions& options) : file_(source.rest()), options_(options) {
     codec_.err = jpeg_std_error(&errors_);
-    errors_.error_exit = throwJpegError;
-    errors_.emit_message = onJpegMessage;
+    errors_.error_exit = [](j_common_ptr codec) { of(codec).fail(); };
+    errors_.emit_message = [](j_common_ptr codec, int level) {
+      if (level < 0) of(codec).onWarning();
+    };
     jpeg_create_decompress(&codec_);
-    codec_.client_data = &file_;
+    codec_.client_data = this;
     codec_.progress = &progress_;
   }
   ~JpegDecoder() override { jpeg_destroy_decompress(&codec_); }
@@ -69,17 +57,21 @@ class JpegDecoder final : public Decoder {
       checkPlausibleSize(shape, blocks / 8, file_.size());
     }
     jpeg_calc_output_dimensions(&codec_);
-    return {shape, {readExif(), readIcc()}, codec_.out_color_space == JCS_CMYK};
+    return {shape,
+            {.exif = readExif(), .icc = readIcc(), .resolution = readDensity()},
+            codec_.out_color_space == JCS_CMYK};
   }
 
   void decode(Image& page) override {
     jpeg_start_decompress(&codec_);
     codec_.out_color_space == JCS_CMYK ? decodeInks(page) : decodeRows(page);
     checkEveryComponentWasCoded();
+    const bool refined = hasAllScans();
     const bool listed = listsPictures();
     const bool hasExif = !segment(kJpegExifMarker, kExifPrefix).empty();
     const ImageShape whole{int(codec_.image_width), int(codec_.image_height), page.channels()};
     jpeg_finish_decompress(&codec_);
+    judgeFlaws(refined);
     const ByteSpan rest(codec_.src->next_input_byte, codec_.src->bytes_in_buffer);
     // Cameras append pictures too, but list them, or else write EXIF and append one of another size.
     if (asText(rest).starts_with(kJpegStart) && !listed && (!hasExif || hasShape(rest, whole)))
@@ -114,6 +106,74 @@ class JpegDecoder final : public Decoder {
   }
 
  private:
+  static JpegDecoder& of(j_common_ptr codec) { return *static_cast<JpegDecoder*>(codec->client_data); }
+
+  [[noreturn]] void fail() {
+    if (lacksEnd_) throwCutShort();
+    throwJpegError(reinterpret_cast<j_common_ptr>(&codec_));
+  }
+
+  /// libjpeg only warns of damage, and makes up the pixels.
+  void onWarning() {
+    switch (errors_.msg_code) {
+      case JWRN_JFIF_MAJOR:
+      case JWRN_ADOBE_XFORM:
+      case JWRN_NOT_SEQUENTIAL:
+        return;
+      case JWRN_BOGUS_ICC:
+        return warnings.push_back(Warning("its ICC profile is damaged, and is left out"));
+      case JWRN_JPEG_EOF:
+        // A Huffman scan that runs out of bits warns again. An arithmetic one goes on with zeros.
+        if (codec_.input_scan_number == 0 || codec_.arith_code != FALSE) throwCutShort();
+        lacksEnd_ = true;
+        return;
+      case JWRN_EXTRANEOUS_DATA:
+        return onStrayBytes(uint32_t(errors_.msg_parm.i[0]));
+      default:
+        fail();
+    }
+  }
+
+  void onStrayBytes(size_t count) {
+    // A file that was cut and filled up, as by a download that broke off, decodes to its last block too.
+    if (lacksEnd_) throwCutShort();
+    if (codec_.input_scan_number == 0) {
+      if (warnings.empty()) warnings.push_back(Warning("stray bytes between its headers were passed over"));
+      return;
+    }
+    const ByteSpan before(file_.data(), codec_.src->next_input_byte);
+    const ByteSpan skipped = before.last(std::min(count, before.size()));
+    if (std::ranges::any_of(skipped, [](uint8_t byte) { return byte != 0; })) strayBytes_ += count;
+  }
+
+  /// Whether a progressive file has given every bit of every coefficient.
+  bool hasAllScans() const {
+    if (codec_.coef_bits == nullptr) return true;
+    return std::all_of(codec_.coef_bits, codec_.coef_bits + codec_.num_components,
+                       [](const auto& bits) { return std::ranges::count(bits, 0) == DCTSIZE2; });
+  }
+
+  /// After the last scan: an Error if pixels are missing or wrong, and otherwise a warning for each flaw.
+  void judgeFlaws(bool refined) {
+    if (lacksEnd_ && !refined) throwCutShort();
+    if (!refined)
+      warnings.push_back(Warning("the progressive JPEG lacks its last scans, and so some detail"));
+    if (!lacksEnd_ && strayBytes_ == 0) return;
+    ByteSource source(file_);
+    JpegDecoder again(source, options_);
+    again.readHeader();
+    const bool sound = scanEndsSoundly(again.codec_).value_or(strayBytes_ <= kMostUnprovenStrayBytes);
+    if (!sound && lacksEnd_) throwCutShort();
+    if (!sound) throw Error("bad JPEG: a scan is damaged, as its blocks end before its data does");
+    if (strayBytes_ != 0) warnings.push_back(Warning("stray bytes after a scan were passed over"));
+    if (lacksEnd_) warnings.push_back(Warning("its end marker is missing, but all pixels are there"));
+  }
+
+  std::optional<Resolution> readDensity() const {
+    if (codec_.saw_JFIF_marker == FALSE || codec_.density_unit > 2) return std::nullopt;
+    return statedResolution(codec_.X_density, codec_.Y_density, Resolution::Unit(codec_.density_unit));
+  }
+
   bool listsPictures() const { return !segment(kJpegIccMarker, {"MPF\0", 4}).empty(); }
 
   bool hasShape(ByteSpan jpeg, const ImageShape& shape) const {
@@ -170,8 +230,9 @@ class JpegDecoder final : public Decoder {
   /// A component gets its table when its first scan starts; without one, libjpeg leaves it grey.
   void checkEveryComponentWasCoded() const {
     for (int i = 0; i < codec_.num_components; ++i) {
-      if (codec_.comp_info[i].quant_table == nullptr)
-        throw Error("the JPEG lacks one of its colour components");
+      if (codec_.comp_info[i].quant_table != nullptr) continue;
+      if (lacksEnd_) throwCutShort();
+      throw Error("the JPEG lacks one of its colour components");
     }
   }
 
@@ -180,6 +241,9 @@ class JpegDecoder final : public Decoder {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{checkJpegScanCount};
   jpeg_decompress_struct codec_{};
+  bool lacksEnd_ = false;
+  /// After scans, other than padding of zeros.
+  size_t strayBytes_ = 0;
 };
 
 std::string jpegLibrary() {
@@ -192,7 +256,6 @@ std::string jpegLibrary() {
 void throwJpegError(j_common_ptr codec) {
   const int code = codec->err->msg_code;
   if (code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (code == JWRN_JPEG_EOF) throwCutShort();
   if (code == JERR_BAD_PRECISION) throw Error("{}-bit JPEG is not supported", codec->err->msg_parm.i[0]);
   std::array<char, JMSG_LENGTH_MAX> message{};
   codec->err->format_message(codec, message.data());

@@ -2,11 +2,13 @@
 // header, and codes the images that are on the host.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "formats/image/exif.hpp"
 #include "formats/image/jpeg/encoder.hpp"
 #include "formats/image/jpeg/jpeg.hpp"
+#include "formats/image/resolution.hpp"
 
 namespace warpix {
 namespace {
@@ -20,7 +22,7 @@ constexpr uint8_t kJpegFrameMarker = 0xC0;
 constexpr uint8_t kJpegScanMarker = 0xDA;
 
 bool fitsJpegExif(const Metadata& metadata) {
-  return !metadata.exif.empty() && kExifPrefix.size() + metadata.exif.size() <= kMaxJpegSegmentBytes;
+  return !metadata.exif.empty() && metadata.exif.size() <= kMaxJpegExifBytes;
 }
 
 /// Makes one whole JPEG file in memory.
@@ -134,6 +136,22 @@ void setJpegSize(Bytes& file, const ImageShape& shape) {
   }
 }
 
+/// Replaces the 1:1 that libjpeg wrote. JFIF holds whole numbers, so centimetres are kept only if they are
+/// exact.
+void setJfifDensity(Bytes& file, const std::optional<Resolution>& resolution) {
+  using enum Resolution::Unit;
+  if (!resolution) return;
+  auto [x, y, unit] = *resolution;
+  const auto isWhole = [](double value) { return std::abs(value - std::round(value)) < 1e-6; };
+  if (unit == Centimetre && !(isWhole(x) && isWhole(y))) unit = Inch;
+  const auto density = wholeResolution(*resolution, metresOf(unit), UINT16_MAX);
+  if (!density) return;
+  constexpr size_t kUnitOffset = 13;
+  Bytes fields = {uint8_t(unit)};
+  for (const uint32_t value : *density) appendInteger(fields, value, 2, ByteOrder::Big);
+  std::ranges::copy(fields, &file[kUnitOffset]);
+}
+
 /// The segments that JpegCompressor has libjpeg write.
 void appendJpegMetadata(Bytes& file, const Metadata& metadata) {
   const auto appendSegment = [&](uint8_t marker, std::string_view prefix, ByteSpan content) {
@@ -173,6 +191,7 @@ class JpegHeaders {
     const size_t jfifEnd = endOfJpegSegment(bare, JPEG_APP0);
     header_.clear();
     append(header_, ByteSpan(bare).first(jfifEnd));
+    setJfifDensity(header_, metadata.resolution);
     appendJpegMetadata(header_, metadata);
     append(header_, ByteSpan(bare).subspan(jfifEnd));
     return header_;
@@ -229,6 +248,7 @@ void encodeJpeg(const Image& page, const Metadata& metadata, const EncoderContex
     if (files.size() > 1) files[i].shrink_to_fit();
   });
   setJpegSize(files.front(), page.shape());
+  setJfifDensity(files.front(), metadata.resolution);
   for (size_t i = 0; i < files.size(); ++i) {
     files[i].back() = bands.markerAfter(i);
     to.sink.write(ByteSpan(files[i]).subspan(i == 0 ? 0 : endOfJpegSegment(files[i], kJpegScanMarker)));

@@ -12,9 +12,17 @@ bool StoredPngChunk::hasRightChecksum() const {
   return libdeflate_crc32(0, type.data(), content.size() + 4) == checksum;
 }
 
+bool StoredPngChunk::bearsOnPixels() const {
+  return isCritical() || type == "tRNS" ||
+         libdeflate_crc32(libdeflate_crc32(0, "tRNS", 4), content.data(), content.size()) == checksum;
+}
+
 std::vector<StoredPngChunk> listPngChunks(ByteSpan file) {
+  constexpr std::string_view kEnd("\0\0\0\0IEND\xAE\x42\x60\x82", 12);
   std::vector<StoredPngChunk> chunks;
   for (size_t at = kPngSignature.size(); chunks.empty() || chunks.back().type != "IEND";) {
+    const std::string_view rest = asText(file.subspan(at));
+    if (rest.size() < kEnd.size() && kEnd.starts_with(rest) && !chunks.empty()) break;
     const uint64_t size = loadInteger(file, at, 4, ByteOrder::Big);
     const auto checksum = uint32_t(loadInteger(file, at + 8 + size, 4, ByteOrder::Big));
     chunks.push_back({asText(file.subspan(at + 4, 4)), file.subspan(at + 8, size), checksum});
@@ -32,7 +40,7 @@ bool hasRegularPngChunks(std::span<const StoredPngChunk> chunks) {
     if (chunks[i].type == "IHDR" || !std::ranges::all_of(chunks[i].type, isLetter)) return false;
     if (chunks[i].type == "IDAT" && chunks[i - 1].type != "IDAT") ++dataRuns;
   }
-  return dataRuns == 1;
+  return dataRuns == 1 && chunks.back().type == "IEND";
 }
 
 void addToPngPalette(const StoredPngChunk& chunk, Bytes& palette) {

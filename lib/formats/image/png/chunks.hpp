@@ -12,12 +12,14 @@ struct StoredPngChunk {
 
   bool isCritical() const { return (type[0] & 0x20) == 0; }
   bool hasRightChecksum() const;
+  /// Whether it is critical or tRNS, even if damage to its name hides that it is tRNS.
+  bool bearsOnPixels() const;
 };
 
-/// Up to the end chunk, without reading their contents.
+/// Up to the end chunk, without reading their contents. All or part of that chunk may be cut off.
 std::vector<StoredPngChunk> listPngChunks(ByteSpan file);
 
-/// One header, one run of pixel data, and chunks that are named by letters.
+/// One header, one run of pixel data, an end, and chunks that are named by letters.
 bool hasRegularPngChunks(std::span<const StoredPngChunk> chunks);
 
 /// From PLTE, or from the tRNS that follows it.

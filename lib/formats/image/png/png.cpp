@@ -13,6 +13,7 @@
 #include "formats/image/png/device_decoder.hpp"
 #include "formats/image/png/encoder.hpp"
 #include "formats/image/png/filter.hpp"
+#include "formats/image/resolution.hpp"
 
 namespace warpix {
 namespace {
@@ -68,6 +69,21 @@ Bytes readPngProfile(ByteSpan content) {
   return {profile.data(), profile.data() + inflateZlib(content.subspan(nameEnd + 2), profile).value_or(0)};
 }
 
+std::optional<Resolution> readPngResolution(ByteSpan content) {
+  if (content.size() != 9 || content[8] > 1) return std::nullopt;
+  const auto x = double(loadInteger(content, 0, 4, ByteOrder::Big));
+  const auto y = double(loadInteger(content, 4, 4, ByteOrder::Big));
+  return content[8] == 1 ? resolutionPerMetre(x, y) : statedResolution(x, y, Resolution::Unit::None);
+}
+
+/// Takes the chunk if it is the first of its kind, and of the right size.
+void readPngColour(const StoredPngChunk& chunk, ColourTags& tags) {
+  for (const auto& [type, size, content] : kPngColourChunks) {
+    if (chunk.type == type && chunk.content.size() == size && (tags.*content).empty())
+      append(tags.*content, chunk.content);
+  }
+}
+
 /// Errors unwind through libpng, whose memory the destructor then frees.
 class LibpngReader {
  public:
@@ -79,7 +95,7 @@ class LibpngReader {
   LibpngReader& operator=(const LibpngReader&) = delete;
   ~LibpngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  void read(Image& page, bool indices) {
+  void read(Image& page, bool indices, bool hasEnd) {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, &source_, [](png_structp png, png_bytep to, size_t count) {
       static_cast<ByteSource*>(png_get_io_ptr(png))->read(to, count);
@@ -97,7 +113,7 @@ class LibpngReader {
     for (int pass = 0; pass < passes; ++pass) {
       for (int y = 0; y < page.height(); ++y) png_read_row(png_, page.row(y), nullptr);
     }
-    png_read_end(png_, nullptr);
+    if (hasEnd) png_read_end(png_, nullptr);
   }
 
  private:
@@ -134,6 +150,10 @@ class PngDecoder final : public Decoder {
                 field(10, 3) == 0;
     chunks_ = listPngChunks(file_);
     for (const StoredPngChunk& chunk : chunks_) interpret(chunk, header);
+    // An animation may have lost frames. Otherwise, the checksum of the zlib stream tells if all is there.
+    if (!hasEnd() &&
+        (compressedBytes_ == 0 || std::ranges::count(chunks_, "acTL", &StoredPngChunk::type) != 0))
+      throwCutShort();
     if (compressedBytes_ == 0) throw Error("bad PNG: it has no pixel data");
     const double bits =
         double(header.shape.pixels()) * double(depth) * ((colourType & kPngPaletteBit) != 0 ? 1 : channels);
@@ -144,10 +164,13 @@ class PngDecoder final : public Decoder {
   }
 
   void decode(Image& page) override {
-    for (const StoredPngChunk& chunk : chunks_) verifyPngChunk(chunk);
+    for (const StoredPngChunk& chunk : chunks_) {
+      if (chunk.bearsOnPixels()) verifyPngChunk(chunk);
+    }
     if (ordinary_ && hasRegularPngChunks(chunks_) && decodeOrdinary(page)) return;
-    LibpngReader(file_).read(page, indices_);
+    LibpngReader(file_).read(page, indices_, hasEnd());
     verifyPngStream(chunks_);
+    if (!hasEnd()) warnings.push_back(Warning("its end marker is missing, but all pixels are there"));
   }
 
   std::optional<DeviceDecoding> deviceDecoding() const override {
@@ -165,9 +188,18 @@ class PngDecoder final : public Decoder {
   }
 
  private:
+  bool hasEnd() const { return chunks_.back().type == "IEND"; }
+
   void interpret(const StoredPngChunk& chunk, PageHeader& header) {
     if (chunk.type == "IDAT") {
       compressedBytes_ += chunk.content.size();
+    } else if (chunk.type == "fdAT") {
+      throw Error("an animated PNG is not supported; split it into frames first");
+    } else if (!chunk.bearsOnPixels() && !chunk.hasRightChecksum()) {
+      warnings.push_back(
+          Warning("the checksum of its {} chunk is wrong, so that is left out", printable(chunk.type)));
+    } else if (chunk.type == "pHYs") {
+      header.metadata.resolution = readPngResolution(chunk.content);
     } else if (indices_ && (chunk.type == "PLTE" || chunk.type == "tRNS")) {
       addToPngPalette(chunk, header.metadata.palette);
     } else if (chunk.type == "tRNS" && !header.shape.hasAlpha()) {
@@ -178,10 +210,10 @@ class PngDecoder final : public Decoder {
     } else if (chunk.type == "iCCP" && !sawProfile_) {
       header.metadata.icc = readPngProfile(chunk.content);
       sawProfile_ = true;
-    } else if (chunk.type == "fdAT") {
-      throw Error("an animated PNG is not supported; split it into frames first");
     } else if (chunk.isCritical() && chunk.type != "IHDR" && chunk.type != "IEND") {
       ordinary_ = false;
+    } else if (compressedBytes_ == 0) {  // Viewers ignore colour chunks after the pixels.
+      readPngColour(chunk, header.metadata.colour);
     }
   }
 

@@ -8,6 +8,7 @@
 #include "formats/image/png/bands.hpp"
 #include "formats/image/png/encoder.hpp"
 #include "formats/image/png/png.hpp"
+#include "formats/image/resolution.hpp"
 
 namespace warpix {
 namespace {
@@ -89,6 +90,23 @@ void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
   writePngData(to.sink, compressTightly({filtered.data(), filtered.size()}));
 }
 
+/// The unfiltered rows at one bit a pixel. Empty unless the page is 8-bit grey of only black and white.
+Bytes bilevelPngRows(const Image& page) {
+  if (page.channels() != 1 || page.type() != SampleType::U8) return {};
+  const size_t rowBytes = 1 + divideRoundingUp(page.width(), 8);
+  Bytes rows;
+  for (int y = 0; y < page.height(); ++y) {
+    rows.resize(rows.size() + rowBytes);
+    const uint8_t* from = page.row(y);
+    uint8_t* to = &rows[y * rowBytes + 1];
+    for (int x = 0; x < page.width(); ++x) {
+      if (from[x] != 0 && from[x] != 255) return {};
+      to[x / 8] |= from[x] & 0x80 >> x % 8;
+    }
+  }
+  return rows;
+}
+
 uint8_t largestPngIndex(ByteSpan row) {
   constexpr size_t kStep = 64;  // The compiler vectorises a loop of fixed length.
   uint8_t largest = 0;
@@ -112,23 +130,39 @@ void writePngPalette(const Image& indices, Bytes palette, ByteSink& sink) {
   if (!alphas.empty()) writePngChunk(sink, "tRNS", alphas);
 }
 
-void writePngHeader(const Image& page, const Metadata& metadata, const EncoderContext& to) {
+void writePngResolution(const Resolution& resolution, ByteSink& sink) {
+  const auto perMetre = wholeResolution(resolution, 1, INT32_MAX);
+  if (!perMetre) return;
+  Bytes content;
+  for (const uint32_t value : *perMetre) appendInteger(content, value, 4, ByteOrder::Big);
+  content.push_back(resolution.unit == Resolution::Unit::None ? 0 : 1);
+  writePngChunk(sink, "pHYs", content);
+}
+
+void writePngHeader(const Image& page, const Metadata& metadata, const EncoderContext& to,
+                    bool bilevel = false) {
   Bytes header;
   appendInteger(header, page.width(), 4, ByteOrder::Big);
   appendInteger(header, page.height(), 4, ByteOrder::Big);
-  header.push_back(8 * bytesPerSample(page.type()));
+  header.push_back(bilevel ? 1 : 8 * bytesPerSample(page.type()));
   const bool indexed = !metadata.palette.empty();
   header.push_back((indexed ? kPngPaletteBit : 0) | (indexed || page.channels() >= 3 ? kPngColourBit : 0) |
                    (page.shape().hasAlpha() ? kPngAlphaBit : 0));
   appendInteger(header, 0, 3, ByteOrder::Big);  // Deflate, the usual filters, no interlacing.
   to.sink.write(kPngSignature);
   writePngChunk(to.sink, "IHDR", header);
+  for (const auto& [type, size, content] : kPngColourChunks) {
+    // A file may not have both a profile and sRGB, and the profile takes precedence.
+    if ((metadata.colour.*content).size() == size && (type != "sRGB" || metadata.icc.empty()))
+      writePngChunk(to.sink, type, metadata.colour.*content);
+  }
   if (!metadata.icc.empty()) {
     Bytes profile = {'I', 'C', 'C', 0, 0};  // A name, and the compression method.
     append(profile, compressTightly(metadata.icc));
     writePngChunk(to.sink, "iCCP", profile);
   }
   if (indexed) writePngPalette(page, metadata.palette, to.sink);
+  if (metadata.resolution) writePngResolution(*metadata.resolution, to.sink);
   if (!metadata.exif.empty()) writePngChunk(to.sink, "eXIf", metadata.exif);
 }
 
@@ -149,7 +183,9 @@ void encodePngsOnDevice(Stream& stream, const WriteOptions& options, std::span<c
 }
 
 void encodePng(const Image& page, const Metadata& metadata, const EncoderContext& to) {
-  writePngHeader(page, metadata, to);
+  const Bytes bits = to.options.small && metadata.palette.empty() ? bilevelPngRows(page) : Bytes();
+  writePngHeader(page, metadata, to, !bits.empty());
+  if (!bits.empty()) return writePngData(to.sink, compressTightly(bits));
   const ImageView image = page.view();
   if (to.options.small) return writeSmallPngData(PngBands(image), to);
   Stream cpu(to.threads);
