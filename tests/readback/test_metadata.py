@@ -200,7 +200,7 @@ def test_colour_chunks_are_carried_or_missed_aloud(sh, chunks, lost):
 
 def test_what_a_format_has_no_room_for_is_a_warning(sh):
     Image.fromarray(PHOTO).save("wide.png", icc_profile=bytes(16) + b"RGB Display P3")
-    Image.fromarray(PHOTO).save("long.png", exif=exif_block(note=bytes(65000)) + bytes(2000))
+    Image.fromarray(PHOTO).save("long.png", exif=exif_block(note=bytes(64000)) + bytes(2000))
     assert "ICC profile" in sh("warpix rotate -a 5 wide.png -o out.tga").stderr
     sh("warpix rotate -a 5 --strict wide.png long.png -f jpg -o fits/")
     Image.fromarray(PHOTO).save("long.png", exif=exif_block(note=bytes(65535) + b"1"))

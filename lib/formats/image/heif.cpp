@@ -63,15 +63,16 @@ bool hasHeifBrand(ByteSpan file, std::initializer_list<std::string_view> brands)
 }
 
 /// libheif can ignore the rotation and the mirroring only together with the crop, which removes the codec's
-/// padding. So the two properties become rotations by 0.
+/// padding. So the angle becomes 0, and the mirroring becomes a property of its size that changes nothing:
+/// the choice of the default operating point.
 Bytes withoutHeifOrientation(ByteSpan file) {
   using namespace std::string_view_literals;
-  constexpr std::string_view kNoRotation = "\0\0\0\x09irot\0"sv;
   Bytes copy(file.begin(), file.end());
-  for (const std::string_view box : {"\0\0\0\x09irot"sv, "\0\0\0\x09imir"sv}) {
+  for (const auto& [box, idle] :
+       {std::pair("\0\0\0\tirot"sv, "\0\0\0\tirot\0"sv), {"\0\0\0\timir"sv, "\0\0\0\ta1op\0"sv}}) {
     for (size_t at = asText(file).find(box); at < file.size() - box.size();
          at = asText(file).find(box, at + 1))
-      std::ranges::copy(kNoRotation, copy.data() + at);
+      std::ranges::copy(idle, copy.data() + at);
   }
   return copy;
 }

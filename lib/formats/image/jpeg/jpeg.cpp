@@ -128,13 +128,13 @@ class JpegDecoder final : public Decoder {
         lacksEnd_ = true;
         return;
       case JWRN_EXTRANEOUS_DATA:
-        return onStrayBytes(uint32_t(errors_.msg_parm.i[0]));
+        return onStrayBytes(uint32_t(errors_.msg_parm.i[0]), errors_.msg_parm.i[1]);
       default:
         fail();
     }
   }
 
-  void onStrayBytes(size_t count) {
+  void onStrayBytes(size_t count, int nextMarker) {
     // A file that was cut and filled up, as by a download that broke off, decodes to its last block too.
     if (lacksEnd_) throwCutShort();
     if (codec_.input_scan_number == 0) {
@@ -143,7 +143,10 @@ class JpegDecoder final : public Decoder {
     }
     const ByteSpan before(file_.data(), codec_.src->next_input_byte);
     const ByteSpan skipped = before.last(std::min(count, before.size()));
-    if (std::ranges::any_of(skipped, [](uint8_t byte) { return byte != 0; })) strayBytes_ += count;
+    if (std::ranges::all_of(skipped, [](uint8_t byte) { return byte == 0; })) return;
+    // Some writers leave bytes before the end. Elsewhere they are far more often a sign of damage.
+    if (nextMarker != JPEG_EOI) fail();
+    strayBytes_ = count;
   }
 
   /// Whether a progressive file has given every bit of every coefficient.
@@ -165,7 +168,7 @@ class JpegDecoder final : public Decoder {
     const bool sound = scanEndsSoundly(again.codec_).value_or(strayBytes_ <= kMostUnprovenStrayBytes);
     if (!sound && lacksEnd_) throwCutShort();
     if (!sound) throw Error("bad JPEG: a scan is damaged, as its blocks end before its data does");
-    if (strayBytes_ != 0) warnings.push_back(Warning("stray bytes after a scan were passed over"));
+    if (strayBytes_ != 0) warnings.push_back(Warning("stray bytes before its end were passed over"));
     if (lacksEnd_) warnings.push_back(Warning("its end marker is missing, but all pixels are there"));
   }
 
@@ -242,7 +245,7 @@ class JpegDecoder final : public Decoder {
   jpeg_progress_mgr progress_{checkJpegScanCount};
   jpeg_decompress_struct codec_{};
   bool lacksEnd_ = false;
-  /// After scans, other than padding of zeros.
+  /// Before the end marker, unless they are all zero.
   size_t strayBytes_ = 0;
 };
 

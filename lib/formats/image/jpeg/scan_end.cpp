@@ -58,7 +58,7 @@ std::optional<bool> scanEndsSoundly(const jpeg_decompress_struct& codec) {
   const CodedScan& scan = job.scan;
   ByteSpan data = bytesAfterJpegHeader(codec);
   std::vector<uint32_t> words(data.size() / 4 + 1 + kScanOverrunWords);
-  for (uint32_t first = 0; first < scan.blockCount; first += scan.blocksPerInterval) {
+  for (uint32_t first = 0;; first += scan.blocksPerInterval) {
     const UnstuffedBytes done =
         unstuffUpToMarker(data.data(), data.size(), reinterpret_cast<uint8_t*>(words.data()));
     data = data.subspan(done.read);
@@ -67,14 +67,13 @@ std::optional<bool> scanEndsSoundly(const jpeg_decompress_struct& codec) {
          left -= scan.mcu.blocks) {
       if (!walker.passMcu()) return false;
     }
-    if (!walker.byteEndsInOnes()) return false;
     // Any number of 0xFF may precede a marker's code.
     const size_t code = asText(data).find_first_not_of('\xFF');
     const bool marked = code != std::string_view::npos;
-    if (walker.bytesLeft() != 0 && (!marked || walker.restIsBlocks())) return false;
+    if (first + scan.blocksPerInterval >= scan.blockCount)
+      return walker.byteEndsInOnes() && (walker.bytesLeft() == 0 || (marked && !walker.restIsBlocks()));
     data = data.subspan(marked ? code + 1 : data.size());
   }
-  return true;
 }
 
 }  // namespace warpix
