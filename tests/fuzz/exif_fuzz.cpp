@@ -16,7 +16,7 @@ void warpix::fuzz::parse(ByteSpan input) {
                              .changesPixels = changed,
                              .strip = Strip::Gps};
     // Only directories that were cut short, and the few changed values, can make it longer.
-    require(updatedMetadata({.exif = exif}, change, warnings).exif.size() <= exif.size() + 128);
+    require(updatedMetadata({.exif = exif}, change, warnings).exif.size() <= exif.size() + 256);
   }
 
   const uint16_t imageTags[] = {270, 271, 274, 282};

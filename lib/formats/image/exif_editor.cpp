@@ -64,7 +64,7 @@ void ExifEditor::readTable(TiffStructure& tiff, ExifTag::Directory directory, ui
   table.offset = offset;
   uint64_t room = 2 * size;  // Entries may share a value, but not multiply the block.
   for (const TiffStructure::Field& field : tiff.fieldsAt(offset)) {
-    if (field.bytes() > room) continue;
+    if (field.offset < kExifHeaderBytes || field.bytes() > room) continue;
     room -= field.bytes();
     const uint16_t type = field.type == kExifDirectoryType ? kExifLong : field.type;
     table.entries.push_back({field.tag, type, uint32_t(field.count), field.offset, tiff.bytesOf(field)});
