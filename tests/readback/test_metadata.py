@@ -83,8 +83,9 @@ def test_exiftool_reads_the_resized_camera_in_every_format(sh, order):
     camera(order=order)
     sh("for f in jpg png webp tif; do warpix resize --scale 0.25 --strict in.jpg -o out.$f; done")
     for tags in json.loads(sh("exiftool -j -n out.*").stdout):
-        names = "Make ExifImageWidth ExifImageHeight FocalPlaneXResolution FocalLengthIn35mmFormat XResolution"
-        assert [tags[name] for name in names.split()] == ["Maker", 16, 12, 500, 50, 75]
+        assert [tags[name] for name in ("Make", "ExifImageWidth", "ExifImageHeight")] == ["Maker", 16, 12]
+        assert [tags[name] for name in ("FocalPlaneXResolution", "XResolution")] == [500, 75]
+        assert tags["FocalLengthIn35mmFormat"] == 50
         assert tags["GPSLatitude"] == pytest.approx(51.47727)
         assert "ThumbnailLength" not in tags
         assert THUMBNAIL[-40:] not in Path(tags["SourceFile"]).read_bytes()

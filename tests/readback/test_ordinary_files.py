@@ -1,4 +1,4 @@
-"""Files with harmless flaws, HEIC and AVIF, formats that are not read, and what other readers need of a PNG."""
+"""Files with harmless flaws, HEIC and AVIF, formats that are not read, and how PNG is stored."""
 
 import io
 import json
@@ -92,7 +92,12 @@ def test_a_png_with_all_its_pixels_is_read_with_a_warning(sh, mode):
 def test_a_png_that_lacks_pixels_or_their_transparency_fails(sh):
     file, clear = encoded("png"), encoded("png", transparency=(1, 2, 3))
     half = file[:33] + chunk(file[37:900])
-    damaged = [half, half + file[-12:], clear.replace(b"tRNS\0\1", b"tRNS\0\2"), clear.replace(b"tRNS", b"tRNW")]
+    damaged = [
+        half,
+        half + file[-12:],
+        clear.replace(b"tRNS\0\1", b"tRNS\0\2"),
+        clear.replace(b"tRNS", b"tRNW"),
+    ]
     assert [record["status"] for record, _ in read_all(sh, damaged, 3)] == ["error"] * 4
 
 
@@ -189,7 +194,9 @@ def test_deep_avif_has_16_bits(sh, bits):
 def test_heif_that_is_cut_animated_or_too_large_is_refused(sh):
     files = [(HEIF / "alpha.heic").read_bytes(), encoded("avif")]
     animated = encoded("avif", save_all=True, append_images=[PHOTO.rotate(5)])
-    results = read_all(sh, [animated] + [file[:size] for file in files for size in range(12, len(file), 13)], 3)
+    results = read_all(
+        sh, [animated] + [file[:size] for file in files for size in range(12, len(file), 13)], 3
+    )
     assert {record["status"] for record, _ in results} == {"error"}
     assert "animated" in results[0][0]["message"]
     assert "--max-pixels" in sh(f"warpix rotate -a 0 --max-pixels 99 '{HEIF}/alpha.heic' -o x.png", 3).stderr
