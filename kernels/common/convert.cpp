@@ -50,8 +50,8 @@ void lumaOfBytes(const uint8_t* HWY_RESTRICT pixels, ptrdiff_t count, uint8_t* H
 void convertRows(const ConvertKernel& kernel, int begin, int end) {
   const ImageShape& from = kernel.source.shape;
   const ImageShape& to = kernel.target.shape;
-  if (from.type == SampleType::U8 && from.channels >= 3 && to.pixelBytes() == 1 && kernel.scale == 1 &&
-      kernel.offset == 0) {
+  if (from.type == SampleType::U8 && (from.channels == 3 || from.channels == 4) && to.pixelBytes() == 1 &&
+      kernel.scale == 1 && kernel.offset == 0) {
     const auto lumaOfRow = from.channels == 3 ? lumaOfBytes<3> : lumaOfBytes<4>;
     for (int y = begin; y < end; ++y) lumaOfRow(kernel.source.row(y), from.width, kernel.target.row(y));
     return;

@@ -41,7 +41,11 @@ void launch(const MedianKernel& kernel, ThreadPool& threads) {
       constexpr int kRun = kBufferSlack / sizeof(T);
       for (size_t first = begin; first < end; first += kRun) {
         T medians[kRun];
-        findMedians<kRun>(kernel.frames, first, medians);
+        if (mayHaveGaps(kernel.frames.shape)) {
+          findMedians<kRun, true>(kernel.frames, first, medians);
+        } else {
+          findMedians<kRun, false>(kernel.frames, first, medians);
+        }
         memcpy(static_cast<T*>(kernel.medians) + first, medians,
                minOf<size_t>(kRun, end - first) * sizeof(T));
       }

@@ -31,8 +31,13 @@ __global__ void meanOfFrames(const __grid_constant__ MeanKernel kernel, TileGrid
 template <class T>
 __global__ void medianOfFrames(const __grid_constant__ MedianKernel kernel) {
   const size_t sample = threadInGrid();
-  if (sample < size_t(kernel.frames.shape.width))
-    findMedians<1>(kernel.frames, sample, static_cast<T*>(kernel.medians) + sample);
+  if (sample >= size_t(kernel.frames.shape.width)) return;
+  T* median = static_cast<T*>(kernel.medians) + sample;
+  if (mayHaveGaps(kernel.frames.shape)) {
+    findMedians<1, true>(kernel.frames, sample, median);
+  } else {
+    findMedians<1, false>(kernel.frames, sample, median);
+  }
 }
 
 }  // namespace

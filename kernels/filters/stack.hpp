@@ -1,7 +1,8 @@
 // The kernels that make one image of many, sample by sample. They see an image as one flat array.
+// Gaps are left out, and a sample that is a gap in all frames stays one.
 #pragma once
 
-#include "kernels/common/sample.hpp"
+#include "kernels/common/no_data.hpp"
 
 namespace warpix {
 
@@ -21,6 +22,9 @@ struct FoldKernel {
   /// FrameSums for Sum, and otherwise samples.
   void* totals;
   size_t count;
+  NoData noData;
+  /// For Sum with no-data: how many frames each total has taken.
+  uint32_t* counts = nullptr;
 };
 
 struct MeanKernel {
@@ -33,6 +37,8 @@ struct MeanKernel {
   int frames;
   /// Of any depth; white stays white.
   ImageView target;
+  /// If not null, the number of frames for each sum.
+  const uint32_t* counts = nullptr;
 };
 
 /// The median of each column of a one-channel image. Of an even number, it is the mean of the middle two.
@@ -51,9 +57,27 @@ void launch(const MeanKernel& kernel, CudaStream stream);
 void launch(const MedianKernel& kernel, ThreadPool& threads);
 void launch(const MedianKernel& kernel, CudaStream stream);
 
+template <class T>
+WARPIX_HD void foldAroundGaps(const FoldKernel& kernel, size_t index) {
+  const T sample = static_cast<const T*>(kernel.frame)[index];
+  if (kernel.noData.marks(sample)) return;
+  if (kernel.fold == FoldKernel::Fold::Sum) {
+    static_cast<FrameSum<T>*>(kernel.totals)[index] += sample;
+    ++kernel.counts[index];
+    return;
+  }
+  T& best = static_cast<T*>(kernel.totals)[index];
+  const bool better = kernel.fold == FoldKernel::Fold::Max ? best < sample : sample < best;
+  if (better || kernel.noData.marks(best) || std::isnan(float(sample))) best = sample;
+}
+
 /// One step of a fold, for samples from `begin` to `end`. NaN wins over any number.
 template <class T>
 WARPIX_HD void foldSamples(const FoldKernel& kernel, size_t begin, size_t end) {
+  if (kernel.noData.present) {
+    for (size_t i = begin; i < end; ++i) foldAroundGaps<T>(kernel, i);
+    return;
+  }
   const T* __restrict__ frame = static_cast<const T*>(kernel.frame);
   if (kernel.fold == FoldKernel::Fold::Sum) {
     FrameSum<T>* __restrict__ sums = static_cast<FrameSum<T>*>(kernel.totals);
@@ -74,11 +98,14 @@ WARPIX_HD To meanSample(const MeanKernel& kernel, int y, size_t sample) {
   const double sum = kernel.type == SampleType::U8 ? static_cast<const FrameSum<uint8_t>*>(kernel.sums)[index]
                                                    : static_cast<const double*>(kernel.sums)[index];
   const double white = whiteOf(kSampleTypeOf<To>);
-  const double mean = sum * white / (double(kernel.frames) * whiteOf(kernel.type));
+  const NoData noData = NoData::of(kernel.target.shape);
+  const uint32_t frames = kernel.counts != nullptr ? kernel.counts[index] : kernel.frames;
+  if (frames == 0) return toSample<To>(noData.value);
+  const double mean = sum * white / (double(frames) * whiteOf(kernel.type));
   if constexpr (std::is_same_v<To, float>) {
-    return toSample<float>(float(mean));
+    return noData.avoidedBy(toSample<float>(float(mean)));
   } else {
-    return To(int(clampTo(mean + 0.5, 0.0, white)));
+    return noData.avoidedBy(To(int(clampTo(mean + 0.5, 0.0, white))));
   }
 }
 
@@ -107,11 +134,18 @@ struct SampleOrder<float> {
 
 /// The medians of N columns from `first` on. It finds the upper middle sample bit by bit, by counting those
 /// below a guess: that needs no memory and no branches, whatever the number of frames.
-template <int N, class T>
+template <int N, bool kGaps, class T>
 WARPIX_HD void findMedians(const ImageView& frames, size_t first, T* medians) {
   using Order = SampleOrder<T>;
   using Key = typename Order::Key;
   const int count = frames.shape.height;
+  const NoData noData = NoData::of(frames.shape);
+  // A gap lies below nothing.
+  const auto keyOf = [&](T sample) { return kGaps && noData.marks(sample) ? Key(-1) : Order::keyOf(sample); };
+  int gaps[N] = {};
+  for (int frame = 0; kGaps && frame < count; ++frame) {
+    for (int i = 0; i < N; ++i) gaps[i] += int(noData.marks(frames.row<T>(frame)[first + i]));
+  }
   Key upper[N] = {};
   int belowUpper[N] = {};
   for (int bit = 8 * sizeof(Key) - 1; bit >= 0; --bit) {
@@ -121,11 +155,12 @@ WARPIX_HD void findMedians(const ImageView& frames, size_t first, T* medians) {
     for (int frame = 0; frame < count; ++frame) {
       const T* samples = frames.row<T>(frame) + first;
       WARPIX_NO_UNROLL  // Unrolled, it would not be vectorised.
-          for (int i = 0; i < N; ++i) below[i] += int(Order::keyOf(samples[i]) < guess[i]);
+          for (int i = 0; i < N; ++i) below[i] += int(keyOf(samples[i]) < guess[i]);
     }
     for (int i = 0; i < N; ++i) {
-      upper[i] = below[i] <= count / 2 ? guess[i] : upper[i];
-      belowUpper[i] = below[i] <= count / 2 ? below[i] : belowUpper[i];
+      const int middle = (kGaps ? count - gaps[i] : count) / 2;
+      upper[i] = below[i] <= middle ? guess[i] : upper[i];
+      belowUpper[i] = below[i] <= middle ? below[i] : belowUpper[i];
     }
   }
   Key previous[N] = {};
@@ -134,14 +169,16 @@ WARPIX_HD void findMedians(const ImageView& frames, size_t first, T* medians) {
     const T* samples = frames.row<T>(frame) + first;
     WARPIX_NO_UNROLL
     for (int i = 0; i < N; ++i) {
-      const Key key = Order::keyOf(samples[i]);
+      const Key key = keyOf(samples[i]);
       previous[i] = maxOf(previous[i], Key(key & -Key(key < upper[i])));
-      if constexpr (std::is_same_v<T, float>) nans[i] += int(std::isnan(samples[i]));
+      if constexpr (std::is_same_v<T, float>)
+        nans[i] += int(std::isnan(samples[i]) && !(kGaps && noData.marks(samples[i])));
     }
   }
   for (int i = 0; i < N; ++i) {
-    const Key lower = belowUpper[i] > (count - 1) / 2 ? previous[i] : upper[i];
+    const Key lower = belowUpper[i] > (count - gaps[i] - 1) / 2 ? previous[i] : upper[i];
     medians[i] = nans[i] != 0 ? toSample<T>(NAN) : Order::halfway(lower, upper[i]);
+    if (kGaps) medians[i] = gaps[i] == count ? toSample<T>(noData.value) : noData.avoidedBy(medians[i]);
   }
 }
 

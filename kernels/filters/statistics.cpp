@@ -10,8 +10,9 @@ namespace {
 constexpr int kBandLanes = SampleBands::kLanes;
 
 /// The compiler vectorises the loop over the lanes.
-template <class T>
+template <class T, bool kGaps>
 BandMoments momentsOfBand(const MomentsKernel& kernel, const SampleBands& bands, int band) {
+  const NoData noData = NoData::of(kernel.source.shape);
   BandMoments moments;
   float centres[kBandLanes];
   for (int lane = 0; lane < kBandLanes; ++lane) {
@@ -22,7 +23,13 @@ BandMoments momentsOfBand(const MomentsKernel& kernel, const SampleBands& bands,
     for (size_t first = 0; first < bands.rowSamples; first += kBandLanes) {
       const T* samples = kernel.source.row<T>(y) + first;
       const auto lanes = int(minOf<size_t>(kBandLanes, bands.rowSamples - first));
-      for (int lane = 0; lane < lanes; ++lane) moments.add(lane, samples[lane], centres[lane]);
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (kGaps && noData.marks(samples[lane])) {
+          ++moments.gaps[lane];
+        } else {
+          moments.add(lane, samples[lane], centres[lane]);
+        }
+      }
     }
   }
   return moments;
@@ -32,12 +39,14 @@ BandMoments momentsOfBand(const MomentsKernel& kernel, const SampleBands& bands,
 constexpr int kHistogramCopies = 4;
 using BandCounts = uint32_t[kHistogramCopies][4 * HistogramKernel::kBins];
 
-template <class T, int C>
+template <class T, int C, bool kGaps>
 void countRow(const HistogramKernel& kernel, const T* samples, BandCounts& counts) {
   const int width = kernel.source.shape.width;
+  const NoData noData = NoData::of(kernel.source.shape);
   for (int x = 0; x < width; ++x, samples += C) {
     for (int c = 0; c < C; ++c) {
-      if (isFiniteSample(samples[c])) ++counts[x % kHistogramCopies][kernel.binOf(samples[c], c)];
+      if (isFiniteSample(samples[c]) && !(kGaps && noData.marks(samples[c])))
+        ++counts[x % kHistogramCopies][kernel.binOf(samples[c], c)];
     }
   }
 }
@@ -47,8 +56,11 @@ void countRow(const HistogramKernel& kernel, const T* samples, BandCounts& count
 void launch(const MomentsKernel& kernel, ThreadPool& threads) {
   const SampleBands bands(kernel.source.shape);
   threads.forEach(bands.count(), [&](size_t band) {
-    kernel.bands[band] = withSampleType(
-        kernel.source.shape.type, [&]<class T>(T) { return momentsOfBand<T>(kernel, bands, int(band)); });
+    kernel.bands[band] = withSampleType(kernel.source.shape.type, [&]<class T>(T) {
+      const auto measure =
+          mayHaveGaps(kernel.source.shape) ? momentsOfBand<T, true> : momentsOfBand<T, false>;
+      return measure(kernel, bands, int(band));
+    });
   });
 }
 
@@ -58,7 +70,9 @@ void launch(const HistogramKernel& kernel, ThreadPool& threads) {
   threads.forRowBands(shape, [&](int begin, int end) {
     BandCounts counts = {};
     withPixelType(shape, [&]<class T, class Channels>(T, Channels) {
-      for (int y = begin; y < end; ++y) countRow<T, Channels::value>(kernel, kernel.source.row<T>(y), counts);
+      const auto count =
+          mayHaveGaps(shape) ? countRow<T, Channels::value, true> : countRow<T, Channels::value, false>;
+      for (int y = begin; y < end; ++y) count(kernel, kernel.source.row<T>(y), counts);
     });
     const std::lock_guard lock(mutex);
     for (const auto& copy : counts) {

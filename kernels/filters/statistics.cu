@@ -20,13 +20,20 @@ __global__ void sumMoments(const __grid_constant__ MomentsKernel kernel, SampleB
   const float centre = kernel.centres[lane % kernel.source.shape.channels];
   LaneMoments<1> own;
   own.clear(0);
-  forSamplesOfLane<T>(kernel.source, bands, [&](T sample) { own.add(0, sample, centre); });
+  forSamplesOfLane<T>(kernel.source, bands, [&](T sample) {
+    if (NoData::of(kernel.source.shape).marks(sample)) {
+      ++own.gaps[0];
+    } else {
+      own.add(0, sample, centre);
+    }
+  });
   BandMoments& band = kernel.bands[blockIdx.x];
   band.sum[lane] = own.sum[0];
   band.squares[lane] = own.squares[0];
   band.least[lane] = own.least[0];
   band.greatest[lane] = own.greatest[0];
   band.count[lane] = own.count[0];
+  band.gaps[lane] = own.gaps[0];
 }
 
 template <class T>
@@ -38,7 +45,8 @@ __global__ void countSamples(const __grid_constant__ HistogramKernel kernel, Sam
   for (int bin = lane; bin < bins; bin += SampleBands::kLanes) counts[bin] = 0;
   __syncthreads();
   forSamplesOfLane<T>(kernel.source, bands, [&](T sample) {
-    if (isFiniteSample(sample)) atomicAdd(&counts[kernel.binOf(sample, channel)], 1U);
+    if (isFiniteSample(sample) && !NoData::of(kernel.source.shape).marks(sample))
+      atomicAdd(&counts[kernel.binOf(sample, channel)], 1U);
   });
   __syncthreads();
   auto* totals = reinterpret_cast<unsigned long long*>(kernel.counts);

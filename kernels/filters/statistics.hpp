@@ -1,7 +1,8 @@
-// The kernels that count and sum the samples of each channel. Samples that are not finite are left out.
+// The kernels that count and sum the samples of each channel. Gaps, and samples that are not
+// finite, are left out.
 #pragma once
 
-#include "kernels/common/image_view.hpp"
+#include "kernels/common/no_data.hpp"
 
 namespace warpix {
 
@@ -44,9 +45,10 @@ struct LaneMoments {
   float least[N];
   float greatest[N];
   uint32_t count[N];
+  uint32_t gaps[N];
 
   WARPIX_HD void clear(int lane) {
-    sum[lane] = squares[lane] = count[lane] = 0;
+    sum[lane] = squares[lane] = count[lane] = gaps[lane] = 0;
     least[lane] = INFINITY;
     greatest[lane] = -INFINITY;
   }

@@ -19,4 +19,16 @@ struct ResizeKernel {
 void launch(const ResizeKernel& kernel, ThreadPool& threads);
 void launch(Batch<ResizeKernel> batch, CudaStream stream);
 
+/// The same, but spans may move back from one pixel to the next.
+struct UnorderedResizeKernel {
+  static constexpr const char* kName = "separable warp";
+
+  ResizeKernel resize;
+};
+
+inline void launch(const UnorderedResizeKernel& kernel, ThreadPool& threads) {
+  launch(kernel.resize, threads);
+}
+void launch(const UnorderedResizeKernel& kernel, CudaStream stream);
+
 }  // namespace warpix

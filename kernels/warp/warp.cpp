@@ -155,6 +155,7 @@ void warpTile(const WarpKernel& kernel, const WarpTile& tile, RowSampler sampler
   const Footprint footprint = footprintOf(kernel, tile);
   if (!footprint.bounded()) return warpTileByPixels(kernel, tile);
   if (showsOnlyFill(kernel, footprint)) return fillTile(kernel, tile);
+  if (fillFromCorner(kernel, tile, footprint)) return;
   if (maxOf(footprint.width(), footprint.height()) >= ProjectedRows::kSideLimit)
     return warpTileByPixels(kernel, tile);
   if (kernel.maxSamplesPerAxis > 1) return averageTile(kernel, tile, footprint, sampler);
@@ -191,17 +192,19 @@ HWY_EXPORT(warpRegion);
 
 void launch(const WarpKernel& kernel, ThreadPool& threads) {
   constexpr int kRegionWidth = 512;
-  const ImageShape& shape = kernel.target.shape;
-  const size_t columns = divideRoundingUp(shape.width, kRegionWidth);
+  const WarpTile part = distinctPart(kernel);
+  const size_t columns = divideRoundingUp(part.width, kRegionWidth);
   // A shrunk image has few pixels for its work, and 64 rows a region would leave threads without any.
-  const bool fewRegions = columns * shape.height < size_t(256) * threads.size();
+  const bool fewRegions = columns * part.height < size_t(256) * threads.size();
   const int rows = kernel.maxSamplesPerAxis > 1 && fewRegions ? 4 : 64;
-  threads.forEach(columns * divideRoundingUp(shape.height, rows), [&](size_t index) {
+  threads.forEach(columns * divideRoundingUp(part.height, rows), [&](size_t index) {
     const int x = int(index % columns) * kRegionWidth;
     const int y = int(index / columns) * rows;
-    const WarpTile region{x, y, minOf(kRegionWidth, shape.width - x), minOf(rows, shape.height - y)};
+    const WarpTile region{part.x + x, part.y + y, minOf(kRegionWidth, part.width - x),
+                          minOf(rows, part.height - y)};
     HWY_DYNAMIC_DISPATCH(warpRegion)(kernel, region);
   });
+  repeatAround(kernel.target, part, threads);
 }
 
 }  // namespace warpix

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/thread_pool.hpp"
 #include "kernels/warp/warp_pixel.hpp"
 
 namespace warpix {
@@ -49,6 +50,11 @@ class BorderedSource {
   std::array<uint8_t, kLargestPixelBytes> fill_;
 };
 
+bool averagesReplicatedIntegers(const WarpKernel& kernel) {
+  return kernel.maxSamplesPerAxis > 1 && kernel.border == Border::Replicate &&
+         kernel.source.shape.type != SampleType::F32;
+}
+
 }  // namespace
 
 Footprint footprintOf(const WarpKernel& kernel, const WarpTile& tile) {
@@ -76,6 +82,66 @@ void fillTile(const WarpKernel& kernel, const WarpTile& tile) {
   for (int x = 0; x < tile.width; ++x) memcpy(first + x * pixelBytes, fill.data(), pixelBytes);
   for (int y = 1; y < tile.height; ++y)
     memcpy(first + y * kernel.target.stride, first, tile.width * pixelBytes);
+}
+
+bool fillFromCorner(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint) {
+  const ImageShape& shape = kernel.source.shape;
+  if (!averagesReplicatedIntegers(kernel)) return false;
+  const int x = borderIndex(footprint.left, shape.width, Border::Replicate);
+  const int y = borderIndex(footprint.top, shape.height, Border::Replicate);
+  if (x != borderIndex(footprint.right, shape.width, Border::Replicate) ||
+      y != borderIndex(footprint.bottom, shape.height, Border::Replicate))
+    return false;
+  WarpKernel corner = kernel;
+  withSampleType(shape.type, [&]<class T>(T) {
+    std::copy_n(kernel.source.row<T>(y) + size_t(x) * shape.channels, shape.channels, corner.fill);
+  });
+  fillTile(corner, tile);
+  return true;
+}
+
+bool repeatsEdges(const WarpKernel& kernel) {
+  const double* m = kernel.inverse;
+  return averagesReplicatedIntegers(kernel) && m[6] == 0 && m[7] == 0 && m[8] == 1 &&
+         ((m[1] == 0 && m[3] == 0) || (m[0] == 0 && m[4] == 0));
+}
+
+WarpTile distinctPart(const WarpKernel& kernel) {
+  const ImageShape& target = kernel.target.shape;
+  if (!repeatsEdges(kernel)) return {0, 0, target.width, target.height};
+  // From the last pixel along an axis of the target whose taps all lie before the image, to the first beyond.
+  const auto range = [&](int axis, int size) {
+    const int row = kernel.inverse[axis] != 0 ? 0 : 3;
+    const double step = kernel.inverse[row + axis];
+    const double reach = std::abs(step) + 3;
+    const int side = row == 0 ? kernel.source.shape.width : kernel.source.shape.height;
+    const double start = (-reach - kernel.inverse[row + 2]) / step;
+    const double end = (side + reach - kernel.inverse[row + 2]) / step;
+    return std::pair(int(clampTo(std::floor(minOf(start, end)), 0.0, size - 1.0)),
+                     int(clampTo(std::ceil(maxOf(start, end)), 0.0, size - 1.0)));
+  };
+  const auto [left, right] = range(0, target.width);
+  const auto [top, bottom] = range(1, target.height);
+  return {left, top, right - left + 1, bottom - top + 1};
+}
+
+void repeatAround(const ImageView& target, const WarpTile& part, ThreadPool& threads) {
+  const ImageShape& shape = target.shape;
+  if (part.width == shape.width && part.height == shape.height) return;
+  const size_t pixelBytes = shape.pixelBytes();
+  threads.forEach(part.height, [&](size_t line) {
+    uint8_t* row = target.row(part.y + int(line));
+    for (int x = 0; x < shape.width; ++x) {
+      const int nearest = clampTo(x, part.x, part.x + part.width - 1);
+      if (nearest != x) memcpy(row + x * pixelBytes, row + nearest * pixelBytes, pixelBytes);
+    }
+  });
+  threads.forRowBands(shape, [&](int begin, int end) {
+    for (int y = begin; y < end; ++y) {
+      const int nearest = clampTo(y, part.y, part.y + part.height - 1);
+      if (nearest != y) memcpy(target.row(y), target.row(nearest), shape.rowBytes());
+    }
+  });
 }
 
 void warpTileByPixels(const WarpKernel& kernel, const WarpTile& tile) {

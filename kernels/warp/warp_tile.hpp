@@ -40,6 +40,19 @@ bool fitsPatch(const WarpKernel& kernel, const Footprint& footprint);
 
 void fillTile(const WarpKernel& kernel, const WarpTile& tile);
 
+// Beyond a replicated edge, all samples of antialiasing are equal. The following skip that work for integers,
+// where it changes no byte.
+
+/// Fills the tile and says so, if its footprint lies beyond a corner.
+bool fillFromCorner(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint);
+
+/// Whether the target's rows and columns are parallel to the image's edges, so that those beyond are alike.
+bool repeatsEdges(const WarpKernel& kernel);
+
+/// The part of the target that has to be sampled. repeatAround() makes the rest from it.
+WarpTile distinctPart(const WarpKernel& kernel);
+void repeatAround(const ImageView& target, const WarpTile& part, ThreadPool& threads);
+
 /// Serves any tile, a pixel at a time.
 void warpTileByPixels(const WarpKernel& kernel, const WarpTile& tile);
 

@@ -1,5 +1,6 @@
 #include "warpix/v1/pixels.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "api/bridge.hpp"
@@ -13,14 +14,14 @@
 namespace warpix::v1 {
 namespace {
 
-/// Runs a batch of one. A public image has no kind, so numbers only lose their colour profile.
+/// Runs a batch of one. A derivative is an image like any other, but for its colour profile.
 Image applyOnDevice(const Device& device, const Image& image, const Operation& operation) {
   return onStream(device, [&](Stream& stream) {
     const Uploaded input(stream, image);
     warpix::Image result = operation.apply(stream, input.pixels(), operation.plan({input.pixels().shape()}));
     Metadata metadata = Bridge::stateOf(image).metadata;
     if (result.shape().kind == ChannelKind::Numbers) metadata.icc.clear();
-    result.setKind(ChannelKind::Colour);
+    if (result.channels() == 1) result.setKind(ChannelKind::Colour);
     return Bridge::wrap(stream.toHost(std::move(result)), std::move(metadata));
   });
 }
@@ -32,8 +33,12 @@ warpix::Border innerBorder(Border border) {
 
 warpix::Sampling innerSampling(const Sampling& sampling) {
   using enum warpix::Interpolation;
-  return {translate(sampling.interpolation, {Nearest, Linear, Cubic}), innerBorder(sampling.border),
-          sampling.fill, sampling.antialias};
+  warpix::Sampling inner{translate(sampling.interpolation, {Nearest, Linear, Cubic}),
+                         innerBorder(sampling.border),
+                         {},
+                         sampling.antialias};
+  std::ranges::copy(sampling.fill, inner.fill.begin());
+  return inner;
 }
 
 }  // namespace

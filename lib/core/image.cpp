@@ -12,9 +12,18 @@ const char* depthName(SampleType type) {
 
 std::string describe(const ImageShape& shape) {
   constexpr std::array kLayouts = {"grey", "grey+alpha", "RGB", "RGBA"};
-  const std::string layout =
-      shape.channels <= 4 ? kLayouts.at(shape.channels - 1) : fmt::format("{}-channel", shape.channels);
-  return fmt::format("{}x{} {} {}", shape.width, shape.height, depthName(shape.type), layout);
+  constexpr std::array kLabelTypes = {"", "int8", "int16", "uint32", "int32", "uint64", "int64"};
+  const bool wide = shape.labelType != LabelType::AsSamples;
+  const int channels = shape.channels / samplesPerLabel(shape.labelType);
+  std::string layout = fmt::format("{}-channel", channels);
+  if (wide) {
+    layout = channels == 1 ? "labels" : layout + " labels";
+  } else if (channels == 1 || channels == 3 || shape.hasAlpha()) {
+    layout = kLayouts.at(channels - 1);
+  }
+  if (shape.hasNoData) layout += fmt::format(" (no-data {})", shape.noData());
+  return fmt::format("{}x{} {} {}", shape.width, shape.height,
+                     wide ? kLabelTypes.at(size_t(shape.labelType)) : depthName(shape.type), layout);
 }
 
 void checkPixelLimit(const char* what, double width, double height, uint64_t maxPixels) {

@@ -117,11 +117,17 @@ TEST_F(Chains, ExactDerivativesAreNotSqueezedIntoAPicture) {
 }
 
 TEST_F(Chains, NoStepTakesAVectorsComponentForAlpha) {
-  for (const std::string first : {"gradient", "sobel --component xy --range auto"}) {
-    for (const char* second : {"resize --scale 0.5", "sobel", "magnitude"})
-      expectFailure(fmt::format("warpix {} in then {} -f npy -o out", first, second), 3,
-                    "step 1 gives vectors");
+  for (const std::string second : {"resize --scale 0.5", "rotate -a 20", "convolve --box 3"}) {
+    succeed(fmt::format(R"(warpix gradient $DATA/samples/scene.png then {0} -o both.npy
+                           warpix gradient --component x $DATA/samples/scene.png then {0} -o dx.npy)",
+                        second));
+    const Image dx = load("dx.npy");
+    const Image both = load("both.npy");
+    EXPECT_TRUE(closeTo(
+        dx, [&](int x, int y, int) { return sampleAt(both, x, y); }, 0))
+        << second;
   }
+  expectFailure("warpix gradient in then sobel --strict -f npy -o out", 3, "only the first of its 2 bands");
   succeed("warpix gradient in then magnitude --field then resize --scale 0.5 -f npy -o out");
 }
 

@@ -2,6 +2,7 @@
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "vision/geometry/canvas.hpp"
+#include "vision/geometry/separable_warp.hpp"
 
 namespace warpix::test {
 namespace {
@@ -35,6 +36,64 @@ TEST_P(WarpAntialias, EveryPixelTypeHasTheBytesOfTheGeneralPath) {
         stream().run(kernel);
         EXPECT_TRUE(sameBytes(stream().toHost(std::move(result)), expected)) << "round " << round;
       }
+    }
+  }
+}
+
+/// A kernel that shrinks `image` into the middle of `target`.
+WarpKernel shrinkingKernel(const Image& image, const Image& target, const Matrix3& step, Border border,
+                           int taps) {
+  const Matrix3 inverse =
+      aboutCentres(step, {target.width(), target.height()}, {image.width(), image.height()});
+  WarpKernel kernel{.source = image.view(),
+                    .target = target.view(),
+                    .interpolation = Interpolation(taps),
+                    .border = border,
+                    .maxSamplesPerAxis = 4};
+  std::copy_n(inverse.values.begin(), 9, kernel.inverse);
+  return kernel;
+}
+
+TEST_P(WarpAntialias, SkippingAReplicatedBorderChangesNoByte) {
+  int round = 0;
+  for (const double degrees : {0, 90, 180, 20}) {
+    for (const SampleType type : {SampleType::U8, SampleType::U16}) {
+      const Image image = noiseImage({23, 19, 1 + round % 4, type}, round);
+      const Image onDevice = stream().copyToDevice(image);
+      const Image expected(image.shape().resized(200, 90));
+      const Matrix3 step = Matrix3::rotation(degrees) * Matrix3::scale(2.5, 1.7);
+      WarpKernel kernel = shrinkingKernel(image, expected, step, Border::Replicate, 1 << round++ % 3);
+      warpTileByPixels(kernel, {0, 0, 200, 90});
+      Image result = stream().image(expected.shape());
+      kernel.source = onDevice.view();
+      kernel.target = result.view();
+      stream().run(kernel);
+      EXPECT_TRUE(sameBytes(stream().toHost(std::move(result)), expected)) << "round " << round;
+    }
+  }
+}
+
+TEST_P(WarpAntialias, TheSeparableFilterGivesTheMeanOfTheSamples) {
+  int round = 0;
+  for (const Border border : {Border::Replicate, Border::Reflect, Border::Reflect101, Border::Wrap}) {
+    for (const SampleType type : kAllSampleTypes) {
+      const int channels = 1 + round % 4;
+      const Image noise = noiseImage({23, 3, channels, type}, round);
+      // Alpha stays clear of 0, under which colour is ill-conditioned.
+      const Image image = makeImage(
+          noise.shape(), [&](int x, int y, int c) { return (sampleAt(noise, x, y, c) + whiteOf(type)) / 2; });
+      const Image expected(image.shape().resized(40, 9));
+      const WarpKernel kernel =
+          shrinkingKernel(image, expected, Matrix3::scale(-2.6, 3.3), border, 1 << (round + round / 3) % 3);
+      warpTileByPixels(kernel, {0, 0, 40, 9});
+      const auto compute = [&](Stream& on) {
+        return on.toHost(warpSeparably(on, on.copyToDevice(image), kernel));
+      };
+      const Image result = compute(stream());
+      const auto mean = [&](int x, int y, int c) { return sampleAt(expected, x, y, c); };
+      EXPECT_TRUE(closeTo(result, mean, type == SampleType::F32 ? 1e-6 : 1)) << "round " << round;
+      EXPECT_TRUE(sameBytes(result, onBaseline(compute))) << "round " << round;
+      ++round;
     }
   }
 }

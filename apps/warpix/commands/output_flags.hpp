@@ -22,8 +22,8 @@ struct PathFlags {
   }
 };
 
-/// One value or three.
-std::vector<double> parseBackground(const FlagBase& flag);
+/// One value or three, or an opaque colour by name.
+Colour parseBackground(const FlagBase& flag);
 
 struct ImageOutputFlags {
   Flags flags;
@@ -41,8 +41,12 @@ struct ImageOutputFlags {
   using enum SampleType;
   Flag<SampleType> depth = flags.choice<SampleType>("--depth", "Convert the result; white is 255, 65535 or 1",
                                                     {{"8", U8}, {"16", U16}, {"float", F32}}, false);
-  Flag<std::vector<double>> background =
-      flags.value("--background V[,V,V]", "Flatten alpha over this colour", parseBackground);
+  Flag<Channels> channels = flags.choice<Channels>(
+      "--channels", "Convert the result; dropping alpha that is not opaque needs --background",
+      {{"grey", Channels::Grey}, {"rgb", Channels::Rgb}, {"rgba", Channels::Rgba}}, false);
+  Flag<Colour> background =
+      flags.value("--background V[,V,V]", "Flatten alpha over this colour, or over white, black or #rrggbb",
+                  parseBackground);
 
   ImageOutput output() const {
     return {paths.output.get(),
@@ -50,9 +54,10 @@ struct ImageOutputFlags {
             {quality.get(), *subsamples, *small},
             strip.get().value_or(Strip::Nothing)};
   }
-  Conversion conversion() const { return {depth.get(), background.get().value_or(std::vector<double>())}; }
+  Conversion conversion() const { return {depth.get(), background.get().value_or(Colour()), channels.get()}; }
 
-  /// Follows a step's own operation: --background and --depth, and after the last step, the files.
+  /// Follows a step's own operation: --background, --channels and --depth, and after the last step, the
+  /// files.
   void finishStep(const Step& step, Pipeline& pipeline) const;
 };
 

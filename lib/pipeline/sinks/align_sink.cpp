@@ -5,6 +5,7 @@
 #include "pipeline/reference.hpp"
 #include "pipeline/sinks/image_sink.hpp"
 #include "pipeline/sinks/sinks.hpp"
+#include "vision/filters/bands.hpp"
 #include "vision/filters/operations.hpp"
 #include "vision/geometry/common_area.hpp"
 
@@ -131,6 +132,7 @@ class AlignSink final : public ImageSink {
       trace_ = trace;
       const Page& page = trace.page;
       if (record().status() == Status::NoModel) return std::nullopt;
+      task().warn(record(), lumaWarnings(page.shape));
       if (!wantsMatrix_) {
         describe({trace.input,
                   {.shape = page.shape.resized(sink_.box_.size.width, sink_.box_.size.height),
@@ -140,8 +142,10 @@ class AlignSink final : public ImageSink {
       fitting_ = pages_.fits.size() <= size_t(page.index);
       if (!fitting_) return planWarp();
       // A lone page is written while it holds its memory, when it is too late to wait for stdout.
-      if (page.count == 1) begin({sink_.convert_.plan({page.shape}).shape});
+      const Plan unmoved = sink_.warp_.planOnto(page, {sink_.box_.size, Matrix3()});
+      if (page.count == 1) begin({sink_.convert_.plan({unmoved.shape}).shape});
       Demand demand = sink_.demandOfFitting(page.shape);
+      demand.bytes += unmoved.scratchBytes;
       demand.anotherPass = page.count > 1;
       return demand;
     }
@@ -171,10 +175,12 @@ class AlignSink final : public ImageSink {
       warpPlan_ = sink_.warp_.planOnto(trace_.page, {box.size, matrix});
       trace_.add(warpPlan_);
       trace_.add(sink_.convert_.plan(trace_.page));
+      task().warn(record(), trace_.warnings);
       if (trace_.page.index == 0) firstMatrix_ = trace_.matrix();
       std::optional<Demand> demand = ImageFile::plan(trace_);
       if (demand)
-        demand = {demand->bytes + warpPlan_.shape.storageBytes(), demand->cpuSeconds + warpPlan_.cpuSeconds};
+        demand = {demand->bytes + warpPlan_.shape.storageBytes() + warpPlan_.scratchBytes,
+                  demand->cpuSeconds + warpPlan_.cpuSeconds};
       return demand;
     }
 

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/sinks/image_targets.hpp"
+#include "vision/filters/bands.hpp"
 
 namespace warpix {
 
@@ -31,6 +32,7 @@ ReportSink::ReportSink(const ReportOutput& output, Analysis analysis)
     throw UsageError("{}: cannot tell the format from the extension; give -f {}", output_.path(), names);
   format_ = byExtension != nullptr ? *byExtension : *byName;
 
+  if (analysis_.total && output_.isFolder()) throw UsageError("--total is one record; give -o a file");
   if (output.drawings && drawings_.isStdout())
     throw UsageError("--draw: expected a file or a folder, not '-'");
   if (drawings_.isFile()) writableFormat(extensionOf(drawings_.path()), drawings_.path());
@@ -39,6 +41,7 @@ ReportSink::ReportSink(const ReportOutput& output, Analysis analysis)
 std::vector<Input> ReportSink::findInputs(Pipeline& pipeline, ThreadPool& threads) {
   if (pipeline.copying()) throw UsageError("a chain that makes copies must end in a step that writes images");
   followsOperations_ = !pipeline.operations.empty();
+  printsRecords_ = pipeline.settings.json && !output_.isStdout();
   std::vector<Input> inputs =
       pipeline.source.find(followsOperations_ ? isImageExtension : analysis_.reads, {output_, drawings_});
   if (analysis_.split) inputs = analysis_.split(inputs, threads);
@@ -99,18 +102,29 @@ std::unique_ptr<Result> ReportSink::open(Task& task, std::optional<int> /*copy*/
 void ReportSink::emit(const Outcome& outcome, const RunSettings& settings) {
   if (settings.dryRun) return writeStdout(settings.json ? outcome.record.line() : outcome.text);
   const bool failed = outcome.record.status() == Status::Error;
-  const auto put = [&](std::string_view text) { table_ ? table_->write(text) : writeStdout(text); };
   if (sharesTable() && !std::exchange(started_, true)) put(headerLine());
-  put(sharesTable() && isJson() && failed ? outcome.record.line() : outcome.text);
-  if (settings.json && !output_.isStdout()) writeStdout(outcome.record.line());
   anySucceeded_ = anySucceeded_ || !failed;
+  if (analysis_.total && !failed) return;
+  put(sharesTable() && isJson() && failed ? outcome.record.line() : outcome.text);
+  if (printsRecords_) writeStdout(outcome.record.line());
 }
 
 void ReportSink::finish(int exitCode) {
+  if (analysis_.total && anySucceeded_) {
+    Record total("total");
+    const std::string rows = analysis_.total(total);
+    put(isJson() ? total.line() : rows);
+    if (printsRecords_) writeStdout(total.line());
+  }
   // A run that has nothing to show leaves an older table alone.
   if (!table_ || (!anySucceeded_ && exitCode == kExitFailure && !isJson())) return;
   if (table_->size() == 0) table_->write(headerLine());
   table_->commit();
+}
+
+std::optional<Demand> Report::plan(const PageTrace& trace) {
+  task_.warn(record(), lumaWarnings(trace.page.shape));
+  return sink_.analysis_.demand(trace.page);
 }
 
 void Report::draw(const Image& picture) const {

@@ -47,6 +47,9 @@ struct Analysis {
   /// Turns the files that were found into the inputs, for files that hold several.
   std::function<std::vector<Input>(const std::vector<Input>&, ThreadPool&)> split;
   std::function<void(Executor&)> start;
+  /// If set, inputs have no records or rows of their own unless they fail. At the end it fills in the one
+  /// record of all the others, and gives its rows of a table.
+  std::function<std::string(Record&)> total;
 };
 
 class ReportSink final : public Sink {
@@ -74,6 +77,7 @@ class ReportSink final : public Sink {
   std::string drawingPath(const Input& input) const {
     return drawings_.pathFor(withExtension(input.name, "png"));
   }
+  void put(std::string_view text) { table_ ? table_->write(text) : writeStdout(text); }
   std::string headerLine() const { return format_.header.empty() ? "" : format_.header + '\n'; }
 
   Analysis analysis_;
@@ -82,6 +86,7 @@ class ReportSink final : public Sink {
   ReportFormat format_;
   bool followsOperations_ = false;
   std::optional<AtomicFile> table_;
+  bool printsRecords_ = false;
   bool started_ = false;
   bool anySucceeded_ = false;
 };
@@ -105,7 +110,8 @@ class Report : public Result {
   /// From a host image.
   void draw(const Image& picture) const;
 
-  std::optional<Demand> plan(const PageTrace& trace) override { return sink_.analysis_.demand(trace.page); }
+  /// Warns of bands, since Analysis::measure works on luma.
+  std::optional<Demand> plan(const PageTrace& trace) override;
   void take(Stream& stream, Image page, const Metadata& /*metadata*/) override {
     sink_.analysis_.measure(*this, stream, std::move(page));
   }

@@ -76,6 +76,7 @@ class StackSink final : public Sink {
           task_.announce(stack_.path());
         }
       }
+      task_.warn(task_.record(), Convert(stack_.conversion_).plan({page.shape}).warnings);
       if (skipped_) return std::nullopt;
       // The executor counts the page itself. Counting eight keeps those that wait to a quarter of the budget.
       return Demand{.bytes = 7 * page.shape.storageBytes(),
@@ -89,6 +90,9 @@ class StackSink final : public Sink {
         stack_.firstName_ = task_.input().name;
         stack_.metadata_ = metadata;
       }
+      // Whether the last channel of an NPY array is alpha depends on its values, and here makes no
+      // difference.
+      page.setKind(stack_.shape_->kind, stack_.shape_->components);
       if (page.shape() != *stack_.shape_) {
         throw Error("{} is {}, but the first frame, {}, is {}",
                     taken_ == 0 ? "it" : fmt::format("page {}", taken_ + 1), describe(page.shape()),
@@ -117,7 +121,7 @@ class StackSink final : public Sink {
   const std::string& path() const { return targets_.destination().path(); }
   void write(const ImageShape& frame) {
     Stream& stream = *stream_;
-    // The background is in the units of the frames.
+    // What a background's numbers mean depends on the depth of the frames.
     const SampleType meanType =
         conversion_.background.empty() ? conversion_.depth.value_or(frame.type) : frame.type;
     FrameStore& store = store_.value();

@@ -21,6 +21,7 @@ class VolumeFile final : public ImageFile {
       const Plan plan = derivative_.plan(trace.page);
       parameters_ = std::any_cast<Derivative::Parameters>(plan.parameters);
       trace.add(plan);
+      task().warn(record(), plan.warnings);
       begin(trace.page);
       describe(trace);
       demand_ = {2 * (input.page.shape.storageBytes() + plan.shape.storageBytes()) + plan.scratchBytes,
@@ -46,7 +47,8 @@ class VolumeFile final : public ImageFile {
     const Slice slice{&page_.value(), before_ ? &*before_ : nullptr, after, true};
     if (demand_.anotherPass)
       return range_.add(stream, derivative_.differentiate(stream, slice, {parameters_.value().channels}));
-    ImageFile::take(stream, derivative_.differentiate(stream, slice, parameters_.value()), metadata);
+    Image result = derivative_.differentiate(stream, slice, parameters_.value());
+    ImageFile::take(stream, derivative_.finished(stream, std::move(result)), metadata);
   }
 
   const Derivative& derivative_;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/error.hpp"
+#include "kernels/common/no_data.hpp"
 #include "kernels/features/subpixel.hpp"
 #include "vision/features/region_mask.hpp"
 #include "vision/filters/convert.hpp"
@@ -26,7 +27,7 @@ float cornerScoreScale(CornerMethod method, SampleType type) {
 std::optional<Image> convertedForCorners(Stream& stream, const Image& image, CornerMethod method) {
   constexpr Interval kSafeSpan = {0x1p-20, 0x1p25};
   std::optional<Image> converted;
-  if (image.channels() > 1) converted = toLuma(stream, image, image.type());
+  if (image.channels() > 1 || mayHaveGaps(image.shape())) converted = toLuma(stream, image, image.type());
   if (image.type() != SampleType::F32 || method == CornerMethod::Fast) return converted;
   const Image& luma = converted ? *converted : image;
   AutomaticRange range;

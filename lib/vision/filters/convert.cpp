@@ -1,6 +1,8 @@
 #include "vision/filters/convert.hpp"
 
 #include "device/batch.hpp"
+#include "kernels/common/channels.hpp"
+#include "vision/filters/bands.hpp"
 
 namespace warpix {
 namespace {
@@ -13,6 +15,7 @@ Image convertOne(Stream& stream, const ConvertJob& job) {
 
 ConvertJob::ConvertJob(const Image& image, int channels, SampleType type, const ConvertKernel& kernel)
     : kernel_(kernel) {
+  refuseWideLabels(image.shape());
   kernel_.source = image.view();
   ImageShape& shape = kernel_.target.shape = {image.width(), image.height(), channels, type};
   if (kernel.channels == ConvertKernel::Channels::Luma) return;
@@ -21,7 +24,9 @@ ConvertJob::ConvertJob(const Image& image, int channels, SampleType type, const 
 }
 
 ConvertJob ConvertJob::depth(const Image& image, SampleType type) {
-  return range(image, 0, whiteOf(image.type()), type);
+  ConvertJob job = range(image, 0, whiteOf(image.type()), type);
+  job.kernel_.target.shape = withDepth(image.shape(), type);
+  return job;
 }
 
 ConvertJob ConvertJob::range(const Image& image, double low, double high, SampleType type) {
@@ -36,22 +41,32 @@ ConvertJob ConvertJob::luma(const Image& image, SampleType type) {
           {.channels = ConvertKernel::Channels::Luma, .scale = whiteOf(type) / whiteOf(image.type())}};
 }
 
-ConvertJob ConvertJob::flatten(const Image& image, const std::array<float, 3>& background) {
+ConvertJob ConvertJob::flatten(const Image& image, const std::array<float, 3>& background,
+                               std::optional<SampleType> depth) {
+  const SampleType type = depth.value_or(image.type());
   return {image,
           image.shape().colourChannels(),
-          image.type(),
+          type,
           {.channels = ConvertKernel::Channels::Flatten,
+           .scale = whiteOf(type) / whiteOf(image.type()),
            .background = {background[0], background[1], background[2]}}};
 }
 
 std::vector<Image> convert(Stream& stream, std::span<const ConvertJob> jobs) {
   std::vector<Image> results;
   std::vector<ConvertKernel> kernels;
+  std::vector<GapKernel> aroundGaps;
   for (const ConvertJob& job : jobs) {
-    results.push_back(stream.image(job.kernel_.target.shape));
-    kernels.emplace_back(job.kernel_).target = results.back().view();
+    ConvertKernel kernel = job.kernel_;
+    kernel.target = results.emplace_back(stream.image(kernel.target.shape)).view();
+    if (mayHaveGaps(kernel.target.shape)) {
+      aroundGaps.push_back({kernel.source, kernel.target, kernel.target.shape.noData(), kernel.scale});
+    } else {
+      kernels.push_back(kernel);
+    }
   }
   runBatch(stream, kernels);
+  runBatch(stream, aroundGaps);
   return results;
 }
 
@@ -70,7 +85,16 @@ Image mapRange(Stream& stream, const Image& image, double low, double high, Samp
 }
 
 Image toLuma(Stream& stream, const Image& image, SampleType type) {
-  return convertOne(stream, ConvertJob::luma(image, type));
+  if (!mayHaveGaps(image.shape())) return convertOne(stream, ConvertJob::luma(image, type));
+  refuseWideLabels(image.shape());
+  const Image floats = floatsWithNanGaps(stream, image);
+  ImageShape shape{image.width(), image.height(), 1, SampleType::F32};
+  shape.setNoData(NAN);
+  const Image luma = stream.image(shape);
+  shape.type = type;
+  if (type != SampleType::F32) shape.setNoData(withDepth(image.shape(), type).noData());
+  stream.run(ConvertKernel{floats.view(), luma.view(), ConvertKernel::Channels::Luma});
+  return convertAroundGaps(stream, luma, shape, whiteOf(type) / whiteOf(image.type()));
 }
 
 Image flattenAlpha(Stream& stream, const Image& image, const std::array<float, 3>& background) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,13 +11,14 @@
 
 namespace warpix {
 
-/// White stays white: 255, 65535 or 1.
+/// White stays white: 255, 65535 or 1. Gaps stay gaps, as in withDepth().
 Image convertDepth(Stream& stream, const Image& image, SampleType type);
 
 /// `low` becomes black and `high` white, in a picture of `type`.
 Image mapRange(Stream& stream, const Image& image, double low, double high, SampleType type);
 
 /// One channel of luma, rounded at the image's own depth and then converted to `type`. Alpha is ignored.
+/// A gap in any channel gives a gap, which in floats is NaN.
 Image toLuma(Stream& stream, const Image& image, SampleType type);
 
 /// An image with alpha laid over a colour in the image's own units. Grey uses the first value.
@@ -28,7 +30,9 @@ class ConvertJob {
   static ConvertJob depth(const Image& image, SampleType type);
   static ConvertJob range(const Image& image, double low, double high, SampleType type);
   static ConvertJob luma(const Image& image, SampleType type);
-  static ConvertJob flatten(const Image& image, const std::array<float, 3>& background);
+  /// With a `depth`, it is rounded only to that.
+  static ConvertJob flatten(const Image& image, const std::array<float, 3>& background,
+                            std::optional<SampleType> depth = {});
 
  private:
   friend std::vector<Image> convert(Stream& stream, std::span<const ConvertJob> jobs);

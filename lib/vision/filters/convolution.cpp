@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "kernels/common/elementary.hpp"
+#include "vision/filters/bands.hpp"
 
 namespace warpix {
 
@@ -64,7 +65,38 @@ double Convolution::cpuSeconds(const ImageShape& shape) const {
   return 0.05e-9 * double(column_.size() + rows_.size() + 8) * double(shape.pixels()) * shape.channels;
 }
 
-Image Convolution::apply(Stream& stream, const Image& image, Border border) const {
+std::optional<float> Convolution::positiveSum() const {
+  double sum = 1 / double(divisor_);
+  for (const std::vector<float>* weights : {&column_, &rows_}) {
+    const auto [least, greatest] = std::ranges::minmax(*weights);
+    if (least < 0 && greatest > 0) return std::nullopt;
+    sum *= std::accumulate(weights->begin(), weights->end(), 0.0);
+  }
+  return sum > 0 ? std::optional(float(sum)) : std::nullopt;
+}
+
+Image Convolution::apply(Stream& stream, const Image& image, Border border,
+                         std::optional<SampleType> depth) const {
+  const ImageShape shape = withDepth(image.shape(), depth.value_or(image.type()));
+  const bool gaps = mayHaveGaps(shape);
+  if (!gaps && shape.type == image.type()) return applyToSamples(stream, image, border);
+  const float scale = whiteOf(shape.type) / whiteOf(image.type());
+  const std::optional<float> sum = positiveSum();
+  if (gaps && sum) {
+    WeightedImage weighted = WeightedImage::of(stream, image);
+    for (Image* part : {&weighted.values, &weighted.weights}) *part = applyToSamples(stream, *part, border);
+    return weighted.filtered(stream, shape, scale * *sum, image);
+  }
+  const Image sums = applyToSamples(stream, floatsWithNanGaps(stream, image), border);
+  return convertAroundGaps(stream, sums, shape, scale, &image);
+}
+
+Image Convolution::applyToSamples(Stream& stream, const Image& image, Border border) const {
+  if (image.channels() > 4) {
+    return filterChannelGroups(stream, image, {image.width(), image.height()}, [&](const Image& group, int) {
+      return applyToSamples(stream, group, border);
+    });
+  }
   Image result = stream.image(image.shape());
   const Buffer column = stream.upload<float>(column_);
   const Buffer rows = stream.upload<float>(rows_);

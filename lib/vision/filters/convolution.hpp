@@ -1,6 +1,7 @@
 // Linear filters: blurs, and any table of weights.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "device/stream.hpp"
@@ -30,8 +31,11 @@ class Convolution {
   /// A rough figure for one core.
   double cpuSeconds(const ImageShape& shape) const;
 
-  /// Filters every channel alike, alpha too. A constant border is 0.
-  Image apply(Stream& stream, const Image& image, Border border = Border::Reflect101) const;
+  /// Filters every channel alike, alpha too. A constant border is 0. Sums are rounded once, to `depth` if it
+  /// is given. Gaps stay. Without negative weights they count for nothing, and the other weights are scaled
+  /// up to the same sum; otherwise a result that gives a gap any weight is a gap.
+  Image apply(Stream& stream, const Image& image, Border border = Border::Reflect101,
+              std::optional<SampleType> depth = {}) const;
 
  private:
   /// The same weights down and across.
@@ -40,6 +44,10 @@ class Convolution {
 
   /// Takes the weights apart if, to the precision of floats, they are a column times a row.
   void separate(const std::vector<double>& weights);
+  /// The sum of the weights, unless one is negative or all are 0.
+  std::optional<float> positiveSum() const;
+  /// Takes gaps for values.
+  Image applyToSamples(Stream& stream, const Image& image, Border border) const;
 
   std::vector<float> column_ = {1};
   std::vector<float> rows_;

@@ -1,5 +1,9 @@
 #include "vision/filters/derivative_operations.hpp"
 
+#include <cmath>
+
+#include "vision/filters/bands.hpp"
+
 namespace warpix {
 
 Plan Derivative::plan(const Page& page) const {
@@ -14,28 +18,30 @@ Plan Derivative::plan(const Page& page) const {
   if (options_.perChannel) parameters.channels = exact ? FilteredChannels::All : FilteredChannels::Colours;
 
   const int filtered = filteredCount(page.shape, parameters.channels);
-  if (parameters.channels != FilteredChannels::All && !std::holds_alternative<FieldLength>(filter_))
-    refuseVectors(page);
   if (components() > 1 && filtered > 1 && !page.output)
     throw Error("a vector for each channel is no image, so no step can follow it");
 
-  const ImageShape shape{page.shape.width,     page.shape.height,    filtered * components(), type,
-                         ChannelKind::Numbers, uint8_t(components())};
+  ImageShape shape{page.shape.width,     page.shape.height,    filtered * components(), type,
+                   ChannelKind::Numbers, uint8_t(components())};
+  if (exact && mayHaveGaps(page.shape)) shape.setNoData(NAN);
+  const bool takesLuma = !options_.perChannel && !std::holds_alternative<FieldLength>(filter_);
   const size_t samples = shape.pixels() * shape.channels;
   // Luma, and the floats behind an automatic range.
   const uint64_t scratch =
       page.shape.storageBytes() + (options_.range && !*options_.range ? samples * sizeof(float) : 0);
-  return {.shape = shape,
-          .scratchBytes = scratch,
+  return {.shape = conversion().plan({shape}).shape,
+          .scratchBytes = scratch + bandScratchBytes(page.shape, {}),
           .cpuSeconds = 1e-9 * double(samples),
-          .parameters = parameters};
+          .parameters = parameters,
+          .warnings = takesLuma ? lumaWarnings(page.shape) : Warnings()};
 }
 
 std::vector<Image> Derivative::run(Stream& stream, ImageBatch batch) const {
   const auto* taps = std::get_if<SobelOptions>(&filter_);
   if (taps == nullptr) {
     return mapBatch(batch, [&](const Image& image, const Plan& plan) {
-      return differentiate(stream, {&image}, std::any_cast<const Parameters&>(plan.parameters));
+      return finished(stream,
+                      differentiate(stream, {&image}, std::any_cast<const Parameters&>(plan.parameters)));
     });
   }
   std::vector<Image> results =
@@ -43,22 +49,22 @@ std::vector<Image> Derivative::run(Stream& stream, ImageBatch batch) const {
               const auto& [channels, picture] = std::any_cast<const Parameters&>(plan.parameters);
               return SobelJob{&image, {taps->component, taps->filter, taps->border, channels}, picture};
             }));
-  for (Image& result : results) result.setKind(ChannelKind::Numbers, components());
+  for (Image& result : results) result = finished(stream, std::move(result));
   return results;
 }
 
 Image Derivative::differentiate(Stream& stream, const Slice& slice, const Parameters& parameters) const {
   const auto& [channels, picture] = parameters;
-  Image result;
-  if (const auto* slope = std::get_if<GradientOptions>(&filter_)) {
-    result = gradient(stream, slice, {slope->component, slope->spacing, channels}, picture);
-  } else if (const auto* length = std::get_if<MagnitudeOptions>(&filter_)) {
-    result = gradientMagnitude(stream, slice, length->spacing, picture);
-  } else {
-    result = fieldLength(stream, *slice.page, picture);
-  }
+  if (const auto* slope = std::get_if<GradientOptions>(&filter_))
+    return gradient(stream, slice, {slope->component, slope->spacing, channels}, picture);
+  if (const auto* length = std::get_if<MagnitudeOptions>(&filter_))
+    return gradientMagnitude(stream, slice, length->spacing, picture);
+  return fieldLength(stream, *slice.page, picture);
+}
+
+Image Derivative::finished(Stream& stream, Image result) const {
   result.setKind(ChannelKind::Numbers, components());
-  return result;
+  return conversion().converted(stream, std::move(result));
 }
 
 int Derivative::components() const {

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "vision/filters/derivatives.hpp"
-#include "vision/operation.hpp"
+#include "vision/filters/operations.hpp"
 
 namespace warpix {
 
@@ -17,6 +17,8 @@ struct DerivativeOptions {
   std::optional<SampleType> depth;
   bool perChannel = false;
   bool volume = false;
+  /// Converts the result.
+  std::optional<Channels> channels;
 };
 
 /// The length of the gradient.
@@ -44,8 +46,11 @@ class Derivative final : public Operation {
 
   /// One page, which may have neighbours in a volume. Sobel takes no volumes, and runs in batches alone.
   Image differentiate(Stream& stream, const Slice& slice, const Parameters& parameters) const;
+  /// Says what the channels of such a result mean, and converts them.
+  Image finished(Stream& stream, Image result) const;
 
  private:
+  Convert conversion() const { return Convert({.channels = options_.channels}); }
   /// The length of the vector that each channel gives.
   int components() const;
   /// The range of a picture for which none is given, from the input's depth.

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "device/batch.hpp"
+#include "vision/filters/bands.hpp"
 #include "vision/filters/convert.hpp"
 
 namespace warpix {
@@ -27,8 +28,9 @@ class FilterResults {
   ScaledTarget add(const Image& source, int channels, const std::optional<Picture>& picture) {
     const bool onePass = picture && picture->range;
     if (picture && !onePass) unscaled_.push_back({images_.size(), picture->type});
-    images_.push_back(stream_.image(
-        {source.width(), source.height(), channels, onePass ? picture->type : SampleType::F32}));
+    ImageShape shape{source.width(), source.height(), channels, onePass ? picture->type : SampleType::F32};
+    if (mayHaveGaps(source.shape()) && !picture) shape.setNoData(NAN);
+    images_.push_back(stream_.image(shape));
     if (!onePass) return {images_.back().view()};
     const double scale = whiteOf(picture->type) / (picture->range->high - picture->range->low);
     return {images_.back().view(), float(scale), float(-picture->range->low * scale)};
@@ -71,29 +73,38 @@ Image runInto(Stream& stream, Kernel kernel, const Image& source, int channels,
   return std::move(std::move(results).finish().front());
 }
 
-void checkDifferentiable(const Image& image) {
-  if (image.channels() > 4)
-    throw Error("cannot differentiate {}: the most is 4 channels", describe(image.shape()));
-}
-
 bool needsLuma(const Image& image, FilteredChannels channels) {
   return channels == FilteredChannels::Luma && image.channels() >= 3;
 }
 
-/// An image as a filter takes it: with its luma in the first channel, if that is what is differentiated.
+/// An image as a filter takes it: with NaN for gaps, and with its luma in the first channel, if that is what
+/// is differentiated.
 class FilterInput {
  public:
   FilterInput(Stream& stream, const Image* image, FilteredChannels channels) : image_(image) {
     if (image == nullptr) return;
-    checkDifferentiable(*image);
-    if (needsLuma(*image, channels)) luma_ = toLuma(stream, *image, image->type());
+    refuseWideLabels(image->shape());
+    if (channels != FilteredChannels::Luma && image->channels() > 4)
+      throw Error("cannot differentiate each channel of {}: the most is 4", describe(image->shape()));
+    if (mayHaveGaps(image->shape())) converted_ = floatsWithNanGaps(stream, *image);
+    if (needsLuma(*image, channels)) converted_ = toLuma(stream, *get(), get()->type());
   }
 
-  const Image* get() const { return luma_ ? &*luma_ : image_; }
+  /// For kernels that take the last of two or four channels for alpha: only grey or RGB of bands.
+  static FilterInput colours(Stream& stream, const Image* image) {
+    if (image == nullptr || !hasBands(image->shape())) return {stream, image, FilteredChannels::All};
+    Image first = copyOfChannels(stream, *image, 0, image->channels() == 2 ? 1 : 3);
+    FilterInput input(stream, &first, FilteredChannels::All);
+    if (!input.converted_) input.converted_ = std::move(first);
+    input.image_ = image;
+    return input;
+  }
+
+  const Image* get() const { return converted_ ? &*converted_ : image_; }
 
  private:
   const Image* image_;
-  std::optional<Image> luma_;
+  std::optional<Image> converted_;
 };
 
 int axisOf(GradientComponent component) { return int(component) - int(GradientComponent::X); }
@@ -125,20 +136,30 @@ int filteredCount(const ImageShape& shape, FilteredChannels channels) {
 }
 
 std::vector<Image> sobel(Stream& stream, std::span<const SobelJob> jobs) {
+  // Lumas are made together, unless there are gaps.
+  const auto sharesLumaLaunch = [](const Image& image, FilteredChannels channels) {
+    return needsLuma(image, channels) && !mayHaveGaps(image.shape());
+  };
   std::vector<ConvertJob> lumaJobs;
+  std::vector<FilterInput> others;
   for (const auto& [image, options, picture] : jobs) {
-    checkDifferentiable(*image);
-    if (needsLuma(*image, options.channels)) lumaJobs.push_back(ConvertJob::luma(*image, image->type()));
+    if (sharesLumaLaunch(*image, options.channels)) {
+      lumaJobs.push_back(ConvertJob::luma(*image, image->type()));
+    } else {
+      others.emplace_back(stream, image, options.channels);
+    }
   }
   const std::vector<Image> lumas = convert(stream, lumaJobs);
   auto nextLuma = lumas.begin();
+  auto nextOther = others.begin();
 
   FilterResults results(stream);
   std::vector<SobelKernel> kernels;
   for (const auto& [image, options, picture] : jobs) {
     const int channels = filteredCount(image->shape(), options.channels);
     const int components = options.component == SobelComponent::XY ? 2 : 1;
-    kernels.push_back({.source = (needsLuma(*image, options.channels) ? *nextLuma++ : *image).view(),
+    const Image& source = sharesLumaLaunch(*image, options.channels) ? *nextLuma++ : *(nextOther++)->get();
+    kernels.push_back({.source = source.view(),
                        .target = results.add(*image, channels * components, picture),
                        .channels = channels,
                        .component = options.component,
@@ -198,9 +219,12 @@ Interval gradientRange(const GradientOptions& options, bool inVolume, SampleType
 Image gradientMagnitude(Stream& stream, const Slice& slice, const Spacing& spacing,
                         const std::optional<Picture>& picture) {
   checkSlice(slice);
-  checkDifferentiable(*slice.page);
-  return runInto(stream, MagnitudeKernel{.source = differenceSourceOf(slice, spacing)}, *slice.page, 1,
-                 picture);
+  const FilterInput page = FilterInput::colours(stream, slice.page);
+  const FilterInput before = FilterInput::colours(stream, slice.before);
+  const FilterInput after = FilterInput::colours(stream, slice.after);
+  const DifferenceSource source =
+      differenceSourceOf({page.get(), before.get(), after.get(), slice.inVolume}, spacing);
+  return runInto(stream, MagnitudeKernel{.source = source}, *slice.page, 1, picture);
 }
 
 Image fieldLength(Stream& stream, const Image& field, const std::optional<Picture>& picture) {
@@ -209,7 +233,8 @@ Image fieldLength(Stream& stream, const Image& field, const std::optional<Pictur
         "a vector field has 2 or 3 channels, but this is {}; leave out --field for an image's gradient",
         describe(field.shape()));
   }
-  return runInto(stream, FieldLengthKernel{.source = field.view()}, field, 1, picture);
+  const FilterInput input(stream, &field, FilteredChannels::All);
+  return runInto(stream, FieldLengthKernel{.source = input.get()->view()}, field, 1, picture);
 }
 
 }  // namespace warpix

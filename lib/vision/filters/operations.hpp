@@ -1,23 +1,27 @@
 // Conversions and linear filters as operations.
 #pragma once
 
+#include <algorithm>
+
+#include "vision/filters/colour.hpp"
 #include "vision/filters/convolution.hpp"
 #include "vision/operation.hpp"
 
 namespace warpix {
 
-/// A colour for the channels of an image, from one value for all, one for each, or one for each but alpha,
-/// which is then opaque. Values that the image cannot hold are an Error that names them as `what`.
-std::array<float, 4> channelValues(const std::vector<double>& values, const ImageShape& shape,
-                                   std::string_view what);
-
-enum class Channels { Grey, Rgb, Rgba };
+/// Grey, RGB or RGBA. WithAlpha keeps grey or RGB, and adds alpha where there is none.
+enum class Channels { Grey, Rgb, Rgba, WithAlpha };
 
 struct Conversion {
   std::optional<SampleType> depth;
-  /// Empty, or one or three values over which alpha is flattened, in the page's own units.
-  std::vector<double> background;
+  /// If not empty, alpha is flattened over it.
+  Colour background;
+  /// Alpha that this drops must be opaque, unless there is a background.
   std::optional<Channels> channels;
+
+  /// The background with its units settled. Numbers are in those of `depth` if they are within its range, and
+  /// otherwise in those of a page of `type`.
+  Colour backgroundFor(SampleType type) const;
 };
 
 class Convert final : public Operation {
@@ -36,14 +40,21 @@ class Convert final : public Operation {
 
 class Convolve final : public Operation {
  public:
-  Convolve(Convolution filter, Border border) : filter_(std::move(filter)), border_(border) {}
+  /// If the conversion that follows is to a greater depth, sums are rounded and saturated only to that.
+  Convolve(Convolution filter, Border border, Conversion following = {})
+      : filter_(std::move(filter)), border_(border), following_(std::move(following)) {}
 
   Plan plan(const Page& page) const override;
   std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
 
  private:
+  SampleType depthFor(SampleType type) const { return std::max(type, following_.depth.value_or(type)); }
+  /// It takes over flattening where the depth changes, since only it knows the background's units.
+  Convert flatteningFor(SampleType type) const;
+
   Convolution filter_;
   Border border_;
+  Conversion following_;
 };
 
 }  // namespace warpix

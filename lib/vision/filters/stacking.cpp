@@ -4,12 +4,15 @@
 
 #include "core/error.hpp"
 #include "kernels/filters/stack.hpp"
+#include "vision/filters/bands.hpp"
 
 namespace warpix {
 
 void RunningStack::add(Image&& frame) {
   using Fold = FoldKernel::Fold;
+  refuseWideLabels(frame.shape());
   if (frames_ == 0) shape_ = frame.shape();
+  const NoData noData = NoData::of(shape_);
   if (frame.shape() != shape_) throw Error("it is {}, not {}", describe(frame.shape()), describe(shape_));
   if (frames_ == kMaxStackFrames) throw Error("a stack has at most {} frames", kMaxStackFrames);
   // The rows' padding is folded too, which makes an image one array.
@@ -19,21 +22,27 @@ void RunningStack::add(Image&& frame) {
       sums_ = withSampleType(shape_.type, [&]<class T>(T) { return stream_.array<FrameSum<T>>(count); });
       stream_.zero(sums_.data(), sums_.size());
     }
-    stream_.run(FoldKernel{Fold::Sum, shape_.type, frame.row(0), sums_.data(), count});
+    if (frames_ == 0 && noData.present) {
+      counts_ = stream_.array<uint32_t>(count);
+      stream_.zero(counts_.data(), counts_.size());
+    }
+    stream_.run(FoldKernel{Fold::Sum, shape_.type, frame.row(0), sums_.data(), count, noData,
+                           counts_.data<uint32_t>()});
   } else if (frames_ == 0) {
     extreme_ = std::move(frame);
   } else {
     const Fold fold = operation_ == StackOperation::Max ? Fold::Max : Fold::Min;
-    stream_.run(FoldKernel{fold, shape_.type, frame.row(0), extreme_.row(0), count});
+    stream_.run(FoldKernel{fold, shape_.type, frame.row(0), extreme_.row(0), count, noData});
   }
   ++frames_;
 }
 
 Image RunningStack::finish(SampleType meanType) {
   if (operation_ != StackOperation::Mean) return std::move(extreme_);
-  Image mean = stream_.image({shape_.width, shape_.height, shape_.channels, meanType});
+  Image mean = stream_.image(withDepth(shape_, meanType));
   const size_t sumsPerRow = shape_.stride() / bytesPerSample(shape_.type);
-  stream_.run(MeanKernel{sums_.data(), sumsPerRow, shape_.type, frames_, mean.view()});
+  stream_.run(
+      MeanKernel{sums_.data(), sumsPerRow, shape_.type, frames_, mean.view(), counts_.data<uint32_t>()});
   return mean;
 }
 
@@ -48,7 +57,9 @@ Image medianOfFrames(Stream& stream, const ImageShape& shape, int frames, uint64
   const Buffer medians = stream.array<uint8_t>(partBytes);
   for (size_t offset = 0; offset < shape.storageBytes(); offset += partBytes) {
     const size_t bytes = std::min(partBytes, shape.storageBytes() - offset);
-    Image parts({int(bytes) / bytesPerSample(shape.type), frames, 1, shape.type});
+    ImageShape columns{int(bytes) / bytesPerSample(shape.type), frames, 1, shape.type};
+    if (mayHaveGaps(shape)) columns.setNoData(shape.noData());
+    Image parts(columns);
     stream.threads().forEach(frames,
                              [&](size_t frame) { read(int(frame), offset, bytes, parts.row(int(frame))); });
     parts = stream.toDevice(std::move(parts));

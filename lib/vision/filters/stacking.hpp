@@ -1,4 +1,4 @@
-// One image from many of one shape, sample by sample. A NaN in any frame gives NaN.
+// One image from many of one shape, sample by sample. A NaN in any frame gives NaN. Gaps are left out.
 #pragma once
 
 #include <functional>
@@ -27,6 +27,8 @@ class RunningStack {
   ImageShape shape_;
   int frames_ = 0;
   Buffer sums_;
+  /// Of the frames in each sum, if there may be gaps.
+  Buffer counts_;
   Image extreme_;
 };
 

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "kernels/filters/statistics.hpp"
+#include "vision/filters/bands.hpp"
 
 namespace warpix {
 namespace {
 
 /// For 8-bit samples, whose histogram loses nothing.
-ChannelStatistics statisticsOfLevels(const Histogram& histogram) {
+ChannelStatistics statisticsOfLevels(const Histogram& histogram, uint64_t pixels) {
   ChannelStatistics found;
   uint64_t sum = 0;
   for (size_t level = 0; level < histogram.size(); ++level) {
@@ -18,6 +19,8 @@ ChannelStatistics statisticsOfLevels(const Histogram& histogram) {
     found.greatest = float(level);
     sum += histogram[level] * level;
   }
+  found.gaps = pixels - found.count;
+  if (found.count == 0) return found;
   found.mean = double(sum) / double(found.count);
   for (size_t level = 0; level < histogram.size(); ++level)
     found.scatter += double(histogram[level]) * (double(level) - found.mean) * (double(level) - found.mean);
@@ -44,12 +47,13 @@ std::vector<ChannelStatistics> measureAround(Stream& stream, const Image& image,
         sum += band.sum[lane];
         squares += band.squares[lane];
         found.count += band.count[lane];
+        found.gaps += band.gaps[lane];
         // Adding 0 makes the two zeros one.
         found.least = std::min(found.least, band.least[lane] + 0.0F);
         found.greatest = std::max(found.greatest, band.greatest[lane] + 0.0F);
       }
     }
-    found.nonFinite = image.shape().pixels() - found.count;
+    found.nonFinite = image.shape().pixels() - found.count - found.gaps;
     if (found.count == 0) continue;
     found.mean = kernel.centres[c] + sum / double(found.count);
     found.scatter = std::max(0.0, squares - sum * sum / double(found.count));
@@ -61,6 +65,7 @@ std::vector<ChannelStatistics> measureAround(Stream& stream, const Image& image,
 
 void ChannelStatistics::merge(const ChannelStatistics& other) {
   nonFinite += other.nonFinite;
+  gaps += other.gaps;
   if (other.count == 0) return;
   const double share = double(other.count) / double(count + other.count);
   const double distance = other.mean - mean;
@@ -72,17 +77,33 @@ void ChannelStatistics::merge(const ChannelStatistics& other) {
 }
 
 std::vector<ChannelStatistics> measureChannels(Stream& stream, const Image& image) {
+  refuseWideLabels(image.shape());
   std::vector<ChannelStatistics> channels(image.channels());
+  if (image.channels() > 4) {
+    forChannelGroups(stream, image, [&](const Image& group, int first) {
+      std::ranges::copy(measureChannels(stream, group), channels.begin() + first);
+    });
+    return channels;
+  }
   if (image.type() != SampleType::U8)
     return measureAround(stream, image, measureAround(stream, image, channels));
   const std::vector<Histogram> histograms = histogramsOf(stream, image);
-  std::transform(histograms.begin(), histograms.end(), channels.begin(), statisticsOfLevels);
+  for (int c = 0; c < image.channels(); ++c)
+    channels[c] = statisticsOfLevels(histograms[c], image.shape().pixels());
   return channels;
 }
 
 std::vector<Histogram> histogramsOf(Stream& stream, const Image& image,
                                     const std::vector<ChannelStatistics>& ranges) {
   static_assert(Histogram().size() == HistogramKernel::kBins);
+  if (image.channels() > 4) {
+    std::vector<Histogram> histograms(image.channels());
+    forChannelGroups(stream, image, [&](const Image& group, int first) {
+      const auto own = ranges.begin() + std::min<ptrdiff_t>(first, std::ssize(ranges));
+      std::ranges::copy(histogramsOf(stream, group, {own, ranges.end()}), histograms.begin() + first);
+    });
+    return histograms;
+  }
   const Buffer counts = stream.array<Histogram>(image.channels());
   stream.zero(counts.data(), counts.size());
   HistogramKernel kernel{image.view(), {}, {}, counts.data<uint64_t>()};

@@ -8,10 +8,11 @@
 
 namespace warpix {
 
-/// Of the finite samples of one channel. If there are none, only the counts have a meaning.
+/// Of the finite samples of one channel that are no gaps. If there are none, only the counts have a meaning.
 struct ChannelStatistics {
   uint64_t count = 0;
   uint64_t nonFinite = 0;
+  uint64_t gaps = 0;
   float least = INFINITY;
   float greatest = -INFINITY;
   double mean = 0;

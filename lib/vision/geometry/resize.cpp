@@ -4,9 +4,9 @@
 #include <map>
 #include <tuple>
 
-#include "core/error.hpp"
 #include "device/batch.hpp"
 #include "kernels/resize/resize.hpp"
+#include "vision/filters/bands.hpp"
 #include "vision/geometry/warp.hpp"
 
 namespace warpix {
@@ -15,7 +15,22 @@ namespace {
 Size sourceSizeOf(const ResizeJob& job) { return {job.image->width(), job.image->height()}; }
 
 bool copiesSamples(const ResizeJob& job) {
-  return job.filter == ResizeFilter::Nearest || sourceSizeOf(job) == job.size;
+  return job.filter == ResizeFilter::Nearest || sourceSizeOf(job) == job.size ||
+         job.image->shape().kind == ChannelKind::Labels;
+}
+
+/// Whether the resize kernel takes the job as it is.
+bool suitsKernel(const ResizeJob& job) {
+  return !copiesSamples(job) && job.image->channels() <= 4 && !mayHaveGaps(job.image->shape());
+}
+
+Image resizeInParts(Stream& stream, const ResizeJob& job) {
+  const auto resized = [&](const Image& part, int = 0) { return resize(stream, part, job.size, job.filter); };
+  const ImageShape& shape = job.image->shape();
+  if (!mayHaveGaps(shape)) return filterChannelGroups(stream, *job.image, job.size, resized);
+  WeightedImage weighted = WeightedImage::of(stream, *job.image);
+  for (Image* part : {&weighted.values, &weighted.weights}) *part = resized(*part);
+  return weighted.resampled(stream, shape.resized(job.size.width, job.size.height));
 }
 
 WarpJob nearestWarpOf(const ResizeJob& job) {
@@ -32,7 +47,7 @@ class WeightTables {
  public:
   WeightTables(Stream& stream, std::span<const ResizeJob> jobs) {
     for (const ResizeJob& job : jobs) {
-      if (copiesSamples(job)) continue;
+      if (!suitsKernel(job)) continue;
       tables_.try_emplace(acrossKey(job));
       tables_.try_emplace(downKey(job));
     }
@@ -82,8 +97,6 @@ Matrix3 resizeMatrix(Size from, Size to) {
 std::vector<Image> resize(Stream& stream, std::span<const ResizeJob> jobs) {
   std::vector<WarpJob> copyJobs;
   for (const ResizeJob& job : jobs) {
-    if (job.image->channels() > 4)
-      throw Error("cannot resize {}: the most is 4 channels", describe(job.image->shape()));
     if (copiesSamples(job)) copyJobs.push_back(nearestWarpOf(job));
   }
   std::vector<Image> copies = warp(stream, copyJobs);
@@ -93,8 +106,8 @@ std::vector<Image> resize(Stream& stream, std::span<const ResizeJob> jobs) {
   std::vector<Image> results;
   std::vector<ResizeKernel> kernels;
   for (const ResizeJob& job : jobs) {
-    if (copiesSamples(job)) {
-      results.push_back(std::move(*nextCopy++));
+    if (!suitsKernel(job)) {
+      results.push_back(copiesSamples(job) ? std::move(*nextCopy++) : resizeInParts(stream, job));
       continue;
     }
     results.push_back(stream.image(job.image->shape().resized(job.size.width, job.size.height)));
@@ -112,12 +125,13 @@ Image resize(Stream& stream, const Image& image, Size size, ResizeFilter filter)
 uint64_t resizeScratchBytes(const ImageShape& from, Size to) {
   // Up to eight weights for each pixel of a side, twice over, and four rows of sums.
   const uint64_t sides = uint64_t(std::max(from.width, to.width)) + std::max(from.height, to.height);
-  return 64 * sides + 4 * ImageShape{from.width, 1, from.channels, SampleType::F32}.stride();
+  return 64 * sides + 4 * ImageShape{from.width, 1, from.channels, SampleType::F32}.stride() +
+         bandScratchBytes(from, to);
 }
 
 double resizeCpuSeconds(const ImageShape& from, Size to, ResizeFilter filter) {
   const double pixels = double(std::max(from.width, to.width)) * std::max(from.height, to.height);
-  return 0.3e-9 * radiusOf(filter) * pixels * from.channels;
+  return 0.3e-9 * radiusOf(filter) * pixels * from.channels + bandCpuSeconds(from, to);
 }
 
 }  // namespace warpix

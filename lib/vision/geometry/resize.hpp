@@ -13,8 +13,8 @@ namespace warpix {
 /// The map that lays the outer edges of one size on those of the other.
 Matrix3 resizeMatrix(Size from, Size to);
 
-/// Colour is weighted by alpha. Nearest, and a size that does not change, copy samples. More than 4 channels
-/// are an Error.
+/// Colour is weighted by alpha, and gaps take no weight. Nearest, labels, and a size that does not change,
+/// copy samples.
 Image resize(Stream& stream, const Image& image, Size size, ResizeFilter filter = ResizeFilter::Linear);
 
 struct ResizeJob {

@@ -6,6 +6,8 @@
 #include "core/error.hpp"
 #include "device/batch.hpp"
 #include "kernels/warp/warp_pixel.hpp"
+#include "vision/filters/bands.hpp"
+#include "vision/geometry/separable_warp.hpp"
 
 namespace warpix {
 namespace {
@@ -44,29 +46,56 @@ int antialiasingLimit(const Matrix3& inverse, const ImageShape& source, const Im
   return std::max(samplesAlong(inverse[0], inverse[3], limit), samplesAlong(inverse[1], inverse[4], limit));
 }
 
-WarpKernel kernelFor(const WarpJob& job, const Image& result) {
+/// Complete but for the target's memory.
+WarpKernel kernelFor(const WarpJob& job) {
   const Image& image = *job.image;
   const Sampling& sampling = job.sampling;
+  const ImageShape canvas = image.shape().resized(job.size.width, job.size.height);
+  const bool labels = canvas.kind == ChannelKind::Labels;
   Matrix3 inverse = inverseFacingCentre(job.matrix, {image.width(), image.height()});
-  WarpKernel kernel{.source = image.view(), .target = result.view()};
+  WarpKernel kernel{.source = image.view(), .target = {.shape = canvas}};
   kernel.border = sampling.border;
-  if (sampling.antialias)
-    kernel.maxSamplesPerAxis = antialiasingLimit(inverse, image.shape(), result.shape(), sampling.border);
+  if (sampling.antialias && !labels)
+    kernel.maxSamplesPerAxis = antialiasingLimit(inverse, image.shape(), canvas, sampling.border);
   const bool pointSamples = kernel.maxSamplesPerAxis == 1;
   kernel.interpolation =
-      pointSamples && copiesPixels(job.matrix) ? Interpolation::Nearest : sampling.interpolation;
+      labels || (pointSamples && copiesPixels(job.matrix)) ? Interpolation::Nearest : sampling.interpolation;
   if (kernel.interpolation == Interpolation::Nearest) inverse = Matrix3::shift(0.5, 0.5) * inverse;
 
   std::copy(inverse.values.begin(), inverse.values.end(), kernel.inverse);
-  kernel.fixedPoint = pointSamples && fitsFixedPoint(inverse, result.shape());
+  kernel.fixedPoint = pointSamples && fitsFixedPoint(inverse, canvas);
   for (int i = 0; kernel.fixedPoint && i < 6; ++i) kernel.fixed[i] = std::llround(inverse[i] * 0x1p32);
-  for (int c = 0; c < image.channels(); ++c) {
+  for (int c = 0; c < std::min(image.channels(), 4); ++c) {
     // Blending gives back any fill but an infinite one or a negative zero, and whole tiles rely on that.
-    if (std::isinf(sampling.fill.at(c))) throw Error("the fill is infinite");
+    if (std::isinf(sampling.fill.at(c)) && !NoData::of(canvas).marks(sampling.fill.at(c)))
+      throw Error("the fill is infinite");
     kernel.fill[c] = withSampleType(
         image.type(), [&]<class T>(T) { return float(toSample<T>(sampling.fill.at(c) + 0.0F)); });
   }
   return kernel;
+}
+
+Image warpAroundGaps(Stream& stream, const WarpJob& job) {
+  const ImageShape& shape = job.image->shape();
+  Sampling ofValues = job.sampling;
+  Sampling ofWeights = job.sampling;
+  for (int c = 0; c < shape.channels; ++c) {
+    const bool gap = NoData::of(shape).marks(job.sampling.fill.at(c));
+    if (gap) ofValues.fill.at(c) = 0;
+    ofWeights.fill.at(c) = gap ? 0 : 1;
+  }
+  WeightedImage weighted = WeightedImage::of(stream, *job.image);
+  weighted.values = warp(stream, weighted.values, job.matrix, job.size, ofValues);
+  weighted.weights = warp(stream, weighted.weights, job.matrix, job.size, ofWeights);
+  return weighted.resampled(stream, shape.resized(job.size.width, job.size.height));
+}
+
+Image warpBands(Stream& stream, const WarpJob& job, bool blends) {
+  return filterChannelGroups(stream, *job.image, job.size, [&](const Image& group, int first) {
+    Sampling own = blends ? job.sampling : Sampling{Interpolation::Nearest, job.sampling.border};
+    std::copy_n(job.sampling.fill.begin() + first, group.channels(), own.fill.begin());
+    return warp(stream, group, job.matrix, job.size, own);
+  });
 }
 
 }  // namespace
@@ -81,8 +110,19 @@ std::vector<Image> warp(Stream& stream, std::span<const WarpJob> jobs) {
   std::vector<Image> results;
   std::vector<WarpKernel> kernels;
   for (const WarpJob& job : jobs) {
-    results.push_back(stream.image(job.image->shape().resized(job.size.width, job.size.height)));
-    kernels.push_back(kernelFor(job, results.back()));
+    const ImageShape& shape = job.image->shape();
+    WarpKernel kernel = kernelFor(job);
+    const bool blends = kernel.interpolation != Interpolation::Nearest || kernel.maxSamplesPerAxis > 1;
+    if (blends && mayHaveGaps(shape)) {
+      results.push_back(warpAroundGaps(stream, job));
+    } else if (shape.channels > 4 || (blends && hasBands(shape))) {
+      results.push_back(warpBands(stream, job, blends));
+    } else if (gainsBySeparating(kernel)) {
+      results.push_back(warpSeparably(stream, *job.image, kernel));
+    } else {
+      kernel.target = results.emplace_back(stream.image(kernel.target.shape)).view();
+      kernels.push_back(kernel);
+    }
   }
   runBatch(stream, kernels);
   return results;
@@ -96,7 +136,8 @@ Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size,
 double warpCpuSeconds(const ImageShape& input, Size size, const Sampling& sampling) {
   const double pixels = double(size.width) * size.height;
   const double perPixel = 0.4e-9 * int(sampling.interpolation) * input.channels;
-  return sampling.antialias ? 10 * perPixel * std::max(pixels, double(input.pixels())) : perPixel * pixels;
+  const double visits = sampling.antialias ? 10 * std::max(pixels, double(input.pixels())) : pixels;
+  return perPixel * visits + bandCpuSeconds(input, size);
 }
 
 }  // namespace warpix

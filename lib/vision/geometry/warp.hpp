@@ -1,13 +1,13 @@
 // Resampling an image under an affine or perspective map.
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
 #include "kernels/warp/warp.hpp"
+#include "vision/filters/colour.hpp"
 
 namespace warpix {
 
@@ -15,13 +15,14 @@ struct Sampling {
   Interpolation interpolation = Interpolation::Linear;
   Border border = Border::Constant;
   /// For each channel, in the image's own units.
-  std::array<float, 4> fill = {};
+  PixelValues fill = {};
   /// Average over each pixel's footprint where the map shrinks.
   bool antialias = false;
 };
 
 /// `matrix` maps the image onto a canvas of `size`; a singular one is an Error. What lies beyond its
-/// horizon, seen from the image's centre, is fill.
+/// horizon, seen from the image's centre, is fill. Colour is weighted by alpha, gaps take no weight, and
+/// labels are copied from the nearest pixel.
 Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size,
            const Sampling& sampling = {});
 

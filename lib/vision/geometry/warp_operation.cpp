@@ -1,8 +1,11 @@
 #include "vision/geometry/warp_operation.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 
+#include "vision/filters/bands.hpp"
 #include "vision/filters/operations.hpp"
 
 namespace warpix {
@@ -12,6 +15,11 @@ struct WarpParameters {
   Sampling sampling;
   std::optional<Polygon> visible;
 };
+
+const Convert& alphaAdder() {
+  static const Convert adder({.channels = Channels::WithAlpha});
+  return adder;
+}
 
 }  // namespace
 
@@ -30,25 +38,46 @@ Plan Warp::planAboutCentre(const Page& page, const Matrix3& matrix) const {
 }
 
 Plan Warp::planOnto(const Page& page, const Canvas& canvas, std::optional<Polygon> visible) const {
-  refuseVectors(page);
+  ImageShape shape = page.shape;
   Sampling sampling = options_.sampling;
-  if (page.shape.kind == ChannelKind::Labels)
-    sampling = {Interpolation::Nearest, sampling.border, sampling.fill};
-  if (!options_.fill.empty()) sampling.fill = channelValues(options_.fill, page.shape, "--fill");
+  if (shape.kind == ChannelKind::Labels) sampling = {Interpolation::Nearest, sampling.border, sampling.fill};
+  if (options_.fill.transparent && sampling.border == Border::Constant && !shape.hasAlpha()) {
+    if (shape.kind == ChannelKind::Labels || hasBands(shape))
+      throw Error("--fill transparent adds alpha, which {} cannot have; give a number",
+                  hasBands(shape) ? "bands" : "labels");
+    shape = alphaAdder().plan({shape}).shape;
+  }
+  if (!options_.fill.empty()) {
+    sampling.fill = channelValues(options_.fill, shape, "--fill");
+  } else if (sampling.fill == PixelValues{}) {
+    sampling.fill = defaultFill(shape);
+  }
   if (sampling.border != Border::Constant) visible.reset();
-  return {.shape = page.shape.resized(canvas.size.width, canvas.size.height),
+  // One with alpha, or one that warpSeparably() pads.
+  const int copies = shape != page.shape || (sampling.antialias && sampling.border == Border::Wrap) ? 1 : 0;
+  return {.shape = shape.resized(canvas.size.width, canvas.size.height),
           .matrix = canvas.matrix,
-          .cpuSeconds = warpCpuSeconds(page.shape, canvas.size, sampling),
+          .scratchBytes = copies * shape.storageBytes() + bandScratchBytes(shape, canvas.size),
+          .cpuSeconds = warpCpuSeconds(shape, canvas.size, sampling),
           .parameters = WarpParameters{sampling, std::move(visible)}};
 }
 
 std::vector<Image> Warp::run(Stream& stream, ImageBatch batch) const {
   const auto parametersOf = [](const Plan& plan) { return std::any_cast<WarpParameters>(&plan.parameters); };
-  std::vector<Image> results = warp(
-      stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
-        return WarpJob{
-            &image, plan.matrix.value(), {plan.shape.width, plan.shape.height}, parametersOf(plan)->sampling};
-      }));
+  const auto gainsAlpha = [](const BatchItem& item) {
+    return item.plan->shape.channels > item.image->channels();
+  };
+  std::vector<BatchItem> opaque;
+  std::ranges::copy_if(batch, std::back_inserter(opaque), gainsAlpha);
+  const std::vector<Image> withAlpha =
+      opaque.empty() ? std::vector<Image>() : alphaAdder().run(stream, opaque);
+  auto next = withAlpha.begin();
+  std::vector<Image> results = warp(stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
+                                      return WarpJob{gainsAlpha({&image, &plan}) ? &*next++ : &image,
+                                                     plan.matrix.value(),
+                                                     {plan.shape.width, plan.shape.height},
+                                                     parametersOf(plan)->sampling};
+                                    }));
   for (size_t i = 0; i < batch.size(); ++i) {
     const auto& [sampling, visible] = *parametersOf(*batch[i].plan);
     if (visible) results[i] = filledOutside(stream, std::move(results[i]), *visible, sampling.fill);

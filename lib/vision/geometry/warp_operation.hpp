@@ -13,8 +13,9 @@ enum class CanvasRule { Fit, Same, Inner };
 
 struct WarpOptions {
   Sampling sampling;
-  /// If not empty, it gives each page the sampling's fill, by channelValues().
-  std::vector<double> fill;
+  /// If not empty, it gives each page the sampling's fill, by channelValues(). Without either, a page is
+  /// filled with its no-data value.
+  Colour fill;
   /// The map from input to output. Without one, `parts` gives a map about the centre.
   std::optional<Matrix3> matrix;
   RandomAffine parts;

@@ -126,11 +126,6 @@ TEST_P(Resize, NumbersHaveNoAlpha) {
   EXPECT_EQ(samplesOf(resizedOn(stream(), vectors, {1, 1})), (std::vector<double>{2, -2}));
 }
 
-TEST_P(Resize, RefusesMoreThanFourChannels) {
-  const Image vectors = noiseImage({2, 2, 6, SampleType::F32, ChannelKind::Numbers}, 1);
-  EXPECT_THROW(resizedOn(stream(), vectors, {1, 1}), Error);
-}
-
 TEST_P(Resize, StripesShrinkToGrey) {
   const Image stripes = makeImage({90, 3}, [](int x, int, int) { return x % 2 * 255; });
   for (const ResizeFilter filter : kBlendingFilters) {

@@ -31,7 +31,7 @@ struct ConvolveStep : Step {
     Convolution filter = kernel.given() ? convolutionOfKernel(*kernel, *normalize)
                          : box.given()  ? Convolution::box(*box)
                                         : Convolution::gaussian(*gaussian);
-    pipeline.add(std::make_unique<Convolve>(std::move(filter), *border));
+    pipeline.add(std::make_unique<Convolve>(std::move(filter), *border, images.conversion()));
     images.finishStep(*this, pipeline);
   }
 };

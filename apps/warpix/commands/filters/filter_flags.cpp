@@ -36,6 +36,7 @@ void DerivativeFlags::add(const Step& step, Pipeline& pipeline, const Derivative
   const Conversion conversion = images.conversion();
   options.range = range.get();
   options.depth = conversion.depth;
+  options.channels = conversion.channels;
   // --background flattens the input, and not the result.
   if (!std::holds_alternative<FieldLength>(filter))
     pipeline.add(std::make_unique<Convert>(Conversion{{}, conversion.background}));

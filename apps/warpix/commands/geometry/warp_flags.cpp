@@ -1,6 +1,5 @@
 #include "commands/geometry/warp_flags.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -31,10 +30,10 @@ void checkNeverSingular(const RandomAffine& parts) {
 
 }  // namespace
 
-std::vector<double> parseFill(const FlagBase& flag) {
-  std::vector<double> fill = parseNumberList(flag.text()).value_or(std::vector<double>());
-  const auto infinite = [](double value) { return std::isinf(value); };
-  if (fill.empty() || fill.size() > 4 || std::ranges::any_of(fill, infinite)) flag.reject("1 to 4 numbers");
+Colour parseFill(const FlagBase& flag) {
+  Colour fill = parseColour(flag.text()).value_or(Colour());
+  if (fill.empty() || fill.values.size() > kMaxBands)
+    flag.reject(fmt::format("1 to {} numbers, white, black, #rrggbb or transparent", kMaxBands));
   return fill;
 }
 

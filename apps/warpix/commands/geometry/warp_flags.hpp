@@ -17,8 +17,8 @@ struct MaskFlag {
   }
 };
 
-/// 1 to 4 numbers, which may be NaN.
-std::vector<double> parseFill(const FlagBase& flag);
+/// A colour by name, or numbers, which may be NaN.
+Colour parseFill(const FlagBase& flag);
 
 struct BorderFlags {
   Flags flags;
@@ -29,10 +29,14 @@ struct BorderFlags {
                                               {"reflect", Reflect},
                                               {"reflect101", Reflect101},
                                               {"wrap", Wrap}});
-  Flag<std::vector<double>> fill =
-      flags.value("--fill V[,V...]", "The constant border, in the image's own units", parseFill, "0");
+  Flag<Colour> fill = flags.value("--fill V[,V...]",
+                                  "The constant border in the image's own units, or white, black, #rrggbb or "
+                                  "transparent (default: the no-data value, or 0)",
+                                  parseFill);
 
-  WarpOptions options() const { return {.sampling = {.border = *border}, .fill = *fill}; }
+  WarpOptions options() const {
+    return {.sampling = {.border = *border}, .fill = fill.get().value_or(Colour())};
+  }
 };
 
 struct SamplingFlags {
