@@ -1,6 +1,7 @@
 // BMP. stb 2.27 lacks its run-length coding and grey output, and misreads the 12-byte and 56-byte headers.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "formats/image/appended.hpp"
 #include "formats/image/codec.hpp"
@@ -52,7 +53,7 @@ class BmpDecoder final : public Decoder {
       checkPlausibleSize(shape_, double(rowBytes() * (shape_.height - 1) + lastRow), file_.size() - start_);
     }
     bits_ <= 8 ? readPalette() : readMasks();
-    return {shape_, {.icc = readProfile(), .palette = labelPalette()}};
+    return {shape_, {.icc = readProfile(), .palette = labelPalette(), .resolution = readResolution()}};
   }
 
   void decode(Image& page) override {
@@ -141,6 +142,14 @@ class BmpDecoder final : public Decoder {
     return false;
   }
 
+  std::optional<Resolution> readResolution() const {
+    if (headerBytes_ == kBmpCoreHeader) return std::nullopt;
+    const auto x = int32_t(field(24, 4));
+    const auto y = int32_t(field(28, 4));
+    if (x <= 0 || y <= 0) return std::nullopt;
+    return Resolution{x / 100.0, y / 100.0, Resolution::Unit::Centimetre};
+  }
+
   Bytes readProfile() const {
     if (headerBytes_ != kBmpV5Header || field(56, 4) != kBmpEmbeddedProfile) return {};
     const size_t begin = kBmpFileHeaderBytes + field(112, 4);
@@ -218,6 +227,16 @@ class BmpDecoder final : public Decoder {
   std::array<uint32_t, 4> masks_{};
 };
 
+/// Pixels to a metre, along x and y. 0 stands for unknown.
+std::array<size_t, 2> bmpResolution(const std::optional<Resolution>& resolution) {
+  if (!resolution || resolution->unit == Resolution::Unit::None) return {};
+  const double metres = resolution->unit == Resolution::Unit::Inch ? 0.0254 : 0.01;
+  const double x = std::round(resolution->x / metres);
+  const double y = std::round(resolution->y / metres);
+  if (!(x >= 1 && x <= INT32_MAX && y >= 1 && y <= INT32_MAX)) return {};
+  return {size_t(x), size_t(y)};
+}
+
 /// All that comes before the pixels. Alpha and a profile need the fifth version of the header.
 Bytes formatBmpHeader(const ImageShape& shape, const Metadata& metadata) {
   const size_t profileBytes = metadata.icc.size();
@@ -232,9 +251,10 @@ Bytes formatBmpHeader(const ImageShape& shape, const Metadata& metadata) {
     for (const size_t word : words) appendInteger(header, word, 4, ByteOrder::Little);
   };
   const size_t planesAndBits = 1 | 8 * shape.channels << 16;
+  const std::array<size_t, 2> density = bmpResolution(metadata.resolution);
   put({start + pixelBytes + profileBytes, 0, start, headerBytes, size_t(shape.width), size_t(shape.height),
-       planesAndBits, size_t(shape.hasAlpha() ? BmpCoding::Masks : BmpCoding::Plain), pixelBytes, 0, 0, greys,
-       0});
+       planesAndBits, size_t(shape.hasAlpha() ? BmpCoding::Masks : BmpCoding::Plain), pixelBytes, density[0],
+       density[1], greys, 0});
   if (headerBytes == kBmpV5Header) {
     constexpr size_t kPerceptualIntent = 4;
     for (const uint32_t mask : kBmpByteMasks) put({shape.hasAlpha() ? mask : 0});

@@ -4,6 +4,7 @@
 #include "formats/data/npy.hpp"
 #include "formats/image/codec.hpp"
 #include "formats/image/pixel_layout.hpp"
+#include "formats/image/stored_numbers.hpp"
 
 namespace warpix {
 namespace {
@@ -24,20 +25,35 @@ NpyImage readNpyImageHeader(ByteSource& source, const ReadOptions& options) {
   }
   if (axes.size() == 2 || (axes.size() == 3 && options.volume)) axes.push_back(1);
   if (axes.size() == 3) axes.insert(axes.begin(), 1);
-  if (axes[3] > 4) {
+  if (axes[3] > kMaxBands) {
     throw Error(
-        "an array of shape {} has {} channels, and 1 to 4 are read; pages are (P,H,W,C), and "
+        "an array of shape {} has {} channels, and 1 to {} are read; pages are (P,H,W,C), and "
         "--volume reads (D,H,W)",
-        formatNpyShape(array.shape), axes[3]);
+        formatNpyShape(array.shape), axes[3], kMaxBands);
   }
-  const SampleType type = array.type == kNumberTypeOf<uint8_t>    ? SampleType::U8
-                          : array.type == kNumberTypeOf<uint16_t> ? SampleType::U16
-                                                                  : SampleType::F32;
-  return {array, checkedPageCount(axes[0]), checkedShape(axes[2], axes[1], axes[3], type, options)};
+  return {array, checkedPageCount(axes[0]), shapeOfStored(axes[2], axes[1], axes[3], array.type, options)};
 }
 
-NumberType numberTypeOf(SampleType type) {
-  return withSampleType(type, []<class T>(T) { return kNumberTypeOf<T>; });
+/// Whether the last of four channels stays within 0 to 1, on all pages. The source is at the first element.
+bool lastChannelCouldBeAlpha(ByteSource& source, const NpyHeader& array) {
+  constexpr size_t kPieceNumbers = 1 << 14;
+  // In Fortran order, that channel is the last quarter of the array.
+  const size_t step = array.fortranOrder ? 1 : 4;
+  uint64_t left = array.count() / 4 * step;
+  source.skip((array.count() - left) * array.type.bytes);
+  Bytes stored(kPieceNumbers * array.type.bytes);
+  std::vector<float> values(kPieceNumbers);
+  while (left != 0) {
+    const size_t count = std::min<uint64_t>(left, kPieceNumbers);
+    left -= count;
+    source.read(stored.data(), count * array.type.bytes);
+    if (array.order == ByteOrder::Big) swapBytes(stored.data(), count, array.type.bytes);
+    convertNumbers(stored.data(), array.type, count, values.data());
+    for (size_t i = step - 1; i < count; i += step) {
+      if (!(values[i] >= 0 && values[i] <= 1)) return false;
+    }
+  }
+  return true;
 }
 
 class NpyDecoder final : public Decoder {
@@ -49,23 +65,35 @@ class NpyDecoder final : public Decoder {
       throw Error("the file holds several arrays; give it on stdin to have them read as frames");
     }
     source.seek(start_);
+    ImageShape& shape = image_.shape;
+    const bool guesses = shape.type == SampleType::F32 && options.kind == ChannelKind::Colour &&
+                         options.lastChannel == LastChannel::Auto;
+    if (guesses &&
+        (shape.channels == 2 || (shape.channels == 4 && !lastChannelCouldBeAlpha(source, image_.array))))
+      shape.kind = ChannelKind::Numbers;
+    source.seek(start_);
   }
 
   int pageCount() const override { return image_.pages; }
-  PageHeader readHeader() override { return {image_.shape, {}, image_.array.type.exceedsFloat()}; }
+  PageHeader readHeader() override {
+    return {image_.shape, {}, image_.shape.type == SampleType::F32 && image_.array.type.exceedsFloat()};
+  }
 
   void decode(Image& page) override {
     const NpyHeader& array = image_.array;
-    const bool sameType = array.type == numberTypeOf(page.type());
+    const bool sameType = array.type == storedType(page.shape());
     if (sameType && !array.fortranOrder && array.order == ByteOrder::Little) return readRows(source_, page);
-    const size_t samples = size_t(page.width()) * page.channels();
+    const size_t samples = size_t(page.width()) * storedBands(page.shape());
     const Buffer stored(samples * array.type.bytes);
     if (array.fortranOrder && page_ == slabEnd_) readSlab();
     for (int y = 0; y < page.height(); ++y) {
       uint8_t* row = sameType ? page.row(y) : stored.data();
       array.fortranOrder ? gatherRow(y, row) : source_.read(row, stored.size());
       if (array.order == ByteOrder::Big) swapBytes(row, samples, array.type.bytes);
-      if (!sameType) convertNumbers(row, array.type, samples, page.row<float>(y));
+      if (sameType) continue;
+      convertNumbers(row, array.type, samples, page.row<float>(y));
+      if (warnings.empty() && roundsIntegers(row, array.type, samples))
+        warnings.push_back(roundedIntegersWarning());
     }
     ++page_;
   }
@@ -75,7 +103,7 @@ class NpyDecoder final : public Decoder {
   void readSlab() {
     constexpr size_t kSlabBytes = size_t(256) << 20;
     const size_t size = image_.array.type.bytes;
-    const size_t samples = image_.shape.pixels() * image_.shape.channels;
+    const size_t samples = image_.shape.pixels() * storedBands(image_.shape);
     const size_t pages = std::clamp<size_t>(kSlabBytes / (samples * size), 1, image_.pages - page_);
     slabBegin_ = page_;
     slabEnd_ = page_ + int(pages);
@@ -90,8 +118,9 @@ class NpyDecoder final : public Decoder {
   void gatherRow(int y, uint8_t* to) const {
     const ImageShape& shape = image_.shape;
     const size_t size = image_.array.type.bytes;
+    const size_t bands = storedBands(shape);
     for (size_t x = 0; x < size_t(shape.width); ++x) {
-      for (size_t channel = 0; channel < size_t(shape.channels); ++channel, to += size) {
+      for (size_t channel = 0; channel < bands; ++channel, to += size) {
         const size_t sample = (channel * shape.width + x) * shape.height + y;
         std::memcpy(to, slab_.data() + (sample * (slabEnd_ - slabBegin_) + page_ - slabBegin_) * size, size);
       }
@@ -116,8 +145,8 @@ NpyShape arrayShapeOf(const ImageShape& page, const WriteOptions& options) {
   if (page.components > 1 && page.channels > page.components) {
     axes.push_back(page.channels / page.components);
     axes.push_back(page.components);
-  } else if (page.channels > 1 || (paged && !options.volume)) {
-    axes.push_back(page.channels);
+  } else if (storedBands(page) > 1 || (paged && !options.volume)) {
+    axes.push_back(storedBands(page));
   }
   return axes;
 }
@@ -130,9 +159,10 @@ class NpyEncoder final : public Encoder {
     if (!first_) {
       first_ = page.shape();
       context_.sink.write(
-          formatNpyHeader(numberTypeOf(page.type()), arrayShapeOf(page.shape(), context_.options)));
+          formatNpyHeader(storedType(page.shape()), arrayShapeOf(page.shape(), context_.options)));
     }
-    if (page.shape() != *first_) {
+    if (storedType(page.shape()) != storedType(*first_) ||
+        arrayShapeOf(page.shape(), context_.options) != arrayShapeOf(*first_, context_.options)) {
       throw Error("npy cannot hold pages that differ ({} and {}); write tif", describe(*first_),
                   describe(page.shape()));
     }
@@ -148,7 +178,8 @@ class NpyEncoder final : public Encoder {
 
 const ImageFormat kNpyFormat = {
     .name = "npy",
-    .capabilities = kHoldsAnyDepth | kHoldsAnyLayout | kHoldsPages | kHoldsVectors | kHoldsManyChannels,
+    .capabilities =
+        kHoldsAnyDepth | kHoldsAnyLayout | kHoldsPages | kHoldsVectors | kHoldsManyChannels | kHoldsAnyLabels,
     .recognises = [](ByteSpan bytes) { return asText(bytes).starts_with("\x93N"); },
     .makeDecoder = makeDecoder<NpyDecoder>,
     .makeEncoder = makeEncoder<NpyEncoder>,

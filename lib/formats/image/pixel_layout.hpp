@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/image.hpp"
+#include "core/matrix3.hpp"
 #include "io/byte_sink.hpp"
 
 namespace warpix {
@@ -11,6 +12,16 @@ constexpr int kUpright = 1;
 
 ImageShape uprightShape(ImageShape stored, int orientation);
 Image uprightCopy(const Image& stored, int orientation);
+/// From the stored pixels to the upright ones.
+Matrix3 uprightMatrix(const ImageShape& stored, int orientation);
+
+/// From premultiplied colours to straight ones. The last channel is alpha.
+void divideByAlpha(Image& page);
+
+/// Whether an 8-bit image of one channel holds only 0 and 255.
+bool holdsOnlyBlackAndWhite(const Image& grey);
+/// Packs a row of those from the top bit down, with 1 for samples that equal `one`.
+void packBilevelRow(const uint8_t* row, int width, uint8_t one, uint8_t* bits);
 
 /// Grey to RGB, and grey+alpha to RGBA.
 Image greyAsColour(const Image& grey);

@@ -94,6 +94,7 @@ struct PnmFields {
   uint64_t height = 0;
   uint64_t channels = 0;
   uint64_t maximum = 0;
+  std::string tupleType;
 };
 
 PnmFields readPamFields(PnmScanner& scanner) {
@@ -107,11 +108,12 @@ PnmFields readPamFields(PnmScanner& scanner) {
       fields.channels = scanner.number();
     } else if (key == "MAXVAL") {
       fields.maximum = scanner.number();
-    } else if (key != "TUPLTYPE") {
+    } else if (key == "TUPLTYPE") {
+      fields.tupleType = trimmed(scanner.restOfLine());
+    } else {
       throw Error("the PAM header is damaged: '{}' is no field", printable(key));
-    } else if (trimmed(scanner.restOfLine()).starts_with("CMYK")) {
-      throw Error("CMYK is not read from PAM; convert it to RGB");
     }
+    if (fields.tupleType.starts_with("CMYK")) throw Error("CMYK is not read from PAM; convert it to RGB");
   }
   return fields;
 }
@@ -143,6 +145,10 @@ PnmHeader readPnmHeader(ByteSource& source, const ReadOptions& options) {
                           : fields.maximum > 255 ? SampleType::U16
                                                  : SampleType::U8;
   header.shape = checkedShape(fields.width, fields.height, fields.channels, type, options);
+  // Planes beyond those that the tuple type names are not alpha.
+  const std::string tuple = lowerCase(fields.tupleType);
+  const bool namesAlpha = tuple.empty() || tuple.ends_with("alpha") || tuple == "rgba";
+  if (header.shape.hasAlpha() && !namesAlpha) header.shape.kind = ChannelKind::Numbers;
   return header;
 }
 
@@ -257,18 +263,12 @@ void encodePnm(const Image& page, const Metadata& metadata, const EncoderContext
 }
 
 void encodePbm(const Image& page, const Metadata& /*metadata*/, const EncoderContext& to) {
-  for (int y = 0; y < page.height(); ++y) {
-    if (std::any_of(page.row(y), page.row(y) + page.width(), [](uint8_t v) { return v != 0 && v != 255; })) {
-      throw Error("pbm holds only black and white, and the result has greys; write pgm (-f pgm) or png");
-    }
-  }
+  if (!holdsOnlyBlackAndWhite(page))
+    throw Error("pbm holds only black and white, and the result has greys; write pgm (-f pgm) or png");
   to.sink.write(fmt::format("P4\n{} {}\n", page.width(), page.height()));
   const size_t rowBytes = divideRoundingUp(page.width(), 8);
-  writeRows(to.sink, page.height(), rowBytes, [&](int y, uint8_t* bits) {
-    const uint8_t* row = page.row(y);
-    std::fill_n(bits, rowBytes, 0);
-    for (int x = 0; x < page.width(); ++x) bits[x / 8] |= ~row[x] & 0x80 >> x % 8;
-  });
+  writeRows(to.sink, page.height(), rowBytes,
+            [&](int y, uint8_t* bits) { packBilevelRow(page.row(y), page.width(), 0, bits); });
 }
 
 void encodePfm(const Image& page, const Metadata& /*metadata*/, const EncoderContext& to) {
@@ -300,7 +300,8 @@ const ImageFormat kPnmFormat = pnmVariant<encodePnm>("pnm", kHoldsIntegers | kHo
 const ImageFormat kPbmFormat = pnmVariant<encodePbm, '1', '4'>("pbm", kHolds8Bit | kHoldsGrey);
 const ImageFormat kPgmFormat = pnmVariant<encodePnm, '2', '5'>("pgm", kHoldsIntegers | kHoldsGrey);
 const ImageFormat kPpmFormat = pnmVariant<encodePnm, '3', '6'>("ppm", kHoldsIntegers | kHoldsRgb);
-const ImageFormat kPamFormat = pnmVariant<encodePam, '7'>("pam", kHoldsIntegers | kHoldsAnyLayout);
+const ImageFormat kPamFormat =
+    pnmVariant<encodePam, '7'>("pam", kHoldsIntegers | kHoldsAnyLayout | kHoldsDataChannel);
 const ImageFormat kPfmFormat = pnmVariant<encodePfm, 'f', 'F'>("pfm", kHoldsFloat | kHoldsGrey | kHoldsRgb);
 
 }  // namespace warpix

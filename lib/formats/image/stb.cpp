@@ -48,7 +48,6 @@ class StbMemory {
 #define STBI_FAILURE_USERMSG
 #define STBI_ONLY_GIF
 #define STBI_ONLY_HDR
-#define STBI_ONLY_PSD
 #define STBI_ONLY_TGA
 #define STBI_MALLOC warpix::StbMemory::allocate
 #define STBI_REALLOC_SIZED warpix::StbMemory::reallocate
@@ -113,9 +112,8 @@ void StbDecoder::decodeWithStb(ByteSpan file, Image& page) {
   const auto load = [&](auto loader) -> const void* {
     return loader(&callbacks, &input, &width, &height, nullptr, page.channels());
   };
-  const void* pixels = page.type() == SampleType::U8    ? load(stbi_load_from_callbacks)
-                       : page.type() == SampleType::U16 ? load(stbi_load_16_from_callbacks)
-                                                        : load(stbi_loadf_from_callbacks);
+  const void* pixels =
+      page.type() == SampleType::U8 ? load(stbi_load_from_callbacks) : load(stbi_loadf_from_callbacks);
   if (pixels == nullptr) throw Error("the file is damaged or not supported: {}", stbi_failure_reason());
   if (width != page.width() || height != page.height()) throw Error("the file's header is damaged");
   ByteSource rows(ByteSpan(static_cast<const uint8_t*>(pixels), page.shape().rowBytes() * height));

@@ -261,7 +261,8 @@ TEST(ImageReader, BigEndianPfmIsReadFromTheBottomUp) {
 
 TEST(ImageReader, AThreeDimensionalArrayIsPagesOnlyAsAVolume) {
   const std::string file = formatNpyHeader({}, {2, 1, 5}) + "0123456789";
-  EXPECT_THAT(readFailure(file), HasSubstr("--volume"));
+  EXPECT_EQ(decoded(file).shape(), (ImageShape{1, 2, 5, SampleType::U8, ChannelKind::Numbers}));
+  EXPECT_THAT(readFailure(formatNpyHeader({}, {2, 1, kMaxBands + 1})), HasSubstr("--volume"));
   ImageReader reader(ByteSource(asBytes(file)), {.volume = true});
   ASSERT_EQ(reader.pageCount(), 2);
   reader.read();

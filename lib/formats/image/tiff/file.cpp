@@ -1,7 +1,9 @@
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdarg>
 #include <cstdio>
+#include <cstring>
 
 #include "core/text.hpp"
 #include "formats/image/tiff/tiff.hpp"
@@ -80,6 +82,35 @@ tmsize_t TiffFile::transfer(void* bytes, tmsize_t count, bool writing) noexcept 
   }
   position_ += done;
   return tmsize_t(done);
+}
+
+// How libtiff passes a tag's count, if at all, depends on whether its version knows the tag.
+std::pair<const void*, size_t> TiffFile::findValues(uint32_t tag, TIFFDataType type) const {
+  const TIFFField* field = TIFFFindField(tiff_, tag, TIFF_ANY);
+  if (field == nullptr || TIFFFieldDataType(field) != type) return {};
+  const char* data = nullptr;
+  if (TIFFFieldPassCount(field) == 0) {
+    if (type != TIFF_ASCII || TIFFGetField(tiff_, tag, &data) == 0) return {};
+    return {data, std::strlen(data)};
+  }
+  const auto get = [&](auto count) {
+    TIFFGetField(tiff_, tag, &count, &data);
+    return std::pair<const void*, size_t>(data, data != nullptr ? count : 0);
+  };
+  return TIFFFieldReadCount(field) == TIFF_VARIABLE2 ? get(uint32_t(0)) : get(uint16_t(0));
+}
+
+std::string TiffFile::text(uint32_t tag) const {
+  const std::vector<char> letters = values<char>(tag);
+  return {letters.begin(), std::find(letters.begin(), letters.end(), '\0')};
+}
+
+void TiffFile::setValues(uint32_t tag, TIFFDataType type, const void* values, size_t count) {
+  static char name[] = "private";
+  const TIFFFieldInfo info{tag, TIFF_VARIABLE2, TIFF_VARIABLE2, type, FIELD_CUSTOM, 1, 1, name};
+  if (TIFFFindField(tiff_, tag, TIFF_ANY) == nullptr) check(TIFFMergeFieldInfo(tiff_, &info, 1) == 0);
+  const bool counted = TIFFFieldPassCount(TIFFFindField(tiff_, tag, TIFF_ANY)) != 0;
+  counted ? set(tag, uint32_t(count), values) : set(tag, values);
 }
 
 void TiffFile::check(bool succeeded) {

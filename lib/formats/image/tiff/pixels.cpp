@@ -1,70 +1,16 @@
 #include "formats/image/tiff/pixels.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "formats/image/exif.hpp"
 #include "formats/image/pixel_layout.hpp"
+#include "formats/image/stored_numbers.hpp"
+#include "formats/image/tiff/colours.hpp"
+#include "formats/image/tiff/no_data.hpp"
 
 namespace warpix {
 namespace {
-
-/// Calls `visit(from, to)` with each pixel of two images of one size.
-template <class From, class To, class Visitor>
-void forEachPixelPair(const Image& from, Image& to, Visitor visit) {
-  for (int y = 0; y < from.height(); ++y) {
-    for (size_t x = 0; x < size_t(from.width()); ++x) {
-      visit(from.row<From>(y) + x * from.channels(), to.row<To>(y) + x * to.channels());
-    }
-  }
-}
-
-template <class Visitor>
-void withIntegerType(SampleType type, Visitor visit) {
-  type == SampleType::U8 ? visit(uint8_t{}) : visit(uint16_t{});
-}
-
-void lookUpPalette(const Image& indices, const std::vector<uint16_t>& palette, Image& page) {
-  withIntegerType(indices.type(), [&]<class Index>(Index) {
-    withIntegerType(page.type(), [&]<class T>(T) {
-      forEachPixelPair<Index, T>(
-          indices, page, [&](const Index* index, T* to) { std::copy_n(&palette[3 * *index], 3, to); });
-    });
-  });
-}
-
-void inksToRgb(const Image& inks, Image& page) {
-  withIntegerType(page.type(), [&]<class T>(T) {
-    constexpr uint32_t kWhite = std::numeric_limits<T>::max();
-    forEachPixelPair<T, T>(inks, page, [&](const T* ink, T* to) {
-      for (int c = 0; c < 3; ++c) to[c] = scaledLevel(kWhite - ink[c], kWhite, kWhite - ink[3]);
-      if (page.channels() == 4) to[3] = ink[4];
-    });
-  });
-}
-
-void invertGrey(Image& page) {
-  const int colours = page.shape().colourChannels();
-  withIntegerType(page.type(), [&]<class T>(T) {
-    forEachPixelPair<T, T>(page, page, [&](const T* from, T* to) {
-      for (int c = 0; c < colours; ++c) to[c] = T(~from[c]);
-    });
-  });
-}
-
-void divideByAlpha(Image& page) {
-  const int colours = page.shape().colourChannels();
-  withSampleType(page.type(), [&]<class T>(T) {
-    forEachPixelPair<T, T>(page, page, [&](const T* from, T* to) {
-      const T alpha = from[colours];
-      for (int c = 0; c < colours && alpha != 0; ++c) {
-        if constexpr (std::is_same_v<T, float>) {
-          to[c] = from[c] / alpha;
-        } else {
-          to[c] = scaledLevel(std::min(from[c], alpha), alpha, std::numeric_limits<T>::max());
-        }
-      }
-    });
-  });
-}
 
 /// The compression's best possible ratio, where that is bounded.
 double bestTiffRatio(int compression) {
@@ -83,6 +29,15 @@ double bestTiffRatio(int compression) {
   }
 }
 
+/// This looks at the file's own tag. Where there is none, as in OpenCV's RGBA, libtiff says "unspecified".
+bool endsInUnspecifiedBand(const TiffFile& file, ByteSource& source) {
+  constexpr std::array<uint16_t, 1> kTags = {TIFFTAG_EXTRASAMPLES};
+  const ExifDirectory found = readExifTags(source, kTags, TIFFCurrentDirOffset(file.get())).image;
+  if (found.empty() || found[0].value.size() < 2) return false;
+  return loadInteger(found[0].value, found[0].value.size() - 2, 2, ByteOrder::Little) ==
+         EXTRASAMPLE_UNSPECIFIED;
+}
+
 }  // namespace
 
 NumberType numberTypeOfPage(const TiffFile& file) {
@@ -95,42 +50,34 @@ NumberType numberTypeOfPage(const TiffFile& file) {
           file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8};
 }
 
-TiffPixels::TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& options)
+TiffPixels::TiffPixels(TiffFile& file, ByteSource& source, const ReadOptions& options)
     : file_(file),
       bits_(file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE)),
+      samples_(file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
       photometric_(file.field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)),
       compression_(file.field<uint16_t>(TIFFTAG_COMPRESSION)),
       tiled_(TIFFIsTiled(file.get()) != 0),
-      planar_(file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) {
+      planar_(file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE && samples_ > 1),
+      number_(numberTypeOfPage(file)) {
   if (TIFFIsCODECConfigured(compression_) == 0)
     throw Error("TIFF compression {} is not supported", compression_);
   if (file.field<uint32_t>(TIFFTAG_IMAGEDEPTH) > 1)
     throw Error("a TIFF page with depth is not supported; save pages");
-  const int samples = file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-  const int channels = photometric_ == PHOTOMETRIC_SEPARATED && samples > 3 ? samples - 1 : samples;
-  shape_ = checkedShape(file.field<uint32_t>(TIFFTAG_IMAGEWIDTH), file.field<uint32_t>(TIFFTAG_IMAGELENGTH),
-                        channels, SampleType::U8, options);
-  planar_ = planar_ && samples > 1;
-  chooseSampleType();
-  stored_ = shape_;
-  stored_.channels = samples;
-  chooseColours(options.kind == ChannelKind::Labels);
-  checkSizes(fileBytes);
-}
-
-void TiffPixels::chooseSampleType() {
-  number_ = numberTypeOfPage(file_);
   if (number_.kind == NumberType::Kind::Unsigned && bits_ >= 1 && bits_ <= 16) {
-    shape_.type = bits_ <= 8 ? SampleType::U8 : SampleType::U16;
-  } else if (bits_ % 8 == 0 && number_.isNumber()) {
-    shape_.type = SampleType::F32;
-  } else {
+    number_.bytes = divideRoundingUp(bits_, 8);
+  } else if (bits_ % 8 != 0 || !number_.isNumber()) {
     throw Error("this kind of {}-bit TIFF sample is not supported", bits_);
   }
+  shape_ = stored_ = shapeOfStored(file.field<uint32_t>(TIFFTAG_IMAGEWIDTH),
+                                   file.field<uint32_t>(TIFFTAG_IMAGELENGTH), samples_, number_, options);
+  chooseColours(options.kind == ChannelKind::Labels);
+  chooseLastChannel(source, options.lastChannel);
+  chooseNoData();
+  checkSizes(source.size().value_or(0));
 }
 
 void TiffPixels::chooseColours(bool labels) {
-  const bool integers = stored_.type != SampleType::F32;
+  const bool integers = number_.kind == NumberType::Kind::Unsigned && bits_ <= 16;
   bool supported = false;
   switch (photometric_) {
     case PHOTOMETRIC_MINISBLACK:
@@ -141,14 +88,15 @@ void TiffPixels::chooseColours(bool labels) {
       supported = integers;
       break;
     case PHOTOMETRIC_PALETTE:
-      supported = integers && stored_.channels == 1;
+      supported = integers && samples_ == 1;
       break;
     case PHOTOMETRIC_YCBCR:
-      supported = integers && bits_ == 8 && stored_.channels == 3;
+      supported = integers && bits_ == 8 && samples_ == 3;
       break;
     case PHOTOMETRIC_SEPARATED:
-      supported = integers && stored_.channels >= 4 &&
+      supported = integers && (samples_ == 4 || samples_ == 5) &&
                   file_.field<uint16_t>(TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK;
+      --shape_.channels;
       break;
     default:
       throw Error("the TIFF colour space {} (such as Lab, or a camera's raw data) is not supported",
@@ -156,17 +104,41 @@ void TiffPixels::chooseColours(bool labels) {
   }
   if (!supported) {
     throw Error("the TIFF colour space {} is not supported with {} samples of {} bits", photometric_,
-                stored_.channels, bits_);
+                samples_, bits_);
   }
   if (photometric_ == PHOTOMETRIC_PALETTE) readPalette(labels);
   if (photometric_ == PHOTOMETRIC_YCBCR && compression_ == COMPRESSION_JPEG && !planar_) {
     file_.set(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     photometric_ = PHOTOMETRIC_RGB;
   }
-  uint16_t extras = 0;
+}
+
+void TiffPixels::chooseLastChannel(ByteSource& source, LastChannel asked) {
+  uint16_t count = 0;
   const uint16_t* kinds = nullptr;
-  TIFFGetField(file_.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-  premultiplied_ = shape_.hasAlpha() && extras > 0 && kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA;
+  TIFFGetField(file_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+  std::vector<uint16_t> extras(kinds, kinds + count);
+  if (shape_.hasAlpha()) {
+    const bool alpha =
+        asked == LastChannel::Auto ? !endsInUnspecifiedBand(file_, source) : asked == LastChannel::Alpha;
+    premultiplied_ = alpha && count > 0 && extras.back() == EXTRASAMPLE_ASSOCALPHA;
+    if (count > 0) extras.back() = alpha ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED;
+    if (!alpha) shape_.kind = ChannelKind::Numbers;
+  }
+  if (shape_.channels > 4) shape_.kind = ChannelKind::Numbers;
+  if (photometric_ <= PHOTOMETRIC_RGB && samples_ == count + (photometric_ == PHOTOMETRIC_RGB ? 3 : 1))
+    layout_ = {uint16_t(photometric_), uint16_t(bits_), samples_, std::move(extras)};
+}
+
+/// The value goes through what the samples go through. A palette's colours and inks cannot be marked.
+void TiffPixels::chooseNoData() {
+  noData_ = parseNoData(file_.text(TIFFTAG_GDAL_NODATA), number_.kind, bits_);
+  if (!noData_) return;
+  dropsNoData_ = shape_.channels != stored_.channels;
+  if (dropsNoData_) return;
+  const float value = noDataSample(noData_.value());
+  const float level = bits_ % 8 != 0 ? float(widened(uint32_t(value))) : value;
+  shape_.setNoData(photometric_ == PHOTOMETRIC_MINISWHITE ? whiteOf(stored_.type) - level : level);
 }
 
 void TiffPixels::readPalette(bool labels) {
@@ -197,23 +169,26 @@ void TiffPixels::readPalette(bool labels) {
 }
 
 void TiffPixels::checkSizes(uint64_t fileBytes) {
-  const double pixelBits = photometric_ == PHOTOMETRIC_YCBCR ? bits_ : bits_ * stored_.channels;
+  const double pixelBits = photometric_ == PHOTOMETRIC_YCBCR ? bits_ : bits_ * samples_;
   checkPlausibleSize(shape_, double(shape_.pixels()) * pixelBits / 8 / bestTiffRatio(compression_),
                      fileBytes);
   blockWidth_ = tiled_ ? file_.field<uint32_t>(TIFFTAG_TILEWIDTH) : shape_.width;
   blockHeight_ = tiled_ ? file_.field<uint32_t>(TIFFTAG_TILELENGTH)
                         : std::min<uint32_t>(file_.field<uint32_t>(TIFFTAG_ROWSPERSTRIP), shape_.height);
-  constexpr uint64_t kLargestUsualTile = uint64_t(4096) * 4096;
+  const uint64_t largestUsualTile = uint64_t(4096) * 4096 * 4 / (planar_ ? 4 : std::max(samples_, 4));
   const uint64_t blockPixels = uint64_t(blockWidth_) * blockHeight_;
-  if (blockPixels == 0 || blockPixels > std::max(kLargestUsualTile, 4 * shape_.pixels()) ||
+  if (blockPixels == 0 || blockPixels > std::max(largestUsualTile, 4 * shape_.pixels()) ||
       std::max(blockWidth_, blockHeight_) > kMaxSide) {
     throw Error("bad TIFF: blocks of {}x{} pixels do not suit the image", blockWidth_, blockHeight_);
   }
 }
 
-void TiffPixels::decode(Image& page) {
+void TiffPixels::decode(Image& page, Warnings& warnings) {
+  if (dropsNoData_)
+    warnings.push_back(
+        Warning("its no-data value was dropped, as it became a colour; --mask keeps a palette's"));
   if (photometric_ == PHOTOMETRIC_YCBCR) return decodeYCbCr(page);
-  if (stored_ == shape_) {
+  if (stored_.channels == shape_.channels) {
     readSamples(page);
   } else {
     Image samples(stored_);
@@ -222,12 +197,13 @@ void TiffPixels::decode(Image& page) {
   }
   if (photometric_ == PHOTOMETRIC_MINISWHITE) invertGrey(page);
   if (premultiplied_) divideByAlpha(page);
+  unifyExtremeNoData(page);
+  if (roundedIntegers_) warnings.push_back(roundedIntegersWarning());
 }
 
 void TiffPixels::readSamples(Image& samples) {
   TIFF* tiff = file_.get();
-  const bool verbatim =
-      number_ == kNumberTypeOf<float> || (stored_.type != SampleType::F32 && bits_ % 8 == 0);
+  const bool verbatim = number_ == storedType(stored_) && bits_ % 8 == 0;
   if (verbatim && !tiled_ && !planar_) {
     for (int top = 0; top < stored_.height; top += int(blockHeight_)) {
       const int rows = std::min(int(blockHeight_), stored_.height - top);
@@ -238,9 +214,9 @@ void TiffPixels::readSamples(Image& samples) {
     }
     return;
   }
-  const size_t rowBits = size_t(blockWidth_) * (planar_ ? 1 : stored_.channels) * bits_;
+  const size_t rowBits = size_t(blockWidth_) * (planar_ ? 1 : samples_) * bits_;
   const Buffer block(divideRoundingUp<size_t>(rowBits, 8) * blockHeight_);
-  for (int plane = 0; plane < (planar_ ? stored_.channels : 1); ++plane) {
+  for (int plane = 0; plane < (planar_ ? samples_ : 1); ++plane) {
     for (int top = 0; top < stored_.height; top += int(blockHeight_)) {
       for (int left = 0; left < stored_.width; left += int(blockWidth_))
         readBlock(samples, block, left, top, plane);
@@ -258,31 +234,36 @@ void TiffPixels::readBlock(Image& samples, const Buffer& block, int left, int to
       tiled_ ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), block.data(), room)
              : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block.data(), room);
   file_.checkPixels(got >= tmsize_t(rows * blockRowBytes));
-  const size_t sampleBytes = bytesPerSample(stored_.type);
+  const size_t sampleBytes = storedType(stored_).bytes;
   const size_t pixelBytes = stored_.pixelBytes();
   Bytes planeRow(planar_ ? columns * sampleBytes : 0);
   for (int y = 0; y < rows; ++y) {
     uint8_t* to = samples.row(top + y) + left * pixelBytes + plane * sampleBytes;
-    unpack(block.data() + y * blockRowBytes, planar_ ? columns : columns * stored_.channels,
+    unpack(block.data() + y * blockRowBytes, planar_ ? columns : columns * samples_,
            planar_ ? planeRow.data() : to);
     for (size_t x = 0; planar_ && x < columns; ++x)
       std::memcpy(to + x * pixelBytes, &planeRow[x * sampleBytes], sampleBytes);
   }
 }
 
-void TiffPixels::unpack(const uint8_t* from, size_t count, uint8_t* to) const {
-  if (stored_.type == SampleType::F32)
-    return convertNumbers(from, number_, count, reinterpret_cast<float*>(to));
-  if (bits_ % 8 == 0) {
+void TiffPixels::unpack(const uint8_t* from, size_t count, uint8_t* to) {
+  if (stored_.type == SampleType::F32) {
+    convertNumbers(from, number_, count, reinterpret_cast<float*>(to));
+    roundedIntegers_ = roundedIntegers_ || roundsIntegers(from, number_, count, noData_);
+  } else if (bits_ % 8 == 0) {
     std::memcpy(to, from, count * number_.bytes);
-    return;
-  }
-  const uint32_t maximum = (1U << bits_) - 1;
-  const auto white = photometric_ == PHOTOMETRIC_PALETTE ? maximum : uint32_t(whiteOf(stored_.type));
-  withIntegerType(stored_.type, [&]<class T>(T) {
+  } else if (stored_.type == SampleType::U8) {
+    for (size_t i = 0; i < count; ++i) to[i] = widened(packedSample(from, i, bits_));
+  } else {
     for (size_t i = 0; i < count; ++i)
-      reinterpret_cast<T*>(to)[i] = scaledLevel(packedSample(from, i, bits_), maximum, white);
-  });
+      reinterpret_cast<uint16_t*>(to)[i] = widened(packedSample(from, i, bits_));
+  }
+}
+
+/// A sample of an odd depth, on the scale of the next type.
+uint32_t TiffPixels::widened(uint32_t packed) const {
+  if (photometric_ == PHOTOMETRIC_PALETTE) return packed;
+  return scaledLevel(packed, (1U << bits_) - 1, uint32_t(whiteOf(stored_.type)));
 }
 
 /// libtiff's RGBA interface knows the subsampling and the coefficients, and YCbCr has only 8 bits to lose.
@@ -297,10 +278,9 @@ void TiffPixels::decodeYCbCr(Image& page) {
   const bool read = TIFFRGBAImageGet(&reader, rgba.data<uint32_t>(), shape_.width, shape_.height) != 0;
   file_.checkPixels(read);
   const uint8_t* from = rgba.data();
-  forEachPixelPair<uint8_t, uint8_t>(page, page, [&](const uint8_t* /*old*/, uint8_t* to) {
-    std::memcpy(to, from, 3);
-    from += 4;
-  });
+  for (int y = 0; y < page.height(); ++y) {
+    for (size_t x = 0; x < size_t(page.width()); ++x, from += 4) std::memcpy(page.row(y) + 3 * x, from, 3);
+  }
 }
 
 }  // namespace warpix

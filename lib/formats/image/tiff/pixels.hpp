@@ -11,28 +11,33 @@ NumberType numberTypeOfPage(const TiffFile& file);
 class TiffPixels {
  public:
   /// Refuses a kind of page that is not read, and one that is over a limit.
-  TiffPixels(TiffFile& file, uint64_t fileBytes, const ReadOptions& options);
+  TiffPixels(TiffFile& file, ByteSource& source, const ReadOptions& options);
 
   const ImageShape& shape() const { return shape_; }
   bool roundsSamples() const {
-    return number_.exceedsFloat() || premultiplied_ || photometric_ == PHOTOMETRIC_SEPARATED;
+    return (shape_.type == SampleType::F32 && number_.exceedsFloat()) || premultiplied_ ||
+           photometric_ == PHOTOMETRIC_SEPARATED;
   }
   /// As in Metadata.
   const Bytes& labelPalette() const { return labelPalette_; }
-  void decode(Image& page);
+  const TiffLayout& layout() const { return layout_; }
+  void decode(Image& page, Warnings& warnings);
 
  private:
-  void chooseSampleType();
   void chooseColours(bool labels);
+  void chooseLastChannel(ByteSource& source, LastChannel asked);
+  void chooseNoData();
   void readPalette(bool labels);
   void checkSizes(uint64_t fileBytes);
   void readSamples(Image& samples);
   void readBlock(Image& samples, const Buffer& block, int left, int top, int plane);
-  void unpack(const uint8_t* from, size_t count, uint8_t* to) const;
+  void unpack(const uint8_t* from, size_t count, uint8_t* to);
+  uint32_t widened(uint32_t packed) const;
   void decodeYCbCr(Image& page);
 
   TiffFile& file_;
   int bits_;
+  int samples_;
   int photometric_;
   int compression_;
   bool tiled_;
@@ -47,7 +52,12 @@ class TiffPixels {
   /// Red, green and blue of each index in turn, at the depth of shape_.
   std::vector<uint16_t> palette_;
   Bytes labelPalette_;
+  TiffLayout layout_;
+  /// As stored.
+  std::optional<double> noData_;
+  bool dropsNoData_ = false;
   bool premultiplied_ = false;
+  bool roundedIntegers_ = false;
 };
 
 }  // namespace warpix

@@ -3,9 +3,11 @@
 #include <set>
 
 #include "formats/image/exif.hpp"
+#include "formats/image/pixel_layout.hpp"
 #include "formats/image/stored_numbers.hpp"
 #include "formats/image/tiff/pixels.hpp"
 #include "formats/image/tiff/stack.hpp"
+#include "formats/image/tiff/tag_io.hpp"
 
 namespace warpix {
 namespace {
@@ -43,6 +45,13 @@ void checkSubDirectories(ByteSource& source, std::vector<uint64_t> pending) {
   }
 }
 
+/// What the pages of a stack have in common.
+std::array<uint32_t, 5> formOfPage(const TiffFile& file) {
+  return {file.field<uint32_t>(TIFFTAG_IMAGEWIDTH), file.field<uint32_t>(TIFFTAG_IMAGELENGTH),
+          file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL), file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE),
+          file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT)};
+}
+
 class TiffDecoder final : public Decoder {
  public:
   TiffDecoder(ByteSource& source, const ReadOptions& options)
@@ -52,10 +61,13 @@ class TiffDecoder final : public Decoder {
         description().find("\"truncated\": true") != std::string_view::npos) {
       throw Error("this tifffile stack lists only its first page; save it without truncate=True");
     }
+    hasImageJUnit_ = imageJValue(description(), "unit").has_value();
+    const auto form = formOfPage(file_);
     int directories = 1;
     std::vector<uint64_t> subDirectories;
     for (;; directories = checkedPageCount(directories + 1)) {
       pages_ += isTiffPreview(file_) ? 0 : 1;
+      uniform_ = uniform_ && (isTiffPreview(file_) || formOfPage(file_) == form);
       addSubDirectories(file_, subDirectories);
       if (TIFFLastDirectory(file_.get()) != 0) break;
       file_.check(TIFFReadDirectory(file_.get()) != 0);
@@ -82,26 +94,40 @@ class TiffDecoder final : public Decoder {
       file_.check(TIFFReadDirectory(file_.get()) != 0);
     }
     file_.check(true);  // It also forgets complaints about tags, which say nothing about the pixels.
-    pixels_ = std::make_unique<TiffPixels>(file_, source_.size().value_or(0), options_);
-    if (pixels_->shape().hasAlpha() && endsInUnspecifiedBand()) {
-      throw Error(
-          "the TIFF's last channel is an unspecified extra band, such as near-infrared, and would pass for "
-          "alpha; save it as a page of its own, or mark it as alpha");
-    }
-    return {pixels_->shape(), {readExif(), readIcc(), pixels_->labelPalette()}, pixels_->roundsSamples()};
+    const bool first = pixels_ == nullptr;
+    pixels_ = std::make_unique<TiffPixels>(file_, source_, options_);
+    return {pixels_->shape(),
+            {.exif = readExif(),
+             .icc = readIcc(),
+             .palette = pixels_->labelPalette(),
+             .resolution = readTiffResolution(file_, hasImageJUnit_),
+             .tiff = readTags(first)},
+            pixels_->roundsSamples()};
   }
 
-  void decode(Image& page) override { pixels_->decode(page); }
+  void decode(Image& page) override { pixels_->decode(page, warnings); }
 
  private:
-  /// This looks at the file's own tag. Where there is none, as in OpenCV's RGBA, libtiff says "unspecified".
-  bool endsInUnspecifiedBand() const {
-    if (file_.field<const char*>(TIFFTAG_PAGENAME, "") == std::string_view(kTiffVectorPageName)) return false;
-    constexpr std::array<uint16_t, 1> kTags = {TIFFTAG_EXTRASAMPLES};
-    const ExifDirectory found = readExifTags(source_, kTags, TIFFCurrentDirOffset(file_.get())).image;
-    if (found.empty() || found[0].value.size() < 2) return false;
-    return loadInteger(found[0].value, found[0].value.size() - 2, 2, ByteOrder::Little) ==
-           EXTRASAMPLE_UNSPECIFIED;
+  /// The file's tags are about the stored pixels, and these are about the pixels that the reader gives.
+  TiffTags readTags(bool first) {
+    const ImageShape& shape = pixels_->shape();
+    TiffTags tags{pixels_->layout(), readGeoTags(file_), file_.text(TIFFTAG_GDAL_METADATA),
+                  file_.text(TIFFTAG_GDAL_NODATA)};
+    if (first && describesPageLayout(description())) {
+      tags.stack = {std::string(description()),
+                    readImageJEntries(file_),
+                    uniform_ ? pages_ : 0,
+                    {shape.width, shape.height}};
+    }
+    const int orientation = file_.field<uint16_t>(TIFFTAG_ORIENTATION);
+    if (orientation == kUpright || !options_.applyOrientation) return tags;
+    return updatedTiffTags(tags,
+                           {.from = shape,
+                            .to = uprightShape(shape, orientation),
+                            .matrix = uprightMatrix(shape, orientation),
+                            .pagesFrom = pages_,
+                            .pagesTo = pages_},
+                           warnings);
   }
 
   std::string_view description() const { return file_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
@@ -123,6 +149,8 @@ class TiffDecoder final : public Decoder {
   ReadOptions options_;
   TiffFile file_;
   int pages_ = 0;
+  bool uniform_ = true;
+  bool hasImageJUnit_ = false;
   std::unique_ptr<TiffPixels> pixels_;
 };
 
@@ -153,7 +181,8 @@ std::vector<NumberType> tiffNumberTypes(ByteSource& source) {
 const ImageFormat kTiffFormat = {
     .name = "tif",
     .otherExtensions = "tiff",
-    .capabilities = kHoldsAnyDepth | kHoldsAnyLayout | kHoldsPages | kHoldsVectors | kSeeksWhileWriting,
+    .capabilities = kHoldsAnyDepth | kHoldsAnyLayout | kHoldsPages | kHoldsVectors | kHoldsBands |
+                    kHoldsAnyLabels | kSeeksWhileWriting,
     .library = tiffLibrary,
     .recognises = isTiff,
     .makeDecoder = makeDecoder<TiffDecoder>,

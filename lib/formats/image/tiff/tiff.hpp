@@ -11,21 +11,10 @@
 
 namespace warpix {
 
-/// The tags of a page that are carried as EXIF.
-constexpr std::array<uint16_t, 12> kCarriedTiffTags = {
-    TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE,        TIFFTAG_MODEL,        TIFFTAG_SOFTWARE,
-    TIFFTAG_DATETIME,         TIFFTAG_ARTIST,      TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT,
-    TIFFTAG_ORIENTATION,      TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION,  TIFFTAG_RESOLUTIONUNIT};
-
-/// The name of a page whose last channel is a component of a vector, and not a band of unknown meaning.
-constexpr const char* kTiffVectorPageName = "vectors";
-
-/// ImageJ, OME and tifffile keep the layout of the pages in the description. It would be untrue of a result.
-inline bool describesPageLayout(std::string_view description) {
-  return description.starts_with("ImageJ=") || description.starts_with("<?xml") ||
-         description.starts_with("<OME") || description.starts_with("{\"shape\"") ||
-         description.starts_with("shape=");
-}
+/// The tags of a page that are carried as EXIF. Its resolution is not among them, being Metadata's own.
+constexpr std::array<uint16_t, 9> kCarriedTiffTags = {
+    TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE,         TIFFTAG_MODEL,     TIFFTAG_SOFTWARE,   TIFFTAG_DATETIME,
+    TIFFTAG_ARTIST,           TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT, TIFFTAG_ORIENTATION};
 
 /// libtiff's handle on a source or a sink, with its messages turned into Errors.
 class TiffFile {
@@ -54,15 +43,46 @@ class TiffFile {
     check(TIFFSetField(tiff_, tag, values...) != 0);
   }
 
+  /// The values of a tag that libtiff may not know. Empty if it is absent, or of another type.
+  template <class T>
+  std::vector<T> values(uint32_t tag) const {
+    const auto [data, count] = findValues(tag, kTiffTypeOf<T>);
+    return {static_cast<const T*>(data), static_cast<const T*>(data) + count};
+  }
+  std::string text(uint32_t tag) const;
+
+  /// Sets such a tag to a vector or a string, unless that is empty.
+  template <class Values>
+  void setValues(uint32_t tag, const Values& values) {
+    using T = typename Values::value_type;
+    const size_t terminator = std::is_same_v<T, char> ? 1 : 0;
+    if (!values.empty()) setValues(tag, kTiffTypeOf<T>, values.data(), values.size() + terminator);
+  }
+
+  /// libtiff appends each strip to the file. While this is set, it takes the file to end there.
+  void placeStripAt(std::optional<uint64_t> offset) { stripOffset_ = offset; }
+
  private:
+  template <class T>
+  static constexpr TIFFDataType kTiffTypeOf = std::is_same_v<T, char>     ? TIFF_ASCII
+                                              : std::is_same_v<T, double> ? TIFF_DOUBLE
+                                              : sizeof(T) == 1            ? TIFF_BYTE
+                                              : sizeof(T) == 2            ? TIFF_SHORT
+                                                                          : TIFF_LONG;
+
+  std::pair<const void*, size_t> findValues(uint32_t tag, TIFFDataType type) const;
+  void setValues(uint32_t tag, TIFFDataType type, const void* values, size_t count);
   void open(const char* mode);
-  uint64_t size() const { return sink_ != nullptr ? sink_->size() : source_->size().value_or(0); }
+  uint64_t size() const {
+    return sink_ != nullptr ? stripOffset_.value_or(sink_->size()) : source_->size().value_or(0);
+  }
   tmsize_t transfer(void* bytes, tmsize_t count, bool writing) noexcept;
 
   ByteSource* source_ = nullptr;
   ByteSink* sink_ = nullptr;
   TIFF* tiff_ = nullptr;
   uint64_t position_ = 0;
+  std::optional<uint64_t> stripOffset_;
   /// The first message since the last check.
   std::string complaint_;
   std::exception_ptr failure_;

@@ -1,0 +1,1 @@
+<?xml version="1.0"?><!-- a --><OME UUID="u"><Image><Pixels Type="uint8" SizeX="4" SizeY="2" SizeZ="1" SizeC="2" SizeT="3" PhysicalSizeX="0.5" PhysicalSizeY="2"><Channel SamplesPerPixel="1"/><Channel Name="a"></Channel><TiffData IFD="0" PlaneCount="6"><UUID>u</UUID></TiffData><Plane PositionX="1"/></Pixels><ROIRef/></Image><ROI><![CDATA[<]]></ROI></OME>
