@@ -112,7 +112,7 @@ bool needsFormulaGuard(std::string_view text) {
 }
 
 std::string csvField(std::string_view text) {
-  std::string field = validUtf8(text);
+  std::string field(text);
   if (needsFormulaGuard(field)) field.insert(0, 1, '\'');
   if (field.find_first_of("#,;\"\t\r\n") == std::string::npos && trimmed(field) == field) return field;
   std::string quoted = "\"";

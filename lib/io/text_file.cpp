@@ -28,23 +28,37 @@ std::string fromUtf16(ByteSpan bytes) {
 
 }  // namespace
 
+ByteSource openFileOrStdin(const std::string& path) {
+  return path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
+}
+
 ByteSpan readAtMost(ByteSource& source, size_t limit) {
-  for (size_t wanted = size_t(1) << 16; source.size().value_or(0) <= limit; wanted *= 4) {
-    const size_t held = source.peek(std::min(wanted, limit + 1)).size();
+  constexpr size_t kFirstGuess = size_t(1) << 16;
+  const uint64_t size = source.size().value_or(kFirstGuess - 1);
+  for (size_t wanted = size + 1; !source.size() || size <= limit; wanted *= 4) {
+    if (wanted >= limit) wanted = limit + 1;
+    const size_t held = source.peek(wanted).size();
     if (held > limit) break;
     if (held < wanted) return source.rest();
   }
   throw Error("the file is larger than {} MiB, the most that is read of its kind", limit >> 20);
 }
 
-std::string decodeText(ByteSpan bytes) {
-  const std::string_view raw = asText(bytes);
-  const bool utf16 = raw.starts_with("\xFF\xFE") || raw.starts_with("\xFE\xFF");
-  std::string text =
-      utf16 ? fromUtf16(bytes) : std::string(raw.substr(raw.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  if (text.find('\0') != std::string::npos)
+std::string_view decodeText(ByteSpan bytes, std::string& converted) {
+  std::string_view text = asText(bytes);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    text = converted = fromUtf16(bytes);
+  } else if (text.starts_with("\xEF\xBB\xBF")) {
+    text.remove_prefix(3);
+  }
+  if (text.find('\0') != std::string_view::npos)
     throw Error("the file is not text (UTF-8, or UTF-16 with its mark)");
   return text;
+}
+
+std::string decodeText(ByteSpan bytes) {
+  std::string converted;
+  return std::string(decodeText(bytes, converted));
 }
 
 std::vector<std::string_view> wordsOf(std::string_view text, std::string_view separators) {

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
 #include <clocale>
 #include <memory>
 
@@ -22,6 +23,15 @@ int readZipHeader(archive* zip, archive_entry** entry) {
   const int status = archive_read_next_header(zip, entry);
   uselocale(previous);
   return status;
+}
+
+Archive openZip(ByteSpan bytes) {
+  Archive zip(archive_read_new(), archive_read_free);
+  if (!zip) throw std::bad_alloc();
+  // The seekable reader needs the central directory, so it notices a file that is cut between members.
+  archive_read_support_format_zip_seekable(zip.get());
+  if (archive_read_open_memory(zip.get(), bytes.data(), bytes.size()) != ARCHIVE_OK) throwDamagedZip();
+  return zip;
 }
 
 }  // namespace
@@ -63,15 +73,29 @@ void writeZip(ByteSink& sink, const std::vector<ZipMember>& members) {
   sink.write(ByteSpan(bytes).first(size));
 }
 
-std::vector<ZipMember> readZip(ByteSpan bytes) {
-  const Archive zip(archive_read_new(), archive_read_free);
-  if (!zip) throw std::bad_alloc();
-  // The seekable reader needs the central directory, so it notices a file that is cut between members.
-  archive_read_support_format_zip_seekable(zip.get());
-  if (archive_read_open_memory(zip.get(), bytes.data(), bytes.size()) != ARCHIVE_OK) throwDamagedZip();
+uint64_t zipContentBytes(ByteSpan bytes, uint64_t allowance) {
+  constexpr uint64_t kBestDeflateRatio = 1032;
+  const Archive zip = openZip(bytes);
+  uint64_t total = 0;
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = readZipHeader(zip.get(), &entry)) != ARCHIVE_EOF;) {
+    if (status != ARCHIVE_OK) throwDamagedZip();
+    const auto size = uint64_t(archive_entry_size(entry));
+    if (size > bytes.size() * kBestDeflateRatio - total)
+      throw Error("the archive is damaged, or compressed in a way that NumPy does not write");
+    total += size;
+  }
+  const uint64_t limit = std::max(allowance, kMaxZipInflation * bytes.size());
+  if (total > limit) {
+    throw Error("the archive inflates to {} MiB, over the limit of {} MiB; save it without compression",
+                total >> 20, limit >> 20);
+  }
+  return total;
+}
 
-  constexpr size_t kBestDeflateRatio = 1032;
-  size_t room = bytes.size() * kBestDeflateRatio;
+std::vector<ZipMember> readZip(ByteSpan bytes, uint64_t allowance) {
+  zipContentBytes(bytes, allowance);
+  const Archive zip = openZip(bytes);
   std::vector<ZipMember> members;
   archive_entry* entry = nullptr;
   size_t copy = std::string_view::npos;
@@ -85,6 +109,8 @@ std::vector<ZipMember> readZip(ByteSpan bytes) {
     if (copy == std::string_view::npos || la_int64_t(copy) < archive_filter_bytes(zip.get(), 0))
       throwDamagedZip();
 
+    auto room = size_t(archive_entry_size(entry));
+    member.contents.reserve(room);
     const void* block = nullptr;
     size_t size = 0;
     la_int64_t offset = 0;
@@ -93,8 +119,7 @@ std::vector<ZipMember> readZip(ByteSpan bytes) {
       member.contents.append(static_cast<const char*>(block), size);
       room -= size;
     }
-    if (archive_entry_is_encrypted(entry) != 0 || status == ARCHIVE_OK)
-      throw Error("the archive is encrypted or compressed in a way that NumPy does not write");
+    if (archive_entry_is_encrypted(entry) != 0) throw Error("the archive is encrypted");
     const char* cause = archive_error_string(zip.get());
     if (cause != nullptr && std::string_view(cause).starts_with("ZIP bad CRC"))
       throw Error("the archive is damaged: a checksum is wrong");

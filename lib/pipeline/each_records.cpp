@@ -17,8 +17,9 @@ std::string nameOfWritten(const EachRow& row) {
 
 EachRecords::EachRecords(const std::string& path, bool inverts) : inverts_(inverts) {
   EachFile file = withErrorPrefix<UsageError>("--each " + path + ": ", [&] {
-    ByteSource source = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
-    return parseEachFile(decodeText(readAtMost(source)));
+    ByteSource source = openFileOrStdin(path);
+    std::string converted;
+    return parseEachFile(decodeText(readAtMost(source), converted));
   });
   columns_ = std::move(file.columns);
   for (EachRow& row : file.rows) {

@@ -50,7 +50,9 @@ class EachTable {
   }
 
   EachFile read() const {
+    checkRecordCount(table_.rows());
     EachFile file;
+    file.rows.reserve(table_.rows());
     for (const auto& [name, column] : columns_) file.columns.emplace_back(name);
     for (size_t row = 0; row < table_.rows(); ++row) file.rows.push_back(readRow(row));
     return file;
@@ -133,7 +135,9 @@ class EachTable {
 EachFile parseEachFile(std::string_view text) {
   if (!looksLikeRecords(text)) return EachTable(text).read();
   EachFile file{.columns = {"matrix"}};
-  for (SavedRecord& record : parseRecords(text)) {
+  std::vector<SavedRecord> records = parseRecords(text);
+  file.rows.reserve(records.size());
+  for (SavedRecord& record : records) {
     if (!record.file) throw Error("line {}: the record has no \"file\"", record.line);
     file.rows.push_back({std::move(record)});
   }

@@ -1,35 +1,19 @@
 #include "formats/data/kernel_file.hpp"
 
 #include "core/error.hpp"
-#include "core/text.hpp"
 #include "formats/data/npy.hpp"
-#include "formats/data/table.hpp"
+#include "formats/data/number_grid.hpp"
 #include "io/text_file.hpp"
 
 namespace warpix {
 
 WeightTable parseInlineKernel(std::string_view text) {
-  WeightTable kernel;
-  size_t rows = 0;
-  for (const std::string_view row : split(text, ';')) {
-    const bool commas = row.find(',') != std::string_view::npos;
-    size_t width = 0;
-    for (const std::string_view cell : split(row, commas ? ',' : ' ')) {
-      if (!commas && cell.empty()) continue;
-      const std::optional<double> weight = parseNumber(trimmed(cell));
-      if (!weight) throw Error("{} is not a number", excerpt(cell));
-      kernel.weights.push_back(*weight);
-      ++width;
-    }
-    if (++rows == 1) kernel.width = width;
-    if (width != kernel.width)
-      throw Error("row {} has {}, and the first has {}", rows, counted(width, "number"), kernel.width);
-  }
-  return kernel;
+  NumberGrid grid = parseTypedGrid(text);
+  return {std::move(grid.numbers), grid.width};
 }
 
 WeightTable readKernelFile(ByteSource source) {
-  const ByteSpan bytes = readAtMost(source);
+  const ByteSpan bytes = readAtMost(source, kMaxKernelFileBytes);
   if (isNpy(bytes)) {
     ByteSource array(bytes);
     const NpyHeader header = readNpyHeader(array);
@@ -37,13 +21,10 @@ WeightTable readKernelFile(ByteSource source) {
       throw Error("the array is {}; a kernel has one or two axes", formatNpyShape(header.shape));
     return {readNpyData(array, header).as<double>(), header.shape.back()};
   }
-  const Table table(decodeText(bytes), {});
-  WeightTable kernel{.width = table.columns()};
-  for (size_t row = 0; row < table.rows(); ++row) {
-    for (size_t column = 0; column < table.columns(); ++column)
-      kernel.weights.push_back(table.number(row, column));
-  }
-  return kernel;
+  const std::string text = decodeText(bytes);
+  std::optional<NumberGrid> literal = parseGridLiteral(text);
+  NumberGrid grid = literal ? std::move(*literal) : gridOfTable(Table(text, {}));
+  return {std::move(grid.numbers), grid.width};
 }
 
 }  // namespace warpix

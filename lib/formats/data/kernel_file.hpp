@@ -8,6 +8,9 @@
 
 namespace warpix {
 
+/// Enough for the largest kernel as numpy.savetxt writes it.
+constexpr size_t kMaxKernelFileBytes = size_t(128) << 20;
+
 struct WeightTable {
   /// In row order.
   std::vector<double> weights;
@@ -17,7 +20,7 @@ struct WeightTable {
 /// Such as "1,2,1;2,4,2;1,2,1". Spaces may stand for the commas.
 WeightTable parseInlineKernel(std::string_view text);
 
-/// A table of numbers as text, or an NPY array of one or two axes.
+/// Rows of numbers as text, with or without brackets, or an NPY array of one or two axes.
 WeightTable readKernelFile(ByteSource source);
 
 }  // namespace warpix

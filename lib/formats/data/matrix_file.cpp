@@ -7,8 +7,8 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/data/npy.hpp"
+#include "formats/data/number_grid.hpp"
 #include "formats/data/saved_records.hpp"
-#include "formats/data/table.hpp"
 #include "io/text_file.hpp"
 
 namespace warpix {
@@ -134,36 +134,23 @@ Matrix3 matrixOfOpenCv(std::string text) {
   return matrices[0];
 }
 
-/// Turns the brackets of Python, NumPy, JSON and MATLAB into plain rows.
-std::string withoutBrackets(std::string text) {
-  const bool nested = text.find('[', text.find('[') + 1) != std::string::npos;
-  for (char& c : text) {
-    if (c == '[' || c == ',' || (nested && (c == '\n' || c == '\r'))) c = ' ';
-    if (c == ']' || c == ';') c = '\n';
+Matrix3 matrixOfGrid(const NumberGrid& grid) {
+  if (!isMatrixShape(grid.height(), grid.width)) {
+    throw Error("the file has {} of {}, from line {}; a matrix has 2 or 3 rows of 3",
+                counted(grid.height(), "row"), counted(grid.width, "number"), grid.line);
   }
-  return text;
+  return matrixOfNumbers(grid.numbers);
 }
 
-Matrix3 matrixOfTable(std::string_view text) {
-  const Table table(text, {"file", "matrix"});
+Matrix3 matrixOfTable(const Table& table) {
+  if (!table.hasHeader()) return matrixOfGrid(gridOfTable(table));
+  const size_t column = table.requireColumns({"matrix"})[0];
+  if (table.rows() != 1) throw Error("the table has {}; it needs exactly one", counted(table.rows(), "row"));
   std::vector<double> numbers;
-  if (table.hasHeader()) {
-    const size_t column = table.requireColumns({"matrix"})[0];
-    if (table.rows() != 1)
-      throw Error("the table has {}; it needs exactly one", counted(table.rows(), "row"));
-    for (const std::string_view word : wordsOf(table.text(0, column), ", ")) {
-      const std::optional<double> number = parseNumber(word);
-      if (!number) throw Error("line {}, column matrix: {} is not a number", table.line(0), excerpt(word));
-      numbers.push_back(*number);
-    }
-    return matrixOfNumbers(numbers);
-  }
-  if (!isMatrixShape(table.rows(), table.columns())) {
-    throw Error("the file has {} of {}, from line {}; a matrix has 2 or 3 rows of 3",
-                counted(table.rows(), "row"), counted(table.columns(), "number"), table.line(0));
-  }
-  for (size_t row = 0; row < table.rows(); ++row) {
-    for (size_t column = 0; column < table.columns(); ++column) numbers.push_back(table.number(row, column));
+  for (const std::string_view word : wordsOf(table.text(0, column), ", ")) {
+    const std::optional<double> number = parseNumber(word);
+    if (!number) throw Error("line {}, column matrix: {} is not a number", table.line(0), excerpt(word));
+    numbers.push_back(*number);
   }
   return matrixOfNumbers(numbers);
 }
@@ -178,11 +165,12 @@ Matrix3 parseMatrixFile(ByteSpan bytes) {
       content.find("opencv-matrix") != std::string::npos)
     return matrixOfOpenCv(std::string(content));
   if (looksLikeRecords(text)) return matrixOfRecord(text);
-  return matrixOfTable(content.starts_with('[') && content.ends_with(']') ? withoutBrackets(text) : text);
+  if (const std::optional<NumberGrid> grid = parseGridLiteral(text)) return matrixOfGrid(*grid);
+  return matrixOfTable(Table(text, {"file", "matrix"}));
 }
 
 Matrix3 readMatrixFile(const std::string& path) {
-  ByteSource source = ByteSource::open(path);
+  ByteSource source = openFileOrStdin(path);
   return parseMatrixFile(readAtMost(source, kMaxMatrixFileBytes));
 }
 

@@ -15,6 +15,7 @@ constexpr size_t kMaxMatrixFileNesting = 4096;
 /// The content decides the format: rows of numbers as text, with or without brackets; one record, or one row
 /// of a table with a `matrix` column; NPY; or OpenCV's XML, YAML or JSON. The matrix may be singular.
 Matrix3 parseMatrixFile(ByteSpan bytes);
+/// "-" is stdin.
 Matrix3 readMatrixFile(const std::string& path);
 
 /// Three rows of three numbers that read back exactly.

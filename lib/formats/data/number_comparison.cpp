@@ -1,13 +1,13 @@
 #include "formats/data/number_comparison.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <cmath>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
-#include "io/zip.hpp"
 
 namespace warpix {
 namespace {
@@ -98,20 +98,26 @@ std::string positionInArray(const NpyShape& shape, uint64_t index) {
 NumberDifference compareElements(const NpyArray& golden, const NpyArray& actual, double tolerance,
                                  const ElementFilter& counts) {
   NumberDifference result;
-  const std::vector<double> expected = golden.as<double>();
-  const std::vector<double> found = actual.as<double>();
+  constexpr size_t kBlock = 1024;
+  std::array<double, kBlock> expected{}, found{};
   // As for f32 images, a float's distance and its tolerance are floats.
   const bool floats = golden.type == kNumberTypeOf<float>;
   if (floats) tolerance = float(tolerance);
-  for (size_t i = 0; i < expected.size(); ++i) {
+  for (size_t i = 0, count = golden.count(); i < count; ++i) {
+    const size_t at = i % kBlock;
+    if (at == 0) {
+      const size_t offset = i * golden.type.bytes, length = std::min(kBlock, count - i);
+      convertNumbers(&golden.data[offset], golden.type, length, expected.data());
+      convertNumbers(&actual.data[offset], actual.type, length, found.data());
+    }
     if (counts && !counts(i)) continue;
     const double distance =
         golden.type == kNumberTypeOf<int64_t>    ? integerDistance<int64_t>(golden, actual, i)
         : golden.type == kNumberTypeOf<uint64_t> ? integerDistance<uint64_t>(golden, actual, i)
-                                                 : numberDistance(expected[i], found[i]);
+                                                 : numberDistance(expected[at], found[at]);
     if (tally(result, floats ? float(distance) : distance, tolerance)) {
       result.first = fmt::format("at {}: {} where the golden has {}", positionInArray(golden.shape, i),
-                                 found[i], expected[i]);
+                                 found[at], expected[at]);
     }
   }
   return result;
@@ -162,9 +168,9 @@ NumberDifference compareArrays(ByteSource& golden, ByteSource& actual, double to
   return {.mismatch = goldenArray.data == actualArray.data ? "" : "the text differs"};
 }
 
-NumberDifference compareArchives(ByteSpan golden, ByteSpan actual, double tolerance) {
-  std::vector<ZipMember> goldens = readZip(golden);
-  std::vector<ZipMember> actuals = readZip(actual);
+NumberDifference compareArchives(ByteSpan golden, ByteSpan actual, double tolerance, uint64_t allowance) {
+  std::vector<ZipMember> goldens = readZip(golden, allowance);
+  std::vector<ZipMember> actuals = readZip(actual, allowance);
   constexpr auto kByName = &ZipMember::name;
   std::ranges::sort(goldens, {}, kByName);
   std::ranges::sort(actuals, {}, kByName);

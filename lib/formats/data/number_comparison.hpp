@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "formats/data/npy.hpp"
+#include "io/zip.hpp"
 
 namespace warpix {
 
@@ -31,8 +32,9 @@ using ElementFilter = std::function<bool(uint64_t)>;
 NumberDifference compareArrays(ByteSource& golden, ByteSource& actual, double tolerance,
                                const ElementFilter& counts = {});
 
-/// Of two NPZ files, member by member.
-NumberDifference compareArchives(ByteSpan golden, ByteSpan actual, double tolerance);
+/// Of two NPZ files, member by member. The `allowance` is readZip's.
+NumberDifference compareArchives(ByteSpan golden, ByteSpan actual, double tolerance,
+                                 uint64_t allowance = kZipAllowance);
 
 /// Such as "(3, 4) f8".
 std::string describe(const NpyHeader& array);

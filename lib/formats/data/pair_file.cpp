@@ -56,6 +56,7 @@ std::vector<PairList> pairListsOfTable(std::string_view text) {
   for (size_t row = 0; row < table.rows(); ++row) {
     const std::string_view name = fileColumn ? table.text(row, *fileColumn) : "";
     const auto [place, isNew] = places.try_emplace(name, lists.size());
+    checkRecordCount(places.size());
     if (isNew) lists.push_back(empty);
     PairList& list = lists[place->second];
     if (isNew && !name.empty()) list.name = name;
@@ -70,7 +71,8 @@ std::vector<PairList> pairListsOfTable(std::string_view text) {
 
 std::vector<PairList> parsePairFile(ByteSpan bytes) {
   if (isNpy(bytes)) return {pairListOfNpy(bytes)};
-  const std::string text = decodeText(bytes);
+  std::string converted;
+  const std::string_view text = decodeText(bytes, converted);
   return looksLikeRecords(text) ? pairListsOfRecords(text) : pairListsOfTable(text);
 }
 

@@ -4,6 +4,15 @@
 #include <array>
 
 namespace warpix {
+namespace {
+
+std::string jsonHex(std::string_view bytes) {
+  std::string json = "\"";
+  for (const char byte : bytes) json += fmt::format("{:02x}", uint8_t(byte));
+  return json + '"';
+}
+
+}  // namespace
 
 const char* statusName(Status status) {
   constexpr std::array kNames = {"ok", "skipped", "differs", "no-model", "error"};
@@ -29,19 +38,28 @@ void Record::setJson(std::string_view key, std::string json) {
   fields_.emplace_back(key, std::move(json));
 }
 
+void Record::setText(std::string_view key, std::string_view text) {
+  setJson(key, jsonString(text));
+  if (validUtf8(text) != text) setJson(std::string(key) + "_hex", jsonHex(text));
+}
+
+size_t Record::fieldBytes() const {
+  size_t bytes = 0;
+  for (const auto& [key, value] : fields_) bytes += key.size() + value.size() + std::size(R"(,"":)");
+  return bytes;
+}
+
 std::string Record::line() const {
   std::string json = fmt::format(R"({{"file":{},"status":"{}")", jsonString(file_), statusName(status_));
-  if (validUtf8(file_) != file_) {
-    json += R"(,"file_hex":")";
-    for (const char byte : file_) json += fmt::format("{:02x}", uint8_t(byte));
-    json += '"';
-  }
+  if (validUtf8(file_) != file_) json += R"(,"file_hex":)" + jsonHex(file_);
   if (!message_.empty()) json += R"(,"message":)" + jsonString(message_);
   std::string warned;
   for (const Warning& warning : warnings_) warned += (warned.empty() ? "" : "; ") + warning.text;
   if (!warned.empty()) json += R"(,"warning":)" + jsonString(warned);
-  for (const auto& [key, value] : fields_) json += fmt::format(R"(,"{}":{})", key, value);
-  return json + "}\n";
+  json.reserve(json.size() + fieldBytes() + 2);
+  for (const auto& [key, value] : fields_) json.append(",\"").append(key).append("\":").append(value);
+  json += "}\n";
+  return json;
 }
 
 }  // namespace warpix

@@ -54,19 +54,28 @@ class Record {
   /// Only the first of a kind is kept, so the pages of a long file do not repeat it.
   void warn(const Warning& warning);
 
-  /// Fields keep the order in which they were first set.
+  /// Fields keep the order in which they were first set. Text that is not UTF-8 also gets its exact bytes, as
+  /// KEY_hex.
   template <class T>
   void set(std::string_view key, const T& value) {
-    std::string json;
-    appendJson(json, value);
-    setJson(key, std::move(json));
+    if constexpr (std::is_convertible_v<T, std::string_view>) {
+      setText(key, value);
+    } else {
+      std::string json;
+      appendJson(json, value);
+      setJson(key, std::move(json));
+    }
   }
   void setJson(std::string_view key, std::string json);
+  /// About what the fields take up, in memory or in the line.
+  size_t fieldBytes() const;
 
   /// With its newline. A name that is not UTF-8 also gets its exact bytes, as `file_hex`.
   std::string line() const;
 
  private:
+  void setText(std::string_view key, std::string_view text);
+
   std::string file_;
   Status status_ = Status::Ok;
   std::string message_;

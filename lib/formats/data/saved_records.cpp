@@ -1,57 +1,46 @@
 #include "formats/data/saved_records.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "core/error.hpp"
 #include "core/image.hpp"
 #include "core/text.hpp"
+#include "formats/data/record_fields.hpp"
 
 namespace warpix {
 namespace {
 
-using RecordJson = nlohmann::json;
+constexpr std::array<std::string_view, 12> kSavedFields = {
+    "file",        "file_hex", "status", "message", "output",  "size",
+    "output_size", "points",   "matrix", "copy",    "visible", "page_matrices"};
 
-/// Null counts as absent.
-const RecordJson* recordField(const RecordJson& record, const char* name) {
+RecordField* recordField(RecordFields& record, std::string_view name) {
   const auto found = record.find(name);
-  return found == record.end() || found->is_null() ? nullptr : &*found;
+  return found == record.end() ? nullptr : &found->second;
 }
 
-std::optional<std::string> textField(const RecordJson& record, const char* name) {
-  const RecordJson* field = recordField(record, name);
+std::optional<std::string> textField(RecordFields& record, const char* name) {
+  RecordField* field = recordField(record, name);
   if (field == nullptr) return std::nullopt;
-  if (!field->is_string()) throw Error("\"{}\" is not a string", name);
-  return field->get<std::string>();
+  if (field->kind != RecordField::Kind::Text) throw Error("\"{}\" is not a string", name);
+  return std::move(field->text);
 }
 
 /// A list of numbers, or of lists of `rowLength` numbers.
-std::optional<std::vector<double>> numbersField(const RecordJson& record, const char* name,
-                                                size_t rowLength) {
-  const RecordJson* field = recordField(record, name);
+std::optional<std::vector<double>> numbersField(RecordFields& record, const char* name, size_t rowLength) {
+  RecordField* field = recordField(record, name);
   if (field == nullptr) return std::nullopt;
-  if (!field->is_array()) throw Error("\"{}\" is not a list", name);
-  std::vector<double> numbers;
-  const auto add = [&](const RecordJson& value) {
-    if (!value.is_number()) throw Error("\"{}\" holds something other than numbers", name);
-    numbers.push_back(value.get<double>());
-  };
-  for (const RecordJson& element : *field) {
-    if (!field->front().is_array()) {
-      add(element);
-    } else if (element.is_array() && element.size() == rowLength) {
-      std::for_each(element.begin(), element.end(), add);
-    } else {
-      throw Error("each row of \"{}\" needs {} numbers", name, rowLength);
-    }
-  }
-  return numbers;
+  if (field->kind != RecordField::Kind::List) throw Error("\"{}\" is not a list", name);
+  if (!field->onlyNumbers) throw Error("\"{}\" holds something other than numbers", name);
+  if (field->rowLength.value_or(rowLength) != rowLength)
+    throw Error("each row of \"{}\" needs {} numbers", name, rowLength);
+  return std::move(field->numbers);
 }
 
-std::optional<Size> sizeField(const RecordJson& record, const char* name) {
+std::optional<Size> sizeField(RecordFields& record, const char* name) {
   const std::optional<std::vector<double>> sides = numbersField(record, name, 2);
   if (!sides) return std::nullopt;
   const auto isSide = [](double side) { return side >= 1 && side <= kMaxSide && side == int(side); };
@@ -71,8 +60,7 @@ std::string bytesOfHex(std::string_view hex) {
   return bytes;
 }
 
-SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
-  if (!json.is_object()) throw Error("a record is a JSON object");
+SavedRecord readSavedRecord(RecordFields& json, size_t line) {
   SavedRecord record{.line = line,
                      .file = textField(json, "file"),
                      .status = textField(json, "status").value_or("ok"),
@@ -86,8 +74,8 @@ SavedRecord readSavedRecord(const RecordJson& json, size_t line) {
   if (record.file && (record.file->empty() || record.file->find('\0') != std::string::npos))
     throw Error("\"file\" is not a name");
   if (const auto numbers = numbersField(json, "matrix", 3)) record.matrix = matrixOfNumbers(*numbers);
-  if (const RecordJson* copy = recordField(json, "copy")) {
-    record.copy = copyNumber(copy->is_number() ? copy->get<double>() : -1);
+  if (const RecordField* copy = recordField(json, "copy")) {
+    record.copy = copyNumber(copy->kind == RecordField::Kind::Number ? copy->numbers[0] : -1);
     if (!record.copy) throw Error("\"copy\" is not a whole number from 0");
   }
   if (const auto numbers = numbersField(json, "visible", 2)) {
@@ -120,33 +108,26 @@ std::optional<int> copyNumber(double value) {
   return value >= 0 && value < kMaxCopies && value == int(value) ? std::optional(int(value)) : std::nullopt;
 }
 
+void checkRecordCount(size_t count) {
+  if (count > kMaxRecords) throw Error("the file has more than {} records or rows; split it", kMaxRecords);
+}
+
 bool looksLikeRecords(std::string_view text) {
   text = trimmed(text);
   return (text.starts_with('[') ? trimmed(text.substr(1)) : text).starts_with('{');
 }
 
 std::vector<SavedRecord> parseRecords(std::string_view text) {
-  std::istringstream stream{std::string(text)};
+  // A count of the usual layout refuses too many before any takes memory.
+  size_t lines = 1;
+  for (size_t at = 0; (at = text.find("\n{", at)) != std::string_view::npos; ++at) ++lines;
+  checkRecordCount(lines);
   std::vector<SavedRecord> records;
-  size_t line = 1;
-  for (size_t counted = 0; !(stream >> std::ws).eof();) {
-    const auto start = size_t(stream.tellg());
-    line += std::count(text.begin() + counted, text.begin() + start, '\n');
-    counted = start;
-    try {
-      RecordJson json;
-      stream >> json;
-      if (!json.is_array()) {
-        records.push_back(readSavedRecord(json, line));
-        continue;
-      }
-      for (const RecordJson& element : json) records.push_back(readSavedRecord(element, line));
-    } catch (const RecordJson::exception&) {
-      throw Error("line {}: the record is cut short or is not valid JSON", line);
-    } catch (const Error& error) {
-      throw Error("line {}: {}", line, error.what());
-    }
-  }
+  records.reserve(lines);
+  forEachRecord(text, kSavedFields, [&](RecordFields& fields, size_t line) {
+    checkRecordCount(records.size() + 1);
+    records.push_back(readSavedRecord(fields, line));
+  });
   return records;
 }
 

@@ -42,6 +42,10 @@ struct SavedRecord {
 /// From 9 finite numbers in row order, or from the first 6 of an affine map. Anything else is an Error.
 Matrix3 matrixOfNumbers(std::span<const double> numbers);
 
+/// The most records in a file, or rows in a table that stands for records.
+constexpr size_t kMaxRecords = size_t(1) << 22;
+void checkRecordCount(size_t count);
+
 /// Whether text from decodeText starts as records do.
 bool looksLikeRecords(std::string_view text);
 

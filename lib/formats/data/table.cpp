@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/data/table_title.hpp"
 #include "io/text_file.hpp"
 
 namespace warpix {
@@ -88,11 +89,6 @@ class RowReader {
   size_t line_;
 };
 
-bool isTableComment(std::string_view line) {
-  line = trimmed(line);
-  return line == "#" || line.starts_with("# ");
-}
-
 /// Whether a number's comma could as well separate thousands, as in 12,345.
 bool mayGroupThousands(std::string_view number) {
   number.remove_prefix(std::min(number.size(), number.find_first_of("0123456789,")));
@@ -111,7 +107,7 @@ struct LineReading {
   LineReading(std::string_view line, char cutAt, const std::vector<std::string_view>& knownColumns)
       : separator(cutAt) {
     // NumPy writes its header as a comment.
-    const bool comment = isTableComment(line);
+    const bool comment = isCommentLine(line);
     RowReader(comment ? trimmed(line).substr(1) : line).readRow(separator, cells);
     for (std::string& cell : cells) {
       cell = std::string(trimmed(cell));
@@ -130,12 +126,17 @@ struct LineReading {
   }
 };
 
+struct NumberedLine {
+  std::string_view text;
+  size_t number = 0;
+};
+
 /// Where a table starts: at its header, or else at its first row of numbers.
 struct TableStart {
   RowReader reader;
   LineReading reading;
-  std::string_view lineAbove;
-  size_t lineAboveNumber = 0;
+  /// The lines above a row of numbers that are not blank.
+  std::vector<NumberedLine> title;
 
   bool isHeader() const { return reading.names >= 2; }
 };
@@ -143,23 +144,30 @@ struct TableStart {
 TableStart findTableStart(std::string_view text, const std::vector<std::string_view>& knownColumns) {
   TableStart header{RowReader(text)};
   TableStart data{RowReader(text)};
-  size_t seen = 0;
-  for (; !data.reader.atEnd() && seen < Table::kMaxTitleLines; data.reader.skipLine()) {
+  for (; !data.reader.atEnd() && data.title.size() < Table::kMaxTitleLines; data.reader.skipLine()) {
     const std::string_view line = data.reader.peekLine();
     if (trimmed(line).empty()) continue;
-    ++seen;
+    if (line.size() > Table::kMaxFirstLineBytes)
+      throw Error("line {} is longer than {} MiB", data.reader.line(), Table::kMaxFirstLineBytes >> 20);
     data.reading = {};
     for (const char separator : kTableSeparators) {
       LineReading reading(line, separator, knownColumns);
       if (reading.names > header.reading.names) header = {data.reader, reading};
       if (reading.moreNumericThan(data.reading)) data.reading = std::move(reading);
     }
-    if (data.reading.isData()) return header.isHeader() ? header : data;
-    data.lineAbove = line;
-    data.lineAboveNumber = data.reader.line();
+    if (data.reading.isData()) break;
+    data.title.push_back({line, data.reader.line()});
   }
   if (header.isHeader()) return header;
-  if (seen == 0) throw Error("the file is empty");
+  const bool found = data.reading.isData();
+  for (const auto& [line, number] : data.title) {
+    if (const auto word = misspeltNumberIn(line, !found || data.reading.cells.size() == 1))
+      throw Error("line {}: {} is not a number; if the line is a title, start it with '# '", number,
+                  excerpt(*word));
+  }
+  if (found) return data;
+  if (data.title.empty()) throw Error("the file is empty");
+  if (knownColumns.empty()) throw Error("found no row of numbers");
   throw Error("found neither a row of numbers nor a header with the columns {}",
               fmt::join(knownColumns, ", "));
 }
@@ -181,16 +189,18 @@ Table::Table(std::string_view text, const std::vector<std::string_view>& knownCo
     for (const std::string& name : headerAsWritten_) header_.push_back(lowerCase(name));
     headerLine_ = firstLine;
     reader.skipLine();
-  } else if (separator != ' ' && LineReading(start.lineAbove, separator, {}).cells.size() == columns_) {
-    unknownHeaderLine_ = start.lineAboveNumber;
+  } else if (separator != ' ' && !start.title.empty() &&
+             LineReading(start.title.back().text, separator, {}).cells.size() == columns_) {
+    unknownHeaderLine_ = start.title.back().number;
   }
 
   const auto isName = [](const std::string& cell, const std::string& name) {
     return cell.size() == name.size() && lowerCase(cell) == name;
   };
+  cellText_.reserve(text.size());
   TableCells cells;
   while (!reader.atEnd()) {
-    if (isTableComment(reader.peekLine())) {
+    if (isCommentLine(reader.peekLine())) {
       reader.skipLine();
       continue;
     }

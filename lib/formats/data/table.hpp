@@ -18,6 +18,8 @@ class Table {
   static constexpr size_t kMaxCells = size_t(1) << 25;
   /// The header, or else the first row of numbers, is among this many lines that are not blank.
   static constexpr size_t kMaxTitleLines = 100;
+  /// Of those lines, each of which is tried with every separator.
+  static constexpr size_t kMaxFirstLineBytes = size_t(1) << 20;
 
   /// `text` is from decodeText. The header is the line above the data that holds the most of `knownColumns`,
   /// which are in lower case, and at least two. Without one, the table starts at its first row of numbers.

@@ -159,7 +159,10 @@ TEST(SavedRecords, KeepTheirLinesAndTheBytesOfTheirNames) {
   EXPECT_TRUE(records[1].failed());
   EXPECT_EQ(records[1].points, (std::vector<double>{1, 2, 3, 4, 5, 6, 7, 8}));
   for (const char* bad :
-       {R"({"file":3})", R"({"file_hex":"e"})", R"({"output_size":[0,1]})", R"({"points":[[1]]})", "7"})
+       {R"({"file":3})", R"({"file_hex":"e"})", R"({"output_size":[0,1]})", R"({"points":[[1]]})", "7",
+        "[[{}]]", R"({"points":[1,2,3,4,[1,2,3,4]]})", R"({"points":[[1,2,3,4],1,2,3,4]})",
+        R"({"points":[[[1,2,3,4]]]})", R"({"points":[[1,2,3,4],[]]})", R"({"matrix":[1,0,0,0,1,0,null]})",
+        R"({"file":{"file":"a"}})"})
     EXPECT_THROW(parseRecords(bad), Error) << bad;
 }
 

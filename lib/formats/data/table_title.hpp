@@ -1,0 +1,16 @@
+// Telling a table's title from a first row whose numbers are written in a way that is not read.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace warpix {
+
+/// Whether the line is "#", or starts with "# ".
+bool isCommentLine(std::string_view line);
+
+/// If most words of the line are meant as numbers, such as 1/2, 1.0f, cos(30) or #N/A: the first that is not
+/// one, or else the line. A single word is taken for a title unless the table has `oneColumn`.
+std::optional<std::string_view> misspeltNumberIn(std::string_view line, bool oneColumn);
+
+}  // namespace warpix
