@@ -1,6 +1,7 @@
 #include "pipeline/reference.hpp"
 
 #include "pipeline/executor.hpp"
+#include "pipeline/other_file.hpp"
 #include "vision/estimation/pixel_refinement.hpp"
 
 namespace warpix {
@@ -32,9 +33,10 @@ void recordFit(Record& record, const Fit& fit, const RegistrationOptions& option
   if (options.recordsInlierMask) record.set("inlier_mask", fit.inlierMask);
 }
 
-Reference::Reference(ByteSource file, FeatureSources sources, FeatureMethod method,
+Reference::Reference(const std::string& path, FeatureSources sources, FeatureMethod method,
                      const ReadOptions& options)
     : method_(method), maxPixels_(options.maxPixels) {
+  ByteSource file = ByteSource::open(path);
   if (std::optional<Features> stored = readStoredFeatures(file, sources)) {
     checkMatchable(stored->descriptors);
     method_ = stored->method.value_or(method);
@@ -44,6 +46,7 @@ Reference::Reference(ByteSource file, FeatureSources sources, FeatureMethod meth
   ImageReader reader(std::move(file), options);
   checkOnePage(reader.pageCount(), "features");
   const Image& image = described_.image.emplace(reader.read());
+  warnings_ = warningsOfOtherFile("reference " + path + ": ", reader.takeWarnings());
   described_.features = {.method = method, .imageSize = Size{image.width(), image.height()}};
 }
 
@@ -106,8 +109,14 @@ const DeviceDescriptors& Reference::descriptorsFor(Stream& stream, const Feature
 }
 
 Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
-                         double cpuSeconds,
+                         double cpuSeconds, size_t matchesEach,
                          const std::function<void(Report&, Stream&, DescribedInput)>& relate) {
+  const auto resultBytes = [=](size_t descriptors) {
+    // A match, its points, and its text in the record and in the line.
+    constexpr double kBytesPerMatch = 192;
+    const size_t each = std::min(matchesEach, reference->features().descriptors.count);
+    return uint64_t(std::min(kBytesPerMatch * double(descriptors) * double(each), 0x1p60));
+  };
   Analysis analysis;
   analysis.reads = [](std::string_view extension) {
     return extension == "npz" || isImageExtension(extension);
@@ -117,9 +126,11 @@ Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSou
     checkOnePage(page.count, "features");
     Demand demand = featureDemand(page.shape, reference->method());
     demand.cpuSeconds += reference->matchSeconds(FeatureOptions().maxCount) + cpuSeconds;
+    demand.bytes += resultBytes(FeatureOptions().maxCount);
     return demand;
   };
   analysis.measure = [=](Report& report, Stream& stream, Image page) {
+    report.task().warn(report.record(), reference->warnings());
     Features features = findFeatures(stream, page, {reference->method()});
     relate(report, stream, {std::move(features), std::move(page)});
   };
@@ -128,7 +139,12 @@ Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSou
     auto stored =
         readStoredFeatures(task.source(), report.followsOperations() ? FeatureSources::Images : sources);
     if (!stored) return false;
-    task.reserve(stored->descriptors.bytes.size());
+    task.warn(report.record(), reference->warnings());
+    const uint64_t bytes = 2 * stored->descriptors.bytes.size() + resultBytes(stored->descriptors.count);
+    // A result leaves the budget before it is printed. One that is alone in it must not join others that
+    // wait.
+    if (bytes > task.settings().memoryBytes) task.waitForStdout();
+    task.reserve(bytes);
     Stream& stream = task.stream(reference->matchSeconds(stored->descriptors.count) + cpuSeconds);
     relate(report, stream, {std::move(*stored)});
     return true;

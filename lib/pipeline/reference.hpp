@@ -31,7 +31,11 @@ class Reference {
   static constexpr double kFitSeconds = 0.04;
 
   /// Reads a file of features, or decodes an image that is to be described by `method`.
-  Reference(ByteSource file, FeatureSources sources, FeatureMethod method, const ReadOptions& options);
+  Reference(const std::string& path, FeatureSources sources, FeatureMethod method,
+            const ReadOptions& options);
+
+  /// Of reading it, for the record of every input.
+  const Warnings& warnings() const { return warnings_; }
 
   /// Finds the features of an image. Until then, features() has only their method and the image's size.
   void describe(Executor& executor);
@@ -67,6 +71,7 @@ class Reference {
 
   FeatureMethod method_;
   uint64_t maxPixels_;
+  Warnings warnings_;
   /// The image stays on the host, since any device may need it later.
   DescribedInput described_;
   PerDevice<DeviceDescriptors> descriptors_;
@@ -74,9 +79,9 @@ class Reference {
 };
 
 /// Describes each image or reads each file of features, for `relate`, whose cost after matching is
-/// `cpuSeconds`.
+/// `cpuSeconds`, and which reports up to `matchesEach` for a descriptor.
 Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
-                         double cpuSeconds,
+                         double cpuSeconds, size_t matchesEach,
                          const std::function<void(Report&, Stream&, DescribedInput)>& relate);
 
 }  // namespace warpix

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <span>
 
 #include "kernels/common/convert.hpp"
 #include "kernels/common/value_range.hpp"
@@ -51,6 +53,23 @@ std::array<uint8_t, 3> colourOfMark(PixelMark mark, bool nearDiffering, uint8_t 
   if (mark == PixelMark::Ignored) return {tinted, uint8_t(faded - 24), 255};
   if (nearDiffering) return {255, tinted, tinted};
   return {faded, faded, faded};
+}
+
+/// Grey or colour as it is, and of other channels the first three as RGB. No-data becomes black.
+Image asPicture(Image page) {
+  const ImageShape shape = page.shape();
+  if (shape.kind != ChannelKind::Numbers && !shape.hasNoData) return page;
+  const bool bands = shape.kind == ChannelKind::Numbers && shape.channels != 1;
+  Image picture = copyBands(page, 0, bands ? 3 : shape.channels);
+  if (!shape.hasNoData) return picture;
+  withSampleType(shape.type, [&]<class T>(T) {
+    for (int y = 0; y < shape.height; ++y) {
+      for (T& sample : std::span(picture.row<T>(y), size_t(shape.width) * picture.channels())) {
+        if (float(sample) == shape.noData()) sample = std::numeric_limits<T>::quiet_NaN();
+      }
+    }
+  });
+  return picture;
 }
 
 }  // namespace
@@ -136,7 +155,8 @@ PairPictures displayable(ThreadPool& threads, PairPictures pictures) {
   Stream cpu(threads);
   ValueRange range;
   for (const float blackOrWhite : {0.0F, 1.0F}) range.add(blackOrWhite);
-  for (const std::optional<Image>* side : {&pictures.golden, &pictures.actual}) {
+  for (std::optional<Image>* side : {&pictures.golden, &pictures.actual}) {
+    if (*side) *side = asPicture(std::move(**side));
     if (*side && (*side)->type() == SampleType::F32) cpu.run(ValueRangeKernel{(*side)->view(), &range});
   }
   for (std::optional<Image>* side : {&pictures.golden, &pictures.actual}) {

@@ -30,6 +30,7 @@ struct PairPictures {
 };
 
 /// The pages as 8-bit pictures. Floats beyond black and white are brought into view, alike on both sides.
+/// Bands are shown by their first three.
 PairPictures displayable(ThreadPool& threads, PairPictures pictures);
 
 }  // namespace warpix

@@ -1,5 +1,7 @@
 #include "visualize/html_report.hpp"
 
+#include <utility>
+
 #include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
 #include "visualize/html_page.hpp"
@@ -15,8 +17,9 @@ struct PictureSize {
   size_t untilBytes;
 };
 
+/// After the last, failures get no pictures.
 constexpr std::array<PictureSize, 4> kPictureSizes = {
-    {{2048, true, 16 << 20}, {800, false, 28 << 20}, {320, false, 48 << 20}, {160, false, SIZE_MAX}}};
+    {{2048, true, 16 << 20}, {800, false, 28 << 20}, {320, false, 48 << 20}, {160, false, 56 << 20}}};
 
 /// Up to this size, a lossless picture costs about as many bytes as a lossy one. A chosen value.
 constexpr size_t kAlwaysLosslessPixels = 64 * 64;
@@ -48,6 +51,8 @@ std::string figureMarkup(ThreadPool& threads, std::string_view label, const Imag
 }
 
 }  // namespace
+
+bool HtmlReport::takesPictures() const { return sizeIndex_ < kPictureSizes.size(); }
 
 std::string HtmlReport::render(ThreadPool& threads, const PairPictures& pictures) const {
   const size_t first = sizeIndex_;
@@ -81,11 +86,16 @@ void HtmlReport::add(const Record& record, std::string_view pictures) {
     group.markup += fmt::format("<li>{}</li>\n", name);
     return;
   }
+  if (!takesPictures() && !std::exchange(group.saysFull, true)) {
+    group.markup += fmt::format("<h2>Without pictures, as the page has reached {} MiB</h2>\n",
+                                kPictureSizes.back().untilBytes >> 20);
+  }
   group.markup +=
       fmt::format("<article class=\"{}\"><h3>{}</h3><p>{}</p><div class=\"pictures\">{}</div></article>\n",
                   statusName(record.status()), name, markupText(record.message()),
-                  pictures.empty() ? "" : split(pictures, '\n').at(sizeIndex_));
-  while (failed_.markup.size() + updated_.markup.size() >= kPictureSizes.at(sizeIndex_).untilBytes)
+                  pictures.empty() || !takesPictures() ? "" : split(pictures, '\n').at(sizeIndex_));
+  while (takesPictures() &&
+         failed_.markup.size() + updated_.markup.size() >= kPictureSizes.at(sizeIndex_).untilBytes)
     ++sizeIndex_;
 }
 

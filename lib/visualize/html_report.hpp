@@ -8,9 +8,11 @@
 
 namespace warpix {
 
-/// As the page grows its pictures get smaller, so that it still opens with thousands of failures.
+/// As the page grows its pictures get smaller and then stop, so that it opens with any number of failures.
 class HtmlReport {
  public:
+  /// From any thread. Once false, it stays so.
+  bool takesPictures() const;
   /// From any thread: a pair's pictures as markup, with a line for each size that the page may yet choose.
   std::string render(ThreadPool& threads, const PairPictures& pictures) const;
   /// In the order of the pairs. `pictures` is what render() gave, if anything.
@@ -21,6 +23,7 @@ class HtmlReport {
   struct Group {
     std::string markup;
     size_t count = 0;
+    bool saysFull = false;
   };
 
   Group failed_;

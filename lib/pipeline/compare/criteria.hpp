@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/compare/difference.hpp"
+#include "vision/filters/operations.hpp"
 
 namespace warpix {
 
@@ -26,6 +27,8 @@ struct Criteria {
   std::optional<double> minPsnr;
   std::optional<double> minSsim;
   std::vector<PixelBounds> ignored;
+  /// What both sides undergo first.
+  Conversion conversion;
 
   /// A limit on a figure that the pair does not have holds only if nothing differs.
   bool admit(const PairFigures& figures) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "formats/data/number_comparison.hpp"
 #include "formats/image/appended.hpp"
@@ -24,25 +25,28 @@ Finding findingOfNumbers(NumberDifference numbers) {
 bool isImageArray(const NpyHeader& array) {
   const NpyShape& axes = array.shape;
   return array.type.isNumber() && array.count() != 0 &&
-         (axes.size() == 2 || axes.size() == 3 || (axes.size() == 4 && axes[3] <= 4));
+         (axes.size() == 2 || axes.size() == 3 || (axes.size() == 4 && endsInChannels(axes)));
 }
 
 /// Nothing if the headers are not an image's.
-std::optional<ComparedImage> openIfImage(const Task& task, const ComparedFile& file) {
+std::optional<ComparedImage> openIfImage(const Task& task, const FilePair& pair, bool golden) {
   try {
-    return ComparedImage(file, false, task.settings().read);
+    return ComparedImage(pair, golden, task.settings().read);
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
-/// Only a record shows the figures of equal files, and it needs no more than the size for them.
+/// Only a record shows the figures of equal files. They, and the check of --ignore, need no more than the
+/// size.
 Finding findingOfEqualBytes(const Task& task, const FilePair& pair, const Criteria& criteria) {
   Finding finding;
-  if (!task.settings().json) return finding;
-  if (std::optional<ComparedImage> image = openIfImage(task, pair.actual)) {
+  if (!task.settings().json && criteria.ignored.empty()) return finding;
+  if (std::optional<ComparedImage> image = openIfImage(task, pair, false)) {
     const ImageShape shape = image->shape();
-    finding.figures.ssim = Similarity{0, ssimWindows(shape, IgnoredArea(shape, criteria.ignored))}.mean();
+    const IgnoredArea ignored(shape, criteria.ignored);
+    if (ignored.coversAll()) finding.warnings.push_back(allIgnoredWarning());
+    finding.figures.ssim = Similarity{0, ssimWindows(shape, ignored)}.mean();
   }
   return finding;
 }
@@ -51,7 +55,7 @@ Finding findingOfLoneFile(Task& task, const FilePair& pair, FindingNeeds needs) 
   const bool missing = pair.golden.exists;
   Finding finding{.mismatch = missing ? "missing: only the golden exists" : "extra: it has no golden"};
   if (!needs.pages) return finding;
-  if (std::optional<ComparedImage> image = openIfImage(task, missing ? pair.golden : pair.actual)) {
+  if (std::optional<ComparedImage> image = openIfImage(task, pair, missing)) {
     task.reserve(3 * image->shape().storageBytes());
     try {
       (missing ? finding.pages.golden : finding.pages.actual) = image->read();
@@ -64,7 +68,7 @@ Finding findingOfLoneFile(Task& task, const FilePair& pair, FindingNeeds needs) 
 
 NumberDifference compareArrayFiles(Task& task, const FilePair& pair, const NpyHeader& array, double tolerance,
                                    const ElementFilter& counts = {}) {
-  task.reserve(2 * (array.dataBytes() + array.count() * sizeof(double)));
+  task.reserve(3 * array.dataBytes());
   ByteSource golden = pair.golden.open();
   ByteSource actual = pair.actual.open();
   return compareArrays(golden, actual, tolerance, counts);
@@ -113,11 +117,16 @@ Bytes appendedPicturesOf(const ComparedFile& file) {
 }
 
 Finding examineImages(Task& task, const FilePair& pair, const Criteria& criteria, FindingNeeds needs,
-                      const std::optional<NpyHeader>& array) {
-  ComparedImage golden(pair.golden, true, task.settings().read);
-  ComparedImage actual(pair.actual, false, task.settings().read);
+                      std::optional<NpyHeader> array) {
+  ComparedImage golden(pair, true, task.settings().read);
+  ComparedImage actual(pair, false, task.settings().read);
   const ImageShape shape = golden.shape();
+  const Convert convert(criteria.conversion);
+  // What is converted is no longer the array's numbers.
+  if (golden.planOf(convert).changesPixels || actual.planOf(convert).changesPixels) array.reset();
   Finding finding = compareImageFiles(task, golden, actual, criteria, needs);
+  for (ComparedImage* side : {&actual, &golden})
+    std::ranges::move(side->takeWarnings(), std::back_inserter(finding.warnings));
   double rounding = golden.roundingError() + actual.roundingError();
   if (array && finding.mismatch.empty() && array->type.exceedsFloat()) {
     const double largestAsRead = finding.figures.largest;
@@ -143,6 +152,17 @@ Finding examineImages(Task& task, const FilePair& pair, const Criteria& criteria
   return finding;
 }
 
+Finding examineArchives(Task& task, ByteSpan golden, ByteSpan actual, const std::string& goldenPrefix,
+                        double tolerance) {
+  // Each side is held as members, and again as arrays.
+  const uint64_t allowance = std::max(kZipAllowance, task.settings().memoryBytes / 8);
+  const uint64_t contents =
+      withErrorPrefix(goldenPrefix, [&] { return zipContentBytes(golden, allowance); }) +
+      zipContentBytes(actual, allowance);
+  task.reserve(golden.size() + actual.size() + 2 * contents);
+  return findingOfNumbers(compareArchives(golden, actual, tolerance, allowance));
+}
+
 Finding examineContents(Task& task, const FilePair& pair, const Criteria& criteria, FindingNeeds needs) {
   const std::string prefix = goldenErrorPrefix(pair.golden);
   const std::optional<NpyHeader> expected = withErrorPrefix(prefix, [&] { return npyHeaderOf(pair.golden); });
@@ -153,7 +173,7 @@ Finding examineContents(Task& task, const FilePair& pair, const Criteria& criter
     return findingOfNumbers(compareArrayFiles(task, pair, *expected, criteria.tolerance));
   }
   const std::string extension = extensionOf(pair.name);
-  if (isImageExtension(extension) || (openIfImage(task, pair.golden) && openIfImage(task, pair.actual)))
+  if (isImageExtension(extension) || (openIfImage(task, pair, true) && openIfImage(task, pair, false)))
     return examineImages(task, pair, criteria, needs, std::nullopt);
 
   ByteSource golden = pair.golden.open();
@@ -163,11 +183,13 @@ Finding examineContents(Task& task, const FilePair& pair, const Criteria& criter
   if (!text &&
       !(extension == "npz" && isZip(golden.peek(kZipMagicBytes)) && isZip(actual.peek(kZipMagicBytes))))
     return {.mismatch = "the bytes differ"};
-  task.reserve(2 * (golden.size().value_or(0) + actual.size().value_or(0)));
-  if (!text) return findingOfNumbers(compareArchives(golden.rest(), actual.rest(), criteria.tolerance));
-  return findingOfNumbers(compareTexts(
-      withErrorPrefix(prefix, [&] { return decodeText(readAtMost(golden)); }), decodeText(readAtMost(actual)),
-      extension == "csv" || extension == "tsv", criteria.tolerance));
+  task.reserve(golden.size().value_or(0) + actual.size().value_or(0));
+  if (!text) return examineArchives(task, golden.rest(), actual.rest(), prefix, criteria.tolerance);
+  std::string converted[2];
+  return findingOfNumbers(
+      compareTexts(withErrorPrefix(prefix, [&] { return decodeText(readAtMost(golden), converted[0]); }),
+                   decodeText(readAtMost(actual), converted[1]), extension == "csv" || extension == "tsv",
+                   criteria.tolerance));
 }
 
 /// Distances of images are floats, and are shown with a float's digits.
@@ -188,14 +210,15 @@ Finding examinePair(Task& task, const FilePair& pair, const Criteria& criteria, 
   return examineContents(task, pair, criteria, needs);
 }
 
-void checkDecodes(Task& task, const ComparedFile& file, const std::string& name) {
-  const std::optional<NpyHeader> array = npyHeaderOf(file);
-  if (array ? !isImageArray(*array) : !isImageExtension(extensionOf(name))) return;
-  ComparedImage image(file, false, task.settings().read);
+void checkDecodes(Task& task, const FilePair& pair) {
+  const std::optional<NpyHeader> array = npyHeaderOf(pair.actual);
+  if (array ? !isImageArray(*array) : !isImageExtension(extensionOf(pair.name))) return;
+  ComparedImage image({.actual = pair.actual}, false, task.settings().read);
   for (int page = 0; page < image.pageCount(); ++page) {
     task.reserve(image.shape().storageBytes());
     image.read();
   }
+  task.warn(task.record(), image.takeWarnings());
 }
 
 std::string describe(const Finding& finding) {

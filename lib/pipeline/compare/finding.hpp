@@ -29,13 +29,14 @@ struct Finding {
   std::string place;
   /// On the host, if pages were needed: that page of each side that has it.
   PairPictures pages;
+  Warnings warnings;
 };
 
 /// An unreadable file is an Error, unless the other side has the same bytes.
 Finding examinePair(Task& task, const FilePair& pair, const Criteria& criteria, FindingNeeds needs);
 
-/// Throws an Error if the file is named as an image and cannot be decoded to its end.
-void checkDecodes(Task& task, const ComparedFile& file, const std::string& name);
+/// Throws an Error if the actual file is named as an image and cannot be decoded to its end.
+void checkDecodes(Task& task, const FilePair& pair);
 
 /// One line for people.
 std::string describe(const Finding& finding);

@@ -1,13 +1,27 @@
 #include "pipeline/compare/image_pair.hpp"
 
 #include "formats/image/stored_numbers.hpp"
+#include "pipeline/other_file.hpp"
 
 namespace warpix {
 namespace {
 
-ImageReader readerOfCompared(const ComparedFile& file, ReadOptions options) {
+/// Whether an array of three axes is (D,H,W). Where the shape leaves that open, an image beside it tells.
+bool isVolume(const NpyShape& axes, const ComparedFile& other, const ReadOptions& options) {
+  if (axes.size() != 3 || axes[2] <= kMostInterleaved) return false;
+  try {
+    if (other.exists && !npyHeaderOf(other))
+      return uint64_t(ImageReader(other.open(), options).shape().channels) != axes[2];
+  } catch (const Error&) {
+    // It is reported when that side is opened.
+  }
+  return !endsInChannels(axes);
+}
+
+ImageReader readerOfCompared(const FilePair& pair, bool isGolden, ReadOptions options) {
+  const ComparedFile& file = isGolden ? pair.golden : pair.actual;
   const std::optional<NpyHeader> array = npyHeaderOf(file);
-  options.volume = array && array->shape.size() == 3 && array->shape[2] > 4;
+  options.volume = array && isVolume(array->shape, isGolden ? pair.actual : pair.golden, options);
   return {file.open(), options};
 }
 
@@ -22,17 +36,20 @@ std::vector<NumberType> numbersOfPages(const ComparedFile& file, int pageCount) 
 double roundingErrorOf(const Image& page, NumberType stored) {
   float largest = 0;
   for (int y = 0; y < page.height(); ++y) {
-    for (const float sample : std::span(page.row<float>(y), size_t(page.width()) * page.channels()))
-      largest = std::max(largest, std::fabs(sample));
+    for (const float sample : std::span(page.row<float>(y), size_t(page.width()) * page.channels())) {
+      if (!page.shape().hasNoData || sample != page.shape().noData())
+        largest = std::max(largest, std::fabs(sample));
+    }
   }
   if (stored.kind != NumberType::Kind::Float && largest < 0x1p24) return 0;
   return std::max(largest, std::numeric_limits<float>::min()) * 0x1p-24;
 }
 
 /// How the next pages of the two files differ in form, or "".
-std::string mismatchOfForm(ComparedImage& golden, ComparedImage& actual) {
-  if (actual.shape() != golden.shape())
-    return fmt::format("{} where the golden is {}", describe(actual.shape()), describe(golden.shape()));
+std::string mismatchOfForm(ComparedImage& golden, ComparedImage& actual, const Convert& convert) {
+  const ImageShape goldenShape = golden.planOf(convert).shape, actualShape = actual.planOf(convert).shape;
+  if (!haveSameSamples(goldenShape, actualShape))
+    return fmt::format("{} where the golden is {}", describe(actualShape), describe(goldenShape));
   const NumberType expected = golden.storedNumbers();
   const NumberType found = actual.storedNumbers();
   if (golden.shape().type != SampleType::F32 || found == expected) return "";
@@ -40,22 +57,32 @@ std::string mismatchOfForm(ComparedImage& golden, ComparedImage& actual) {
                      char(expected.kind), expected.bytes);
 }
 
+std::string noDataText(const ImageShape& shape) {
+  return !shape.hasNoData             ? "not set"
+         : std::isnan(shape.noData()) ? "NaN"
+                                      : fmt::format("{}", shape.noData());
+}
+
 /// The figures of the pages so far.
 class PageTotals {
  public:
   PageTotals(const Criteria& criteria, bool withSsim) : criteria_(criteria), withSsim_(withSsim) {}
 
-  /// The images are on the host, or if no box is ignored, on the stream's device. Samples that `rounding` may
-  /// have brought within the tolerance differ.
-  Difference add(Stream& stream, const Image& golden, const Image& actual, double rounding) {
+  /// The images are on the host, or if nothing is ignored, on the stream's device. Their no-data is
+  /// rewritten. Samples that `rounding` may have brought within the tolerance differ.
+  Difference add(Stream& stream, Image& golden, Image& actual, double rounding) {
     tolerance_ = std::max(0.0, criteria_.tolerance - rounding);
     const ImageShape& shape = golden.shape();
-    const IgnoredArea ignored(shape, criteria_.ignored);
-    const Image hidden = ignored.empty() ? Image() : ignored.hideIn(actual, golden);
-    const Image& judged = ignored.empty() ? actual : hidden;
+    IgnoredArea ignored(shape, criteria_.ignored);
+    ignoresAPage_ = ignoresAPage_ || ignored.coversAll();
+    reconcileGaps(golden, actual, ignored);
+    const Image hidden = ignored.boxes().empty() ? Image() : ignored.hideIn(actual, golden);
+    const Image& judged = ignored.boxes().empty() ? actual : hidden;
     Image copies[2];
     const auto onDevice = [&](const Image& image, Image& copy) -> const Image& {
-      return stream.onGpu() && image.onHost() ? copy = stream.copyToDevice(image) : image;
+      return stream.onGpu() && image.onHost() && shape.channels <= kMostInterleaved
+                 ? copy = stream.copyToDevice(image)
+                 : image;
     };
     const Difference page =
         measure(stream, onDevice(golden, copies[0]), onDevice(judged, copies[1]), ignored);
@@ -70,6 +97,7 @@ class PageTotals {
   }
 
   const PixelBounds& bounds() const { return difference_.bounds; }
+  bool ignoresAPage() const { return ignoresAPage_; }
 
   PairFigures figures() const {
     const bool equal = difference_.largest == 0;
@@ -105,6 +133,7 @@ class PageTotals {
   Similarity similarity_;
   /// SSIM is blind to a NaN, and to a page that is smaller than its window.
   bool ssimSeesAll_ = true;
+  bool ignoresAPage_ = false;
 };
 
 }  // namespace
@@ -117,10 +146,35 @@ std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file) {
   return readNpyHeader(source);
 }
 
-ComparedImage::ComparedImage(const ComparedFile& file, bool isGolden, ReadOptions options)
-    : errorPrefix_(isGolden ? goldenErrorPrefix(file) : ""),
-      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(file, options); })),
-      pageNumbers_(withErrorPrefix(errorPrefix_, [&] { return numbersOfPages(file, pageCount()); })) {}
+bool endsInChannels(const NpyShape& axes) {
+  const uint64_t last = axes.back();
+  return last <= kMostInterleaved || (last <= kMaxBands && last < std::min(axes.end()[-2], axes.end()[-3]));
+}
+
+Warning allIgnoredWarning() { return Warning("--ignore covers the whole image, so no pixel was compared"); }
+
+ComparedImage::ComparedImage(const FilePair& pair, bool isGolden, ReadOptions options)
+    : errorPrefix_(isGolden ? goldenErrorPrefix(pair.golden) : ""),
+      reader_(withErrorPrefix(errorPrefix_, [&] { return readerOfCompared(pair, isGolden, options); })),
+      pageNumbers_(withErrorPrefix(
+          errorPrefix_, [&] { return numbersOfPages(isGolden ? pair.golden : pair.actual, pageCount()); })) {}
+
+Warnings ComparedImage::takeWarnings() {
+  Warnings warnings = reader_.takeWarnings();
+  std::erase_if(warnings,
+                [](const Warning& warning) { return warning.kind.find("rounded") != std::string::npos; });
+  return errorPrefix_.empty() ? warnings : warningsOfOtherFile(errorPrefix_, warnings);
+}
+
+Plan ComparedImage::planOf(const Convert& convert) {
+  const ImageShape stored = shape();
+  return withErrorPrefix(errorPrefix_, [&] { return convert.plan({stored}); });
+}
+
+Image ComparedImage::convertOnHost(ThreadPool& threads, const Convert& convert, Image page) const {
+  Stream cpu(threads);
+  return withErrorPrefix(errorPrefix_, [&] { return convert.converted(cpu, std::move(page)); });
+}
 
 ImageShape ComparedImage::shape() {
   return withErrorPrefix(errorPrefix_, [&] { return reader_.shape(); });
@@ -148,21 +202,26 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
   if (actual.pageCount() != pageCount)
     finding.mismatch =
         fmt::format("{} where the golden has {}", counted(actual.pageCount(), "page"), pageCount);
+  const Convert convert(criteria.conversion);
   PageTotals totals(criteria, needs.ssim);
   std::pair<uint64_t, float> worst;
   uint64_t reserved = 0;
   for (int page = 1; page <= pageCount; ++page) {
-    const ImageShape expected = golden.shape();
-    const ImageShape found = actual.shape();
-    if (const std::string form = mismatchOfForm(golden, actual); !form.empty() && finding.mismatch.empty())
+    const ImageShape expected = golden.planOf(convert).shape;
+    const ImageShape found = actual.planOf(convert).shape;
+    const bool converts = golden.planOf(convert).changesPixels || actual.planOf(convert).changesPixels;
+    if (const std::string form = mismatchOfForm(golden, actual, convert);
+        !form.empty() && finding.mismatch.empty())
       finding.mismatch = (pageCount > 1 ? fmt::format("page {} is ", page) : "") + form;
     const bool mismatched = !finding.mismatch.empty();
     if (mismatched && !needs.pages) break;
     // Besides the pages there may be a copy with boxes hidden, the worst pages so far, and pictures.
-    const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages ? 4 : 2);
+    const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages ? 4 : 2) +
+                           (converts ? golden.shape().storageBytes() + actual.shape().storageBytes() : 0);
     if (bytes > reserved) task.reserve(reserved = bytes);
     const std::array readers = {&golden.reader(), &actual.reader()};
-    const bool onDevice = !mismatched && criteria.ignored.empty();
+    const bool onDevice =
+        !mismatched && !converts && criteria.ignored.empty() && !expected.hasNoData && !found.hasNoData;
     double seconds = mismatched ? 0 : comparisonCpuSeconds(expected, needs.ssim) * pageCount;
     for (ImageReader* reader : readers)
       seconds += onDevice ? reader->deviceDecoding().value_or(DeviceDecoding()).cpuSeconds : 0;
@@ -174,7 +233,15 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
       const ScopedTimer timer(task.profile(), "decode");
       pages.at(side) = (side == 0 ? golden : actual).read(std::move(decoded[side]));
     });
+    if (converts) {
+      pages = {golden.convertOnHost(task.threads(), convert, std::move(pages[0])),
+               actual.convertOnHost(task.threads(), convert, std::move(pages[1]))};
+    }
     if (!mismatched) {
+      if (finding.warnings.empty() && noDataText(found) != noDataText(expected)) {
+        finding.warnings.push_back(
+            Warning("no-data is {} where the golden's is {}", noDataText(found), noDataText(expected)));
+      }
       const Difference difference =
           totals.add(stream, pages[0], pages[1], golden.roundingError() + actual.roundingError());
       if (std::pair(difference.differing, difference.largest) <= worst) continue;
@@ -184,6 +251,7 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
     if (needs.pages) finding.pages = {stream.toHost(std::move(pages[0])), stream.toHost(std::move(pages[1]))};
     if (mismatched) break;
   }
+  if (totals.ignoresAPage()) finding.warnings.push_back(allIgnoredWarning());
   finding.figures = totals.figures();
   finding.bounds = totals.bounds();
   return finding;

@@ -8,8 +8,8 @@ namespace warpix {
 /// An image file whose errors say so if it is the golden.
 class ComparedImage {
  public:
-  /// An NPY array of three axes that are no (H,W,C) is read as pages.
-  ComparedImage(const ComparedFile& file, bool isGolden, ReadOptions options);
+  /// One side of the pair. An NPY array of three axes that are no (H,W,C) is read as pages.
+  ComparedImage(const FilePair& pair, bool isGolden, ReadOptions options);
 
   int pageCount() const { return reader_.pageCount(); }
   ImageShape shape();
@@ -22,6 +22,11 @@ class ComparedImage {
   double roundingError() const { return roundingError_; }
   /// Whether any page so far was CMYK or premultiplied, so that other samples could read the same.
   bool wasConverted() const { return converted_; }
+  /// The reader's, but for the rounding of wide numbers, which a comparison allows for by itself.
+  Warnings takeWarnings();
+  /// What a conversion would make of the next page.
+  Plan planOf(const Convert& convert);
+  Image convertOnHost(ThreadPool& threads, const Convert& convert, Image page) const;
 
  private:
   std::string errorPrefix_;
@@ -38,6 +43,12 @@ std::string goldenErrorPrefix(const ComparedFile& golden);
 
 /// Nothing if the file is not an NPY array.
 std::optional<NpyHeader> npyHeaderOf(const ComparedFile& file);
+
+/// Whether the last of three or four axes is taken for channels: it is short, or shorter than the two before
+/// it.
+bool endsInChannels(const NpyShape& axes);
+
+Warning allIgnoredWarning();
 
 Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actual, const Criteria& criteria,
                           FindingNeeds needs);

@@ -4,8 +4,11 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "formats/image/codec.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file_status.hpp"
+#include "io/text_file.hpp"
+#include "io/zip.hpp"
 
 namespace warpix {
 namespace {
@@ -27,11 +30,23 @@ std::optional<FileStatus> statusOfSide(const std::string& path, bool mayBeNew) {
   throw Error("{}: cannot read: {}", path, systemMessage());
 }
 
-ComparedFile loneFile(const std::string& path, const std::optional<FileStatus>& status) {
+std::shared_ptr<const ByteSpan> drainPipe(const std::string& path, uint64_t memoryBytes) {
+  struct Drained {
+    ByteSource source;
+    ByteSpan bytes;
+  };
+  const auto pipe = std::make_shared<Drained>(Drained{openFileOrStdin(path)});
+  const ByteSpan start = pipe->source.peek(kSignatureBytes);
+  const bool known = recogniseImageFormat(start) != nullptr || isZip(start);
+  pipe->bytes = readAtMost(pipe->source, std::max<uint64_t>(kMaxTextBytes, known ? memoryBytes : 0));
+  return {pipe, &pipe->bytes};
+}
+
+ComparedFile loneFile(const std::string& path, const std::optional<FileStatus>& status,
+                      uint64_t memoryBytes) {
   if (path != "-" && (!status || status->isRegular)) return {path, status.has_value()};
-  ByteSource pipe = path == "-" ? ByteSource::standardInput() : ByteSource::open(path);
-  const ByteSpan bytes = pipe.rest();
-  return {path == "-" ? "/dev/stdin" : path, true, std::make_shared<Bytes>(bytes.begin(), bytes.end())};
+  const std::string name = path == "-" ? "/dev/stdin" : path;
+  return {name, true, withErrorPrefix(name + ": ", [&] { return drainPipe(path, memoryBytes); })};
 }
 
 FilePair pairOfFiles(ComparedFile golden, ComparedFile actual) {
@@ -111,7 +126,8 @@ std::vector<FilePair> findPairs(const PairSearch& search) {
 
   std::vector<FilePair> pairs =
       folders ? pairsOfFolders(search, !goldenIsNew)
-              : std::vector{pairOfFiles(loneFile(search.golden, golden), loneFile(search.actual, actual))};
+              : std::vector{pairOfFiles(loneFile(search.golden, golden, search.memoryBytes),
+                                        loneFile(search.actual, actual, search.memoryBytes))};
   if (!search.diffs.isStdout()) nameDiffs(pairs, search.diffs);
   return pairs;
 }

@@ -14,7 +14,7 @@ struct ComparedFile {
   std::string path;
   bool exists = false;
   /// What a pipe held.
-  std::shared_ptr<const Bytes> piped;
+  std::shared_ptr<const ByteSpan> piped;
 
   ByteSource open() const { return piped ? ByteSource(*piped) : ByteSource::open(path); }
 };
@@ -40,6 +40,8 @@ struct PairSearch {
   Destination diffs;
   /// Reports that an earlier run may have left in one of the folders.
   std::vector<std::string> reports;
+  /// The most that is held of an image, an array or an archive from a pipe, if that is more than of text.
+  uint64_t memoryBytes = 0;
 };
 
 /// In bytewise order of their names. Every file in a folder but its dot-files takes part, since one that was

@@ -22,7 +22,8 @@ class CompareSink final : public Sink {
                         sides_.at(1),
                         options_.update,
                         options_.diffs,
-                        {options_.htmlPath, options_.junitPath}});
+                        {options_.htmlPath, options_.junitPath},
+                        pipeline.settings.memoryBytes});
     std::vector<Input> inputs;
     for (const FilePair& pair : pairs_) {
       inputs.push_back(pair.input());
@@ -48,11 +49,12 @@ class CompareSink final : public Sink {
     const FindingNeeds needs = {.ssim = task.settings().json || options_.criteria.minSsim || html,
                                 .pages = html || diff};
     Finding finding = examinePair(task, pair, options_.criteria, needs);
+    task.warn(task.record(), finding.warnings);
     recordFigures(finding, task.record());
     if (finding.mismatch.empty() && options_.criteria.admit(finding.figures)) return true;
     task.record().setStatus(Status::Differs, describe(finding));
 
-    if (needs.pages) {
+    if (diff || (html && html_.takesPictures())) {
       const ScopedTimer timer(task.profile(), "draw");
       const PairPictures pictures = takePictures(task.threads(), finding);
       if (html) task.text() = html_.render(task.threads(), pictures);
@@ -96,7 +98,7 @@ class CompareSink final : public Sink {
 
   void accept(Task& task, const FilePair& pair, const Finding& finding) const {
     // Equal bytes always pass, so a damaged file must never become a golden.
-    if (!finding.mismatch.empty()) checkDecodes(task, pair.actual, pair.name);
+    if (!finding.mismatch.empty()) checkDecodes(task, pair);
     if (!writes_) return task.record().setStatus(Status::Differs, "would be updated: " + describe(finding));
     acceptActual(pair);
     task.record().setStatus(Status::Ok, "updated: " + describe(finding));

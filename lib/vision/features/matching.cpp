@@ -136,11 +136,19 @@ std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& inp
 
 std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,
                                      const DeviceDescriptors& reference, Metric metric, size_t k) {
-  const NearestKernel search = plannedSearch(input, reference, metric, k);
-  const std::vector<Neighbour> neighbours = sortedNeighbours(stream, search);
-  std::vector<Match> matches(neighbours.size());
-  for (size_t i = 0; i < matches.size(); ++i) {
-    matches[i] = {int32_t(i / search.k), neighbours[i].index, distanceOf(neighbours[i], metric)};
+  NearestKernel search = plannedSearch(input, reference, metric, k);
+  const DescriptorView all = search.queries;
+  // The CPU takes the queries in blocks, so that their neighbours are not all held beside the matches.
+  constexpr int kNeighboursPerBlock = 1 << 19, kLeastBlock = 1024;
+  const int block =
+      stream.onGpu() ? all.count : std::max(kLeastBlock, kNeighboursPerBlock / std::max(search.k, 1));
+  std::vector<Match> matches;
+  matches.reserve(size_t(all.count) * search.k);
+  for (int first = 0; first < all.count; first += block) {
+    search.queries.data = all.row(first);
+    search.queries.count = std::min(block, all.count - first);
+    for (const Neighbour& neighbour : sortedNeighbours(stream, search))
+      matches.push_back({int32_t(matches.size() / search.k), neighbour.index, distanceOf(neighbour, metric)});
   }
   return matches;
 }

@@ -211,5 +211,40 @@ TEST(DifferencePicture, APreviewIsTheMeansOfBlocks) {
   EXPECT_EQ(samplesOf(previewWithin(picture, 2).value_or(Image())), (std::vector<double>{15, 60, 2, 255}));
 }
 
+TEST_P(Comparison, BandsGiveTheFiguresOfTheirPlanes) {
+  std::mt19937 random(5);
+  for (const int bands : {5, 9, kMaxBands}) {
+    const Image first = noiseImage({14, 12, bands, SampleType::U16, ChannelKind::Numbers}, 1);
+    const Image second = withScatteredChanges(first, 4 * bands, random);
+    EXPECT_EQ(differenceOn(stream(), first, second, 9000), plainDifference(first, second, 9000));
+    const std::vector<PixelBounds> ignored = {{5, 5, 6, 5}};
+    double loss = 0;
+    for (int band = 0; band < bands; ++band) {
+      const auto plane = [&](const Image& image) {
+        return makeImage({14, 12, 1, SampleType::U16},
+                         [&](int x, int y, int) { return sampleAt(image, x, y, band); });
+      };
+      loss += similarityOn(stream(), plane(first), plane(second), ignored).loss;
+    }
+    const Similarity whole = similarityOn(stream(), first, second, ignored);
+    EXPECT_EQ(whole.loss, loss);
+    EXPECT_EQ(whole.windows, 6 * bands);
+  }
+}
+
+TEST(Gaps, OfIntegersEqualEachOtherAndAreFarFromAnyValue) {
+  const auto row = [](float noData, std::array<int, 4> samples) {
+    ImageShape shape{4, 1};
+    shape.setNoData(noData);
+    return makeImage(shape, [&](int x, int, int) { return samples.at(x); });
+  };
+  Image first = row(0, {0, 0, 254, 7}), second = row(255, {255, 1, 255, 7});
+  IgnoredArea ignored(first.shape(), {});
+  reconcileGaps(first, second, ignored);
+  EXPECT_EQ(samplesOf(first), (std::vector<double>{0, 255, 254, 7}));
+  EXPECT_EQ(samplesOf(second), (std::vector<double>{0, 1, 0, 7}));
+  EXPECT_EQ(samplesOf(ignored.mask()), (std::vector<double>{1, 0, 0, 0}));
+}
+
 }  // namespace
 }  // namespace warpix::test

@@ -178,6 +178,16 @@ TEST_P(Matching, RatioTestAndCrossCheckEqualTheirDefinitions) {
   }
 }
 
+TEST_P(Matching, ManyNeighboursOfManyQueriesKeepTheirOrder) {
+  std::vector<float> values(1100);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = float(i * 37 % 251);
+  const Descriptors input = descriptorsOf(SampleType::U8, 1, values);
+  values.resize(520);
+  const Descriptors reference = descriptorsOf(SampleType::U8, 1, values);
+  EXPECT_TRUE(nearestNeighbours(stream(), {stream(), input}, {stream(), reference}, Metric::Sad, 512) ==
+              plainNeighbours(input, reference, Metric::Sad, 512));
+}
+
 TEST_P(Matching, TinySets) {
   EXPECT_EQ(neighboursOn(stream(), descriptorsOf(SampleType::F32, 2, {0, 0, 3.5, 4, 6, 5}),
                          descriptorsOf(SampleType::F32, 2, {5, 5}), Metric::Ssd, 1),

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "commands/commands.hpp"
+#include "commands/output_flags.hpp"
 #include "core/text.hpp"
 #include "io/file_status.hpp"
 #include "pipeline/sinks/sinks.hpp"
@@ -58,6 +59,11 @@ struct CompareStep : Step {
                    .value = "X,Y,W,H",
                    .help = "Leave out this box; may be repeated",
                    .repeatable = true}};
+  Flag<Channels> channels = flags.choice<Channels>(
+      "--channels", "Convert both sides first",
+      {{"grey", Channels::Grey}, {"rgb", Channels::Rgb}, {"rgba", Channels::Rgba}}, false);
+  Flag<decltype(Conversion::background)> background =
+      flags.value("--background V[,V,V]", "Flatten the alpha of both sides over this first", parseBackground);
   Flag<Destination> diffs =
       flags.value("--diff FILE|dir/", "Write a picture of where each failing pair differs", parseDiffs);
   Flag<std::string> html =
@@ -72,6 +78,8 @@ struct CompareStep : Step {
                       maxDiffering.given() && maxDiffering.text().ends_with('%'), minPsnr.get(),
                       minSsim.get()};
     for (const std::string& box : ignore.words) criteria.ignored.push_back(ignoredBoxOf(box));
+    criteria.conversion.channels = channels.get();
+    if (background.given()) criteria.conversion.background = *background;
     pipeline.sink = compareSink(
         CompareOptions{criteria, diffs.get().value_or(Destination(std::nullopt)), *html, *junit, *update});
   }

@@ -56,11 +56,15 @@ struct CornersStep : Step {
     const CornerOptions options{*method, *maxCount, *radius, *quality, *threshold, *subpixel};
     const auto demand = [=](const Page& page) -> Demand {
       checkOnePage(page.count, "corners");
-      // Luma, lists of corners, scores, the region and the picture.
-      return {(options.radius == 0 ? 24 : 12) * page.shape.pixels(), 3e-9 * double(page.shape.pixels())};
+      const uint64_t spacing = uint64_t(options.radius) + 1;
+      const uint64_t most = mostResults(options.maxCount, page.shape.pixels() / spacing / spacing);
+      // Luma, lists of corners, scores, the region and the picture; and each corner as text, twice.
+      return {(options.radius == 0 ? 24 : 12) * page.shape.pixels() + 64 * most,
+              3e-9 * double(page.shape.pixels())};
     };
     const auto measure = [options, mask = region.read(pipeline.settings)](Report& report, Stream& stream,
                                                                           Image page) {
+      report.task().warn(report.record(), mask->warnings);
       CornerOptions masked = options;
       masked.region = mask->on(stream);
       const std::vector<Corner> corners = findCorners(stream, page, masked);

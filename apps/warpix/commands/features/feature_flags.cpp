@@ -1,37 +1,50 @@
 #include "commands/features/feature_flags.hpp"
 
 #include "io/file_status.hpp"
+#include "pipeline/other_file.hpp"
 #include "vision/features/region_mask.hpp"
 
 namespace warpix {
 namespace {
 
-/// Gives `read(file)`. A path that is not a file is a UsageError, and errors of `read` get the path in front.
+/// Gives `read(path)`. A path that is not a file is a UsageError, and errors of `read` get the path in front.
 template <class Read>
 auto readNamedFile(const FlagBase& flag, const Read& read) {
   const std::string& path = flag.text();
   const std::optional<FileStatus> status = statusOf(path);
   if (!status) throw UsageError("{} {}: {}", flag.option.name, path, systemMessage());
   if (status->isFolder) flag.reject("one file, not a folder");
-  return withErrorPrefix(path + ": ", [&] { return read(ByteSource::open(path)); });
+  return withErrorPrefix(path + ": ", [&] { return read(path); });
+}
+
+/// A flag's file that --strict refuses would fail every input.
+void checkStrictly(const Warnings& warnings, const RunSettings& settings) {
+  if (settings.strict && !warnings.empty()) throw UsageError("{} (--strict)", warnings.front().text);
 }
 
 }  // namespace
 
 std::shared_ptr<const Region> RegionFlag::read(const RunSettings& settings) const {
-  const auto paint = [&](ByteSource file) {
-    return paintedPixels(readImage(std::move(file), settings.read));
-  };
   auto region = std::make_shared<Region>();
-  if (path.given()) region->mask = readNamedFile(path, paint);
+  if (!path.given()) return region;
+  region->mask = readNamedFile(path, [&](const std::string& file) {
+    ImageReader reader(ByteSource::open(file), settings.read);
+    if (reader.pageCount() > 1)
+      throw Error("the file has {} pages, and one image is needed", reader.pageCount());
+    Image painted = paintedPixels(reader.read());
+    region->warnings = warningsOfOtherFile("region " + file + ": ", reader.takeWarnings());
+    return painted;
+  });
+  checkStrictly(region->warnings, settings);
   return region;
 }
 
 std::unique_ptr<Reference> ReferenceFlags::read(FeatureSources sources, const RunSettings& settings) const {
   const FeatureMethod asked = *method;
-  std::unique_ptr<Reference> reference = readNamedFile(path, [&](ByteSource file) {
-    return std::make_unique<Reference>(std::move(file), sources, asked, settings.read);
+  std::unique_ptr<Reference> reference = readNamedFile(path, [&](const std::string& file) {
+    return std::make_unique<Reference>(file, sources, asked, settings.read);
   });
+  checkStrictly(reference->warnings(), settings);
   if (method.given() && reference->method() != asked)
     throw UsageError("--features {} contradicts the reference, which holds {}", methodName(asked),
                      describe(reference->features()));

@@ -9,10 +9,17 @@ namespace warpix {
 inline const Flags::Words<FeatureMethod> kFeatureMethods = {{"sift", FeatureMethod::Sift},
                                                             {"orb", FeatureMethod::Orb}};
 
+/// Under a --max for which 0 keeps all.
+inline uint64_t mostResults(uint64_t max, uint64_t possible) {
+  return max == 0 ? possible : std::min(max, possible);
+}
+
 /// The mask of --region, which all inputs share.
 struct Region {
   std::optional<Image> mask;
   PerDevice<Image> copies;
+  /// Of reading it, for the record of every input.
+  Warnings warnings;
 
   /// On the stream's device, or null if there is none.
   const Image* on(Stream& stream) const { return mask ? &copies.imageOn(stream, *mask) : nullptr; }

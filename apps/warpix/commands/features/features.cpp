@@ -39,10 +39,16 @@ struct FeaturesStep : Step {
     };
     analysis.demand = [=](const Page& page) {
       checkOnePage(page.count, "features");
-      return featureDemand(page.shape, options.method);
+      // Estimates: how dense keypoints get, and the bytes of one with its descriptor as text, twice.
+      constexpr uint64_t kPixelsPerKeypoint = 64, kBytesPerKeypoint = 1500;
+      Demand demand = featureDemand(page.shape, options.method);
+      demand.bytes +=
+          kBytesPerKeypoint * mostResults(options.maxCount, page.shape.pixels() / kPixelsPerKeypoint);
+      return demand;
     };
     analysis.measure = [options, mask = region.read(pipeline.settings)](Report& report, Stream& stream,
                                                                         Image page) {
+      report.task().warn(report.record(), mask->warnings);
       const Features features =
           findFeatures(stream, page, {options.method, options.maxCount, mask->on(stream)});
       report.record().set("size", std::array{page.width(), page.height()});

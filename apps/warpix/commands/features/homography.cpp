@@ -51,7 +51,7 @@ Analysis fitToImages(const std::shared_ptr<Reference>& reference, const Registra
     reportFit(report, fit, options);
     if (report.wantsDrawing()) drawFit(report, reference->drawingWith(stream, input), pairs, fit, size);
   };
-  return analysisAgainst(reference, FeatureSources::FeatureFiles, Reference::kFitSeconds, relate);
+  return analysisAgainst(reference, FeatureSources::FeatureFiles, Reference::kFitSeconds, 1, relate);
 }
 
 Analysis fitToPairs(const RegistrationOptions& options) {

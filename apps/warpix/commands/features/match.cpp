@@ -1,3 +1,5 @@
+#include <fmt/compile.h>
+
 #include <cmath>
 
 #include "commands/commands.hpp"
@@ -8,29 +10,42 @@ namespace warpix {
 namespace {
 
 /// Whole distances are exact at any size, and the others have single precision.
-std::string matchText(const Match& match) {
+void appendMatch(fmt::memory_buffer& text, const Match& match) {
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{},{},"), match.index, match.referenceIndex);
   if (match.distance < 0x1p53 && match.distance == std::floor(match.distance)) {
-    return fmt::format("{},{},{}", match.index, match.referenceIndex, int64_t(match.distance));
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), int64_t(match.distance));
+  } else {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), float(match.distance));
   }
-  return fmt::format("{},{},{}", match.index, match.referenceIndex, float(match.distance));
 }
 
-std::string keypointPairText(const PointPair& pair) {
-  return fmt::format("{},{},{},{}", float(pair.from.x), float(pair.from.y), float(pair.to.x),
-                     float(pair.to.y));
+void appendKeypointPair(fmt::memory_buffer& text, const PointPair& pair) {
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{},{},{},{}"), float(pair.from.x), float(pair.from.y),
+                 float(pair.to.x), float(pair.to.y));
 }
 
 void reportMatches(Report& report, const std::vector<Match>& matches,
                    const std::optional<std::vector<PointPair>>& points) {
+  fmt::memory_buffer row;
+  const auto textBy = [&](auto append) {
+    return [&row, append](const auto& value) {
+      row.clear();
+      append(row, value);
+      return std::string_view(row.data(), row.size());
+    };
+  };
   if (report.wantsRecord()) {
-    report.record().setJson("matches", jsonRows(matches, matchText));
-    if (points) report.record().setJson("points", jsonRows(*points, keypointPairText));
+    report.record().setJson("matches", jsonRows(matches, textBy(appendMatch)));
+    if (points) report.record().setJson("points", jsonRows(*points, textBy(appendKeypointPair)));
   }
   if (report.format() != "csv") return;
-  const std::string file = csvField(report.task().input().name);
+  const std::string file = csvField(report.task().input().name) + ',';
   for (size_t i = 0; i < matches.size(); ++i) {
-    report.write(fmt::format("{},{},{}\n", file, matchText(matches[i]),
-                             points ? keypointPairText((*points)[i]) : ",,,"));
+    report.write(file);
+    report.write(textBy(appendMatch)(matches[i]));
+    report.write(",");
+    report.write(points ? textBy(appendKeypointPair)((*points)[i]) : ",,,");
+    report.write("\n");
   }
 }
 
@@ -84,10 +99,11 @@ struct MatchStep : Step {
       throw UsageError("--metric hamming counts the bits of u8 descriptors, and the reference's are f32");
     if (draw.given() && !reference->features().hasKeypoints())
       throw UsageError("--draw needs keypoints, and the reference holds only descriptors");
-    Analysis analysis = analysisAgainst(reference, FeatureSources::BareDescriptors, 0,
-                                        [=](Report& report, Stream& stream, DescribedInput input) {
-                                          matchInput(report, stream, input, *reference, request);
-                                        });
+    Analysis analysis =
+        analysisAgainst(reference, FeatureSources::BareDescriptors, 0, std::max<size_t>(request.nearest, 1),
+                        [=](Report& report, Stream& stream, DescribedInput input) {
+                          matchInput(report, stream, input, *reference, request);
+                        });
     analysis.formats = {{"csv", "csv", "file,index,reference_index,distance,x1,y1,x2,y2"}};
     reports.connect(pipeline, analysis, draw.get());
   }
