@@ -24,7 +24,9 @@ def test_ignoring_everything_is_a_warning(sh):
     Image.fromarray(noise(8, 8)).save("a.png")
     Image.new("L", (8, 8)).save("b.png")
     for other in ("a.png", "b.png"):
-        assert "covers the whole" in sh(f"warpix compare a.png {other} --ignore 0,0,8,4 --ignore 0,4,9,9").stderr
+        assert (
+            "covers the whole" in sh(f"warpix compare a.png {other} --ignore 0,0,8,4 --ignore 0,4,9,9").stderr
+        )
         sh(f"warpix compare a.png {other} --ignore 0,0,8,8 --strict", 3)
     assert "warning" not in compared(sh, "a.png b.png --ignore 0,0,8,7", 1)
 
@@ -35,7 +37,9 @@ def test_channels_are_converted_first(sh):
         grey.convert(mode).save(f"{mode}.png")
     sh("warpix compare L.png RGB.png", 1)
     for channels in ("grey", "rgb", "rgba"):
-        sh(f"warpix compare L.png RGBA.png --channels {channels}; warpix compare RGB.png L.png --channels {channels}")
+        sh(
+            f"warpix compare L.png RGBA.png --channels {channels}; warpix compare RGB.png L.png --channels {channels}"
+        )
     Image.new("RGB", (8, 8), (255, 0, 0)).save("red.png")
     Image.new("L", (8, 8), 70).save("dark.png")
     assert compared(sh, "red.png dark.png --channels grey", 1)["max_difference"] == 6
@@ -87,7 +91,13 @@ def test_warnings_of_reading_reach_the_records(sh):
     pathlib.Path("open.jpg").write_bytes(pathlib.Path("whole.jpg").read_bytes()[:-2])
     assert compared(sh, "open.jpg whole.jpg", 0)["warning"].startswith("golden open.jpg: ")
     assert not compared(sh, "whole.jpg open.jpg", 0)["warning"].startswith("golden")
-    for command in ("match -r", "homography -r", "align -o out.png --json -r", "corners --region", "features --region"):
+    for command in (
+        "match -r",
+        "homography -r",
+        "align -o out.png --json -r",
+        "corners --region",
+        "features --region",
+    ):
         assert " open.jpg: " in json.loads(sh(f"warpix {command} open.jpg whole.jpg").stdout)["warning"]
         sh(f"warpix {command} open.jpg whole.jpg --strict", 2)
 
@@ -101,9 +111,11 @@ def test_wide_integers_are_not_said_to_be_rounded(sh):
 
 def test_an_archive_that_inflates_too_far_is_refused_from_its_headers(sh):
     np.savez("a.npz", descriptors=np.zeros(4, np.uint8))
-    with zipfile.ZipFile("b.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("descriptors.npy", "w") as member:
-            np.save(member, np.zeros(257 << 20, np.uint8))
+    with (
+        zipfile.ZipFile("b.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("descriptors.npy", "w") as member,
+    ):
+        np.save(member, np.zeros(257 << 20, np.uint8))
     for command in ("compare a.npz b.npz", "match -r b.npz a.npz"):
         assert "inflates to 257 MiB, over the limit of 256 MiB" in sh(f"warpix {command}", 3).stderr
     assert "(269484032,)" in sh("warpix compare a.npz b.npz --memory 4G", 1).stdout

@@ -55,7 +55,14 @@ def test_decimal_commas_stay_where_semicolons_separate_cells(sh):
 
 @pytest.mark.parametrize(
     "row",
-    ["1/2 1/2 1/2", "1.0f, 2.0f, 1.0f", "\u20131 \u20132 \u20131", "\u00bd \u00bd 1", "cos(3) -sin(3) 0", "NA NA NA"],
+    [
+        "1/2 1/2 1/2",
+        "1.0f, 2.0f, 1.0f",
+        "\u20131 \u20132 \u20131",
+        "\u00bd \u00bd 1",
+        "cos(3) -sin(3) 0",
+        "NA NA NA",
+    ],
 )
 def test_a_first_row_that_cannot_be_read_is_no_title(sh, row):
     Image.new("L", (4, 4)).save("a.png")
@@ -75,6 +82,7 @@ def test_a_first_row_that_cannot_be_read_is_no_title(sh, row):
         ("[[1 ... 2]\n [3 ... 4]]", "'...' is not a number"),
         ("0,25;0,5;0,25", "may mark decimals or columns"),
         ("1/4\n1\n1", "line 1: '1/4' is not a number"),
+        (",,1\n1,2,3", "line 1: ',,1' is not a number"),
         ("no numbers", "found no row of numbers\n"),
     ],
 )
@@ -102,10 +110,14 @@ def test_names_and_cells_that_are_not_utf8_keep_their_bytes(sh):
     sh("warpix match -r ref.png in -f csv | warpix homography -f csv > fits.csv")
     assert [line.split(b",")[0] for line in pathlib.Path("fits.csv").read_bytes().splitlines()[1:]] == names
     sh("warpix transform --each fits.csv in -o out --json > records.jsonl")
-    records = [json.loads(line) for line in pathlib.Path("records.jsonl").read_text(encoding="utf-8").splitlines()]
+    records = [
+        json.loads(line) for line in pathlib.Path("records.jsonl").read_text(encoding="utf-8").splitlines()
+    ]
     assert [bytes.fromhex(record["output_hex"]) for record in records] == [b"out/" + name for name in names]
 
-    pathlib.Path("points.csv").write_bytes(b"file,x,y,esp\xe8ce\ncaf\xe8.png,1,2,\x93\xe9\x94\ncaf\xe9.png,3,4,\x80\n")
+    pathlib.Path("points.csv").write_bytes(
+        b"file,x,y,esp\xe8ce\ncaf\xe8.png,1,2,\x93\xe9\x94\ncaf\xe9.png,3,4,\x80\n"
+    )
     sh("warpix transform --shift 1,0 in -o out --json | warpix labels --each - points.csv -o moved.csv")
     moved = b"file,x,y,esp\xe8ce\ncaf\xe8.png,2,2,\x93\xe9\x94\ncaf\xe9.png,4,4,\x80\n"
     assert pathlib.Path("moved.csv").read_bytes() == moved

@@ -55,7 +55,8 @@ std::optional<std::string_view> misspeltNumberIn(std::string_view line, bool one
   // Half is enough if the line starts with one, as where each has a unit.
   const bool most = 2 * numbers > words.size() ||
                     (numbers >= 2 && 2 * numbers == words.size() && isMeantAsNumber(words[0]));
-  if (!most || (numbers == 1 && !oneColumn)) return std::nullopt;
+  const bool hasCells = line.find_first_of(",;\t") != std::string_view::npos;
+  if (!most || (numbers == 1 && !oneColumn && !hasCells)) return std::nullopt;
   const auto bad = std::ranges::find_if(words, [](auto word) { return !parseTypedNumber(word); });
   return bad == words.end() ? trimmed(line) : *bad;
 }

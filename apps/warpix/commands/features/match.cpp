@@ -40,6 +40,9 @@ void reportMatches(Report& report, const std::vector<Match>& matches,
   }
   if (report.format() != "csv") return;
   const std::string file = csvField(report.task().input().name) + ',';
+  constexpr size_t kUsualMatchBytes = 28, kUsualPointsBytes = 40;
+  report.task().text().reserve(matches.size() *
+                               (file.size() + kUsualMatchBytes + (points ? kUsualPointsBytes : 0)));
   for (size_t i = 0; i < matches.size(); ++i) {
     report.write(file);
     report.write(textBy(appendMatch)(matches[i]));
