@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <fstream>
 #include <system_error>
+
+#include "core/cpu_quota.hpp"
 
 namespace warpix {
 
@@ -53,14 +54,10 @@ ThreadPool::~ThreadPool() {
 
 int ThreadPool::usableCores() {
   cpu_set_t allowed;
-  int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                  : int(std::thread::hardware_concurrency());
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = int(std::min<int64_t>(cores, divideRoundingUp(quota, period)));
-  }
-  return std::max(cores, 1);
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : int(std::thread::hardware_concurrency());
+  return std::max(std::min(cores, cpuQuota().value_or(cores)), 1);
 }
 
 void ThreadPool::forEach(size_t count, const std::function<void(size_t)>& body) { run({body, count, false}); }

@@ -19,6 +19,8 @@ struct Warning {
   /// The text before its values were filled in. A long run prints only the first few of a kind.
   std::string_view kind;
   std::string text;
+  /// It is about the run more than the input, so it is printed once, with no name.
+  bool once = false;
 };
 
 using Warnings = std::vector<Warning>;

@@ -10,13 +10,16 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <shared_mutex>
 #include <utility>
 
 #include "core/error.hpp"
+#include "io/file_mark.hpp"
 
 namespace warpix {
 namespace {
@@ -24,6 +27,27 @@ namespace {
 // The leading dot keeps them out of the inputs of any other run.
 constexpr std::string_view kTemporaryPrefix = ".warpix-";
 constexpr std::string_view kTemporarySuffix = ".tmp";
+
+/// The start of the names of temporary files, for all processes since this machine was booted.
+const std::string& temporaryPrefixOfMachine() {
+  static const std::string prefix = [] {
+    std::string boot;
+    const Fingerprint machine = std::ifstream("/proc/sys/kernel/random/boot_id") >> boot
+                                    ? Fingerprint().add(boot)
+                                    : Fingerprint::unknown();
+    return fmt::format("{}{:016x}-", kTemporaryPrefix, machine.bits());
+  }();
+  return prefix;
+}
+
+/// If its lock is free too, nothing can be using it.
+bool seemsAbandoned(const std::string& name, int descriptor) {
+  constexpr time_t kWeek = time_t(7) * 24 * 3600;
+  const std::string& own = temporaryPrefixOfMachine();
+  if (name.starts_with(own) && kill(std::atoi(&name[own.size()]), 0) != 0 && errno == ESRCH) return true;
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 && status.st_mtime < time(nullptr) - kWeek;
+}
 
 /// The temporary files that this process has open.
 struct Temporaries {
@@ -87,10 +111,12 @@ bool writePieces(int descriptor, std::span<const ByteSpan> pieces) {
 }
 
 /// Without first asking whether the path exists. If it does, or anything else fails, nothing is left.
-bool tryNewFile(const std::string& path, std::span<const ByteSpan> pieces) {
+bool tryNewFile(const std::string& path, std::span<const ByteSpan> pieces, size_t size,
+                std::optional<Fingerprint> madeFrom) {
   haltIfAbandoned();
   const int descriptor = open(folderOfFile(path).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor < 0) return false;
+  if (madeFrom) markFile(descriptor, size, *madeFrom);
   const bool linked = writePieces(descriptor, pieces) && linkDescriptor(descriptor, path);
   const bool closed = close(descriptor) == 0;
   if (linked && !closed) unlink(path.c_str());
@@ -99,7 +125,8 @@ bool tryNewFile(const std::string& path, std::span<const ByteSpan> pieces) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+AtomicFile::AtomicFile(std::string path, std::optional<Fingerprint> madeFrom)
+    : path_(std::move(path)), madeFrom_(madeFrom) {
   struct stat status {};
   existed_ = stat(path_.c_str(), &status) == 0;
   if (!existed_) {
@@ -131,8 +158,8 @@ void AtomicFile::createTemporary() {
   haltIfAbandoned();
   const std::shared_lock creating(temporaries().creating);
   for (;;) {
-    const std::string name = fmt::format("{}{}{}-{}{}", folderOfFile(path_), kTemporaryPrefix, getpid(),
-                                         serial++, kTemporarySuffix);
+    const std::string name = fmt::format("{}{}{}-{}{}", folderOfFile(path_), temporaryPrefixOfMachine(),
+                                         getpid(), serial++, kTemporarySuffix);
     descriptor_ = openInFolder(name, O_CREAT | O_EXCL);
     if (descriptor_ < 0 && errno == EEXIST) continue;
     if (descriptor_ < 0) fail();
@@ -171,8 +198,13 @@ AtomicFile::~AtomicFile() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+void AtomicFile::mark() const {
+  if (madeFrom_) markFile(descriptor_, lseek(descriptor_, 0, SEEK_END), *madeFrom_);
+}
+
 void AtomicFile::commit() {
   if (direct_) return;
+  mark();
   if (temporary_.empty()) {
     haltIfAbandoned();
     if (linkDescriptor(descriptor_, path_)) {
@@ -182,6 +214,7 @@ void AtomicFile::commit() {
     }
     // The name was taken meanwhile, or this file system has no links.
     copyToTemporary();
+    mark();
   }
   // Network file systems report a failed write on closing. Closing a duplicate keeps the lock.
   const int duplicate = dup(descriptor_);
@@ -216,15 +249,17 @@ void writeFileAtomically(const std::string& path, std::string_view contents) {
   writeFileAtomically(path, std::span(&bytes, 1));
 }
 
-bool writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces) {
+bool writeFileAtomically(const std::string& path, std::span<const ByteSpan> pieces,
+                         std::optional<Fingerprint> madeFrom) {
   // Looking for a missing name waits for the folder's lock, which can halve the rate of small files. A wrong
   // guess writes the bytes twice, so a run that replaces its outputs stops guessing.
   constexpr size_t kMostGuessedBytes = size_t(256) << 10;
   static std::atomic<bool> lastExisted = false;
   size_t bytes = 0;
   for (const ByteSpan piece : pieces) bytes += piece.size();
-  if (bytes <= kMostGuessedBytes && !lastExisted && hasProc() && tryNewFile(path, pieces)) return false;
-  AtomicFile file(path);
+  if (bytes <= kMostGuessedBytes && !lastExisted && hasProc() && tryNewFile(path, pieces, bytes, madeFrom))
+    return false;
+  AtomicFile file(path, madeFrom);
   if (lastExisted != file.existed_) lastExisted = file.existed_;
   if (!writePieces(file.descriptor_, pieces)) file.fail();
   file.commit();
@@ -247,7 +282,8 @@ void removeStaleTemporaries(const std::string& folder) {
     if (!name.starts_with(kTemporaryPrefix) || !name.ends_with(kTemporarySuffix)) continue;
     const int descriptor = open(entry->path().c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (descriptor < 0) continue;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) unlink(entry->path().c_str());
+    if (seemsAbandoned(name, descriptor) && flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+      unlink(entry->path().c_str());
     close(descriptor);
   }
 }

@@ -40,6 +40,12 @@ class ByteSink {
   uint64_t size_ = 0;
 };
 
+/// Nobody sees it until commit(), which is called once, after the last write.
+class OutputFile : public ByteSink {
+ public:
+  virtual void commit() = 0;
+};
+
 class MemorySink final : public ByteSink {
  public:
   const std::string& contents() const { return contents_; }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "io/file_status.hpp"
 
 namespace warpix {
 namespace {
@@ -40,6 +41,25 @@ ByteSource ByteSource::standardInput() {
 ByteSource::ByteSource(int descriptor) : descriptor_(descriptor) {
   struct stat status {};
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+  version_ = FileStatus(status).version();
+}
+
+ByteSource ByteSource::part(uint64_t offset, uint64_t size) const {
+  if (offset > size_.value() || size > size_.value() - offset) throwCutShort();
+  ByteSource part{ByteSpan()};
+  part.descriptor_ = descriptor_;
+  part.size_ = size;
+  part.version_.add(version_, offset);
+  part.part_ = {offset, offset, offset + size};
+  return part;
+}
+
+size_t ByteSource::readAt(uint64_t offset, std::span<uint8_t> to) const {
+  for (;;) {
+    const ssize_t got = pread(descriptor_, to.data(), to.size(), off_t(offset));
+    if (got >= 0) return got;
+    if (errno != EINTR) throw Error("cannot read: {}", systemMessage());
+  }
 }
 
 ByteSource::ByteSource(ByteSource&& other) noexcept
@@ -47,14 +67,25 @@ ByteSource::ByteSource(ByteSource&& other) noexcept
       buffer_(std::move(other.buffer_)),
       window_(other.window_),
       position_(other.position_),
-      size_(other.size_) {}
+      size_(other.size_),
+      version_(other.version_),
+      part_(other.part_) {}
 
-ByteSource::~ByteSource() {
-  if (descriptor_ >= 0) close(descriptor_);
+ByteSource::~ByteSource() { closeDescriptor(); }
+
+void ByteSource::closeDescriptor() {
+  if (descriptor_ >= 0 && !part_) close(descriptor_);
+  descriptor_ = -1;
 }
 
-size_t ByteSource::readDescriptor(void* to, size_t count) const {
+size_t ByteSource::readDescriptor(void* to, size_t count) {
   if (descriptor_ < 0) return 0;
+  if (part_) {
+    const size_t got =
+        readAt(part_->next, {static_cast<uint8_t*>(to), std::min<uint64_t>(count, part_->end - part_->next)});
+    part_->next += got;
+    return got;
+  }
   for (;;) {
     const ssize_t got = ::read(descriptor_, to, count);
     if (got >= 0) return got;
@@ -83,7 +114,7 @@ ByteSpan ByteSource::peek(size_t count) {
       const size_t got = readDescriptor(buffer_.data() + window_.size(), buffer_.size() - window_.size());
       if (got == 0) break;
       window_ = {buffer_.data(), window_.size() + got};
-      if (position_ == 0 && size_ == window_.size()) close(std::exchange(descriptor_, -1));
+      if (position_ == 0 && size_ == window_.size()) closeDescriptor();
     }
   }
   return window_.first(std::min(count, window_.size()));
@@ -159,6 +190,9 @@ void ByteSource::seek(uint64_t position) {
     window_ = {window_.data() - position_ + position, size_t(*size_ - position)};
   } else if (position >= position_ && position - position_ <= window_.size()) {
     window_ = window_.subspan(position - position_);
+  } else if (part_) {
+    part_->next = part_->begin + position;
+    window_ = {};
   } else {
     if (lseek(descriptor_, off_t(position), SEEK_SET) < 0) throw Error("cannot read: {}", systemMessage());
     window_ = {};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "core/fingerprint.hpp"
 
 namespace warpix {
 
@@ -33,6 +34,12 @@ class ByteSource {
   static ByteSource standardInput();
   /// The bytes must outlive the source.
   explicit ByteSource(ByteSpan bytes) : window_(bytes), size_(bytes.size()) {}
+
+  // For a regular file from which nothing is ever taken. Any thread may call them.
+  /// It is read independently of the other parts. This source must outlive it.
+  ByteSource part(uint64_t offset, uint64_t size) const;
+  /// Gives how many bytes there were.
+  size_t readAt(uint64_t offset, std::span<uint8_t> to) const;
 
   ByteSource(ByteSource&& other) noexcept;
   ByteSource& operator=(ByteSource&&) = delete;
@@ -59,10 +66,13 @@ class ByteSource {
   /// Nothing for a pipe, which also cannot seek.
   std::optional<uint64_t> size() const { return size_; }
   void seek(uint64_t position);
+  /// For a file, as FileStatus::version() when it was opened.
+  Fingerprint version() const { return version_; }
 
  private:
   explicit ByteSource(int descriptor);
-  size_t readDescriptor(void* to, size_t count) const;
+  size_t readDescriptor(void* to, size_t count);
+  void closeDescriptor();
   void moveWindowToBuffer(size_t capacity);
   void consume(size_t count);
 
@@ -72,6 +82,14 @@ class ByteSource {
   Bytes* recording_ = nullptr;
   uint64_t position_ = 0;
   std::optional<uint64_t> size_;
+  Fingerprint version_;
+  /// Set if the descriptor is another source's. The offsets are in its file.
+  struct Part {
+    uint64_t begin;
+    uint64_t next;
+    uint64_t end;
+  };
+  std::optional<Part> part_;
 };
 
 }  // namespace warpix

@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "core/fingerprint.hpp"
+
 namespace warpix {
 
 /// The device and the inode: equal for two paths to one file.
@@ -19,16 +21,28 @@ struct FileStatus {
   bool isRegular;
   /// Seconds and nanoseconds.
   std::pair<int64_t, int64_t> modified;
+  uint64_t size;
+
+  explicit FileStatus(const struct stat& status)
+      : identity(status.st_dev, status.st_ino),
+        isFolder(S_ISDIR(status.st_mode)),
+        isRegular(S_ISREG(status.st_mode)),
+        modified(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+        size(status.st_size) {}
+
+  /// It changes when the file is written or replaced. The device is left out, as the nodes of a cluster
+  /// number it differently.
+  Fingerprint version() const {
+    return isRegular ? Fingerprint().add(identity.second, size, modified.first, modified.second)
+                     : Fingerprint::unknown();
+  }
 };
 
 /// Nothing on failure, and errno says why.
 inline std::optional<FileStatus> statusOf(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  return FileStatus{{status.st_dev, status.st_ino},
-                    S_ISDIR(status.st_mode),
-                    S_ISREG(status.st_mode),
-                    {status.st_mtim.tv_sec, status.st_mtim.tv_nsec}};
+  return FileStatus(status);
 }
 
 }  // namespace warpix

@@ -1,5 +1,6 @@
 #include "pipeline/executor.hpp"
 
+#include <algorithm>
 #include <future>
 
 #include "pipeline/batch_runner.hpp"
@@ -14,7 +15,7 @@ class Executor::Pass {
       : executor_(executor),
         inputs_(inputs),
         sink_(sink),
-        outcomes_(sink, executor.settings(), executor.threads(), inputs.total(), reports),
+        outcomes_(sink, executor.settings(), executor.threads(), inputs.total(), reports, executor.archives_),
         workers_(std::min<size_t>(executor.threads().size(), inputs.total().value_or(SIZE_MAX))) {}
 
   Progress& run() {
@@ -87,7 +88,7 @@ class Executor::Pass {
         batch.run(inputs);
         return batch.gpuBytes();
       } catch (const std::exception& error) {
-        cause = causeOf(error);
+        cause = causeOf(error, batch.loneBytes());
         onCpu = !cpuOnly && executor_.devices().fallsBack() &&
                 dynamic_cast<const DeviceError*>(&error) != nullptr;
         for (size_t place = batch.delivered(); place < inputs.size(); ++place)
@@ -135,20 +136,52 @@ int Executor::run() {
   std::vector<Input> missing = pipeline_.joinTables(inputs);
   OutputPlan& outputs = outputs_.emplace(inputs, pipeline_.source.otherFiles);
   sink.planOutputs(pipeline_, inputs, outputs);
+  const Shard shard = planArchives(inputs);
   outputs.settle(settings_.resume && !settings_.dryRun);
+  if (pipeline_.idleFlags) {
+    for (const std::string& remark : pipeline_.idleFlags(outputs.extensions())) {
+      if (settings_.strict) throw UsageError("{} (--strict)", remark);
+      printProblem("warning: " + remark);
+    }
+  }
   // A GPU that was asked for and is missing fails the run once, not each input.
   if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease({});
   sink.start(*this, inputs);
 
   std::ranges::move(missing, std::back_inserter(inputs));
-  InputQueue queue(std::move(inputs), settings_.shard, settings_.read);
+  InputQueue queue(std::move(inputs), shard, settings_.read);
   Pass pass(*this, queue, sink, true);
   Progress& progress = pass.run();
   if (queue.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
-  progress.printSummary(devices_.usedDevice(), stopwatch_.seconds());
+  if (!settings_.dryRun) {
+    for (ArchiveOutput& archive : archives_) archive.finish(progress.exitCode() == kExitFailure);
+  }
+  progress.printSummary(devices_.usedDevice(), stopwatch_.seconds(), pipeline_.source.passedOver.remark());
   if (settings_.profile) printProfile(profile_, devices_.usedDevice());
   sink.finish(progress.exitCode());
   return progress.exitCode();
+}
+
+Shard Executor::planArchives(const std::vector<Input>& inputs) {
+  Shard shard = settings_.shard;
+  Source& source = pipeline_.source;
+  for (const Destination& destination : source.destinations) {
+    if (!destination.isArchive()) continue;
+    std::vector<Input> others;
+    if (&destination == source.destinations.data()) {
+      shard.bySample =
+          std::ranges::any_of(inputs, [](const Input& input) { return input.member.has_value(); });
+      others = std::move(source.passedOver.members);
+      std::erase_if(others, [&](const Input& other) { return !shard.holds(other.name); });
+    }
+    archives_.emplace_back(destination, std::move(others)).planOutputs(outputs_.value());
+  }
+  source.passedOver.members = {};
+  return shard;
+}
+
+bool Executor::isInArchive(std::string_view output) const {
+  return std::ranges::any_of(archives_, [&](const ArchiveOutput& archive) { return archive.holds(output); });
 }
 
 void Executor::survey(std::vector<Input> inputs, Consumer& sink) {

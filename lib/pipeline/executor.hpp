@@ -23,6 +23,9 @@ class Executor {
   /// Calls `work` on the device that suits its cost, and again on the CPU if `auto` chose a GPU that fails.
   void withStream(double cpuSeconds, const std::function<void(Stream&)>& work);
 
+  /// For anything else that all outputs depend on.
+  void addToFingerprint(Fingerprint more) { pipeline_.recipe.add(more); }
+
   const Pipeline& pipeline() const { return pipeline_; }
   const RunSettings& settings() const { return settings_; }
   ThreadPool& threads() { return threads_; }
@@ -30,11 +33,15 @@ class Executor {
   DeviceChooser& devices() { return devices_; }
   MemoryBudget& memory() { return memory_; }
   const OutputPlan& outputs() const { return outputs_.value(); }
+  bool isInArchive(std::string_view output) const;
   /// Null without --profile.
   Profile* profile() { return settings_.profile ? &profile_ : nullptr; }
 
  private:
   class Pass;
+
+  /// Gives the shard, which from archive to archive keeps samples together.
+  Shard planArchives(const std::vector<Input>& inputs);
 
   const RunSettings settings_;
   Stopwatch stopwatch_;
@@ -44,6 +51,7 @@ class Executor {
   DeviceChooser devices_;
   MemoryBudget memory_;
   std::optional<OutputPlan> outputs_;
+  std::deque<ArchiveOutput> archives_;
   /// Last, since it may hold the streams' memory.
   Pipeline pipeline_;
 };

@@ -14,8 +14,9 @@ double sampledMeanBytes(const std::vector<Input>& inputs) {
   double sum = 0;
   for (size_t i = 0; i < samples; ++i) {
     std::error_code failure;
+    const Input& input = inputs[(2 * i + 1) * inputs.size() / (2 * samples)];
     const uintmax_t bytes =
-        std::filesystem::file_size(inputs[(2 * i + 1) * inputs.size() / (2 * samples)].path, failure);
+        input.member ? input.member->size : std::filesystem::file_size(input.path, failure);
     if (!failure) sum += double(bytes) / double(samples);
   }
   return sum;

@@ -1,18 +1,26 @@
-// Finding the inputs of a run, and naming them.
+// The inputs of a run, and their names.
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/file_names.hpp"
+#include "io/byte_source.hpp"
 
 namespace warpix {
 
+struct ArchiveMember {
+  std::shared_ptr<const ByteSource> archive;
+  uint64_t offset;
+  uint64_t size;
+  /// Among the members of all archives of the run.
+  size_t place;
+};
+
 struct Input {
-  /// "-" for stdin.
+  /// "-" for stdin. For a member, the archive's path and then its name, as if that were a folder.
   std::string path;
   /// What records and outputs call it.
   std::string name;
@@ -22,36 +30,32 @@ struct Input {
   size_t part = 0;
   /// A named pipe or a device, which may keep its reader waiting.
   bool isPipe = false;
+  std::optional<ArchiveMember> member;
 
   bool isStdin() const { return path == "-"; }
+  /// The file, the member, or all of stdin.
+  ByteSource open() const;
+  /// The path of the file that holds it.
+  std::string file() const { return member ? path.substr(0, path.size() - name.size() - 1) : path; }
 };
-
-/// Takes an extension in lower case, without its dot.
-using ExtensionFilter = std::function<bool(std::string_view)>;
-
-struct InputSearch {
-  /// Files, folders and "-".
-  std::vector<std::string> arguments;
-  /// A file of further paths, or "-".
-  std::optional<std::string> list;
-  /// Which files in a folder are inputs.
-  ExtensionFilter reads;
-  /// Passed over where they lie inside an input folder.
-  std::vector<std::string> outputFolders;
-};
-
-/// In the order given, and within a folder in bytewise order. A path that does not exist is a UsageError.
-std::vector<Input> findInputs(const InputSearch& search);
 
 /// The name of a path that a file gave: itself if it stays below any folder, and otherwise its last
 /// component.
 std::string nameOfListedPath(const std::string& path);
+
+/// The path without "./" and the like. Empty if it may leave the folder that it is put in.
+std::string confinedName(const std::string& path);
+
+/// What the files of one sample share in WebDataset: the name up to the first dot of its last component.
+std::string_view sampleKeyOf(std::string_view name);
 
 /// Part `index` of `count`, chosen by a hash that no release changes. It leaves out the name's extension, so
 /// an image, its mask and its labels share a part.
 struct Shard {
   uint64_t index = 0;
   uint64_t count = 1;
+  /// Hashes sampleKeyOf() the name instead, so that a.jpg and a.meta.json stay together.
+  bool bySample = false;
 
   bool holds(std::string_view name) const;
 };

@@ -15,6 +15,10 @@ class MemoryBudget {
   MemoryBudget(uint64_t limit, ThreadPool& threads) : limit_(limit), threads_(threads) {}
 
   uint64_t limit() const { return limit_; }
+  uint64_t used() {
+    const std::lock_guard lock(mutex_);
+    return used_;
+  }
   void lowerTo(uint64_t limit) { limit_ = std::min<uint64_t>(limit_, limit); }
 
   /// `index` is the input's place in the run. The thread must hold no memory, and while it waits, it helps

@@ -5,7 +5,11 @@
 namespace warpix {
 
 void OutcomeQueue::deliver(size_t index, Outcome outcome) noexcept try {
-  const auto weightOf = [](const Outcome& waiting) { return waiting.text.size() + kOutcomeOverheadBytes; };
+  const auto weightOf = [](const Outcome& waiting) {
+    size_t bytes = waiting.text.size() + kOutcomeOverheadBytes;
+    for (const PendingMember& member : waiting.members) bytes += member.contents.size();
+    return bytes;
+  };
   if (reports_ && settings_.failFast && outcome.record.status() == Status::Error) stopped_ = true;
   std::unique_lock lock(queueing_);
   waitingBytes_ += weightOf(outcome);
@@ -33,6 +37,7 @@ void OutcomeQueue::emit(const Outcome& outcome) {
   const std::string& name = outcome.input.isStdin() ? outcome.input.name : outcome.input.path;
   if (reports_) {
     for (const Warning& warning : outcome.warnings) progress_.warn(name, warning);
+    for (ArchiveOutput& archive : archives_) archive.add(outcome.input, outcome.members);
   }
   if (problem) printProblem(fmt::format("{}: {}", name, outcome.record.message()));
   sink_.emit(outcome, settings_);

@@ -13,8 +13,9 @@ class OutcomeQueue {
  public:
   /// Unless `reports`, failures are neither printed nor a reason to stop.
   OutcomeQueue(Consumer& sink, const RunSettings& settings, ThreadPool& threads, std::optional<size_t> total,
-               bool reports)
+               bool reports, std::deque<ArchiveOutput>& archives)
       : sink_(sink),
+        archives_(archives),
         settings_(settings),
         threads_(threads),
         reports_(reports),
@@ -42,6 +43,7 @@ class OutcomeQueue {
   void emit(const Outcome& outcome);
 
   Consumer& sink_;
+  std::deque<ArchiveOutput>& archives_;
   const RunSettings& settings_;
   ThreadPool& threads_;
   const bool reports_;

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "io/atomic_file.hpp"
 #include "io/file_status.hpp"
+#include "pipeline/input_search.hpp"
 
 namespace warpix {
 
@@ -16,8 +17,8 @@ Destination::Destination(const std::optional<std::string>& argument) {
   path_ = *argument;
   const std::optional<FileStatus> status = statusOf(path_);
   const bool folder = status ? status->isFolder : path_.ends_with('/') || extensionOf(path_).empty();
-  kind_ = folder ? Kind::Folder : Kind::File;
-  if (folder && !path_.ends_with('/')) path_ += '/';
+  kind_ = folder ? Kind::Folder : isArchivePath(path_) ? Kind::Archive : Kind::File;
+  if (isFolder() && !path_.ends_with('/')) path_ += '/';
 }
 
 std::string Destination::pathFor(const std::string& name) const { return isFolder() ? path_ + name : path_; }
@@ -33,7 +34,10 @@ void OutputPlan::identifyInputs() {
     const std::optional<FileStatus> status = statusOf(path == "-" ? "/dev/stdin" : path);
     if (status && status->isRegular) identities_.push_back(status->identity);
   };
-  for (const Input& input : *std::exchange(inputs_, nullptr)) protect(input.path);
+  std::string last;
+  for (const Input& input : *std::exchange(inputs_, nullptr)) {
+    if (std::string file = input.file(); file != last) protect(last = std::move(file));
+  }
   for (const std::string& path : *otherInputs_) protect(path);
   std::ranges::sort(identities_);
 }
@@ -54,6 +58,7 @@ void OutputPlan::add(const std::string& path, std::string_view owner) {
     identifyInputs();
     if (isInput(path)) throw UsageError("{}: this output is also an input; write somewhere else", path);
   }
+  extensions_.insert(extensionOf(path));
   outputs_.push_back({folder, path.substr(leaf), owner});
 }
 
@@ -64,8 +69,8 @@ const OutputPlan::Folder* OutputPlan::realFolder(const std::string& folder) {
     const std::filesystem::path real =
         std::filesystem::weakly_canonical(std::filesystem::absolute(folder + "."), error);
     const std::string key = error ? folder : (real / "").string();
-    const bool empty =
-        !error && (std::filesystem::is_empty(real, error) || error == std::errc::no_such_file_or_directory);
+    const bool empty = (!error && std::filesystem::is_empty(real, error)) ||
+                       error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
     entry->second = &folders_.try_emplace(key, Folder{folder, !empty}).first->second;
   }
   return entry->second;
@@ -84,14 +89,6 @@ void OutputPlan::settle(bool resuming) {
   }
   if (!resuming) return;
   for (const auto& [real, folder] : folders_) removeStaleTemporaries(real);
-}
-
-bool isUpToDate(const std::string& output, const Input& input) {
-  const std::optional<FileStatus> written = statusOf(output);
-  if (!written || !written->isRegular) return false;
-  if (input.isStdin()) return true;  // A frame has no age.
-  const std::optional<FileStatus> source = statusOf(input.path);
-  return source && written->modified >= source->modified;
 }
 
 }  // namespace warpix

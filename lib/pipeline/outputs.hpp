@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,16 @@ class Destination {
 
   bool isStdout() const { return kind_ == Kind::Stdout; }
   bool isFile() const { return kind_ == Kind::File; }
-  bool isFolder() const { return kind_ == Kind::Folder; }
+  /// An archive is a folder too, whose path ends in ".tar/".
+  bool isFolder() const { return kind_ == Kind::Folder || isArchive(); }
+  bool isArchive() const { return kind_ == Kind::Archive; }
   const std::string& path() const { return path_; }
 
   /// The file itself, or the file of this name in the folder. Empty for stdout.
   std::string pathFor(const std::string& name) const;
 
  private:
-  enum class Kind { Stdout, File, Folder };
+  enum class Kind { Stdout, File, Folder, Archive };
   Kind kind_ = Kind::Stdout;
   std::string path_;
 };
@@ -41,6 +44,9 @@ class OutputPlan {
 
   /// Whether writing to this path would replace a file that the run reads. For runs that have frames.
   bool isInput(const std::string& path) const;
+
+  /// Of the outputs, in lower case.
+  const std::set<std::string>& extensions() const { return extensions_; }
 
   /// Refuses two outputs with one path, and then forgets the outputs. With `resuming`, it also clears what
   /// killed runs left in their folders.
@@ -68,11 +74,9 @@ class OutputPlan {
   const std::vector<std::string>* otherInputs_;
   std::vector<std::pair<uint64_t, uint64_t>> identities_;
   std::vector<Output> outputs_;
+  std::set<std::string> extensions_;
   std::map<std::string, Folder> folders_;  // By their real paths.
   std::map<std::string, const Folder*> spellings_;
 };
-
-/// For --resume: whether the output exists and is no older than the input.
-bool isUpToDate(const std::string& output, const Input& input);
 
 }  // namespace warpix

@@ -52,17 +52,18 @@ void Progress::count(Status status) {
 
 void Progress::warn(std::string_view file, const Warning& warning) {
   WarningCount& seen = warnings_[warning.kind];
-  if (++seen.count > kPrintedWarningsOfAKind) return;
+  if ((warning.once && seen.count != 0) || ++seen.count > kPrintedWarningsOfAKind) return;
   seen.lastPrinted = warning.text;
   hideBar();
-  printProblem(fmt::format("{}: warning: {}", file, warning.text));
+  printProblem(warning.once ? "warning: " + warning.text
+                            : fmt::format("{}: warning: {}", file, warning.text));
 }
 
 void Progress::hideBar() {
   if (std::exchange(barShown_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
-void Progress::printSummary(const std::string& device, double seconds) {
+void Progress::printSummary(const std::string& device, double seconds, std::string_view remark) {
   hideBar();
   for (const auto& [kind, seen] : warnings_) {
     if (seen.count > kPrintedWarningsOfAKind)
@@ -76,7 +77,8 @@ void Progress::printSummary(const std::string& device, double seconds) {
     if (counts_[i] != 0) summary += fmt::format(", {} {}", counts_[i], kWords[i]);
   }
   if (total_ && *total_ > done_) summary += fmt::format(", {} not tried", *total_ - done_);
-  std::fputs(fmt::format("{} in {:.2f} s ({:.1f}/s, {})\n", summary, seconds, double(done_) / seconds, device)
+  std::fputs(fmt::format("{} in {:.2f} s ({:.1f}/s, {}){}\n", summary, seconds, double(done_) / seconds,
+                         device, remark)
                  .c_str(),
              stderr);
 }

@@ -27,7 +27,7 @@ class Progress {
   /// Call it before anything else is printed.
   void hideBar();
   /// `seconds` are those of the whole run, which may have had passes before this one.
-  void printSummary(const std::string& device, double seconds);
+  void printSummary(const std::string& device, double seconds, std::string_view remark);
 
   size_t done() const { return done_; }
   int exitCode() const;

@@ -1,6 +1,7 @@
 // The end of a pipeline. It starts no threads, and gets its streams from the executor, which calls it.
 #pragma once
 
+#include "pipeline/input_search.hpp"
 #include "pipeline/outputs.hpp"
 #include "pipeline/page_trace.hpp"
 #include "pipeline/process.hpp"

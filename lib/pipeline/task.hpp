@@ -2,11 +2,11 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "formats/data/record.hpp"
-#include "io/atomic_file.hpp"
+#include "pipeline/archive_output.hpp"
 #include "pipeline/input_queue.hpp"
-#include "pipeline/outputs.hpp"
 #include "pipeline/settings.hpp"
 
 namespace warpix {
@@ -20,6 +20,8 @@ struct Outcome {
   std::string text;
   /// Of all its results.
   Warnings warnings;
+  /// Its outputs, if they go into an archive.
+  std::vector<PendingMember> members;
 };
 
 class BatchRunner;
@@ -50,14 +52,20 @@ class Task {
 
   /// Waits until all earlier inputs have been printed, so that this one can write to stdout as it goes.
   void waitForStdout();
-  /// An output. If it is a pipe or a device, the task becomes unrepeatable.
-  std::unique_ptr<AtomicFile> create(const std::string& path);
+  /// An output, which is marked with what it was made from, or goes into its archive. If it is a pipe or a
+  /// device, the task becomes unrepeatable.
+  std::unique_ptr<OutputFile> create(const std::string& path);
+  /// The same for a whole output, which is the pieces one after another.
+  void write(const std::string& path, std::span<const ByteSpan> pieces);
+  void write(const std::string& path, std::string_view contents);
   /// Call it before anything that a second attempt would do twice. A GPU failure then fails the input.
   void becomeUnrepeatable() { repeatable_ = false; }
   bool repeatable() const { return repeatable_; }
 
   /// The outputs of stdin's frames are not known in advance, so each is checked in its turn.
   void checkFrameOutput(const Destination& destination, const std::string& path) const;
+  /// Whether --resume finds that this output of the latest result is what the run would write.
+  bool isDone(const std::string& output);
   /// Whether --resume or --dry-run leaves this output alone. If so, the record says "skipped".
   bool skips(const std::string& output);
   /// Under --dry-run without --json, prints where the input would go.
@@ -83,12 +91,22 @@ class Task {
   Outcome finish();
 
  private:
+  class MemberFile;
+
+  Fingerprint fingerprint();
   void fail(size_t result, const std::string& cause);
+  void mentionStaleOutput(size_t result);
 
   BatchRunner& batch_;
   const QueuedInput& queued_;
   std::optional<ByteSource> peeked_;
   uint64_t fileBytes_ = 0;
+  /// Of the input's file, once that has been opened.
+  std::optional<Fingerprint> version_;
+  std::optional<Fingerprint> fingerprint_;
+  /// The output of each result that is yet to be written.
+  std::map<size_t, std::string> expected_;
+  std::vector<PendingMember> members_;
   bool repeatable_ = true;
   std::deque<Record> records_;
   std::vector<std::optional<int>> copies_;
@@ -96,7 +114,8 @@ class Task {
   std::string text_;
 };
 
-/// The cause to report for an exception.
-std::string causeOf(const std::exception& error);
+/// The cause to report for an exception. If no other input held memory, `loneBytes` is what this one
+/// reserved.
+std::string causeOf(const std::exception& error, std::optional<uint64_t> loneBytes = {});
 
 }  // namespace warpix

@@ -37,6 +37,37 @@ TEST_F(Folders, ListedPathsKeepTheirRelativeNames) {
             (Names{"in/b.png", "in/a.png"}));
 }
 
+TEST_F(Folders, AListIsReadAsEditorsSaveIt) {
+  addImages({"a.png", "caf\xC3\xA9 .png"});
+  for (const char* filter : {"cat", "tr '\\n' '\\r'", "iconv -f UTF-8 -t UTF-16", "sed 's/$/\\r/'"}) {
+    succeed(std::string("printf 'a.png\\n \\t\\n\\ncaf\xC3\xA9 .png\\n' | ") + filter + " > list");
+    EXPECT_EQ(fieldOfRun("--list list -o out"), (Names{"a.png", "caf\xC3\xA9 .png"})) << filter;
+  }
+  expectFailure("warpix rotate -a 5 --list /dev/zero -o out", 2, "/dev/zero: the file is larger than");
+}
+
+TEST_F(Folders, LinksDoNotMultiplyATree) {
+  for (int i = 0; i < 10; ++i) addImages({"in/" + std::to_string(i) + "/a.png"});
+  succeed(
+      "for i in {0..9}; do for j in {0..9}; do ln -s ../$j in/$i/to$j; done; done\n"
+      "mkdir view; ln -s ../in/0 view/train; ln -s ../in/0 view/val");
+  const Names own = fieldOfRun("in -o out");
+  ASSERT_EQ(own.size(), 10U);
+  EXPECT_EQ(own[9], "9/a.png");
+  const Names seen = fieldOfRun("view -o out");
+  ASSERT_EQ(seen.size(), 11U);
+  EXPECT_EQ(seen[0], "train/a.png");
+  EXPECT_EQ(seen[10], "val/a.png");
+}
+
+TEST_F(Folders, TheSummaryCountsImagesThatCannotBeRead) {
+  addImages({"in/a.png"});
+  const ShellResult result = succeed("touch in/{b.jp2,c.JP2,d.exr,e.txt}; warpix rotate -a 5 in -o out");
+  EXPECT_NE(result.err.find("3 images that warpix cannot read (EXR: 1, JPEG 2000: 2)"), std::string::npos)
+      << result.err;
+  expectFailure("rm in/a.png; warpix rotate -a 5 in -o out", 2, "JPEG 2000: 2");
+}
+
 TEST_F(Folders, OddNamesAreTakenLiterally) {
   const Names names = {"-x.png",        "50%d.png", "[a,b].png", "caf\xC3\xA9 \"1\".JPG",
                        "new\nline.png", "x[1].jpg", "\xFF.png"};

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/command_line.hpp"
+#include "io/file_status.hpp"
 
 namespace warpix {
 namespace {
@@ -33,6 +34,56 @@ void passOn(const FlagBase& flag, const ChainLink& to) {
   (*found)->words = flag.words;
 }
 
+/// The flags that a step reads and that were given. Those of the chain have gone to its last step.
+std::vector<const FlagBase*> givenFlagsOf(const Step& step) {
+  std::vector<const FlagBase*> given;
+  for (const FlagBase* flag : step.declared) {
+    if (flag->given() && (step.isLast || flag->option.scope != Scope::Chain)) given.push_back(flag);
+  }
+  return given;
+}
+
+/// Of the bytes of the file that a flag names. Its value may also be no path, as for a matrix.
+Fingerprint fingerprintOfFile(const std::string& path) {
+  constexpr size_t kPiece = size_t(1) << 20;
+  const std::optional<FileStatus> status = statusOf(path);
+  if (path == "-" || (status && !status->isRegular)) return Fingerprint::unknown();
+  Fingerprint fingerprint;
+  if (!status) return fingerprint.add(path);
+  ByteSource file = withErrorPrefix<UsageError>(path + ": ", [&] { return ByteSource::open(path); });
+  for (ByteSpan piece; !(piece = file.peek(kPiece)).empty(); file.skip(piece.size()))
+    fingerprint.add(asText(piece));
+  return fingerprint;
+}
+
+Fingerprint recipeOf(const std::vector<ChainLink>& links) {
+  Fingerprint recipe;
+  recipe.add(WARPIX_VERSION);
+  for (const ChainLink& link : links) {
+    recipe.add(link.command->name);
+    for (const FlagBase* flag : givenFlagsOf(*link.step)) {
+      const Option& option = flag->option;
+      if (!option.changesResults) continue;
+      recipe.add(option.name);
+      option.readsFile ? recipe.add(fingerprintOfFile(flag->text())) : recipe.add(flag->words);
+    }
+  }
+  return recipe;
+}
+
+std::vector<std::string> idleFlagsOf(const std::vector<ChainLink>& links, const OutputExtensions& written) {
+  std::vector<std::string> remarks;
+  for (const ChainLink& link : links) {
+    for (const FlagBase* flag : givenFlagsOf(*link.step)) {
+      const auto unmet = std::ranges::find_if(
+          flag->conditions, [&](const Condition& condition) { return !condition.holds(written); });
+      if (unmet != flag->conditions.end())
+        remarks.push_back(fmt::format("{} has no effect {}", flag->option.name, unmet->otherwise));
+    }
+  }
+  return remarks;
+}
+
 }  // namespace
 
 Pipeline buildPipeline(const std::vector<ChainLink>& links) {
@@ -58,6 +109,8 @@ Pipeline buildPipeline(const std::vector<ChainLink>& links) {
     link.step->build(pipeline);
     ++pipeline.steps;
   }
+  pipeline.recipe = recipeOf(links);
+  pipeline.idleFlags = [&links](const OutputExtensions& written) { return idleFlagsOf(links, written); };
   return pipeline;
 }
 

@@ -62,7 +62,10 @@ size_t FlagBase::placeAmongChoices() const {
 }
 
 Option Flags::optionOf(std::string_view usage, std::string_view help, std::string_view fallback) const {
-  Option option{.help = std::string(help), .fallback = std::string(fallback), .scope = scope_};
+  Option option{.help = std::string(help),
+                .fallback = std::string(fallback),
+                .scope = scope_,
+                .changesResults = changesResults_};
   for (const std::string_view word : split(usage, ' '))
     (word.starts_with("--") ? option.name : word.starts_with('-') ? option.shortName : option.value) = word;
   return option;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Option {
   bool repeatable = false;
   /// The value may name a file that the run reads, which no output may then replace.
   bool readsFile = false;
+  /// If not, --resume keeps outputs that were made with another value.
+  bool changesResults = true;
 };
 using Options = std::vector<Option>;
 
@@ -45,17 +48,40 @@ const Option* findOption(const Options& options, std::string_view word);
 
 class FlagBase;
 
+/// The extensions of the files that a run will write. Stdout and the outputs of frames have none.
+using OutputExtensions = std::set<std::string>;
+
+/// What has to hold for a flag to have any effect.
+struct Condition {
+  /// Follows "has no effect", as in "without --border constant".
+  std::string otherwise;
+  std::function<bool(const OutputExtensions&)> holds;
+};
+
 /// What the functions of Flags give, to initialise a Flag with.
 template <class Parse>
 struct Declared {
   std::vector<FlagBase*>& list;
   Option option;
   Parse parse;
+  std::vector<Condition> conditions;
+
+  /// A flag that is given when this does not hold gets a warning. `holds` may take the OutputExtensions.
+  template <class Holds>
+  Declared onlyIf(Holds holds, std::string otherwise) && {
+    if constexpr (std::is_invocable_v<Holds>) {
+      conditions.push_back({std::move(otherwise), [holds](const OutputExtensions&) { return holds(); }});
+    } else {
+      conditions.push_back({std::move(otherwise), std::move(holds)});
+    }
+    return std::move(*this);
+  }
 };
 
 class FlagBase {
  public:
-  FlagBase(std::vector<FlagBase*>& list, Option declared) : option(std::move(declared)) {
+  FlagBase(std::vector<FlagBase*>& list, Option declared, std::vector<Condition> needs)
+      : option(std::move(declared)), conditions(std::move(needs)) {
     list.push_back(this);
   }
   FlagBase(const FlagBase&) = delete;
@@ -70,6 +96,7 @@ class FlagBase {
   size_t placeAmongChoices() const;
 
   const Option option;
+  std::vector<Condition> conditions;
   /// What the command line gave it.
   std::vector<std::string> words;
 };
@@ -82,7 +109,8 @@ class Flag : public FlagBase {
 
   template <class Parse>
   Flag(Declared<Parse> declared)
-      : FlagBase(declared.list, std::move(declared.option)), parse_(std::move(declared.parse)) {}
+      : FlagBase(declared.list, std::move(declared.option), std::move(declared.conditions)),
+        parse_(std::move(declared.parse)) {}
 
   T operator*() const { return parse_(*this); }
   /// Nothing unless the command line gave it.
@@ -98,8 +126,19 @@ class Flags {
   template <class T>
   using Words = std::vector<std::pair<std::string_view, T>>;
 
-  explicit Flags(std::vector<FlagBase*>& list, Scope scope = Scope::Step) : list_(list), scope_(scope) {}
-  Flags in(Scope scope) const { return Flags(list_, scope); }
+  explicit Flags(std::vector<FlagBase*>& list) : list_(list) {}
+
+  Flags in(Scope scope) const {
+    Flags flags = *this;
+    flags.scope_ = scope;
+    return flags;
+  }
+  /// For flags that say how a run is carried out, and change no result.
+  Flags keepingResults() const {
+    Flags flags = *this;
+    flags.changesResults_ = false;
+    return flags;
+  }
 
   template <class Parse = Flag<std::string>::Parser>
   Declared<Parse> value(std::string_view usage, std::string_view help, Parse parse = &FlagBase::text,
@@ -131,7 +170,8 @@ class Flags {
   Option optionOf(std::string_view usage, std::string_view help, std::string_view fallback) const;
 
   std::vector<FlagBase*>& list_;
-  Scope scope_;
+  Scope scope_ = Scope::Step;
+  bool changesResults_ = true;
 };
 
 // Parsers.

@@ -135,8 +135,8 @@ void ImageFile::take(Stream& stream, Image page, const Metadata& read) {
 void ImageFile::takeEncoded(std::span<const ByteSpan> pieces) {
   if (path_.empty()) {
     for (ByteSink& output = openOutput(); const ByteSpan piece : pieces) output.write(piece);
-  } else if (writeFileAtomically(path_, pieces)) {
-    task_.becomeUnrepeatable();
+  } else {
+    task_.write(path_, pieces);
   }
 }
 

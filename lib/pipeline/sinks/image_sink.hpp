@@ -62,7 +62,7 @@ class ImageFile : public Result {
   bool streams_ = false;
   std::vector<std::array<double, 9>> matrices_;
 
-  std::unique_ptr<AtomicFile> file_;
+  std::unique_ptr<OutputFile> file_;
   MemorySink memory_;
   StdoutSink stdout_;
   std::optional<ImageWriter> writer_;

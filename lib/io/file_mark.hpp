@@ -1,0 +1,19 @@
+// What a file was made from, kept in an extended attribute, so that its bytes and its folder stay as they
+// are.
+#pragma once
+
+#include <string>
+
+#include "core/fingerprint.hpp"
+
+namespace warpix {
+
+/// For a file that is complete. Where the file system has no such attributes, it stays unmarked.
+void markFile(int descriptor, uint64_t size, Fingerprint madeFrom);
+
+enum class Mark { None, Same, Other };
+
+/// A file that has been emptied since it was marked, as by a power cut, counts as made from something else.
+Mark compareMark(const std::string& path, uint64_t size, Fingerprint madeFrom);
+
+}  // namespace warpix

@@ -1,0 +1,48 @@
+// A tar archive in the place of an output folder. Results go into it in the order of their inputs.
+#pragma once
+
+#include "io/atomic_file.hpp"
+#include "io/tar.hpp"
+#include "pipeline/outputs.hpp"
+
+namespace warpix {
+
+/// A result that waits in memory for its turn.
+struct PendingMember {
+  /// As Destination::pathFor() gives it.
+  std::string path;
+  std::string contents;
+};
+
+/// One thread at a time, except for holds(). The archive appears whole, in finish(), or not at all.
+class ArchiveOutput {
+ public:
+  /// `others` are members of the input archives, in order, to be copied to their places between the results.
+  ArchiveOutput(const Destination& destination, std::vector<Input> others)
+      : prefix_(destination.path()),
+        path_(prefix_.substr(0, prefix_.size() - 1)),
+        others_(std::move(others)) {}
+
+  void planOutputs(OutputPlan& plan) const;
+  bool holds(std::string_view path) const { return path.starts_with(prefix_); }
+
+  /// Adds those of an input's results that it holds. If they are copies or tiles, and so samples of their
+  /// own, each gets the other members of the input's sample.
+  void add(const Input& input, const std::vector<PendingMember>& results);
+  /// A run that failed and has nothing to show leaves an older archive alone.
+  void finish(bool failed);
+
+ private:
+  TarWriter& writer();
+  void copy(const Input& other, const std::string& name);
+
+  std::string prefix_;
+  std::string path_;
+  std::vector<Input> others_;
+  size_t copied_ = 0;
+  bool hasResults_ = false;
+  std::optional<AtomicFile> file_;
+  std::optional<TarWriter> writer_;
+};
+
+}  // namespace warpix
