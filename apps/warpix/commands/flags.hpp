@@ -64,24 +64,11 @@ struct Declared {
   std::vector<FlagBase*>& list;
   Option option;
   Parse parse;
-  std::vector<Condition> conditions;
-
-  /// A flag that is given when this does not hold gets a warning. `holds` may take the OutputExtensions.
-  template <class Holds>
-  Declared onlyIf(Holds holds, std::string otherwise) && {
-    if constexpr (std::is_invocable_v<Holds>) {
-      conditions.push_back({std::move(otherwise), [holds](const OutputExtensions&) { return holds(); }});
-    } else {
-      conditions.push_back({std::move(otherwise), std::move(holds)});
-    }
-    return std::move(*this);
-  }
 };
 
 class FlagBase {
  public:
-  FlagBase(std::vector<FlagBase*>& list, Option declared, std::vector<Condition> needs)
-      : option(std::move(declared)), conditions(std::move(needs)) {
+  FlagBase(std::vector<FlagBase*>& list, Option declared) : option(std::move(declared)) {
     list.push_back(this);
   }
   FlagBase(const FlagBase&) = delete;
@@ -94,9 +81,13 @@ class FlagBase {
   [[noreturn]] void reject(std::string_view expected) const;
   /// Of the value, among the words of a choice.
   size_t placeAmongChoices() const;
+  /// For build(): if the flag is given and this does not hold, the run warns that it has no effect.
+  void needs(bool holds, std::string otherwise) const {
+    conditions.push_back({std::move(otherwise), [holds](const OutputExtensions&) { return holds; }});
+  }
 
   const Option option;
-  std::vector<Condition> conditions;
+  mutable std::vector<Condition> conditions;
   /// What the command line gave it.
   std::vector<std::string> words;
 };
@@ -109,8 +100,7 @@ class Flag : public FlagBase {
 
   template <class Parse>
   Flag(Declared<Parse> declared)
-      : FlagBase(declared.list, std::move(declared.option), std::move(declared.conditions)),
-        parse_(std::move(declared.parse)) {}
+      : FlagBase(declared.list, std::move(declared.option)), parse_(std::move(declared.parse)) {}
 
   T operator*() const { return parse_(*this); }
   /// Nothing unless the command line gave it.
