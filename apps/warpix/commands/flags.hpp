@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Option {
   bool repeatable = false;
   /// The value may name a file that the run reads, which no output may then replace.
   bool readsFile = false;
+  /// If not, --resume keeps outputs that were made with another value.
+  bool changesResults = true;
 };
 using Options = std::vector<Option>;
 
@@ -44,6 +47,16 @@ using Options = std::vector<Option>;
 const Option* findOption(const Options& options, std::string_view word);
 
 class FlagBase;
+
+/// The extensions of the files that a run will write. Stdout and the outputs of frames have none.
+using OutputExtensions = std::set<std::string>;
+
+/// What has to hold for a flag to have any effect.
+struct Condition {
+  /// Follows "has no effect", as in "without --border constant".
+  std::string otherwise;
+  std::function<bool(const OutputExtensions&)> holds;
+};
 
 /// What the functions of Flags give, to initialise a Flag with.
 template <class Parse>
@@ -68,8 +81,13 @@ class FlagBase {
   [[noreturn]] void reject(std::string_view expected) const;
   /// Of the value, among the words of a choice.
   size_t placeAmongChoices() const;
+  /// For build(): if the flag is given and this does not hold, the run warns that it has no effect.
+  void needs(bool holds, std::string otherwise) const {
+    conditions.push_back({std::move(otherwise), [holds](const OutputExtensions&) { return holds; }});
+  }
 
   const Option option;
+  mutable std::vector<Condition> conditions;
   /// What the command line gave it.
   std::vector<std::string> words;
 };
@@ -98,8 +116,19 @@ class Flags {
   template <class T>
   using Words = std::vector<std::pair<std::string_view, T>>;
 
-  explicit Flags(std::vector<FlagBase*>& list, Scope scope = Scope::Step) : list_(list), scope_(scope) {}
-  Flags in(Scope scope) const { return Flags(list_, scope); }
+  explicit Flags(std::vector<FlagBase*>& list) : list_(list) {}
+
+  Flags in(Scope scope) const {
+    Flags flags = *this;
+    flags.scope_ = scope;
+    return flags;
+  }
+  /// For flags that say how a run is carried out, and change no result.
+  Flags keepingResults() const {
+    Flags flags = *this;
+    flags.changesResults_ = false;
+    return flags;
+  }
 
   template <class Parse = Flag<std::string>::Parser>
   Declared<Parse> value(std::string_view usage, std::string_view help, Parse parse = &FlagBase::text,
@@ -131,7 +160,8 @@ class Flags {
   Option optionOf(std::string_view usage, std::string_view help, std::string_view fallback) const;
 
   std::vector<FlagBase*>& list_;
-  Scope scope_;
+  Scope scope_ = Scope::Step;
+  bool changesResults_ = true;
 };
 
 // Parsers.
