@@ -1,6 +1,8 @@
 #include "visualize/drawing.hpp"
 
+#include <array>
 #include <bit>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
@@ -57,12 +59,16 @@ void pasteImage(const Image& image, Image& picture, int left) {
 /// Draws on the columns of a picture from `left` on, in the coordinates of that part.
 class Pen {
  public:
-  Pen(Image& picture, Ink ink, int left = 0)
+  Pen(Image& picture, const cv::Scalar& colour, int left = 0)
       : canvas_(picture.height(), picture.width() - left, CV_8UC3, picture.row(0) + size_t(left) * 3,
                 picture.shape().stride()),
-        colour_(ink == Ink::Green ? cv::Scalar(0, 255, 0)
-                : ink == Ink::Red ? cv::Scalar(255, 48, 48)
-                                  : cv::Scalar(255, 230, 0)) {}
+        colour_(colour) {}
+  Pen(Image& picture, Ink ink, int left = 0)
+      : Pen(picture,
+            ink == Ink::Green ? cv::Scalar(0, 255, 0)
+            : ink == Ink::Red ? cv::Scalar(255, 48, 48)
+                              : cv::Scalar(255, 230, 0),
+            left) {}
 
   void circle(Point centre, double radius) {
     if (!isDrawable(centre) || !isDrawable({radius, 0}) || radius < 0) return;
@@ -72,6 +78,22 @@ class Pen {
   void line(Point from, Point to, int thickness = 1) {
     if (!isDrawable(from) || !isDrawable(to)) return;
     cv::line(canvas_, fixed(from), fixed(to), colour_, thickness, cv::LINE_AA, kFractionBits);
+  }
+
+  void polygon(const Polygon& vertices, int thickness) {
+    for (size_t i = 0; i < vertices.size(); ++i)
+      line(vertices[i], vertices[(i + 1) % vertices.size()], thickness);
+  }
+
+  /// On black, above and to the right of `corner`, or as near to that as the picture has room for.
+  void caption(const std::string& text, Point corner, double scale) {
+    if (!isDrawable(corner)) return;
+    const cv::Size size = cv::getTextSize(text, cv::FONT_HERSHEY_SIMPLEX, scale, 1, nullptr) + cv::Size(2, 3);
+    const cv::Point at(maxOf(0, minOf(cvRound(corner.x), canvas_.cols - size.width)),
+                       maxOf(0, cvRound(corner.y) - size.height));
+    cv::rectangle(canvas_, cv::Rect(at, size), cv::Scalar(), cv::FILLED);
+    cv::putText(canvas_, text, at + cv::Point(1, size.height - 3), cv::FONT_HERSHEY_SIMPLEX, scale, colour_,
+                1, cv::LINE_AA);
   }
 
   /// OpenCV's own lines are opaque.
@@ -155,6 +177,33 @@ void Drawing::outline(Size size, const Matrix3& matrix, Ink ink) {
     const Point to = corners[(i + 1) % corners.size()];
     if (maxOf(map.depthAt(from), map.depthAt(to)) > kLeastDepth)
       pen.line(visibleEnd(from, to), visibleEnd(to, from), 2);
+  }
+}
+
+void Drawing::markObject(const ObjectShape& shape, const std::string& category) {
+  static const std::array<cv::Scalar, 6> kColours = {
+      {{255, 230, 0}, {0, 255, 255}, {255, 96, 255}, {128, 255, 64}, {255, 150, 40}, {255, 255, 255}}};
+  Pen pen(picture_,
+          kColours.at(std::accumulate(category.begin(), category.end(), size_t(0)) % kColours.size()));
+  // Marks stay legible when a large picture is shrunk to fit a screen.
+  const int thickness = clampTo(1 + maxOf(picture_.width(), picture_.height()) / 1000, 1, 8);
+  if (shape.mask) {
+    shape.mask->forEachRun([&](int x, int top, int end) {
+      pen.faintLine({double(x), double(top)}, {double(x), end - 1.0}, 0.4);
+    });
+  }
+  if (shape.box) pen.polygon(shape.box->corners(), thickness);
+  for (const Polygon& vertices : shape.outlines) pen.polygon(vertices, thickness);
+  const BoundingBox bounds = shape.bounds();
+  const Point corner = shape.box || shape.outlines.empty()
+                           ? Point{bounds.left, bounds.top}
+                           : *std::ranges::min_element(shape.outlines[0], {}, &Point::y);
+  if (!category.empty()) pen.caption(category, corner, 0.35 * thickness);
+  for (size_t i = 0; i < shape.keypoints.size(); ++i) {
+    const std::optional<Point>& point = shape.keypoints[i].point;
+    if (!point) continue;
+    pen.circle(*point, kRingRadius * thickness);
+    if (shape.box) pen.caption(std::to_string(i), {point->x + 3 * thickness, point->y - 2}, 0.28 * thickness);
   }
 }
 

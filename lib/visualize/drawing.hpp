@@ -5,6 +5,7 @@
 
 #include "core/features.hpp"
 #include "core/image.hpp"
+#include "core/object_shape.hpp"
 #include "core/point_pair.hpp"
 
 namespace warpix {
@@ -29,6 +30,8 @@ class Drawing {
   void join(std::span<const PointPair> pairs, Ink ink = Ink::Green);
   /// The edges of an input of `size` as `matrix` maps them onto the reference, up to the horizon.
   void outline(Size size, const Matrix3& matrix, Ink ink = Ink::Yellow);
+  /// A labelled object with its class, in a colour that follows from the class. Keypoints are numbered.
+  void markObject(const ObjectShape& shape, const std::string& category);
 
   Image finish() && { return std::move(picture_); }
 

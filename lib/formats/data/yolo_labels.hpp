@@ -5,26 +5,43 @@
 #include <string_view>
 #include <vector>
 
-#include "core/matrix3.hpp"
+#include "core/object_shape.hpp"
 
 namespace warpix {
 
-struct YoloLabel {
-  /// As written.
-  std::string name;
-  /// In pixels, whose centres are at integers. A bounding box is read as its four corners.
-  std::vector<Point> outline;
-  /// Whether it is written as the axis-aligned bounding box of its outline.
-  bool isBox = false;
-  /// As written after a box, or empty.
-  std::string confidence;
+enum class YoloKind { Auto, Boxes, Polygons, OrientedBoxes, Pose };
+
+/// What follows the class on each line.
+struct YoloLayout {
+  YoloKind kind = YoloKind::Auto;
+  /// For a pose, after its box: this many keypoints, each of 2 numbers or with a visibility of 3.
+  size_t keypoints = 0;
+  size_t dimensions = 2;
 };
 
-/// `text` is from decodeText. Lines are `class x y width height [confidence]` or `class x1 y1 x2 y2 x3
-/// y3...`; any other is an Error with its number.
-std::vector<YoloLabel> parseYoloLabels(std::string_view text, Size image);
+struct YoloLabel {
+  /// From 1.
+  size_t line = 0;
+  /// As written.
+  std::string name;
+  /// Never Auto.
+  YoloKind kind = YoloKind::Boxes;
+  ObjectShape shape;
+  /// The columns after the geometry, such as a confidence and a track id, as written.
+  std::vector<std::string> columns;
 
-/// With six decimals. No outline is empty.
-std::string formatYoloLabels(const std::vector<YoloLabel>& labels, Size image);
+  // Other ways to read a line that was taken for a polygon.
+  /// Its last number would also do as a track id.
+  bool mayBeTracked = false;
+  /// It would also do as a box with keypoints that lie in it.
+  bool mayBePose = false;
+};
+
+/// `text` is from decodeText. A line that does not suit the layout is an Error with its number. The rules of
+/// YoloKind::Auto, which look at all lines of the file, are in docs/labels.md.
+std::vector<YoloLabel> parseYoloLabels(std::string_view text, Size image, const YoloLayout& layout = {});
+
+/// The label's line with another shape of its kind: with six decimals, all within the image, and a newline.
+std::string formatYoloLabel(const YoloLabel& label, const ObjectShape& shape, Size image);
 
 }  // namespace warpix

@@ -4,20 +4,10 @@
 #include <cmath>
 
 #include "kernels/common/sample.hpp"
+#include "vision/geometry/half_plane.hpp"
 
 namespace warpix {
 namespace {
-
-/// The points where a x + b y + c is not negative.
-struct HalfPlane {
-  double a, b, c;
-
-  /// Rounding neither cuts a vertex that lies on the edge, nor doubles it.
-  double at(Point point) const {
-    const double value = a * point.x + b * point.y + c;
-    return std::abs(value) < 1e-7 * (std::abs(a) + std::abs(b)) ? 0 : value;
-  }
-};
 
 /// One pass of Sutherland and Hodgman's method.
 Polygon partInside(const Polygon& polygon, const HalfPlane& side) {
@@ -43,7 +33,8 @@ double signedArea(const Polygon& polygon) {
   return twice / 2;
 }
 
-/// The half-planes whose common part is a convex polygon.
+}  // namespace
+
 std::vector<HalfPlane> sidesOf(const Polygon& convex) {
   const double area = signedArea(convex);
   if (area == 0) return {{0, 0, -1}};
@@ -57,8 +48,6 @@ std::vector<HalfPlane> sidesOf(const Polygon& convex) {
   }
   return sides;
 }
-
-}  // namespace
 
 Polygon outlineOf(Size size) {
   const double right = size.width - 0.5;

@@ -1,0 +1,90 @@
+#include "pipeline/labels/point_moving.hpp"
+
+#include <functional>
+
+#include "core/error.hpp"
+
+namespace warpix {
+namespace {
+
+/// Nothing beyond the horizon, off a tile, or where a chain cut the image off. Else it may be off the canvas.
+std::optional<Point> landingOf(Point point, const LabelMove& move) {
+  const auto& [matrix, from, to, visible] = move.recorded;
+  if (move.cutsTile || visible) return move.objectMover().move(point);
+  if (!(matrix.depthAt(point) * matrix.depthAt(from ? from->centre() : point) > 0)) return std::nullopt;
+  return matrix.apply(point);
+}
+
+/// Calls `take` with the text of each moved row, and gives the number of points that were lost.
+size_t movePointRows(const LabelOptions& options, const PointTable& table, const std::string& name,
+                     const LabelMove& own, LabelDrawings& drawings,
+                     const std::function<void(const std::string&)>& take) {
+  std::map<std::string, LabelMoves> known;
+  size_t dropped = 0;
+  const auto moveRow = [&](size_t row, const LabelMove& move) {
+    const std::optional<Point> point = table.point(row);
+    const std::optional<Point> moved = point ? landingOf(*point, move) : std::nullopt;
+    dropped += point && !moved ? 1 : 0;
+    if (moved) drawings.add(move, {.keypoints = {{moved}}}, "");
+    if (moved || !move.cutsTile) take(table.rowText(row, moved, move.image));
+  };
+  if (own.problem.empty()) drawings.add(own);
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const std::string image = table.file(row).value_or(name);
+    if (own.problem.empty() && !table.file(row)) {
+      moveRow(row, own);
+      continue;
+    }
+    const LabelMoves& moves = known.try_emplace(image, options, image).first->second;
+    if (!moves.all()[0].problem.empty() && !options.each.hasRowFor(image)) {
+      if (table.file(row)) throw Error("line {}: --each has no record for {}", table.line(row), image);
+      throw Error("--each has no record for {}; a table of several images needs a column named file", image);
+    }
+    if (own.copy) {
+      moveRow(row, labelMoveOf(options, image, own.copy).checked());
+      continue;
+    }
+    const std::optional<Point> point = table.point(row);
+    for (const size_t place : moves.reaching(point ? BoundingBox::around({*point}) : BoundingBox()))
+      moveRow(row, moves.all()[place].checked());
+  }
+  return dropped;
+}
+
+}  // namespace
+
+MovedLabels movePoints(const LabelOptions& options, const PointTable& table, const std::string& name,
+                       const LabelMove& own, LabelDrawings& drawings) {
+  MovedLabels result{table.headerText()};
+  result.dropped = movePointRows(options, table, name, own, drawings, [&](const std::string& row) {
+    result.text += row;
+    ++result.labels;
+  });
+  return result;
+}
+
+MovedLabels joinPoints(const LabelOptions& options, const std::vector<TileLabels>& tiles,
+                       LabelDrawings& drawings) {
+  MovedLabels result;
+  std::optional<std::string> header;
+  std::map<std::string, const TileLabels*> firstSeen;
+  size_t merged = 0;
+  for (const TileLabels& tile : tiles) {
+    if (trimmed(tile.text).empty()) continue;
+    withErrorPrefix(tile.name + ": ", [&] {
+      const PointTable table(tile.text);
+      if (!header) header = result.text = table.headerText();
+      if (header != table.headerText()) throw Error("its columns are not those of the tiles before it");
+      const LabelMove move = labelMoveOf(options, tile.name, std::nullopt);
+      result.dropped += movePointRows(options, table, tile.name, move, drawings, [&](const std::string& row) {
+        const bool isNew = firstSeen.try_emplace(row, &tile).first->second == &tile;
+        if (isNew) result.text += row;
+        ++(isNew ? result.labels : merged);
+      });
+    });
+  }
+  result.merged = merged;
+  return result;
+}
+
+}  // namespace warpix
