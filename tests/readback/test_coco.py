@@ -184,6 +184,11 @@ def test_a_bad_entry_is_named_and_the_old_output_stays(sh, annotation, image, me
     assert Path("out.json").read_text() == "old"
 
 
+def test_a_mask_counts_against_max_pixels(sh):
+    save([{"segmentation": {"size": [70, 90], "counts": [0, 6300]}}])
+    assert "--max-pixels" in sh(MOVE + " --max-pixels 6000", 3).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -57,7 +57,7 @@ void CocoImages::findMoves(const LabelOptions& options) {
       continue;
     }
     entries_.push_back({name.substr(0, *start), LabelMoves(options, name.substr(*start))});
-    withErrorPrefix("image " + image.fileName + ": ", [&] {
+    withErrorPrefix(fmt::format("image {}: ", image.fileName), [&] {
       const LabelMoves& moves = entries_.back().moves;
       for (const LabelMove& move : moves.all()) move.objectMover();
       const std::string& user = *users.emplace(moves.all()[0].row, &image.fileName).first->second;

@@ -1,6 +1,7 @@
 #include "pipeline/labels/coco_moving.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "formats/data/coco_annotation.hpp"
 #include "pipeline/labels/coco_images.hpp"
 #include "vision/labels/tile_merge.hpp"
@@ -21,8 +22,12 @@ double cocoAreaOf(const ObjectShape& shape) {
 
 class CocoMover {
  public:
-  CocoMover(const LabelOptions& options, const CocoFile& file, ThreadPool& threads)
-      : options_(options), file_(file), images_(options, file), threads_(threads) {}
+  CocoMover(const LabelOptions& options, const CocoFile& file, const Task& task)
+      : options_(options),
+        file_(file),
+        images_(options, file),
+        threads_(task.threads()),
+        maxPixels_(task.settings().read.maxPixels) {}
 
   MovedLabels write(ByteSink& sink, LabelDrawings& drawings) {
     if (images_.joins()) mergeTiles();
@@ -42,15 +47,19 @@ class CocoMover {
   };
   using Taker = std::function<void(size_t, std::vector<Moved>&)>;
 
+  void checkMaskSize(Size size) const { checkPixelLimit("the mask", size.width, size.height, maxPixels_); }
+
   /// An annotation after each move that keeps it.
   std::vector<Moved> move(size_t index) const {
     const CocoFile::Annotation& annotation = file_.annotations()[index];
     const LabelMoves& moves = images_.movesOf(annotation.image);
     const JsonObject json(annotation.json);
     const ObjectShape shape = readCocoShape(json, moves.all()[0].objectMover().source());
+    if (shape.mask) checkMaskSize(shape.mask->size);
     std::vector<Moved> results;
     for (const size_t place : moves.reaching(shape.bounds())) {
       const ObjectMover& mover = moves.all()[place].objectMover();
+      if (shape.mask) checkMaskSize(mover.canvasSize());
       std::optional<ObjectShape> moved = mover.move(shape, options_.rules);
       if (!moved) continue;
       if (!sightings_.empty() && sightings_[index].isPlainBox) moved->box = sightings_[index].box;
@@ -141,6 +150,7 @@ class CocoMover {
   const CocoFile& file_;
   const CocoImages images_;
   ThreadPool& threads_;
+  const uint64_t maxPixels_;
   /// If tiles are joined, one for each annotation.
   std::vector<Sighting> sightings_;
   MovedLabels result_;
@@ -149,8 +159,8 @@ class CocoMover {
 }  // namespace
 
 MovedLabels moveCoco(const LabelOptions& options, const CocoFile& file, ByteSink& sink,
-                     LabelDrawings& drawings, ThreadPool& threads) {
-  return CocoMover(options, file, threads).write(sink, drawings);
+                     LabelDrawings& drawings, const Task& task) {
+  return CocoMover(options, file, task).write(sink, drawings);
 }
 
 }  // namespace warpix

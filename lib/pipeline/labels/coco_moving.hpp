@@ -10,6 +10,6 @@ namespace warpix {
 /// Writes the moved file to `sink` as it goes, on all threads, and gives the counts without the text. Any
 /// entry that cannot be moved is an Error that names it.
 MovedLabels moveCoco(const LabelOptions& options, const CocoFile& file, ByteSink& sink,
-                     LabelDrawings& drawings, ThreadPool& threads);
+                     LabelDrawings& drawings, const Task& task);
 
 }  // namespace warpix

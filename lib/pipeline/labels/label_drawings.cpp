@@ -24,7 +24,7 @@ void LabelDrawings::write(Task& task) const {
   if (task.settings().dryRun) return;
   for (const auto& entry : pictures_) {
     const Picture& picture = entry.second;
-    Drawing drawing = withErrorPrefix("--images: " + picture.image + ": ", [&] {
+    Drawing drawing = withErrorPrefix(fmt::format("--images: {}: ", picture.image), [&] {
       ImageReader reader(ByteSource::open(picture.image), task.settings().read);
       const ImageShape shape = reader.shape();
       if (const Size size = picture.size.value_or(Size{shape.width, shape.height});

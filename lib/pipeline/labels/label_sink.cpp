@@ -257,8 +257,8 @@ class LabelSink final : public Sink {
       if (text.find("\"images\"") != std::string_view::npos) throw;
       return refuse(task, error.what());
     }
-    if (!root->find("images")) return refuse(task, "it has no \"images\"");
-    takeCoco(task, CocoFile(std::move(*root)));
+    if (!root.value().find("images")) return refuse(task, "it has no \"images\"");
+    takeCoco(task, CocoFile(std::move(root.value())));
   }
 
   void takeCoco(Task& task, const CocoFile& coco) const {
@@ -267,8 +267,7 @@ class LabelSink final : public Sink {
     const std::unique_ptr<AtomicFile> file = task.skips(path) ? nullptr : task.create(path);
     DiscardedBytes nowhere;
     LabelDrawings drawings(options_);
-    moveCoco(options_, coco, file ? static_cast<ByteSink&>(*file) : nowhere, drawings, task.threads())
-        .report(task);
+    moveCoco(options_, coco, file ? static_cast<ByteSink&>(*file) : nowhere, drawings, task).report(task);
     drawings.write(task);
     if (file) file->commit();
   }

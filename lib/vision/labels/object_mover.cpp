@@ -1,5 +1,6 @@
 #include "vision/labels/object_mover.hpp"
 
+#include <array>
 #include <tuple>
 
 #include "core/error.hpp"
@@ -24,7 +25,7 @@ Polygon largestQuadrilateral(Polygon convex) {
   const size_t count = convex.size();
   if (count == 3) {
     const auto side = [&](size_t i) { return distanceBetween(convex[i], convex[(i + 1) % 3]); };
-    const size_t longest = std::ranges::max({size_t(0), size_t(1), size_t(2)}, {}, side);
+    const size_t longest = std::ranges::max(std::array<size_t, 3>{0, 1, 2}, {}, side);
     const Point from = convex[longest], to = convex[(longest + 1) % 3];
     convex.insert(convex.begin() + ptrdiff_t(longest) + 1, {(from.x + to.x) / 2, (from.y + to.y) / 2});
     return convex;
@@ -107,7 +108,8 @@ Polygon ObjectMover::fourCorners(const Polygon& part, const Polygon& box) const 
     for (size_t i = 0; i < 4; ++i) sum += distanceBetween(back[(i + turn) % 4], box[i]);
     return sum;
   };
-  std::rotate(corners.begin(), corners.begin() + std::ranges::min({0, 1, 2, 3}, {}, misfit), corners.end());
+  std::rotate(corners.begin(), corners.begin() + std::ranges::min(std::array{0, 1, 2, 3}, {}, misfit),
+              corners.end());
   return corners;
 }
 
