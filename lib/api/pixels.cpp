@@ -14,13 +14,19 @@
 namespace warpix::v1 {
 namespace {
 
+Metadata metadataAfter(const Image& image, const ImageChange& change) {
+  Warnings unheard;
+  return updatedMetadata(Bridge::stateOf(image).metadata, change, unheard);
+}
+
 /// Runs a batch of one. A derivative is an image like any other, but for its colour profile.
 Image applyOnDevice(const Device& device, const Image& image, const Operation& operation) {
   return onStream(device, [&](Stream& stream) {
     const Uploaded input(stream, image);
-    warpix::Image result = operation.apply(stream, input.pixels(), operation.plan({input.pixels().shape()}));
-    Metadata metadata = Bridge::stateOf(image).metadata;
-    if (result.shape().kind == ChannelKind::Numbers) metadata.icc.clear();
+    const Plan plan = operation.plan({input.pixels().shape()});
+    warpix::Image result = operation.apply(stream, input.pixels(), plan);
+    Metadata metadata = metadataAfter(image, {input.pixels().shape(), plan.shape,
+                                              plan.matrix.value_or(warpix::Matrix3()), plan.changesPixels});
     if (result.channels() == 1) result.setKind(ChannelKind::Colour);
     return Bridge::wrap(stream.toHost(std::move(result)), std::move(metadata));
   });
@@ -95,8 +101,10 @@ Image mapRange(const Device& device, const Image& image, double low, double high
   if (!(std::abs(high - low) >= kNarrowestRange) || !std::isfinite(float(low)) || !std::isfinite(float(high)))
     throw Error(fmt::format("{} to {} is not a range of two different finite floats", low, high));
   return onStream(device, [&](Stream& stream) {
-    Metadata metadata = Bridge::stateOf(image).metadata;
-    metadata.icc.clear();
+    const ImageShape shape = Bridge::stateOf(image).pixels.shape();
+    ImageShape numbers = shape;
+    numbers.kind = ChannelKind::Numbers;
+    Metadata metadata = metadataAfter(image, {shape, numbers});
     return Bridge::wrap(
         stream.toHost(warpix::mapRange(stream, Uploaded(stream, image).pixels(), low, high, innerType(type))),
         std::move(metadata));

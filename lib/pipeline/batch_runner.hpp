@@ -32,6 +32,11 @@ class BatchRunner {
   void reserve(uint64_t bytes, bool inOrder = false);
   Stream& stream(const Workload& workload);
   void waitForStdout();
+  /// What is reserved, if that is for one input and no other holds any memory.
+  std::optional<uint64_t> loneBytes() const {
+    return inputs_.size() == 1 && executor_.memory().used() == reserved_ ? std::optional(reserved_)
+                                                                         : std::nullopt;
+  }
 
  private:
   struct OpenInput {

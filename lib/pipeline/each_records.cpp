@@ -13,6 +13,19 @@ std::string nameOfWritten(const EachRow& row) {
   return extension.empty() || extension == extensionOf(name) ? name : withExtension(name, extension);
 }
 
+/// Without its line and its status, which differ in the records of a resumed run.
+Fingerprint fingerprintOfRow(const EachRow& row) {
+  Fingerprint fingerprint;
+  fingerprint.add(row.file, row.copy, row.failed());
+  if (row.matrix) fingerprint.add(row.matrix->values);
+  for (const Matrix3& matrix : row.pageMatrices) fingerprint.add(matrix.values);
+  for (const Size size : {row.size.value_or(Size()), row.outputSize.value_or(Size())})
+    fingerprint.add(size.width, size.height);
+  for (const Point vertex : row.visible.value_or(Polygon())) fingerprint.add(vertex.x, vertex.y);
+  if (row.parts) fingerprint.add(RandomAffine().draw("", 0, *row.parts).values);
+  return fingerprint;
+}
+
 }  // namespace
 
 EachRecords::EachRecords(const std::string& path, bool inverts) : inverts_(inverts) {
@@ -25,6 +38,7 @@ EachRecords::EachRecords(const std::string& path, bool inverts) : inverts_(inver
   for (EachRow& row : file.rows) {
     if (row.file.value().starts_with("./")) row.file.value().erase(0, 2);
     hasCopies_ = hasCopies_ || (row.copy && !inverts_);
+    fingerprint_.add(fingerprintOfRow(row));
     std::string stem = withExtension(sourceName(row), "");
     rows_.emplace(std::move(stem), std::move(row));
   }
@@ -84,6 +98,12 @@ const EachRow& EachRecords::rowFor(const std::string& name, std::optional<int> c
   if (row.failed() || (!row.matrix && !row.parts))
     reject(row, "has no matrix" + (row.message.empty() ? "" : " (" + row.message + ")"));
   return row;
+}
+
+Fingerprint EachRecords::fingerprintOf(const std::string& name) const {
+  Fingerprint fingerprint = Fingerprint().add(columns_);
+  for (const EachRow* row : rowsFor(name)) fingerprint.add(fingerprintOfRow(*row));
+  return fingerprint;
 }
 
 RecordedMove EachRecords::moveOf(const EachRow& row, int pageIndex, int pageCount) const {

@@ -43,6 +43,10 @@ class EachRecords {
   /// An Error unless the input has exactly one row for this copy, and that can be used.
   const EachRow& rowFor(const std::string& name, std::optional<int> copy) const;
 
+  /// Of the rows that may join an input, and of all rows.
+  Fingerprint fingerprintOf(const std::string& name) const;
+  Fingerprint fingerprint() const { return fingerprint_; }
+
   /// For one of the `pageCount` pages of a file. A row that does not suit them is an Error.
   RecordedMove moveOf(const EachRow& row, int pageIndex, int pageCount) const;
   /// The name of the image that a row leads to.
@@ -61,6 +65,7 @@ class EachRecords {
   /// By their source names without the extension.
   std::multimap<std::string, EachRow> rows_;
   std::set<std::string> inputNames_;
+  Fingerprint fingerprint_;
 };
 
 /// A warp whose map comes from each input's row. The options give the parts that a table does not.

@@ -19,7 +19,7 @@ ScannedPairFile scanPairFile(const Input& file) {
   if (extension == "npz" || (isImageExtension(extension) && !isPairFileExtension(extension)))
     return failed("give -r REFERENCE for images and features; without it, the inputs are tables of pairs");
   try {
-    ByteSource source = file.isStdin() ? ByteSource::standardInput() : ByteSource::open(file.path);
+    ByteSource source = file.open();
     if (file.isStdin() && source.peek(1).empty()) throw UsageError("no inputs: stdin is empty");
     ScannedPairFile scanned{parsePairFile(readAtMost(source))};
     scanned.holdsPairs = scanned.lists.size() > 1 || file.isStdin() || !source.size();

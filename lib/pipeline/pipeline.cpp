@@ -2,28 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/process.hpp"
-
 namespace warpix {
-
-std::vector<Input> Source::find(const ExtensionFilter& reads, const std::vector<Destination>& outputs) const {
-  InputSearch search{paths, list, reads};
-  const auto flagsOnStdin = std::ranges::count(otherFiles, "-");
-  if (paths.empty() && !list) {
-    if (stdinIsTerminal() || flagsOnStdin != 0) throw UsageError("no inputs: name files or folders");
-    search.arguments.emplace_back("-");
-  }
-  if (flagsOnStdin + std::ranges::count(search.arguments, "-") > 1)
-    throw UsageError("stdin (-) can be read only once");
-  for (const Destination& output : outputs) {
-    if (output.isFolder()) search.outputFolders.push_back(output.path());
-  }
-  std::vector<Input> inputs = findInputs(search);
-  if (inputs.empty())
-    throw UsageError("no inputs: {} has no file that this command reads",
-                     paths.empty() ? "the list" : paths.front());
-  return inputs;
-}
 
 void Pipeline::add(std::unique_ptr<const Operation> operation, EachRecords* table) {
   if (operation->makesCopies() && copying()) throw UsageError("only one step of a chain can make copies");
@@ -57,6 +36,17 @@ std::vector<Input> Pipeline::joinTables(const std::vector<Input>& inputs) const 
   const bool oneFile = inputs.size() == 1 && source.paths == std::vector{inputs[0].path};
   if (oneFile || std::ranges::any_of(inputs, &Input::isStdin)) missing.clear();
   return missing;
+}
+
+Fingerprint Pipeline::fingerprintOf(const std::string& name) const {
+  Fingerprint fingerprint = Fingerprint(recipe).add(name);
+  for (size_t place = 0; place < operations.size(); ++place) {
+    const EachRecords* table = operations[place].table;
+    if (table == nullptr) continue;
+    // After a step that makes copies, the rows go by names that may be known only from the image.
+    fingerprint.add(place > copying().value_or(place) ? table->fingerprint() : table->fingerprintOf(name));
+  }
+  return fingerprint;
 }
 
 std::vector<Plan> Pipeline::plan(const Page& decoded, PageTrace& trace) const {

@@ -5,20 +5,9 @@
 
 #include "pipeline/each_records.hpp"
 #include "pipeline/sink.hpp"
+#include "pipeline/source.hpp"
 
 namespace warpix {
-
-struct Source {
-  /// Files, folders and "-". With none and no list, it is stdin.
-  std::vector<std::string> paths;
-  /// A file of further paths, or "-".
-  std::optional<std::string> list;
-  /// The files that flags name, which no output may replace.
-  std::vector<std::string> otherFiles;
-
-  /// The files that `reads` takes, outside the run's own output folders. No input at all is a UsageError.
-  std::vector<Input> find(const ExtensionFilter& reads, const std::vector<Destination>& outputs) const;
-};
 
 struct Pipeline {
   struct Stage {
@@ -35,6 +24,10 @@ struct Pipeline {
   std::unique_ptr<Sink> sink;
   /// The steps of the chain that have been added in full.
   int steps = 0;
+  /// Of the commands, their flags and the files that those name.
+  Fingerprint recipe;
+  /// From the extensions of the outputs, a remark on each flag that will have no effect.
+  std::function<std::vector<std::string>(const std::set<std::string>&)> idleFlags;
 
   /// A second operation that makes copies is a UsageError.
   void add(std::unique_ptr<const Operation> operation, EachRecords* table = nullptr);
@@ -47,6 +40,9 @@ struct Pipeline {
   /// Shows the inputs to the tables. Gives a failing input for each file that a table has and the run lacks,
   /// unless the run is for one named file, or for frames, whose names are not known yet.
   std::vector<Input> joinTables(const std::vector<Input>& inputs) const;
+
+  /// Of all that the results of an input depend on, besides its bytes.
+  Fingerprint fingerprintOf(const std::string& name) const;
 
   /// The plan of each operation for a page, and in `trace`, what the sink will get.
   std::vector<Plan> plan(const Page& decoded, PageTrace& trace) const;

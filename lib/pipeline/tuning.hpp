@@ -30,7 +30,7 @@ constexpr size_t kInputsPerSpareWorker = 16;
 constexpr size_t kMaxBatchInputs = 128;
 
 /// A choice: the bound on outcomes that wait for an earlier one, so that one slow input cannot fill the
-/// memory. Each counts as its text and this overhead, so at most 32,768 wait.
+/// memory. Each counts as its text, its fields and this overhead, so at most 32,768 wait.
 constexpr size_t kMaxWaitingBytes = size_t(32) << 20;
 constexpr size_t kOutcomeOverheadBytes = size_t(1) << 10;
 

@@ -102,11 +102,4 @@ auto mapBatch(ImageBatch batch, const Make& make) {
   return results;
 }
 
-/// For an operation that takes the last of two or four channels for alpha.
-inline void refuseVectors(const Page& page) {
-  if (page.shape.kind != ChannelKind::Numbers || page.shape.channels % 2 != 0) return;
-  throw Error("step {} gives vectors, whose last component the next would take for alpha; move it to the end",
-              page.steps);
-}
-
 }  // namespace warpix

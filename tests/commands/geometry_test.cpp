@@ -77,7 +77,8 @@ TEST_F(GeometryCommands, FillTakesOneValueAColourOrEveryChannel) {
   EXPECT_EQ(resultOf("transform --shift 1,0 --fill 9,8,7", "rgba.png"), (std::vector<double>{9, 8, 7, 255}));
   EXPECT_EQ(resultOf("transform --shift 1,0 --fill 9,8,7,6", "rgba.png"), (std::vector<double>{9, 8, 7, 6}));
   EXPECT_EQ(resultOf("transform --shift 5,0 --fill 9,9,9"), std::vector<double>(6, 9));
-  expectFailure("warpix rotate -a 5 --fill 9,8,7 a.png -o b.png", 3, "a.png: --fill has 3 values");
+  EXPECT_EQ(resultOf("transform --shift 5,0 --fill 255,0,0"), std::vector<double>(6, 76));
+  expectFailure("warpix rotate -a 5 --fill 9,8 a.png -o b.png", 3, "a.png: --fill has 2 values");
   expectFailure("warpix rotate -a 5 --fill 300 a.png -o b.png", 3, "--fill 300 is outside the range");
 }
 

@@ -82,9 +82,8 @@ TEST_F(HiddenContent, OnlyPreviewsMayLieBelowATiffPage) {
 TEST_F(HiddenContent, AnUnspecifiedBandIsNotTakenForAlpha) {
   const std::vector<uint8_t> row = {1, 2, 3, 4};
   for (const uint32_t samples : {2, 4}) {
-    EXPECT_THAT(readFailure(tiffOfRow(row, {{kTagSamples, samples}, {kTagExtraSamples, 0}})),
-                testing::HasSubstr("unspecified extra band"));
-    EXPECT_EQ(readFailure(tiffOfRow(row, {{kTagSamples, samples}})), "");
+    EXPECT_FALSE(decoded(tiffOfRow(row, {{kTagSamples, samples}, {kTagExtraSamples, 0}})).shape().hasAlpha());
+    EXPECT_TRUE(decoded(tiffOfRow(row, {{kTagSamples, samples}})).shape().hasAlpha());
     const Image vectors = noiseImage({3, 2, int(samples), SampleType::U8, ChannelKind::Numbers}, 1);
     EXPECT_TRUE(sameBytes(
         readImage(ByteSource(asBytes(encodedAs("tif", vectors))), {.kind = ChannelKind::Numbers}), vectors));

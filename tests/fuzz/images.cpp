@@ -8,7 +8,7 @@ namespace {
 void checkRoundTrip(const Image& page, const Metadata& metadata) noexcept {
   static ThreadPool threads(1);
   const std::string file = encodeImage(page, *findImageFormat("tif"), threads, {}, metadata);
-  requireSamePixels(readImage(ByteSource(asBytes(file)), {.kind = ChannelKind::Labels}), page);
+  requireSamePixels(readImage(ByteSource(asBytes(file)), {.kind = page.shape().kind}), page);
 }
 
 }  // namespace

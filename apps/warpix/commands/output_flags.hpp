@@ -12,8 +12,10 @@ struct PathFlags {
   Flags chain;
   const char* outputHelp;
   const char* outputValue = "FILE|dir/";
-  Flag<std::string> output = chain.value(std::string("-o --output ") + outputValue, outputHelp);
-  Flag<std::string> list = chain.file("--list FILE|-", "More inputs, separated by newlines or NULs");
+  Flag<std::string> output =
+      chain.keepingResults().value(std::string("-o --output ") + outputValue, outputHelp);
+  Flag<std::string> list =
+      chain.keepingResults().file("--list FILE|-", "More inputs, separated by newlines or NULs");
 
   /// Gives the pipeline its two ends.
   void connect(Pipeline& pipeline, std::unique_ptr<Sink> sink) const {

@@ -69,6 +69,12 @@ enum Capability : unsigned {
   kHoldsVectors = 1U << 9,
   kHoldsManyChannels = 1U << 10,
   kSeeksWhileWriting = 1U << 11,
+  /// Up to kMaxBands channels that are not vectors.
+  kHoldsBands = 1U << 12,
+  /// A second or fourth channel that is neither alpha nor part of a vector.
+  kHoldsDataChannel = 1U << 13,
+  /// Every LabelType.
+  kHoldsAnyLabels = 1U << 14,
 
   kHoldsAnyDepth = kHolds8Bit | kHolds16Bit | kHoldsFloat,
   kHoldsAnyLayout = kHoldsGrey | kHoldsGreyAlpha | kHoldsRgb | kHoldsRgba,

@@ -77,20 +77,11 @@ Bytes withoutHeifOrientation(ByteSpan file) {
   return copy;
 }
 
-/// Scales samples of `bits` bits to the whole range of their type, and divides out premultiplied alpha.
-template <class T>
-void normaliseHeifSamples(Image& page, int bits, bool premultiplied) {
+void scaleToSixteenBits(Image& page, int bits) {
   const uint32_t highest = (1U << bits) - 1;
-  const auto white = uint32_t(whiteOf(page.type()));
-  if (highest == white && !premultiplied) return;
   for (int y = 0; y < page.height(); ++y) {
-    T* pixel = page.row<T>(y);
-    for (int x = 0; x < page.width(); ++x, pixel += page.channels()) {
-      for (int c = 0; c < page.channels(); ++c) {
-        const uint32_t full = premultiplied && c < 3 ? std::max<uint32_t>(pixel[3], 1) : highest;
-        pixel[c] = T(scaledLevel(std::min<uint32_t>(pixel[c], full), full, white));
-      }
-    }
+    for (uint16_t& sample : std::span(page.row<uint16_t>(y), size_t(page.width()) * page.channels()))
+      sample = scaledLevel(std::min<uint32_t>(sample, highest), highest, UINT16_MAX);
   }
 }
 
@@ -157,8 +148,8 @@ class HeifDecoder final : public Decoder {
     }
     for (int y = 0; y < page.height(); ++y)
       std::memcpy(page.row(y), rows + size_t(y) * stride, page.shape().rowBytes());
-    if (page.type() == SampleType::U8) return normaliseHeifSamples<uint8_t>(page, 8, premultiplied_);
-    normaliseHeifSamples<uint16_t>(page, bits, premultiplied_);
+    if (page.type() == SampleType::U16) scaleToSixteenBits(page, bits);
+    if (premultiplied_) divideByAlpha(page);
   }
 
  private:

@@ -21,9 +21,11 @@ void checkDepthFits(const ImageFormat& format, SampleType type) {
 /// The fewest channels in which the format stores the page without loss.
 int storedChannels(const ImageFormat& format, const ImageShape& shape) {
   const int channels = shape.channels;
-  if (format.has(kHoldsManyChannels)) return channels;
-  if (channels > 4) throw Error("{} cannot hold {} channels; write npy", format.name, channels);
-  if (shape.kind == ChannelKind::Numbers && format.has(kHoldsVectors)) return channels;
+  if (format.has(kHoldsManyChannels) || (format.has(kHoldsBands) && shape.components == 1)) return channels;
+  if (channels > 4) throw Error("{} cannot hold {} channels; write tif or npy", format.name, channels);
+  const bool holdsNumbers =
+      format.has(kHoldsVectors) || (format.has(kHoldsDataChannel) && shape.components == 1);
+  if (shape.kind == ChannelKind::Numbers && holdsNumbers) return channels;
   if (shape.hasAlpha()) {
     if (channels == 2 && format.has(kHoldsGreyAlpha)) return 2;
     if (format.has(kHoldsRgba)) return 4;
@@ -41,6 +43,8 @@ int channelsToWrite(const ImageFormat& format, const ImageShape& shape) {
   if (shape.components > 1 && shape.channels > shape.components && !format.has(kHoldsManyChannels)) {
     throw Error("{} cannot hold a vector for each channel; write npy", format.name);
   }
+  if (shape.labelType != LabelType::AsSamples && !format.has(kHoldsAnyLabels))
+    throw Error("{} cannot hold labels that are signed or have over 16 bits; write tif or npy", format.name);
   checkDepthFits(format, shape.type);
   if (std::max(shape.width, shape.height) > format.maxSide) {
     throw Error("{} cannot hold {}x{} pixels, as its limit is {} a side; write png or tif", format.name,

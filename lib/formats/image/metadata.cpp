@@ -184,14 +184,7 @@ Metadata updatedMetadata(const Metadata& metadata, const ImageChange& change, Wa
 
 void turnMetadata(Metadata& metadata, const ImageShape& stored, int orientation) {
   if (orientation == kUpright) return;
-  const ImageShape upright = uprightShape(stored, orientation);
-  const bool reversesX = orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
-  const bool reversesY = orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8;
-  const Matrix3 swap = orientation >= 5 ? Matrix3{{0, 1, 0, 1, 0, 0, 0, 0, 1}} : Matrix3();
-  const Matrix3 matrix =
-      Matrix3::shift(reversesX ? upright.width - 1 : 0, reversesY ? upright.height - 1 : 0) *
-      Matrix3::scale(reversesX ? -1 : 1, reversesY ? -1 : 1) * swap;
-  moveMetadata(metadata, {stored, upright, matrix});
+  moveMetadata(metadata, {stored, uprightShape(stored, orientation), uprightMatrix(stored, orientation)});
 }
 
 }  // namespace warpix

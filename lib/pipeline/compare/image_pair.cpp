@@ -161,8 +161,7 @@ ComparedImage::ComparedImage(const FilePair& pair, bool isGolden, ReadOptions op
 
 Warnings ComparedImage::takeWarnings() {
   Warnings warnings = reader_.takeWarnings();
-  std::erase_if(warnings,
-                [](const Warning& warning) { return warning.kind.find("rounded") != std::string::npos; });
+  std::erase(warnings, roundedIntegersWarning());
   return errorPrefix_.empty() ? warnings : warningsOfOtherFile(errorPrefix_, warnings);
 }
 

@@ -9,6 +9,7 @@
 #include "io/file_status.hpp"
 #include "io/text_file.hpp"
 #include "io/zip.hpp"
+#include "pipeline/input_search.hpp"
 
 namespace warpix {
 namespace {
@@ -64,7 +65,8 @@ std::vector<FilePair> pairsOfFolders(const PairSearch& search, bool goldenExists
     const InputSearch files = {.arguments = {folder},
                                .reads = [](std::string_view) { return true; },
                                .outputFolders = {search.diffs.path(), search.golden, search.actual}};
-    for (const Input& file : findInputs(files)) {
+    PassedOver nothing;
+    for (const Input& file : findInputs(files, nothing)) {
       FilePair& pair = byName
                            .try_emplace(file.name, FilePair{file.name,
                                                             {inFolder(search.golden, file.name)},

@@ -240,13 +240,10 @@ class LabelSink final : public Sink {
     ByteSource source = task.open();
     const bool whole = source.size().value_or(UINT64_MAX) <= kMaxCocoBytes;
     if (whole) task.reserve(2 * source.size().value());
-    // A large file is held once, so it is copied only if it has to be converted.
     const ByteSpan bytes =
         whole ? source.rest() : readAtMost(source, source.size() ? kMaxCocoBytes : kMaxTextBytes);
-    const bool utf16 = !bytes.empty() && bytes[0] >= 0xFE;
-    const std::string converted = utf16 ? decodeText(bytes) : "";
-    std::string_view text = utf16 ? converted : asText(bytes);
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    std::string converted;
+    const std::string_view text = decodeText(bytes, converted);
     if (trimmed(text).starts_with('['))
       return refuse(
           task, "it is a list, and COCO results need their images: {\"images\":[...],\"annotations\":LIST}");

@@ -51,6 +51,7 @@ class AlignSink final : public ImageSink {
     const std::optional<CommonArea::Box> box = area.largestBox();
     if (!box) throw Error("the aligned images share no area; leave out --crop, or the inputs that lie apart");
     box_ = *box;
+    executor.addToFingerprint(Fingerprint().add(box_.left, box_.top, box_.size.width, box_.size.height));
   }
 
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override {
@@ -119,6 +120,7 @@ class AlignSink final : public ImageSink {
         : ImageFile(sink, task, copy, inputFormat),
           sink_(sink),
           wantsMatrix_(!skipped() || (task.settings().json && !task.settings().dryRun)) {
+      task.warn(record(), sink.reference_->warnings());
       const auto found = sink.surveyed_.find(task.input().path);
       if (!wantsMatrix_ || found == sink.surveyed_.end()) return;
       if (!found->second.problem.empty()) throw Error(found->second.problem);

@@ -89,7 +89,7 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
 
 void ImageFile::begin(const Page& page) {
   if (std::exchange(begun_, true)) return;
-  if (format_ == nullptr) format_ = &streamFormatFor(page.shape.type);
+  if (format_ == nullptr) format_ = &streamFormatFor(page.shape);
   if (page.shape.kind == ChannelKind::Labels && isLossy(*format_, options_))
     throw Error("{} would change the labels of --mask; give -f png", nameOf(*format_));
   options_.pageCount = page.count;

@@ -50,8 +50,11 @@ std::string ImageTargets::pathForFrame(const std::string& name, const ImageForma
       withExtension(name, extension_.empty() ? nameOf(*formatFor(input)) : extension_));
 }
 
-const ImageFormat& streamFormatFor(SampleType type) {
-  return *findImageFormat(type == SampleType::F32 ? "npy" : "pnm");
+const ImageFormat& streamFormatFor(const ImageShape& shape) {
+  const bool bands = shape.channels > 4 || (shape.channels != 1 && shape.channels != 3 && !shape.hasAlpha() &&
+                                            shape.components == 1);
+  const bool array = shape.type == SampleType::F32 || shape.labelType != LabelType::AsSamples || bands;
+  return *findImageFormat(array ? "npy" : "pnm");
 }
 
 const ImageFormat& writableFormat(std::string_view name, std::string_view what) {

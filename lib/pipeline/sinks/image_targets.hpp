@@ -41,7 +41,7 @@ class ImageTargets {
   std::string extension_;
 };
 
-const ImageFormat& streamFormatFor(SampleType type);
+const ImageFormat& streamFormatFor(const ImageShape& shape);
 
 /// The format of this name or extension. `what` says where it came from, for the UsageError.
 const ImageFormat& writableFormat(std::string_view name, std::string_view what);

@@ -80,8 +80,7 @@ bool ReportSink::takeFile(Task& task) const {
   const std::string drawing = drawingPath(task.input());
   if (!sharesTable()) task.checkFrameOutput(output_, path);
   task.checkFrameOutput(drawings_, drawing);
-  const bool done = task.settings().resume && isUpToDate(path, task.input()) &&
-                    (drawing.empty() || isUpToDate(drawing, task.input()));
+  const bool done = task.isDone(path) && (drawing.empty() || task.isDone(drawing));
   if (done || task.settings().dryRun) {
     task.record().setStatus(Status::Skipped);
     if (!path.empty()) task.record().set("output", path);
@@ -130,9 +129,7 @@ std::optional<Demand> Report::plan(const PageTrace& trace) {
 void Report::draw(const Image& picture) const {
   const ScopedTimer timer(task_.profile(), "write drawing");
   const std::string path = sink_.drawingPath(task_.input());
-  const std::unique_ptr<AtomicFile> file = task_.create(path);
-  file->write(encodeImage(picture, *findImageFormat(extensionOf(path)), task_.threads()));
-  file->commit();
+  task_.write(path, encodeImage(picture, *findImageFormat(extensionOf(path)), task_.threads()));
 }
 
 void Report::finish() {
@@ -140,7 +137,7 @@ void Report::finish() {
   const std::string path = sink_.ownPath(task_.input());
   if (path.empty() || (task_.text().empty() && sink_.format_.header.empty())) return;
   const ScopedTimer timer(task_.profile(), "write");
-  writeFileAtomically(path, sink_.headerLine() + std::exchange(task_.text(), {}));
+  task_.write(path, sink_.headerLine() + std::exchange(task_.text(), {}));
   record().set("output", path);
 }
 

@@ -127,8 +127,11 @@ class Report : public Result {
 template <class Row, class Fields>
 std::string jsonRows(const std::vector<Row>& rows, Fields fieldsOf) {
   std::string json = "[";
+  // Growing would leave its outgrown copies in every thread's heap.
+  if (!rows.empty()) json.reserve(rows.size() * (fieldsOf(rows.back()).size() + 4));
   for (const Row& row : rows) json.append(json.size() == 1 ? "[" : ",[").append(fieldsOf(row)).append("]");
-  return json + ']';
+  json += ']';
+  return json;
 }
 
 }  // namespace warpix

@@ -19,9 +19,6 @@ std::unique_ptr<Sink> volumeSink(const ImageOutput& output, const Derivative& de
 std::unique_ptr<Sink> stackSink(StackOperation operation, const ImageOutput& output,
                                 const Conversion& conversion);
 
-/// Label files, moved as the records of a run say that their images moved.
-std::unique_ptr<Sink> labelSink(const Destination& destination, EachRecords each);
-
 struct AlignOptions {
   RegistrationOptions registration;
   WarpOptions warp;

@@ -14,7 +14,11 @@ namespace {
 class StackSink final : public Sink {
  public:
   StackSink(StackOperation operation, const ImageOutput& output, Conversion conversion)
-      : operation_(operation), targets_(output), write_(output.write), conversion_(std::move(conversion)) {}
+      : operation_(operation),
+        targets_(output),
+        write_(output.write),
+        strip_(output.strip),
+        conversion_(std::move(conversion)) {}
 
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& /*threads*/) override {
     settings_ = pipeline.settings;
@@ -71,6 +75,13 @@ class StackSink final : public Sink {
         record.set("size", std::array{page.shape.width, page.shape.height});
         record.set("output_size", std::array{page.shape.width, page.shape.height});
         if (page.count > 1) record.set("pages", page.count);
+        const ImageShape result = Convert(stack_.conversion_).plan({page.shape}).shape;
+        change_ = {.from = trace.input,
+                   .to = result,
+                   .matrix = trace.matrix().value_or(Matrix3()),
+                   .pagesFrom = page.count,
+                   .format = &stack_.formatOf(result),
+                   .strip = stack_.strip_};
         if (skipped_) {
           record.setStatus(Status::Skipped);
           task_.announce(stack_.path());
@@ -86,9 +97,11 @@ class StackSink final : public Sink {
 
     void take(Stream& stream, Image page, const Metadata& metadata) override {
       if (!stack_.shape_) {
+        Warnings warnings;
+        stack_.metadata_ = updatedMetadata(metadata, change_, warnings);
+        task_.warn(task_.record(), warnings);
         stack_.shape_ = page.shape();
         stack_.firstName_ = task_.input().name;
-        stack_.metadata_ = metadata;
       }
       // Whether the last channel of an NPY array is alpha depends on its values, and here makes no
       // difference.
@@ -115,10 +128,16 @@ class StackSink final : public Sink {
     Task& task_;
     bool skipped_;
     int taken_ = 0;
+    ImageChange change_;
   };
 
   /// Empty for stdout.
   const std::string& path() const { return targets_.destination().path(); }
+  const ImageFormat& formatOf(const ImageShape& result) const {
+    const ImageFormat& plain = streamFormatFor(result);
+    const ImageFormat* format = targets_.formatFor(plain);
+    return format != nullptr ? *format : plain;
+  }
   void write(const ImageShape& frame) {
     Stream& stream = *stream_;
     // What a background's numbers mean depends on the depth of the frames.
@@ -130,16 +149,15 @@ class StackSink final : public Sink {
                       : stream.toDevice(medianOfFrames(stream, frame, store.size(), settings_.memoryBytes / 4,
                                                        std::bind_front(&FrameStore::read, &store)));
     image = stream.toHost(Convert(conversion_).converted(stream, std::move(image)));
-    const ImageFormat& plain = streamFormatFor(image.type());
-    const ImageFormat* format = targets_.formatFor(plain);
     const std::string bytes =
-        encodeImage(image, format != nullptr ? *format : plain, stream.threads(), write_, metadata_);
+        encodeImage(image, formatOf(image.shape()), stream.threads(), write_, metadata_);
     path().empty() ? writeStdout(bytes) : writeFileAtomically(path(), bytes);
   }
 
   StackOperation operation_;
   ImageTargets targets_;
   WriteOptions write_;
+  Strip strip_;
   Conversion conversion_;
   RunSettings settings_;
 

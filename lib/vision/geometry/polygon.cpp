@@ -74,7 +74,7 @@ Polygon clippedTo(Polygon polygon, const Polygon& convex) {
   return polygon;
 }
 
-Image filledOutside(Stream& stream, Image image, const Polygon& convex, const std::array<float, 4>& fill) {
+Image filledOutside(Stream& stream, Image image, const Polygon& convex, std::span<const float> fill) {
   image = stream.toHost(std::move(image));
   const std::vector<HalfPlane> sides = sidesOf(convex);
   const int channels = image.channels();
@@ -83,8 +83,7 @@ Image filledOutside(Stream& stream, Image image, const Polygon& convex, const st
       const auto fillIfOutside = [&](int x) {
         const auto excludes = [&](const HalfPlane& side) { return side.at({double(x), double(y)}) < 0; };
         if (std::ranges::none_of(sides, excludes)) return false;
-        for (int c = 0; c < channels; ++c)
-          image.row<T>(y)[size_t(x) * channels + c] = toSample<T>(fill.at(c));
+        for (int c = 0; c < channels; ++c) image.row<T>(y)[size_t(x) * channels + c] = toSample<T>(fill[c]);
         return true;
       };
       int left = 0;

@@ -24,6 +24,6 @@ Polygon mappedOnto(const Polygon& polygon, Size source, const Canvas& canvas);
 Polygon clippedTo(Polygon polygon, const Polygon& convex);
 
 /// Gives `fill` to the pixels whose centres lie outside a convex polygon.
-Image filledOutside(Stream& stream, Image image, const Polygon& convex, const std::array<float, 4>& fill);
+Image filledOutside(Stream& stream, Image image, const Polygon& convex, std::span<const float> fill);
 
 }  // namespace warpix

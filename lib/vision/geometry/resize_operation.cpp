@@ -22,7 +22,6 @@ std::optional<Size> Resize::draftSize(const Page& page) const {
 }
 
 Plan Resize::plan(const Page& page) const {
-  refuseVectors(page);
   const Size to = resultOf(page.draft ? page.draft->fullSize : page.size());
   Matrix3 matrix = resizeMatrix(page.size(), to);
   if (page.draft) matrix = matrix * page.draft->fromFullSize;

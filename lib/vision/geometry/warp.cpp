@@ -8,6 +8,7 @@
 #include "kernels/warp/warp_pixel.hpp"
 #include "vision/filters/bands.hpp"
 #include "vision/geometry/separable_warp.hpp"
+#include "vision/geometry/warp_positions.hpp"
 
 namespace warpix {
 namespace {
@@ -99,6 +100,14 @@ Image warpBands(Stream& stream, const WarpJob& job, bool blends) {
 }
 
 }  // namespace
+
+WarpKernel nearestWarpKernel(const Matrix3& matrix, Size source, Size canvas) {
+  const Matrix3 inverse = Matrix3::shift(0.5, 0.5) * inverseFacingCentre(matrix, source);
+  WarpKernel kernel{.fixedPoint = fitsFixedPoint(inverse, {canvas.width, canvas.height})};
+  std::copy(inverse.values.begin(), inverse.values.end(), kernel.inverse);
+  for (int i = 0; kernel.fixedPoint && i < 6; ++i) kernel.fixed[i] = std::llround(inverse[i] * 0x1p32);
+  return kernel;
+}
 
 bool copiesPixels(const Matrix3& matrix) {
   const std::optional<Matrix3> inverse = matrix.normalized().inverse();

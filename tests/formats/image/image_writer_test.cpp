@@ -53,7 +53,11 @@ TEST(ImageWriter, LosslessFormatsGiveBackWhatTheyHoldAndRefuseTheRest) {
           const auto expected = [&](int x, int y, int c) {
             return sampleAt(image, x, y, stored == channels ? c : c / 3);
           };
-          EXPECT_TRUE(sameBytes(decoded(write()), makeImage({image.width(), 5, stored, type}, expected)));
+          // NPY does not say what its last channel is.
+          const bool array = holds.format == "npy"s;
+          EXPECT_TRUE(
+              sameBytes(decoded(write(), {.lastChannel = array ? LastChannel::Alpha : LastChannel::Auto}),
+                        makeImage({image.width(), 5, stored, type}, expected)));
         }
       }
     }

@@ -62,7 +62,7 @@ struct CompareStep : Step {
   Flag<Channels> channels = flags.choice<Channels>(
       "--channels", "Convert both sides first",
       {{"grey", Channels::Grey}, {"rgb", Channels::Rgb}, {"rgba", Channels::Rgba}}, false);
-  Flag<decltype(Conversion::background)> background =
+  Flag<Colour> background =
       flags.value("--background V[,V,V]", "Flatten the alpha of both sides over this first", parseBackground);
   Flag<Destination> diffs =
       flags.value("--diff FILE|dir/", "Write a picture of where each failing pair differs", parseDiffs);

@@ -1,15 +1,16 @@
 #include "commands/commands.hpp"
 #include "commands/filters/filter_flags.hpp"
 #include "formats/data/kernel_file.hpp"
+#include "io/text_file.hpp"
 
 namespace warpix {
 namespace {
 
 Convolution convolutionOfKernel(const std::string& text, bool normalize) {
-  const bool isInline =
-      text.find(';') != std::string::npos || text.find_first_not_of("0123456789+-.eE, ") == std::string::npos;
+  const bool isInline = text != "-" && (text.find(';') != std::string::npos ||
+                                        text.find_first_not_of("0123456789+-.eE, []\n") == std::string::npos);
   return withErrorPrefix<UsageError>(isInline ? "--kernel: " : "--kernel " + text + ": ", [&] {
-    const WeightTable kernel = isInline ? parseInlineKernel(text) : readKernelFile(ByteSource::open(text));
+    const WeightTable kernel = isInline ? parseInlineKernel(text) : readKernelFile(openFileOrStdin(text));
     return Convolution(kernel.weights, kernel.width, normalize);
   });
 }

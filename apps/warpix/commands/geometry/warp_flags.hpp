@@ -65,7 +65,8 @@ struct AugmentationFlags {
                   wholeNumber(0, INT64_MAX), "0");
   Flag<int> copies = flags.value("--copies N", "Write a_0.jpg, a_1.jpg, ..., each with draws of its own",
                                  wholeNumber(1, kMaxCopies));
-  Flag<std::string> each = flags.file(
+  /// A result depends on its own row alone, which the pipeline adds to its fingerprint.
+  Flag<std::string> each = flags.keepingResults().file(
       "--each FILE|-",
       "Values for each input: records, or CSV with file and angle, scale, shear, shift, flip or matrix");
   MaskFlag mask{flags};

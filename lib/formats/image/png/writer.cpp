@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "formats/image/pixel_layout.hpp"
 #include "formats/image/png/bands.hpp"
 #include "formats/image/png/encoder.hpp"
 #include "formats/image/png/png.hpp"
@@ -92,18 +93,11 @@ void writeSmallPngData(const PngBands& bands, const EncoderContext& to) {
 
 /// The unfiltered rows at one bit a pixel. Empty unless the page is 8-bit grey of only black and white.
 Bytes bilevelPngRows(const Image& page) {
-  if (page.channels() != 1 || page.type() != SampleType::U8) return {};
+  if (page.channels() != 1 || page.type() != SampleType::U8 || !holdsOnlyBlackAndWhite(page)) return {};
   const size_t rowBytes = 1 + divideRoundingUp(page.width(), 8);
-  Bytes rows;
-  for (int y = 0; y < page.height(); ++y) {
-    rows.resize(rows.size() + rowBytes);
-    const uint8_t* from = page.row(y);
-    uint8_t* to = &rows[y * rowBytes + 1];
-    for (int x = 0; x < page.width(); ++x) {
-      if (from[x] != 0 && from[x] != 255) return {};
-      to[x / 8] |= from[x] & 0x80 >> x % 8;
-    }
-  }
+  Bytes rows(rowBytes * page.height());
+  for (int y = 0; y < page.height(); ++y)
+    packBilevelRow(page.row(y), page.width(), 255, &rows[y * rowBytes + 1]);
   return rows;
 }
 
