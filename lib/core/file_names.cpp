@@ -20,8 +20,16 @@ std::string withExtension(std::string_view path, std::string_view extension) {
   return fmt::format("{}.{}", withoutExtension(path), extension);
 }
 
-std::string nameOfCopy(const std::string& name, std::optional<int> copy) {
+std::vector<Copy> numberedCopies(int count) {
+  std::vector<Copy> copies(count);
+  for (int number = 0; number < count; ++number) copies[number].number = number;
+  return copies;
+}
+
+std::string nameOfCopy(const std::string& name, std::optional<int> copy,
+                       const std::optional<std::array<int, 2>>& tile) {
   const std::string_view stem = withoutExtension(name);
+  if (tile) return fmt::format("{}_{}_{}{}", stem, (*tile)[0], (*tile)[1], name.substr(stem.size()));
   return copy ? fmt::format("{}_{}{}", stem, *copy, name.substr(stem.size())) : name;
 }
 

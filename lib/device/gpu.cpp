@@ -36,6 +36,26 @@ std::atomic<int> liveCudaQueues = 0;
 /// Spinning answers soonest, which suits a lone image. Among many, the core has better things to do.
 bool waitsSleep() { return liveCudaQueues > 2; }
 
+/// The pieces in order, cut into groups of at most `loadBytes`.
+std::vector<std::vector<Download>> splitIntoLoads(std::span<const Download> pieces, size_t loadBytes) {
+  std::vector<std::vector<Download>> loads;
+  size_t room = 0;
+  for (const Download& piece : pieces) {
+    for (size_t done = 0; done < piece.bytes;) {
+      const size_t size = std::min(loadBytes, piece.bytes - done);
+      if (size > room) {
+        loads.emplace_back();
+        room = loadBytes;
+      }
+      loads.back().push_back({static_cast<uint8_t*>(piece.hostMemory) + done,
+                              static_cast<const uint8_t*>(piece.deviceMemory) + done, size});
+      room -= size;
+      done += size;
+    }
+  }
+  return loads;
+}
+
 class CudaQueue final : public GpuQueue {
  public:
   CudaQueue(int index, CoreSemaphore* cores) : context_(CudaContext::of(index)), cores_(cores) {
@@ -133,22 +153,34 @@ class CudaQueue final : public GpuQueue {
   }
 
   void download(void* hostMemory, const void* deviceMemory, size_t bytes) override {
+    const Download piece{hostMemory, deviceMemory, bytes};
+    downloadAll({&piece, 1});
+  }
+
+  void downloadAll(std::span<const Download> pieces) override {
+    const std::vector<std::vector<Download>> loads = splitIntoLoads(pieces, kStageBytes);
+    if (loads.empty()) return;
     const CudaContext::Scope current(*context_);
-    const auto stageAt = [&](size_t offset) -> Stage& {
-      return stages_[offset / kStageBytes % stages_.size()];
-    };
-    const auto request = [&](size_t offset) {
-      checkCuda(cudaMemcpyAsync(stageAt(offset).memory, static_cast<const uint8_t*>(deviceMemory) + offset,
-                                std::min(kStageBytes, bytes - offset), cudaMemcpyDeviceToHost, handle()),
-                "a transfer");
-      checkCuda(cudaEventRecord(stageAt(offset).transferred.get(), handle()), "a transfer");
+    const auto request = [&](size_t load) {
+      const Stage& stage = stages_[load % stages_.size()];
+      uint8_t* staging = stage.memory;
+      for (const Download& part : loads[load]) {
+        checkCuda(cudaMemcpyAsync(staging, part.deviceMemory, part.bytes, cudaMemcpyDeviceToHost, handle()),
+                  "a transfer");
+        staging += part.bytes;
+      }
+      checkCuda(cudaEventRecord(stage.transferred.get(), handle()), "a transfer");
     };
     request(0);
-    for (size_t done = 0; done < bytes; done += kStageBytes) {
-      if (done + kStageBytes < bytes) request(done + kStageBytes);
-      waitFor(stageAt(done).transferred);
-      std::memcpy(static_cast<uint8_t*>(hostMemory) + done, stageAt(done).memory,
-                  std::min(kStageBytes, bytes - done));
+    for (size_t load = 0; load < loads.size(); ++load) {
+      if (load + 1 < loads.size()) request(load + 1);
+      const Stage& stage = stages_[load % stages_.size()];
+      waitFor(stage.transferred);
+      const uint8_t* staging = stage.memory;
+      for (const Download& part : loads[load]) {
+        std::memcpy(part.hostMemory, staging, part.bytes);
+        staging += part.bytes;
+      }
     }
     staged_ = 0;  // All earlier uploads have ended too.
   }

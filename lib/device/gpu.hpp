@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,12 @@ struct GpuInfo {
   size_t memoryBytes;
 };
 
+struct Download {
+  void* hostMemory;
+  const void* deviceMemory;
+  size_t bytes;
+};
+
 /// A CUDA stream, with pooled device memory that is allocated and released in the stream's order.
 class GpuQueue : public Allocator {
  public:
@@ -35,6 +42,10 @@ class GpuQueue : public Allocator {
   virtual void zero(void* deviceMemory, size_t bytes) = 0;
   virtual void upload(void* deviceMemory, const void* hostMemory, size_t bytes) = 0;
   virtual void download(void* hostMemory, const void* deviceMemory, size_t bytes) = 0;
+  /// Small pieces may share one wait for the GPU.
+  virtual void downloadAll(std::span<const Download> pieces) {
+    for (const Download& piece : pieces) download(piece.hostMemory, piece.deviceMemory, piece.bytes);
+  }
   virtual void wait() = 0;
 };
 

@@ -43,6 +43,17 @@ Image Stream::toHost(Image image) {
   return copy;
 }
 
+void Stream::moveToHost(std::span<Image* const> images) {
+  const ScopedTimer timer(profile_, "download");
+  std::vector<Image> copies;
+  std::vector<Download> pieces;
+  for (const Image* image : images)
+    pieces.push_back(
+        {copies.emplace_back(image->shape()).row(0), image->row(0), image->shape().storageBytes()});
+  gpu_->downloadAll(pieces);
+  for (size_t i = 0; i < images.size(); ++i) *images[i] = std::move(copies[i]);
+}
+
 Image Stream::copyToDevice(const Image& image) {
   Image copy(image.shape(), allocator());
   upload(copy.row(0), image.row(0), image.shape().storageBytes());

@@ -52,6 +52,8 @@ class Stream {
   /// The image itself if it is there already, or else a copy.
   Image toDevice(Image image);
   Image toHost(Image image);
+  /// Replaces images in the memory of this stream's GPU by copies on the host, with few waits.
+  void moveToHost(std::span<Image* const> images);
   /// Always a copy of a host image.
   Image copyToDevice(const Image& image);
 

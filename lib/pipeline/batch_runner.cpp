@@ -32,45 +32,66 @@ bool BatchRunner::mayRepeat(size_t place) const {
 
 void BatchRunner::planInput(OpenInput& input) {
   Task& task = input.task;
+  std::vector<std::optional<Copy>> copies;
   task.attempt(0, [&] {
     if (!task.input().problem.empty()) throw Error(task.input().problem);
-    if (!sink_.takeFile(task)) input.reader.emplace(task.open(), pipeline_.settings.read);
+    if (sink_.takeFile(task)) return;
+    input.reader.emplace(task.open(), pipeline_.settings.read);
+    copies = copiesOf(input);
   });
-  if (!input.reader) return;
-  const std::vector<std::optional<int>> copies = pipeline_.copiesOf(task.input().name);
   for (size_t number = 0; number < copies.size() && !task.stopped(number); ++number) {
-    task.addResult(copies[number]);
-    task.attempt(number, [&] { planResult(input, number, copies[number], copies.size()); });
+    const std::optional<Copy>& copy = copies[number];
+    task.addResult(copy ? std::optional(copy->number) : std::nullopt);
+    if (copy) task.resultName() = nameOfCopy(task.input().name, copy);
+    if (copy && copy->tile) task.record().set("tile", *copy->tile);
+    task.attempt(number, [&] { planResult(input, number, copy, copies.size()); });
     // Copies are gathered only once the batch is known to run on a GPU.
     const bool gathers = copies.size() == 1 || (stream_ && stream_->onGpu());
     if (!gathers || bytes_ >= batchBytes_ || items_.size() >= kMaxBatchInputs) flush();
   }
 }
 
-void BatchRunner::planResult(OpenInput& input, size_t number, std::optional<int> copy, size_t copies) {
+std::vector<std::optional<Copy>> BatchRunner::copiesOf(OpenInput& input) const {
+  readHeader(input);
+  std::vector<std::optional<Copy>> copies = pipeline_.copiesOf(input.page);
+  // Reading all pages again for each tile would take time that grows as the square of their area.
+  const Page& page = input.page;
+  const bool fits = page.shape.storageBytes() * page.count <= executor_.memory().limit() / 2;
+  input.sharesPages = copies.front() && (page.count == 1 || (copies.front().value().tile && fits));
+  return copies;
+}
+
+void BatchRunner::planResult(OpenInput& input, size_t number, const std::optional<Copy>& copy,
+                             size_t copies) {
   Task& task = input.task;
-  const std::shared_ptr<Result> result = sink_.open(task, copy, input.reader.value().format());
+  const std::shared_ptr<Result> result =
+      sink_.open(task, copy ? std::optional(copy->number) : std::nullopt, input.reader.value().format());
   const int count = input.reader.value().pageCount();
-  const bool sharesOriginal = copy && count == 1;
   for (bool anotherPass = true; std::exchange(anotherPass, false);) {
-    if (input.consumed && !sharesOriginal) {
+    if (input.consumed && !input.sharesPages) {
       input.reader.emplace(task.open(), pipeline_.settings.read);
       input.consumed = input.hasHeader = false;
     }
+    Size firstSize;
     for (int index = 0; index < count && !task.stopped(number); ++index) {
-      const bool decodes = !(sharesOriginal && input.consumed);
+      const bool decodes = size_t(index) >= input.originals.size();
       if (decodes && !input.hasHeader) readHeader(input);
-      input.page.copy = copy;
+      if (!decodes) input.page = input.originals[index].page;
+      if (index == 0) firstSize = input.page.size();
+      if (pipeline_.cutsTiles() && input.page.size() != firstSize)
+        throw Error("page {} has another size than the first, so they have no tiles in common", index + 1);
       input.page.index = index;
       input.page.output = result->limits();
       PageTrace trace;
-      std::vector<Plan> plans = pipeline_.plan(input.page, trace);
+      std::vector<Plan> plans = pipeline_.plan(input.page, copy, trace);
       const std::optional<Demand> demand = result->plan(trace);
       task.warn(task.record(), input.reader.value().takeWarnings());
       task.warn(task.record(), trace.warnings);
       if (task.record().status() == Status::NoModel) return;
       if (!demand) continue;
-      add({&input, number, result, std::move(plans), decodes, sharesOriginal, *demand}, count * copies);
+      if (input.sharesPages && decodes) input.originals.push_back({input.page});
+      Original* original = input.sharesPages ? &input.originals[index] : nullptr;
+      add({&input, number, result, std::move(plans), decodes, original, *demand}, count * copies);
       input.consumed = true;
       input.hasHeader = false;
       anotherPass = demand->anotherPass;
@@ -109,8 +130,12 @@ void BatchRunner::add(Item item, size_t pagesOfInput) {
   double seconds = item.demand.cpuSeconds;
   for (size_t place = 0; place < item.plans.size(); ++place) {
     const Plan& plan = item.plans[place];
-    if (item.sharesOriginal && (item.decodes || items_.empty()) && place == pipeline_.copying())
-      bytes_ += pageBytes;
+    if (item.original != nullptr && place == pipeline_.copying()) {
+      if (input.originalBytes == 0) input.originalBytes = pageBytes * input.page.count;
+      if (item.decodes || items_.empty()) bytes_ += input.originalBytes;
+      // A later copy takes no memory for the page or for the operations before this one.
+      if (!item.decodes) peak = pageBytes = 0;
+    }
     if (plan.changesPixels) peak = std::max(peak, pageBytes + plan.shape.storageBytes() + plan.scratchBytes);
     pageBytes = plan.shape.storageBytes();
     seconds += plan.cpuSeconds;
@@ -181,6 +206,7 @@ void BatchRunner::decode() {
         const ScopedTimer timer(executor_.profile(), "read and decode");
         item.image = stream_->toDevice(reader.read());
       }
+      if (item.original != nullptr) item.original->metadata = reader.metadata();
       task.warn(task.record(item.number), reader.takeWarnings());
     });
   }
@@ -188,9 +214,11 @@ void BatchRunner::decode() {
 
 void BatchRunner::runOperation(size_t place) {
   const Operation& operation = *pipeline_.operations[place].operation;
-  const auto fromOriginal = [&](const Item& item) { return item.sharesOriginal && operation.makesCopies(); };
+  const auto fromOriginal = [&](const Item& item) {
+    return item.original != nullptr && operation.makesCopies();
+  };
   for (Item& item : items_) {
-    if (fromOriginal(item) && item.image) item.input->original = std::exchange(item.image, {});
+    if (fromOriginal(item) && item.image) item.original->image = std::exchange(item.image, {});
   }
   runStage(
       items_,
@@ -199,7 +227,7 @@ void BatchRunner::runOperation(size_t place) {
         std::vector<BatchItem> batch;
         for (const Item* item : items)
           batch.push_back(
-              {&(fromOriginal(*item) ? item->input->original : item->image).value(), &item->plans[place]});
+              {&(fromOriginal(*item) ? item->original->image : item->image).value(), &item->plans[place]});
         std::vector<Image> results = operation.run(*stream_, batch);
         for (size_t i = 0; i < items.size(); ++i) items[i]->image = std::move(results[i]);
       });
@@ -222,7 +250,7 @@ void BatchRunner::encodeOnGpu(Items items) {
   for (Item* item : items) {
     if (item->taken) continue;  // It was written before another item failed.
     waiting.push_back(item);
-    metadata.push_back(item->result->metadataToWrite(item->input->reader.value().metadata()));
+    metadata.push_back(item->result->metadataToWrite(item->metadata()));
     pages.push_back({&item->image.value(), &metadata.back()});
   }
   if (waiting.empty()) return;
@@ -235,11 +263,19 @@ void BatchRunner::encodeOnGpu(Items items) {
 
 /// In the order of the items. Neighbours that go to files of one format are encoded together.
 void BatchRunner::feedSink() {
+  if (stream_->onGpu())
+    runStage(
+        items_, [](const Item& item) { return item.demand.downloaded; },
+        [&](Items items) {
+          std::vector<Image*> pages;
+          for (Item* item : items) pages.push_back(&item->image.value());
+          stream_->moveToHost(pages);
+        });
   for (auto next = items_.begin(); next != items_.end();) {
     Item& first = *next++;
     if (first.demand.format == nullptr || !stream_->onGpu()) {
       handOver(first, [&](Result& result) {
-        result.take(*stream_, std::move(first.image.value()), first.input->reader.value().metadata());
+        result.take(*stream_, std::move(first.image.value()), first.metadata());
       });
       continue;
     }
@@ -282,8 +318,8 @@ void BatchRunner::waitForStdout() {
   waitForTurn();
 }
 
-void BatchRunner::waitForTurn() {
-  executor_.threads().helpUntil([&] { return outcomes_.isNext(inputs_.front().task.index()); });
+void BatchRunner::waitForTurnOr(const std::function<bool()>& ready) {
+  executor_.threads().helpUntil([&] { return outcomes_.isNext(inputs_.front().task.index()) || ready(); });
   if (outcomes_.aborted()) throw Error("the run has stopped");
 }
 

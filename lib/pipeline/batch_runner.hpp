@@ -32,8 +32,18 @@ class BatchRunner {
   void reserve(uint64_t bytes, bool inOrder = false);
   Stream& stream(const Workload& workload);
   void waitForStdout();
+  void waitForTurnOr(const std::function<bool()>& ready);
 
  private:
+  /// A page that the copies of an input share.
+  struct Original {
+    /// As the decoder gives it.
+    Page page;
+    Metadata metadata;
+    /// As the operation that makes the copies takes it.
+    std::optional<Image> image;
+  };
+
   struct OpenInput {
     Task task;
     std::optional<ImageReader> reader;
@@ -43,8 +53,10 @@ class BatchRunner {
     Page page;
     /// Whether that is still the reader's next page.
     bool hasHeader = false;
-    /// What the copies of a lone page start from.
-    std::optional<Image> original;
+    /// Whether its pages are decoded once for all copies, and held meanwhile.
+    bool sharesPages = false;
+    std::deque<Original> originals;
+    uint64_t originalBytes = 0;
   };
 
   /// One page of one result.
@@ -54,7 +66,8 @@ class BatchRunner {
     std::shared_ptr<Result> result;
     std::vector<Plan> plans;
     bool decodes;
-    bool sharesOriginal;
+    /// Null unless the input shares its pages.
+    Original* original;
     Demand demand;
     bool endsResult = false;
     bool taken = false;
@@ -62,11 +75,15 @@ class BatchRunner {
     std::optional<Image> image;
 
     bool stopped() const { return input->task.stopped(number); }
+    const Metadata& metadata() const {
+      return original != nullptr ? original->metadata : input->reader.value().metadata();
+    }
   };
   using Items = std::span<Item* const>;
 
   void planInput(OpenInput& input);
-  void planResult(OpenInput& input, size_t number, std::optional<int> copy, size_t copies);
+  void planResult(OpenInput& input, size_t number, const std::optional<Copy>& copy, size_t copies);
+  std::vector<std::optional<Copy>> copiesOf(OpenInput& input) const;
   void readHeader(OpenInput& input) const;
   void add(Item item, size_t pagesOfInput);
 
@@ -81,7 +98,9 @@ class BatchRunner {
   void encodeOnGpu(Items items);
   void feedSink();
   void deliverComplete(const OpenInput* end = nullptr);
-  void waitForTurn();
+  void waitForTurn() {
+    waitForTurnOr([] { return false; });
+  }
 
   Executor& executor_;
   const Pipeline& pipeline_ = executor_.pipeline();

@@ -26,4 +26,17 @@ std::optional<Polygon> PageTrace::visible() const {
   return lost > 0.5 ? std::optional(shown) : std::nullopt;
 }
 
+void PageTrace::describe(Record& record) const {
+  record.set("size", std::array{input.width, input.height});
+  record.set("output_size", std::array{page.shape.width, page.shape.height});
+  if (const std::optional<Matrix3> product = matrix()) record.set("matrix", product->values);
+  if (const std::optional<Polygon> shown = visible()) {
+    std::vector<std::array<double, 2>> vertices;
+    vertices.reserve(shown->size());
+    for (const Point& vertex : *shown) vertices.push_back({vertex.x, vertex.y});
+    record.set("visible", vertices);
+  }
+  if (page.count > 1) record.set("pages", page.count);
+}
+
 }  // namespace warpix

@@ -1,6 +1,7 @@
 // Where a page has been, for its record.
 #pragma once
 
+#include "formats/data/record.hpp"
 #include "vision/geometry/polygon.hpp"
 #include "vision/operation.hpp"
 
@@ -23,6 +24,8 @@ struct PageTrace {
   std::optional<Matrix3> matrix() const;
   /// The part of the page that shows the input, if earlier moves cut off some that matrix() puts there.
   std::optional<Polygon> visible() const;
+  /// Gives a record the sizes, the matrix and the number of pages.
+  void describe(Record& record) const;
 };
 
 }  // namespace warpix

@@ -1,6 +1,7 @@
 // A run as a value: where the images come from, what is done to them, and where the results go.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "pipeline/each_records.hpp"
@@ -35,21 +36,26 @@ struct Pipeline {
   std::unique_ptr<Sink> sink;
   /// The steps of the chain that have been added in full.
   int steps = 0;
+  /// How many of them draw each thing, which is the turn of the next.
+  std::map<Draw, int> draws;
 
   /// A second operation that makes copies is a UsageError.
   void add(std::unique_ptr<const Operation> operation, EachRecords* table = nullptr);
 
   /// The place of the operation that makes copies.
   std::optional<size_t> copying() const;
-  /// One entry for each result of an input.
-  std::vector<std::optional<int>> copiesOf(const std::string& name) const;
+  bool cutsTiles() const;
+  /// One entry for each result of an input, before its header is read. Of tiles, that is only the first.
+  std::vector<std::optional<Copy>> copiesOf(const std::string& name) const;
+  /// The same from the input's first page.
+  std::vector<std::optional<Copy>> copiesOf(const Page& decoded) const;
 
   /// Shows the inputs to the tables. Gives a failing input for each file that a table has and the run lacks,
-  /// unless the run is for one named file, or for frames, whose names are not known yet.
+  /// unless the run is for one named file, or for frames or tiles, whose names are not known yet.
   std::vector<Input> joinTables(const std::vector<Input>& inputs) const;
 
   /// The plan of each operation for a page, and in `trace`, what the sink will get.
-  std::vector<Plan> plan(const Page& decoded, PageTrace& trace) const;
+  std::vector<Plan> plan(const Page& decoded, const std::optional<Copy>& copy, PageTrace& trace) const;
 };
 
 /// The copies, or without any, one result that is no copy.

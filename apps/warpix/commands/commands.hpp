@@ -11,7 +11,11 @@ Command rotateCommand();
 Command transformCommand();
 Command resizeCommand();
 Command cropCommand();
+Command convertCommand();
+Command tileCommand();
+Command untileCommand();
 Command labelsCommand();
+Command packCommand();
 Command sobelCommand();
 Command gradientCommand();
 Command magnitudeCommand();
@@ -29,10 +33,11 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(), transformCommand(), resizeCommand(),    cropCommand(),     labelsCommand(),
-      sobelCommand(),  gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),
-      statsCommand(),  cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(),
-      alignCommand(),  compareCommand(),   infoCommand(),
+      rotateCommand(),   transformCommand(), resizeCommand(),   cropCommand(),       convertCommand(),
+      tileCommand(),     untileCommand(),    labelsCommand(),   packCommand(),       sobelCommand(),
+      gradientCommand(), magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
+      cornersCommand(),  featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
+      compareCommand(),  infoCommand(),
   };
 }
 

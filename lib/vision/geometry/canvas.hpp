@@ -13,6 +13,9 @@ struct Canvas {
   Matrix3 matrix;
 };
 
+/// The box of this top-left pixel and size.
+inline Canvas boxCanvas(int left, int top, Size size) { return {size, Matrix3::shift(-left, -top)}; }
+
 /// An affine map whose origin is the centre of the input on one side, and of the output on the other. Where
 /// that would put a right angle or a flip between pixels and blur it, the centres are rounded down.
 Matrix3 aboutCentres(const Matrix3& affine, Size input, Size output);

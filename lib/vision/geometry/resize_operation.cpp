@@ -1,16 +1,28 @@
 #include "vision/geometry/resize_operation.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace warpix {
 
 Size Resize::resultOf(Size from) const {
-  const auto side = [&](int asked, double own, double otherAsked, double other) {
-    if (asked != 0) return double(asked);
-    return std::max(1.0, std::round(otherAsked != 0 ? own * otherAsked / other : own * options_.scale));
+  using enum SizeRule;
+  const SizeRule rule = options_.rule;
+  Size asked = options_.size;
+  if (rule != Sides) {
+    const bool wider = int64_t(from.width) * asked.height > int64_t(from.height) * asked.width;
+    (wider == (rule == Inside || rule == Longer) ? asked.height : asked.width) = 0;
+  }
+  const auto side = [&](int ownAsked, double own, double otherAsked, double other) {
+    const double exact = ownAsked != 0     ? ownAsked
+                         : otherAsked != 0 ? own * otherAsked / other
+                                           : own * options_.scale;
+    const double length =
+        std::max(1.0, rule == Shorter || rule == Longer ? std::floor(exact) : std::round(exact));
+    return options_.enlarges ? length : std::min(length, own);
   };
-  const double width = side(options_.size.width, from.width, options_.size.height, from.height);
-  const double height = side(options_.size.height, from.height, options_.size.width, from.width);
+  const double width = side(asked.width, from.width, asked.height, from.height);
+  const double height = side(asked.height, from.height, asked.width, from.width);
   checkPixelLimit("the result", width, height, options_.maxPixels);
   return {int(width), int(height)};
 }

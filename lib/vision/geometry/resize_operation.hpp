@@ -6,10 +6,24 @@
 
 namespace warpix {
 
-struct ResizeOptions {
+/// How the size of the result follows from ResizeOptions::size.
+enum class SizeRule {
   /// A side of 0 follows the other in proportion, or if that is 0 too, the scale.
+  Sides,
+  /// In proportion, the largest within the size, or the smallest around it.
+  Inside,
+  Around,
+  /// The size is square, and that side gets its length. The other is rounded down, as torchvision does.
+  Shorter,
+  Longer,
+};
+
+struct ResizeOptions {
   Size size;
   double scale = 1;
+  SizeRule rule = SizeRule::Sides;
+  /// If not, a side that would grow keeps its length.
+  bool enlarges = true;
   ResizeFilter filter = ResizeFilter::Linear;
   /// Lets the decoder reduce a page while it stays at least twice the size of the result.
   bool draft = false;

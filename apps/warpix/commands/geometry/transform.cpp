@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <tuple>
 
 #include "commands/commands.hpp"
 #include "commands/geometry/warp_flags.hpp"
+#include "core/text.hpp"
 #include "formats/data/matrix_file.hpp"
 
 namespace warpix {
@@ -20,13 +22,22 @@ Matrix3 parseMatrix(const FlagBase& flag) {
   return matrix;
 }
 
+/// The axis, and the probability.
+std::pair<Flip, double> parseFlip(const FlagBase& flag) {
+  const std::string text = lowerCase(flag.text());
+  const std::vector<std::string_view> parts = split(text, ':');
+  const double chance = parts.size() == 1 ? 1 : parseNumber(parts[1]).value_or(-1);
+  if ((parts[0] != "h" && parts[0] != "v") || parts.size() > 2 || !(chance >= 0 && chance <= 1))
+    flag.reject("one of h|v, alone or with a probability from 0 to 1, as in h:0.5");
+  return {parts[0] == "h" ? Flip::Horizontal : Flip::Vertical, chance};
+}
+
 struct TransformStep : Step {
   Flag<Matrix3> matrix = flags.file("-m --matrix NUMBERS|FILE",
                                     "6 or 9 numbers, row by row, that map input to output", parseMatrix);
   Flag<bool> invert = flags.toggle("--invert", "Apply the inverse");
-  using enum Flip;
-  Flag<Flip> flip = flags.choice<Flip>("--flip", "Swap left and right, or top and bottom",
-                                       {{"h", Horizontal}, {"v", Vertical}}, false);
+  Flag<std::pair<Flip, double>> flip = flags.value(
+      "--flip h|v[:P]", "Swap left and right, or top and bottom; with P, by that probability", parseFlip);
   Flag<UniformRange> scale = flags.value(
       "--scale S", "Then scale about the centre; this and the next three take LO:HI too", parseRange, "1");
   Flag<UniformRange> shear = flags.value("--shear DEGREES", "Then add tan(DEGREES) y to x", parseRange, "0");
@@ -55,7 +66,9 @@ struct TransformStep : Step {
       options.matrix = (*matrix).normalized();
       if (!options.matrix->inverse()) throw UsageError("the matrix is singular or not finite");
     }
-    options.parts = {flip.get().value_or(Flip::None), *scale, *shear, *angle, (*shift)[0], (*shift)[1]};
+    options.parts = {Flip::None, *scale, *shear, *angle, (*shift)[0], (*shift)[1]};
+    if (flip.given()) std::tie(options.parts.flip, options.parts.flipChance) = *flip;
+    if (options.parts.flipChance < 1) options.parts.flipTurn = pipeline.draws[options.parts.flipDraw()]++;
     options.invert = *invert;
     options.canvas = *canvas;
     options.size = size.get();
