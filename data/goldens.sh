@@ -14,6 +14,13 @@ warpix transform -q -m 0.3,0.05,0,0,0.3,0,0,0.002,1 --size 96x64 --antialias --b
 warpix transform -q --flip h --shear 20 --interp nearest --border wrap "$grey" -o shear.png
 warpix resize -q --width 45 --interp lanczos "$badge" "$scene" -o resize/ --json >resize.json
 warpix crop -q --box -8,20,48,32 --border reflect "$grey" -o crop.png
+warpix convert -q --depth 8 "$grey" -o convert.png
+warpix resize -q --size 40x40 --fit pad --fill 114 "$scene" -o letterbox.png --json >letterbox.json
+warpix crop -q --area 0.08:1 --copies 3 --seed 7 "$scene" "then" transform --flip h:0.5 "then" resize --size 8x8 \
+  -o crops/ --json >crops.json
+warpix pack -q --mean 0.5 --std 0.25 crops/ -o pack.npy --json >pack.json
+warpix tile -q --size 40x24 --overlap 8 letterbox.png "then" convolve --box 5 -o tiles/ --json >tiles.json
+warpix untile -q --each tiles.json tiles/ -o untile.png
 
 warpix convolve -q --gaussian 1.5 resize/scene.png -o blur.png
 warpix convolve -q --kernel '0,-1,0;-1,5,-1;0,-1,0' resize/scene.png -o sharpen.png

@@ -47,6 +47,8 @@ void Stream::moveToHost(std::span<Image* const> images) {
   const ScopedTimer timer(profile_, "download");
   std::vector<Image> copies;
   std::vector<Download> pieces;
+  copies.reserve(images.size());
+  pieces.reserve(images.size());
   for (const Image* image : images)
     pieces.push_back(
         {copies.emplace_back(image->shape()).row(0), image->row(0), image->shape().storageBytes()});

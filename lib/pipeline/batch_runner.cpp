@@ -30,125 +30,6 @@ bool BatchRunner::mayRepeat(size_t place) const {
   return place - delivered_ >= inputs_.size() || inputs_[place - delivered_].task.repeatable();
 }
 
-void BatchRunner::planInput(OpenInput& input) {
-  Task& task = input.task;
-  std::vector<std::optional<Copy>> copies;
-  task.attempt(0, [&] {
-    if (!task.input().problem.empty()) throw Error(task.input().problem);
-    if (sink_.takeFile(task)) return;
-    input.reader.emplace(task.open(), pipeline_.settings.read);
-    copies = copiesOf(input);
-  });
-  for (size_t number = 0; number < copies.size() && !task.stopped(number); ++number) {
-    const std::optional<Copy>& copy = copies[number];
-    task.addResult(copy ? std::optional(copy->number) : std::nullopt);
-    if (copy) task.resultName() = nameOfCopy(task.input().name, copy);
-    if (copy && copy->tile) task.record().set("tile", *copy->tile);
-    task.attempt(number, [&] { planResult(input, number, copy, copies.size()); });
-    // Copies are gathered only once the batch is known to run on a GPU.
-    const bool gathers = copies.size() == 1 || (stream_ && stream_->onGpu());
-    if (!gathers || bytes_ >= batchBytes_ || items_.size() >= kMaxBatchInputs) flush();
-  }
-}
-
-std::vector<std::optional<Copy>> BatchRunner::copiesOf(OpenInput& input) const {
-  readHeader(input);
-  std::vector<std::optional<Copy>> copies = pipeline_.copiesOf(input.page);
-  // Reading all pages again for each tile would take time that grows as the square of their area.
-  const Page& page = input.page;
-  const bool fits = page.shape.storageBytes() * page.count <= executor_.memory().limit() / 2;
-  input.sharesPages = copies.front() && (page.count == 1 || (copies.front().value().tile && fits));
-  return copies;
-}
-
-void BatchRunner::planResult(OpenInput& input, size_t number, const std::optional<Copy>& copy,
-                             size_t copies) {
-  Task& task = input.task;
-  const std::shared_ptr<Result> result =
-      sink_.open(task, copy ? std::optional(copy->number) : std::nullopt, input.reader.value().format());
-  const int count = input.reader.value().pageCount();
-  for (bool anotherPass = true; std::exchange(anotherPass, false);) {
-    if (input.consumed && !input.sharesPages) {
-      input.reader.emplace(task.open(), pipeline_.settings.read);
-      input.consumed = input.hasHeader = false;
-    }
-    Size firstSize;
-    for (int index = 0; index < count && !task.stopped(number); ++index) {
-      const bool decodes = size_t(index) >= input.originals.size();
-      if (decodes && !input.hasHeader) readHeader(input);
-      if (!decodes) input.page = input.originals[index].page;
-      if (index == 0) firstSize = input.page.size();
-      if (pipeline_.cutsTiles() && input.page.size() != firstSize)
-        throw Error("page {} has another size than the first, so they have no tiles in common", index + 1);
-      input.page.index = index;
-      input.page.output = result->limits();
-      PageTrace trace;
-      std::vector<Plan> plans = pipeline_.plan(input.page, copy, trace);
-      const std::optional<Demand> demand = result->plan(trace);
-      task.warn(task.record(), input.reader.value().takeWarnings());
-      task.warn(task.record(), trace.warnings);
-      if (task.record().status() == Status::NoModel) return;
-      if (!demand) continue;
-      if (input.sharesPages && decodes) input.originals.push_back({input.page});
-      Original* original = input.sharesPages ? &input.originals[index] : nullptr;
-      add({&input, number, result, std::move(plans), decodes, original, *demand}, count * copies);
-      input.consumed = true;
-      input.hasHeader = false;
-      anotherPass = demand->anotherPass;
-      // The next page's header follows this page's pixels.
-      if (count > 1 || anotherPass) flush();
-    }
-  }
-  if (!items_.empty() && items_.back().result == result) {
-    items_.back().endsResult = true;
-  } else if (!task.stopped(number)) {
-    result->finish();
-  }
-}
-
-void BatchRunner::readHeader(OpenInput& input) const {
-  ImageReader& reader = input.reader.value();
-  Page& page =
-      input.page = {.shape = reader.shape(), .name = input.task.input().name, .count = reader.pageCount()};
-  input.hasHeader = true;
-  if (pipeline_.operations.empty()) return;
-  if (const std::optional<Size> least = pipeline_.operations.front().operation->draftSize(page)) {
-    const int divisor = reader.reduceTo(*least);
-    if (divisor != 1) page.draft = {page.size(), reader.reductionMatrix(page.size(), divisor)};
-    page.shape = reader.shape();
-  }
-}
-
-void BatchRunner::add(Item item, size_t pagesOfInput) {
-  OpenInput& input = *item.input;
-  const std::optional<DeviceDecoding> decoding =
-      item.decodes ? input.reader.value().deviceDecoding() : std::nullopt;
-  uint64_t pageBytes = input.page.shape.storageBytes();
-  // On the host a page is held twice at worst: as pixels, and as its file or before it is turned upright.
-  uint64_t peak = 2 * pageBytes;
-  if (decoding && executor_.devices().gpuStarted()) peak = std::max(peak, pageBytes + decoding->scratchBytes);
-  double seconds = item.demand.cpuSeconds;
-  for (size_t place = 0; place < item.plans.size(); ++place) {
-    const Plan& plan = item.plans[place];
-    if (item.original != nullptr && place == pipeline_.copying()) {
-      if (input.originalBytes == 0) input.originalBytes = pageBytes * input.page.count;
-      if (item.decodes || items_.empty()) bytes_ += input.originalBytes;
-      // A later copy takes no memory for the page or for the operations before this one.
-      if (!item.decodes) peak = pageBytes = 0;
-    }
-    if (plan.changesPixels) peak = std::max(peak, pageBytes + plan.shape.storageBytes() + plan.scratchBytes);
-    pageBytes = plan.shape.storageBytes();
-    seconds += plan.cpuSeconds;
-  }
-  bytes_ += std::max(peak, pageBytes + item.demand.bytes);
-
-  const double decodingSeconds = decoding ? decoding->cpuSeconds : 0;
-  workload_.cpuSeconds += seconds + decodingSeconds;
-  workload_.driverSeconds += item.demand.waitsForGpu ? kGpuSecondsPerWait : kGpuSecondsPerBatchedImage;
-  workload_.cpuSecondsLeft = (seconds * double(pagesOfInput) + decodingSeconds) * input.task.inputsLeft();
-  items_.push_back(std::move(item));
-}
-
 void BatchRunner::flush() {
   if (!items_.empty()) {
     const Demand demand = items_.front().demand;
@@ -242,7 +123,7 @@ void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take)
   item.taken = true;
 }
 
-void BatchRunner::encodeOnGpu(Items items) {
+void BatchRunner::encodeTogether(Items items) {
   const ScopedTimer timer(executor_.profile(), "encode and write");
   std::vector<Item*> waiting;
   std::deque<Metadata> metadata;
@@ -255,10 +136,17 @@ void BatchRunner::encodeOnGpu(Items items) {
   }
   if (waiting.empty()) return;
   const WriteOptions options = *waiting.front()->demand.options;
-  encodeOnDevice(*stream_, *waiting.front()->demand.format, options, pages,
-                 [&](size_t index, std::span<const ByteSpan> pieces) {
-                   handOver(*waiting[index], [&](Result& result) { result.takeEncoded(pieces); });
-                 });
+  const ImageFormat& format = *waiting.front()->demand.format;
+  const FileTaker take = [&](size_t index, std::span<const ByteSpan> pieces) {
+    handOver(*waiting[index], [&](Result& result) { result.takeEncoded(pieces); });
+  };
+  if (stream_->onGpu()) return encodeOnDevice(*stream_, format, options, pages, take);
+  std::vector<std::string> files(pages.size());
+  ThreadPool& threads = executor_.threads();
+  threads.forEach(pages.size(), [&](size_t i) {
+    files[i] = encodeImage(*pages[i].page, format, threads, options, *pages[i].metadata);
+  });
+  for (size_t i = 0; i < files.size(); ++i) take(i, std::array{asBytes(files[i])});
 }
 
 /// In the order of the items. Neighbours that go to files of one format are encoded together.
@@ -268,12 +156,13 @@ void BatchRunner::feedSink() {
         items_, [](const Item& item) { return item.demand.downloaded; },
         [&](Items items) {
           std::vector<Image*> pages;
+          pages.reserve(items.size());
           for (Item* item : items) pages.push_back(&item->image.value());
           stream_->moveToHost(pages);
         });
   for (auto next = items_.begin(); next != items_.end();) {
     Item& first = *next++;
-    if (first.demand.format == nullptr || !stream_->onGpu()) {
+    if (first.demand.format == nullptr || (!stream_->onGpu() && items_.size() == 1)) {
       handOver(first, [&](Result& result) {
         result.take(*stream_, std::move(first.image.value()), first.metadata());
       });
@@ -283,7 +172,7 @@ void BatchRunner::feedSink() {
                         [&](const Item& item) { return item.demand.format != first.demand.format; });
     runStage(
         {&first, std::to_address(next)}, [](const Item&) { return true; },
-        [&](Items items) { encodeOnGpu(items); });
+        [&](Items items) { encodeTogether(items); });
   }
 }
 

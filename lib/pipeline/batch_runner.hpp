@@ -95,7 +95,7 @@ class BatchRunner {
   void decodeOnDevice(Items items);
   void runOperation(size_t place);
   static void handOver(Item& item, const std::function<void(Result&)>& take);
-  void encodeOnGpu(Items items);
+  void encodeTogether(Items items);
   void feedSink();
   void deliverComplete(const OpenInput* end = nullptr);
   void waitForTurn() {

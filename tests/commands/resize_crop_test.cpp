@@ -1,3 +1,4 @@
+#include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"
 
@@ -6,6 +7,7 @@ namespace {
 
 using ResizeCommand = ShellTest;
 using CropCommand = ShellTest;
+using GpuDataSets = ShellTest;
 
 TEST_F(ResizeCommand, EachFlagGivesItsSize) {
   save("a.png", noiseImage({30, 20, 3}, 1));
@@ -61,6 +63,38 @@ TEST_F(CropCommand, CopiesTheBoxAndPadsBeyondTheImage) {
   EXPECT_EQ(samplesOf(load("mirrored.png")), (std::vector<double>{5, 4, 4, 5, 6, 6}));
   for (const std::string box : {"0,0,0,1", "0.5,0,1,1", "0,0,1", "1e12,0,1,1"})
     expectFailure("warpix crop a.png -o b.png --box " + box, 2, "--box: expected X,Y,W,H");
+}
+
+TEST_F(CropCommand, RefusesFlagsThatDoNotGoTogether) {
+  save("a.png", noiseImage({3, 2}, 1));
+  for (const auto& [words, cause] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"crop --size 2x2 --area 0.5", "exactly one of --box"},
+           {"crop --area 0.5 --at random", "--at needs --size"},
+           {"crop --size 2x2 --aspect 1", "--aspect needs --area"},
+           {"crop --area 8:100", "shares from 0 to 1"},
+           {"crop --area 1 --aspect 0:1", "positive ratios"},
+           {"resize --width 2 --fit pad", "--fit needs --size"},
+           {"transform --flip h:50", "probability from 0 to 1"},
+           {"crop --area 1 --copies 2 then tile --size 1x1", "only one step"},
+       }) {
+    expectFailure("warpix " + words + " a.png -o out/", 2, cause);
+  }
+}
+
+TEST_F(GpuDataSets, CropsTilesAndArraysHaveTheBytesOfTheCpu) {
+  WARPIX_NEED_GPU();
+  for (int i = 0; i < 60; ++i) save(fmt::format("in/{}.jpg", i), noiseImage({200 + i, 260 - 2 * i, 3}, i));
+  writeText("in/30.jpg", readText("in/30.jpg").substr(0, 9000));
+  // Batches and single pages are both larger than a pinned stage of the download.
+  succeed(R"(for device in cpu cuda; do
+    mkdir $device; cd $device
+    run() { warpix "$@" --device $device -j 2 --json >>records || test $? = 3; }
+    run resize --shorter 256 ../in then crop --size 224x224 then pack --layout nchw --mean 0.4 --std 0.2 -o a.npy
+    run resize --size 1001x900 --fit pad --fill 114 ../in/1*.jpg then pack -o b.npy
+    run crop --area 0.1:1 --copies 3 ../in then resize --size 33x31 then transform --flip h:0.5 then pack -o c.npy
+    run tile --size 100x90 --overlap 10 ../in -o tiles/
+    run tile --size 100x90 --edge pad ../in then pack -o d.npy
+    cd ..; done; test -s cuda/a.npy -a -s cuda/d.npy; diff -r cpu cuda)");
 }
 
 }  // namespace

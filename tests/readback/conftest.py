@@ -11,7 +11,9 @@ def sh(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(line, code=0):
-        done = subprocess.run(["bash", "-o", "pipefail", "-ec", line], capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-ec", line], capture_output=True, text=True, check=False
+        )
         assert done.returncode == code, done.stderr
         return done
 

@@ -52,6 +52,25 @@ def encode(image: Any, extension: str) -> bytes:
     return bytes(cv2.imencode(f".{extension}", image, settings_for(extension))[1])
 
 
+def libpng_png(image: Any) -> bytes:
+    """Naming a level also gives libpng back its choice of filters, and this is its strategy."""
+    settings = [cv2.IMWRITE_PNG_COMPRESSION, 6, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_FILTERED]
+    return bytes(cv2.imencode(".png", image, settings)[1])
+
+
+def pillow_png(image: Any) -> bytes:
+    file = io.BytesIO()
+    pillow.fromarray(image[..., ::-1] if image.ndim == 3 else image).save(file, "PNG")
+    return file.getvalue()
+
+
+PNG_WRITERS: dict[str, Callable[[Any], bytes]] = {
+    "OpenCV": functools.partial(encode, extension="png"),
+    "libpng": libpng_png,
+    "Pillow": pillow_png,
+}
+
+
 def full_hd_jpeg(seed: int) -> bytes:
     return encode(mosaic(random.Random(seed), 1920, 1080), "jpg")
 
@@ -126,7 +145,7 @@ def make_folder(
     folder.mkdir()
     paths = [f"{folder}/{index:06}.{extension}" for index in range(count)]
     with Pool(CORES) as pool:
-        for path, file in zip(paths, pool.imap(make, range(min(count, distinct)), 4), strict=False):
+        for path, file in zip(paths, pool.imap(make, range(min(count, distinct))), strict=False):
             Path(path).write_bytes(file)
     for index in range(distinct, count):
         os.link(paths[index % distinct], paths[index])

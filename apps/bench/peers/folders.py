@@ -5,6 +5,9 @@ auto:   --device auto on 1 to 10,000 1080p images, beside the better of cpu and 
 thumbs: a folder of 64x64 images, beside the same, and beside a tenth of the folder
 large:  one image of 400 megapixels, beside a folder of 1080p images, and beside a tenth of the pixels
 small:  one 640x480 image, beside vips
+pack:   resize, crop and normalise into one array, beside one OpenCV process per core
+tar:    resize from tar to tar, beside folder to folder
+writers: rotate on PNGs from OpenCV, libpng, Pillow and warpix, --device auto beside cpu
 check:  whether the GPU writes the CPU's files and records
 """
 
@@ -38,6 +41,7 @@ from folder_files import (
     thumbnail_jpeg,
 )
 from folder_jobs import ANGLE, JOBS, Job, OpenCvPool, check_same_picture, on_cores
+from folder_sets import scaled, time_into, time_pack, time_tar, time_writers
 from process_rows import Run, Table, time_process
 
 DISTINCT_FILES = 256
@@ -56,12 +60,7 @@ TORCHVISION_LEVELS = 7
 
 def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
     """The median run. Its files stay in the folder `output`."""
-    command = [options.warpix, *job.arguments(device), "-q", str(source), "-o", f"{output}/"]
-    runs = []
-    for _ in range(options.runs):
-        remove_folder(output)
-        runs.append(time_process(command))
-    return sorted(runs)[len(runs) // 2]
+    return time_into(options, " ".join(job.arguments(device)), source, output)
 
 
 def file_bytes(ours: Path, theirs: Path) -> dict[str, int]:
@@ -79,10 +78,6 @@ def time_torchvision(work: str, batch: int, folder: Path, output: Path) -> tuple
     command = [sys.executable, script, work, batch, JPEG_QUALITY, folder, output]
     seconds, name = subprocess.check_output(list(map(str, command)), text=True).strip().split(maxsplit=1)
     return float(seconds), name
-
-
-def scaled(options: argparse.Namespace, files: int) -> int:
-    return max(1, round(files * options.scale))
 
 
 def files_for(options: argparse.Namespace, job: Job, kind: str) -> int:
@@ -267,6 +262,9 @@ TIMINGS = {
     "thumbs": time_thumbnails,
     "large": time_large_image,
     "small": time_small_image,
+    "pack": time_pack,
+    "tar": time_tar,
+    "writers": time_writers,
 }
 
 
@@ -287,9 +285,9 @@ def main() -> None:
     )
     parser.add_argument("--no-torchvision", action="store_true", help="time: leave out that peer")
     for flag, default, meaning in (
-        ("--scratch", "/dev/shm", "where the folders are made; time needs 30 GB with a GPU"),
+        ("--scratch", "/dev/shm", "where the folders are made; time and pack need 30 GB with a GPU"),
         ("--runs", 1, "runs of warpix, of which the median counts"),
-        ("--scale", 1.0, "time: multiplies every number of files"),
+        ("--scale", 1.0, "time, pack, tar, writers: multiplies every number of files"),
         ("--cpu-files", 32 * CORES, "thumbs, large: 1080p inputs"),
         ("--thumbnails", 100_000, "thumbs: inputs"),
         ("--megapixels", 400, "large: the image's size"),

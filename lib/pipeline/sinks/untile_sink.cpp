@@ -70,7 +70,7 @@ class UntileSink final : public ImageSink {
         const TilePlace place = recordedPlace(row);
         images[row.file.value()].push_back({std::move(input), &row, place.corner, i >= names.size()});
       } catch (const Error& error) {
-        input.problem = error.what();
+        if (input.problem.empty()) input.problem = error.what();
         if (shard_.holds(input.name)) inputs.push_back(std::move(input));
       }
     }
