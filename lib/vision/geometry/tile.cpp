@@ -6,13 +6,13 @@
 
 namespace warpix {
 
-int Tile::countAlong(int length, int side) const {
+int Tiling::countAlong(int length, int side) const {
   const int step = side - tile_.overlap;
   if (tile_.edge == TileEdge::Drop) return length < side ? 0 : (length - side) / step + 1;
   return divideRoundingUp(std::max(0, length - side), step) + 1;
 }
 
-std::array<int, 2> Tile::cornerOf(Size image, int number) const {
+std::array<int, 2> Tiling::cornerOf(Size image, int number) const {
   const auto start = [&](int place, int length, int side) {
     const int onGrid = place * (side - tile_.overlap);
     return tile_.edge == TileEdge::Shift ? std::min(onGrid, std::max(0, length - side)) : onGrid;
@@ -22,7 +22,7 @@ std::array<int, 2> Tile::cornerOf(Size image, int number) const {
           start(number / columns, image.height, tile_.size.height)};
 }
 
-std::vector<Copy> Tile::copiesOf(const Page& page) const {
+std::vector<Copy> Tiling::copiesOf(const Page& page) const {
   const Size image = page.size();
   const auto [width, height] = tile_.size;
   const int64_t count = int64_t(countAlong(image.width, width)) * countAlong(image.height, height);
@@ -37,7 +37,7 @@ std::vector<Copy> Tile::copiesOf(const Page& page) const {
   return tiles;
 }
 
-Plan Tile::plan(const Page& page) const {
+Plan Tiling::plan(const Page& page) const {
   const auto [left, top] = cornerOf(page.size(), page.copy.value());
   return planOnto(page, boxCanvas(left, top, tile_.size));
 }

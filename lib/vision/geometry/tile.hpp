@@ -17,10 +17,10 @@ struct TileOptions {
 };
 
 /// Its copies are the tiles, row by row.
-class Tile final : public Warp {
+class Tiling final : public Warp {
  public:
   /// `warp` gives the border.
-  Tile(WarpOptions warp, const TileOptions& tile) : Warp(std::move(warp)), tile_(tile) {}
+  Tiling(WarpOptions warp, const TileOptions& tile) : Warp(std::move(warp)), tile_(tile) {}
 
   Plan plan(const Page& page) const override;
   bool makesCopies() const override { return true; }

@@ -53,7 +53,7 @@ Command packCommand() {
       .name = "pack",
       .summary = "Write all images as one NumPy array, normalised if you wish",
       .usage = "INPUT... [-o FILE.npy]",
-      .examples = {"warpix crop --size 64x64 photos/ then pack -o batch.npy --json > index.jsonl",
+      .examples = {"warpix pack patches/ -o patches.npy --json > index.jsonl",
                    "warpix resize --size 224x224 --fit cover photos/ then pack --layout nchw --mean 0.5 "
                    "--std 0.25 -o train.npy"},
       .chaining = Chaining::Last,

@@ -25,7 +25,7 @@ struct TileStep : Step {
     if (options.overlap >= std::min(options.size.width, options.size.height))
       overlap.reject("fewer pixels than a side of --size");
     mask.applyTo(pipeline);
-    pipeline.add(std::make_unique<Tile>(options.edge == Drop ? WarpOptions() : borders.options(), options));
+    pipeline.add(std::make_unique<Tiling>(options.edge == Drop ? WarpOptions() : borders.options(), options));
     images.finishStep(*this, pipeline);
   }
 };
