@@ -30,100 +30,6 @@ bool BatchRunner::mayRepeat(size_t place) const {
   return place - delivered_ >= inputs_.size() || inputs_[place - delivered_].task.repeatable();
 }
 
-void BatchRunner::planInput(OpenInput& input) {
-  Task& task = input.task;
-  task.attempt(0, [&] {
-    if (!task.input().problem.empty()) throw Error(task.input().problem);
-    if (!sink_.takeFile(task)) input.reader.emplace(task.open(), pipeline_.settings.read);
-  });
-  if (!input.reader) return;
-  const std::vector<std::optional<int>> copies = pipeline_.copiesOf(task.input().name);
-  for (size_t number = 0; number < copies.size() && !task.stopped(number); ++number) {
-    task.addResult(copies[number]);
-    task.attempt(number, [&] { planResult(input, number, copies[number], copies.size()); });
-    // Copies are gathered only once the batch is known to run on a GPU.
-    const bool gathers = copies.size() == 1 || (stream_ && stream_->onGpu());
-    if (!gathers || bytes_ >= batchBytes_ || items_.size() >= kMaxBatchInputs) flush();
-  }
-}
-
-void BatchRunner::planResult(OpenInput& input, size_t number, std::optional<int> copy, size_t copies) {
-  Task& task = input.task;
-  const std::shared_ptr<Result> result = sink_.open(task, copy, input.reader.value().format());
-  const int count = input.reader.value().pageCount();
-  const bool sharesOriginal = copy && count == 1;
-  for (bool anotherPass = true; std::exchange(anotherPass, false);) {
-    if (input.consumed && !sharesOriginal) {
-      input.reader.emplace(task.open(), pipeline_.settings.read);
-      input.consumed = input.hasHeader = false;
-    }
-    for (int index = 0; index < count && !task.stopped(number); ++index) {
-      const bool decodes = !(sharesOriginal && input.consumed);
-      if (decodes && !input.hasHeader) readHeader(input);
-      input.page.copy = copy;
-      input.page.index = index;
-      input.page.output = result->limits();
-      PageTrace trace;
-      std::vector<Plan> plans = pipeline_.plan(input.page, trace);
-      const std::optional<Demand> demand = result->plan(trace);
-      task.warn(task.record(), input.reader.value().takeWarnings());
-      task.warn(task.record(), trace.warnings);
-      if (task.record().status() == Status::NoModel) return;
-      if (!demand) continue;
-      add({&input, number, result, std::move(plans), decodes, sharesOriginal, *demand}, count * copies);
-      input.consumed = true;
-      input.hasHeader = false;
-      anotherPass = demand->anotherPass;
-      // The next page's header follows this page's pixels.
-      if (count > 1 || anotherPass) flush();
-    }
-  }
-  if (!items_.empty() && items_.back().result == result) {
-    items_.back().endsResult = true;
-  } else if (!task.stopped(number)) {
-    result->finish();
-  }
-}
-
-void BatchRunner::readHeader(OpenInput& input) const {
-  ImageReader& reader = input.reader.value();
-  Page& page =
-      input.page = {.shape = reader.shape(), .name = input.task.input().name, .count = reader.pageCount()};
-  input.hasHeader = true;
-  if (pipeline_.operations.empty()) return;
-  if (const std::optional<Size> least = pipeline_.operations.front().operation->draftSize(page)) {
-    const int divisor = reader.reduceTo(*least);
-    if (divisor != 1) page.draft = {page.size(), reader.reductionMatrix(page.size(), divisor)};
-    page.shape = reader.shape();
-  }
-}
-
-void BatchRunner::add(Item item, size_t pagesOfInput) {
-  OpenInput& input = *item.input;
-  const std::optional<DeviceDecoding> decoding =
-      item.decodes ? input.reader.value().deviceDecoding() : std::nullopt;
-  uint64_t pageBytes = input.page.shape.storageBytes();
-  // On the host a page is held twice at worst: as pixels, and as its file or before it is turned upright.
-  uint64_t peak = 2 * pageBytes;
-  if (decoding && executor_.devices().gpuStarted()) peak = std::max(peak, pageBytes + decoding->scratchBytes);
-  double seconds = item.demand.cpuSeconds;
-  for (size_t place = 0; place < item.plans.size(); ++place) {
-    const Plan& plan = item.plans[place];
-    if (item.sharesOriginal && (item.decodes || items_.empty()) && place == pipeline_.copying())
-      bytes_ += pageBytes;
-    if (plan.changesPixels) peak = std::max(peak, pageBytes + plan.shape.storageBytes() + plan.scratchBytes);
-    pageBytes = plan.shape.storageBytes();
-    seconds += plan.cpuSeconds;
-  }
-  bytes_ += std::max(peak, pageBytes + item.demand.bytes);
-
-  const double decodingSeconds = decoding ? decoding->cpuSeconds : 0;
-  workload_.cpuSeconds += seconds + decodingSeconds;
-  workload_.driverSeconds += item.demand.waitsForGpu ? kGpuSecondsPerWait : kGpuSecondsPerBatchedImage;
-  workload_.cpuSecondsLeft = (seconds * double(pagesOfInput) + decodingSeconds) * input.task.inputsLeft();
-  items_.push_back(std::move(item));
-}
-
 void BatchRunner::flush() {
   if (!items_.empty()) {
     const Demand demand = items_.front().demand;
@@ -181,6 +87,7 @@ void BatchRunner::decode() {
         const ScopedTimer timer(executor_.profile(), "read and decode");
         item.image = stream_->toDevice(reader.read());
       }
+      if (item.original != nullptr) item.original->metadata = reader.metadata();
       task.warn(task.record(item.number), reader.takeWarnings());
     });
   }
@@ -188,9 +95,11 @@ void BatchRunner::decode() {
 
 void BatchRunner::runOperation(size_t place) {
   const Operation& operation = *pipeline_.operations[place].operation;
-  const auto fromOriginal = [&](const Item& item) { return item.sharesOriginal && operation.makesCopies(); };
+  const auto fromOriginal = [&](const Item& item) {
+    return item.original != nullptr && operation.makesCopies();
+  };
   for (Item& item : items_) {
-    if (fromOriginal(item) && item.image) item.input->original = std::exchange(item.image, {});
+    if (fromOriginal(item) && item.image) item.original->image = std::exchange(item.image, {});
   }
   runStage(
       items_,
@@ -199,7 +108,7 @@ void BatchRunner::runOperation(size_t place) {
         std::vector<BatchItem> batch;
         for (const Item* item : items)
           batch.push_back(
-              {&(fromOriginal(*item) ? item->input->original : item->image).value(), &item->plans[place]});
+              {&(fromOriginal(*item) ? item->original->image : item->image).value(), &item->plans[place]});
         std::vector<Image> results = operation.run(*stream_, batch);
         for (size_t i = 0; i < items.size(); ++i) items[i]->image = std::move(results[i]);
       });
@@ -214,7 +123,7 @@ void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take)
   item.taken = true;
 }
 
-void BatchRunner::encodeOnGpu(Items items) {
+void BatchRunner::encodeTogether(Items items) {
   const ScopedTimer timer(executor_.profile(), "encode and write");
   std::vector<Item*> waiting;
   std::deque<Metadata> metadata;
@@ -222,24 +131,40 @@ void BatchRunner::encodeOnGpu(Items items) {
   for (Item* item : items) {
     if (item->taken) continue;  // It was written before another item failed.
     waiting.push_back(item);
-    metadata.push_back(item->result->metadataToWrite(item->input->reader.value().metadata()));
+    metadata.push_back(item->result->metadataToWrite(item->metadata()));
     pages.push_back({&item->image.value(), &metadata.back()});
   }
   if (waiting.empty()) return;
   const WriteOptions options = *waiting.front()->demand.options;
-  encodeOnDevice(*stream_, *waiting.front()->demand.format, options, pages,
-                 [&](size_t index, std::span<const ByteSpan> pieces) {
-                   handOver(*waiting[index], [&](Result& result) { result.takeEncoded(pieces); });
-                 });
+  const ImageFormat& format = *waiting.front()->demand.format;
+  const FileTaker take = [&](size_t index, std::span<const ByteSpan> pieces) {
+    handOver(*waiting[index], [&](Result& result) { result.takeEncoded(pieces); });
+  };
+  if (stream_->onGpu()) return encodeOnDevice(*stream_, format, options, pages, take);
+  std::vector<std::string> files(pages.size());
+  ThreadPool& threads = executor_.threads();
+  threads.forEach(pages.size(), [&](size_t i) {
+    files[i] = encodeImage(*pages[i].page, format, threads, options, *pages[i].metadata);
+  });
+  for (size_t i = 0; i < files.size(); ++i) take(i, std::array{asBytes(files[i])});
 }
 
 /// In the order of the items. Neighbours that go to files of one format are encoded together.
 void BatchRunner::feedSink() {
+  if (stream_->onGpu())
+    runStage(
+        items_, [](const Item& item) { return item.demand.downloaded; },
+        [&](Items items) {
+          std::vector<Image*> pages;
+          pages.reserve(items.size());
+          for (Item* item : items) pages.push_back(&item->image.value());
+          stream_->moveToHost(pages);
+        });
   for (auto next = items_.begin(); next != items_.end();) {
     Item& first = *next++;
-    if (first.demand.format == nullptr || !stream_->onGpu()) {
+    if (first.demand.format == nullptr || (!stream_->onGpu() && items_.size() == 1)) {
       handOver(first, [&](Result& result) {
-        result.take(*stream_, std::move(first.image.value()), first.input->reader.value().metadata());
+        result.take(*stream_, std::move(first.image.value()), first.metadata());
       });
       continue;
     }
@@ -247,7 +172,7 @@ void BatchRunner::feedSink() {
                         [&](const Item& item) { return item.demand.format != first.demand.format; });
     runStage(
         {&first, std::to_address(next)}, [](const Item&) { return true; },
-        [&](Items items) { encodeOnGpu(items); });
+        [&](Items items) { encodeTogether(items); });
   }
 }
 
@@ -282,8 +207,8 @@ void BatchRunner::waitForStdout() {
   waitForTurn();
 }
 
-void BatchRunner::waitForTurn() {
-  executor_.threads().helpUntil([&] { return outcomes_.isNext(inputs_.front().task.index()); });
+void BatchRunner::waitForTurnOr(const std::function<bool()>& ready) {
+  executor_.threads().helpUntil([&] { return outcomes_.isNext(inputs_.front().task.index()) || ready(); });
   if (outcomes_.aborted()) throw Error("the run has stopped");
 }
 
