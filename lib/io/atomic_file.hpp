@@ -20,6 +20,8 @@ class AtomicFile final : public OutputFile {
 
   /// Whether bytes reach the path as they are written, as for a FIFO, a device or /dev/stdout.
   bool isDirect() const { return direct_; }
+  /// For writing at offsets from many threads, unless it is direct.
+  int descriptor() const { return descriptor_; }
   void commit() override;
 
  private:

@@ -8,7 +8,7 @@ namespace warpix {
 namespace {
 
 std::string nameOfWritten(const EachRow& row) {
-  const std::string name = nameOfCopy(row.file.value(), row.copy);
+  const std::string name = nameOfCopy(row.file.value(), row.copy, row.tile);
   const std::string extension = extensionOf(row.output);
   return extension.empty() || extension == extensionOf(name) ? name : withExtension(name, extension);
 }
@@ -40,7 +40,8 @@ EachRecords::EachRecords(const std::string& path, bool inverts) : inverts_(inver
     hasCopies_ = hasCopies_ || (row.copy && !inverts_);
     fingerprint_.add(fingerprintOfRow(row));
     std::string stem = withExtension(sourceName(row), "");
-    rows_.emplace(std::move(stem), std::move(row));
+    const int copy = inverts_ ? -1 : row.copy.value_or(-1);
+    rows_.emplace(std::pair(std::move(stem), copy), std::move(row));
   }
 }
 
@@ -69,13 +70,19 @@ std::vector<Input> EachRecords::join(const std::vector<std::string>& names) {
   return missing;
 }
 
-std::vector<const EachRow*> EachRecords::rowsFor(const std::string& name) const {
+std::vector<const EachRow*> EachRecords::rowsFor(const std::string& name, std::optional<int> copy) const {
+  const std::string stem = withExtension(name, "");
   std::vector<const EachRow*> exact, alike;
-  for (auto [entry, end] = rows_.equal_range(withExtension(name, "")); entry != end; ++entry) {
-    const std::string own = sourceName(entry->second);
-    if (own == name) exact.push_back(&entry->second);
-    if (!inputNames_.contains(own)) alike.push_back(&entry->second);
-  }
+  const auto addCopies = [&](int first, int last) {
+    for (auto entry = rows_.lower_bound({stem, first}), end = rows_.upper_bound({stem, last}); entry != end;
+         ++entry) {
+      const std::string own = sourceName(entry->second);
+      if (own == name) exact.push_back(&entry->second);
+      if (!inputNames_.contains(own)) alike.push_back(&entry->second);
+    }
+  };
+  addCopies(-1, -1);
+  addCopies(copy.value_or(0), copy.value_or(kMaxCopies));
   return exact.empty() ? alike : exact;
 }
 
@@ -87,8 +94,13 @@ std::vector<int> EachRecords::copiesOf(const std::string& name) const {
   return {copies.begin(), copies.end()};
 }
 
+Copy EachRecords::copyOf(const std::string& name, int number) const {
+  const std::vector<const EachRow*> rows = rowsFor(name, number);
+  return {number, rows.empty() ? std::nullopt : rows.back()->tile};
+}
+
 const EachRow& EachRecords::rowFor(const std::string& name, std::optional<int> copy) const {
-  std::vector<const EachRow*> found = rowsFor(name);
+  std::vector<const EachRow*> found = rowsFor(name, copy);
   std::erase_if(found, [&](const EachRow* row) { return !inverts_ && row->copy && row->copy != copy; });
   if (found.empty()) throw Error("--each has no row or record for {}", name);
   if (found.size() > 1)
@@ -119,6 +131,15 @@ RecordedMove EachRecords::moveOf(const EachRow& row, int pageIndex, int pageCoun
 
 void EachRecords::reject(const EachRow& row, const std::string& cause) {
   throw Error("its {} on line {} of --each {}", row.fromTable ? "row" : "record", row.line, cause);
+}
+
+std::vector<Copy> RecordedWarp::copiesOf(const Page& page) const {
+  if (!each_.hasCopies()) return Warp::copiesOf(page);
+  const std::vector<int> numbers = each_.copiesOf(page.name);
+  std::vector<Copy> copies;
+  copies.reserve(numbers.size());
+  for (const int number : numbers) copies.push_back(each_.copyOf(page.name, number));
+  return copies;
 }
 
 Plan RecordedWarp::plan(const Page& page) const {

@@ -40,6 +40,8 @@ class EachRecords {
   bool hasRowFor(const std::string& name) const { return !rowsFor(name).empty(); }
   /// In rising order; none for a plain row.
   std::vector<int> copiesOf(const std::string& name) const;
+  /// That copy, as the tile that its row may say it is.
+  Copy copyOf(const std::string& name, int number) const;
   /// An Error unless the input has exactly one row for this copy, and that can be used.
   const EachRow& rowFor(const std::string& name, std::optional<int> copy) const;
 
@@ -57,13 +59,14 @@ class EachRecords {
  private:
   /// The name of the image that a row leads from.
   std::string sourceName(const EachRow& row) const;
-  std::vector<const EachRow*> rowsFor(const std::string& name) const;
+  /// With a `copy`, not the rows of other copies.
+  std::vector<const EachRow*> rowsFor(const std::string& name, std::optional<int> copy = std::nullopt) const;
 
   bool inverts_;
   bool hasCopies_ = false;
   std::vector<std::string> columns_;
-  /// By their source names without the extension.
-  std::multimap<std::string, EachRow> rows_;
+  /// By their source names without the extension, and the copy that they make or -1.
+  std::multimap<std::pair<std::string, int>, EachRow> rows_;
   std::set<std::string> inputNames_;
   Fingerprint fingerprint_;
 };
@@ -79,9 +82,7 @@ class RecordedWarp final : public Warp {
 
   Plan plan(const Page& page) const override;
   bool makesCopies() const override { return each_.hasCopies() || Warp::makesCopies(); }
-  std::vector<int> copiesOf(const std::string& name) const override {
-    return each_.hasCopies() ? each_.copiesOf(name) : Warp::copiesOf(name);
-  }
+  std::vector<Copy> copiesOf(const Page& page) const override;
 
  private:
   EachRecords each_;

@@ -42,7 +42,9 @@ class OutputPlan {
   /// `owner` names what is written there, and must outlive the plan. An empty path is ignored.
   void add(const std::string& path, std::string_view owner);
 
-  /// Whether writing to this path would replace a file that the run reads. For runs that have frames.
+  /// It takes a system call for each input, so it is put off until an output could be one.
+  void identifyInputs();
+  /// Whether writing to this path would replace a file that the run reads. After identifyInputs().
   bool isInput(const std::string& path) const;
 
   /// Of the outputs, in lower case.
@@ -67,8 +69,6 @@ class OutputPlan {
 
   /// The same for all the paths that lead to a folder, through links too.
   const Folder* realFolder(const std::string& folder);
-  /// It takes a system call for each input, so it is put off until an output could be one.
-  void identifyInputs();
 
   const std::vector<Input>* inputs_;
   const std::vector<std::string>* otherInputs_;

@@ -24,12 +24,14 @@ struct Demand {
   bool inOrder = false;
   /// The page is wanted on the host, so it is made there.
   bool onHost = false;
-  /// If set, the page is a whole file that a GPU can encode with others. On a GPU, takeEncoded() then
+  /// If set, the page is a whole file that can be encoded with others. On a GPU or in a batch, takeEncoded()
   /// replaces take(). All results of a sink give the same options.
   const ImageFormat* format = nullptr;
   const WriteOptions* options = nullptr;
   /// Whether a GPU has to be waited for on account of this page alone.
   bool waitsForGpu = true;
+  /// The pages that a GPU made are brought to the host together, before take().
+  bool downloaded = false;
 };
 
 /// What a sink makes of one input, or of one copy of it. One thread uses it at a time: plan() and take() for
@@ -43,7 +45,7 @@ class Result {
   virtual std::optional<OutputLimits> limits() const { return std::nullopt; }
   /// Nothing if the pixels are not needed. Later pages are then taken to have the same shape.
   virtual std::optional<Demand> plan(const PageTrace& trace) = 0;
-  /// The page is on the stream's device.
+  /// The page is on the stream's device, unless it was downloaded.
   virtual void take(Stream& stream, Image page, const Metadata& metadata) = 0;
   /// For a page that a GPU encodes: what its file is to hold of the metadata that was read.
   virtual Metadata metadataToWrite(const Metadata& metadata) { return metadata; }

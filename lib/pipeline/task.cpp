@@ -15,6 +15,7 @@ Stream& Task::stream(double cpuSeconds) {
   return batch_.stream({cpuSeconds, kGpuSecondsPerWait, cpuSeconds * inputsLeft()});
 }
 void Task::waitForStdout() { batch_.waitForStdout(); }
+void Task::waitForTurnOr(const std::function<bool()>& ready) { batch_.waitForTurnOr(ready); }
 
 ByteSource& Task::source() {
   if (peeked_) return *peeked_;
@@ -89,7 +90,7 @@ void Task::write(const std::string& path, std::string_view contents) {
 }
 
 void Task::checkFrameOutput(const Destination& destination, const std::string& path) const {
-  if (!input().isStdin()) return;
+  if (!input().isStdin() && !batch_.executor().pipeline().cutsTiles()) return;
   if (destination.isFile() && index() != 0)
     throw Error("{} holds the first frame alone; write a stream to a folder or to stdout", path);
   if (batch_.executor().outputs().isInput(path)) throw Error("its output {} is also an input", path);

@@ -52,6 +52,9 @@ class Task {
 
   /// Waits until all earlier inputs have been printed, so that this one can write to stdout as it goes.
   void waitForStdout();
+  /// Waits until all earlier batches have ended, or until `ready()`, which is asked after each
+  /// ThreadPool::wake().
+  void waitForTurnOr(const std::function<bool()>& ready);
   /// An output, which is marked with what it was made from, or goes into its archive. If it is a pipe or a
   /// device, the task becomes unrepeatable.
   std::unique_ptr<OutputFile> create(const std::string& path);
@@ -62,7 +65,7 @@ class Task {
   void becomeUnrepeatable() { repeatable_ = false; }
   bool repeatable() const { return repeatable_; }
 
-  /// The outputs of stdin's frames are not known in advance, so each is checked in its turn.
+  /// The outputs of tiles and of stdin's frames are not known in advance, so each is checked in its turn.
   void checkFrameOutput(const Destination& destination, const std::string& path) const;
   /// Whether --resume finds that this output of the latest result is what the run would write.
   bool isDone(const std::string& output);
@@ -74,6 +77,8 @@ class Task {
   /// Of the latest result.
   Record& record() { return records_.back(); }
   Record& record(size_t result) { return records_[result]; }
+  /// What the latest result's output is named after: the input, unless it is a copy or a tile.
+  std::string& resultName() { return resultName_; }
   std::string& text() { return text_; }
   /// Adds them to a record of this task. Under --strict, the first is thrown as an Error.
   void warn(Record& record, const Warnings& warnings) const;
@@ -108,6 +113,7 @@ class Task {
   std::map<size_t, std::string> expected_;
   std::vector<PendingMember> members_;
   bool repeatable_ = true;
+  std::string resultName_ = input().name;
   std::deque<Record> records_;
   std::vector<std::optional<int>> copies_;
   size_t firstStopped_ = SIZE_MAX;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/file_names.hpp"
 #include "core/matrix3.hpp"
 #include "core/warning.hpp"
 #include "device/stream.hpp"
@@ -82,8 +83,11 @@ class Operation {
 
   /// Whether it may give several results for one input.
   virtual bool makesCopies() const { return false; }
-  /// Their numbers, in rising order. With none, there is one plain result.
-  virtual std::vector<int> copiesOf(const std::string& /*name*/) const { return {}; }
+  /// Whether they follow from the page's size, and so are not known before its header is read.
+  virtual bool cutsTiles() const { return false; }
+  /// By rising number. With none, there is one plain result. Unless it cuts tiles, only the page's name
+  /// counts.
+  virtual std::vector<Copy> copiesOf(const Page& /*page*/) const { return {}; }
 
   /// Runs a batch of one.
   Image apply(Stream& stream, const Image& image, const Plan& plan) const {

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "pipeline/progress.hpp"
+#include "pipeline/sinks/data_set_sinks.hpp"
 #include "pipeline/sinks/image_sink.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/images.hpp"
@@ -278,13 +279,26 @@ TEST_F(Batching, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
   }
 }
 
+TEST_F(Batching, AnArrayIsTheSameFromBatchesThatFailAndAreRepeated) {
+  for (int i = 0; i < 200; ++i) save(fmt::format("same/{}.pgm", i), noiseImage({9, 3}, i));
+  writeText("same/150.pgm", readText("same/150.pgm").substr(0, 20));
+  expectFailure("warpix pack --device cpu -j 1 same -o expected.npy", 3, "holds 199 images");
+  std::atomic<int> batches = 0;
+  Pipeline pipeline{{.device = {Kind::Cuda}, .threads = 3}, {.paths = {pathOf("same")}}};
+  pipeline.add(std::make_unique<Watched>([&](Stream&, ImageBatch batch) {
+    if (batch.size() > 1 && ++batches == 2) throw DeviceError("the GPU is out of memory");
+  }));
+  pipeline.sink = packSink(Destination(pathOf("actual.npy")), {});
+  EXPECT_EQ(runQuietly(std::move(pipeline), true).code, 3);
+  EXPECT_GT(batches, 2);
+  succeed("cmp expected.npy actual.npy");
+}
+
 TEST_F(Batching, CopiesAreMadeOneByOneOnTheCpuAndAfterABatchFails) {
   struct ThirtyCopies final : Watched {
     using Watched::Watched;
     bool makesCopies() const override { return true; }
-    std::vector<int> copiesOf(const std::string& name) const override {
-      return Warp({.copies = 30}).copiesOf(name);
-    }
+    std::vector<Copy> copiesOf(const Page& /*page*/) const override { return numberedCopies(30); }
   };
   for (const Kind kind : {Kind::Cpu, Kind::Cuda}) {
     int batches = 0;

@@ -47,12 +47,12 @@ def test_the_guide(sh):
     sh("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
     array = np.load("out/train.npy")
     assert array.shape == (3, 3, 224, 224) and array.dtype == np.float32
+    assert abs(array.mean((0, 2, 3), "f8")).max() < 1e-4 and abs(array.std((0, 2, 3), "f8") - 1).max() < 1e-4
+    total = json.loads(Path("out/total.json").read_text())
     for record in records(Path("out/train.jsonl").read_text()):
         image = Image.open(f"data/labelled/images/{record['file']}")
         resized = image.resize([int(256 * side / min(image.size)) for side in image.size], Image.BILINEAR)
-        levels = (
-            array[record["index"]].transpose(1, 2, 0) * (0.229, 0.224, 0.225) + (0.485, 0.456, 0.406)
-        ) * 255
+        levels = (array[record["index"]].transpose(1, 2, 0) * total["unit_stddev"] + total["unit_mean"]) * 255
         assert abs(levels - centre_crop(np.asarray(resized), 224, 224)).max() < 1.01
         stem = Path(record["file"]).stem
         assert np.array_equal(load(f"out/whole/images/{stem}.png"), np.asarray(image))
@@ -316,3 +316,29 @@ def test_pack_with_the_flags_of_every_command(sh):
     assert "do not suit" in sh("warpix pack in/0.png --mean 1,2 -o x.npy", 3).stderr
     for wrong in ("-o x.png", "-o out/", "--std 0 -o x.npy", "--mask --mean 1 -o x.npy", "--json", "-f png"):
         sh(f"warpix pack in/ {wrong}", 2)
+
+
+@pytest.mark.parametrize(
+    "dtype, bands, flags", [("f4", 7, ""), ("u2", 5, ""), ("i1", 1, "--mask"), ("u4", 1, "--mask"), ("i8", 1, "--mask")]
+)
+def test_bands_and_wide_labels_pass_through(sh, dtype, bands, flags):
+    image = np.random.default_rng(0).integers(-(2**62), 2**62, (10, 14, bands)).astype(dtype)
+    np.save("a.npy", image)
+    sh(f"""warpix tile --size 6x6 --overlap 2 {flags} a.npy -o tiles/ --json >tiles.jsonl
+           warpix untile --each tiles.jsonl {flags} tiles/ -o whole.npy
+           warpix resize --size 14x14 --fit pad {flags} a.npy then crop --size 8x8 then pack --layout nchw -o b.npy""")
+    assert np.load("whole.npy").dtype == dtype and np.load("whole.npy").tobytes() == image.tobytes()
+    assert np.load("b.npy").dtype == dtype
+    assert np.array_equal(np.load("b.npy")[0], image[1:9, 3:11].transpose(2, 0, 1))
+
+
+def test_no_data_pads_tiles_and_is_packed_as_nan(sh):
+    heights = np.full((4, 5), 100, "f4")
+    heights[1, 3] = -9999
+    tifffile.imwrite("a.tif", heights, extratags=[(42113, "s", 0, "-9999", True)])
+    sh("""warpix tile --size 4x4 --edge pad a.tif then pack --mean 90 -o tiles.npy
+          warpix tile --size 4x4 a.tif -o tiles/ --json >tiles.jsonl
+          warpix untile --each tiles.jsonl tiles/ -o b.tif""")
+    expected = np.pad(np.where(heights < 0, np.nan, 10), ((0, 0), (0, 3)), constant_values=np.nan)
+    assert np.array_equal(np.hstack(np.load("tiles.npy")[..., 0]), expected, equal_nan=True)
+    assert np.array_equal(tifffile.imread("b.tif"), heights)

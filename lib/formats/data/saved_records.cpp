@@ -13,9 +13,9 @@
 namespace warpix {
 namespace {
 
-constexpr std::array<std::string_view, 12> kSavedFields = {
-    "file",        "file_hex", "status", "message", "output",  "size",
-    "output_size", "points",   "matrix", "copy",    "visible", "page_matrices"};
+constexpr std::array<std::string_view, 13> kSavedFields = {
+    "tile",        "file",   "file_hex", "status", "message", "output",       "size",
+    "output_size", "points", "matrix",   "copy",   "visible", "page_matrices"};
 
 RecordField* recordField(RecordFields& record, std::string_view name) {
   const auto found = record.find(name);
@@ -77,6 +77,12 @@ SavedRecord readSavedRecord(RecordFields& json, size_t line) {
   if (const RecordField* copy = recordField(json, "copy")) {
     record.copy = copyNumber(copy->kind == RecordField::Kind::Number ? copy->numbers[0] : -1);
     if (!record.copy) throw Error("\"copy\" is not a whole number from 0");
+  }
+  if (const auto corner = numbersField(json, "tile", 2)) {
+    const auto isPlace = [](double place) { return place >= 0 && place <= kMaxSide && place == int(place); };
+    if (corner->size() != 2 || !std::ranges::all_of(*corner, isPlace))
+      throw Error("\"tile\" is not the x and y of a pixel");
+    record.tile = {int((*corner)[0]), int((*corner)[1])};
   }
   if (const auto numbers = numbersField(json, "visible", 2)) {
     if (numbers->size() % 2 != 0) throw Error("each row of \"visible\" needs 2 numbers");

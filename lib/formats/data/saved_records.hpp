@@ -1,6 +1,7 @@
 // Reading back the records that warpix prints.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +26,8 @@ struct SavedRecord {
   std::string status;
   std::string message;
   std::optional<int> copy;
+  /// If the copy is a tile: x and y of its top-left pixel.
+  std::optional<std::array<int, 2>> tile;
   std::string output;
   std::optional<Matrix3> matrix;
   /// Empty unless each page has a matrix of its own.

@@ -22,11 +22,12 @@ std::vector<Input> ImageSink::findInputs(Pipeline& pipeline, ThreadPool& /*threa
 }
 
 void ImageSink::planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) {
+  if (pipeline.cutsTiles()) plan.identifyInputs();
   for (const Input& input : inputs) {
-    const std::vector<std::optional<int>> copies = pipeline.copiesOf(input.name);
-    if (copies.size() > 1 && targets_.destination().isFile())
+    const std::vector<std::optional<Copy>> copies = pipeline.copiesOf(input.name);
+    if ((copies.size() > 1 || pipeline.cutsTiles()) && targets_.destination().isFile())
       throw UsageError("{} holds one image; give -o a folder for the copies", targets_.destination().path());
-    for (const std::optional<int> copy : copies)
+    for (const std::optional<Copy>& copy : copies)
       plan.add(targets_.pathForFile(nameOfCopy(input.name, copy)), input.path);
   }
 }
@@ -43,7 +44,7 @@ ImageFile::ImageFile(const ImageSink& sink, Task& task, std::optional<int> copy,
       format_(sink.targets_.formatFor(inputFormat)),
       options_(sink.write_),
       change_{.strip = sink.strip_} {
-  const std::string name = nameOfCopy(task.input().name, copy);
+  const std::string& name = task.resultName();
   path_ = task.input().isStdin() ? sink.targets_.pathForFrame(name, inputFormat)
                                  : sink.targets_.pathForFile(name);
   task.checkFrameOutput(sink.targets_.destination(), path_);
@@ -100,15 +101,7 @@ void ImageFile::begin(const Page& page) {
 
 void ImageFile::describe(const PageTrace& trace) {
   record_.set("output", path_);
-  record_.set("size", std::array{trace.input.width, trace.input.height});
-  record_.set("output_size", std::array{trace.page.shape.width, trace.page.shape.height});
-  if (const std::optional<Matrix3> matrix = trace.matrix()) record_.set("matrix", matrix->values);
-  if (const std::optional<Polygon> visible = trace.visible()) {
-    std::vector<std::array<double, 2>> vertices;
-    for (const Point& vertex : *visible) vertices.push_back({vertex.x, vertex.y});
-    record_.set("visible", vertices);
-  }
-  if (trace.page.count > 1) record_.set("pages", trace.page.count);
+  trace.describe(record_);
 }
 
 Metadata ImageFile::metadataToWrite(const Metadata& metadata) {

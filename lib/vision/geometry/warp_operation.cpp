@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <numeric>
 
 #include "vision/filters/bands.hpp"
 #include "vision/filters/operations.hpp"
@@ -83,12 +82,6 @@ std::vector<Image> Warp::run(Stream& stream, ImageBatch batch) const {
     if (visible) results[i] = filledOutside(stream, std::move(results[i]), *visible, sampling.fill);
   }
   return results;
-}
-
-std::vector<int> Warp::copiesOf(const std::string& /*name*/) const {
-  std::vector<int> copies(options_.copies);
-  std::iota(copies.begin(), copies.end(), 0);
-  return copies;
 }
 
 int Warp::marginFor(const Matrix3& matrix) const {

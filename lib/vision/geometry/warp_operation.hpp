@@ -35,7 +35,7 @@ class Warp : public Operation {
   Plan plan(const Page& page) const override;
   std::vector<Image> run(Stream& stream, ImageBatch batch) const override;
   bool makesCopies() const override { return options_.copies != 0; }
-  std::vector<int> copiesOf(const std::string& name) const override;
+  std::vector<Copy> copiesOf(const Page& /*page*/) const override { return numberedCopies(options_.copies); }
 
   /// The plan for a canvas that the caller chose. A constant border also covers all outside `visible`.
   Plan planOnto(const Page& page, const Canvas& canvas, std::optional<Polygon> visible = {}) const;
