@@ -23,6 +23,14 @@ struct Warning {
   bool once = false;
 };
 
-using Warnings = std::vector<Warning>;
+struct Warnings : std::vector<Warning> {
+  using vector::vector;
+
+  /// emplace_back() cannot pass on a format string, which is checked at compile time.
+  template <class... Values>
+  void add(fmt::format_string<Values...> format, Values&&... values) {
+    emplace_back(format, std::forward<Values>(values)...);
+  }
+};
 
 }  // namespace warpix

@@ -36,6 +36,10 @@ void ArchiveOutput::add(const Input& input, const std::vector<PendingMember>& re
   }
 }
 
+void ArchiveOutput::passOver(const Input& input) {
+  if (input.member) copy(input, input.name);
+}
+
 void ArchiveOutput::finish(bool failed) {
   if (failed && !hasResults_) return;
   for (; copied_ < others_.size(); ++copied_) copy(others_[copied_], others_[copied_].name);

@@ -29,6 +29,8 @@ class ArchiveOutput {
   /// Adds those of an input's results that it holds. If they are copies or tiles, and so samples of their
   /// own, each gets the other members of the input's sample.
   void add(const Input& input, const std::vector<PendingMember>& results);
+  /// For an input that turned out to be none of the command's: a member is copied like the others.
+  void passOver(const Input& input);
   /// A run that failed and has nothing to show leaves an older archive alone.
   void finish(bool failed);
 

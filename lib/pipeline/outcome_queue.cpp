@@ -6,7 +6,7 @@ namespace warpix {
 
 void OutcomeQueue::deliver(size_t index, Outcome outcome) noexcept try {
   const auto weightOf = [](const Outcome& waiting) {
-    size_t bytes = waiting.text.size() + kOutcomeOverheadBytes;
+    size_t bytes = waiting.text.size() + waiting.record.fieldBytes() + kOutcomeOverheadBytes;
     for (const PendingMember& member : waiting.members) bytes += member.contents.size();
     return bytes;
   };
@@ -37,7 +37,10 @@ void OutcomeQueue::emit(const Outcome& outcome) {
   const std::string& name = outcome.input.isStdin() ? outcome.input.name : outcome.input.path;
   if (reports_) {
     for (const Warning& warning : outcome.warnings) progress_.warn(name, warning);
+  }
+  if (reports_ && !settings_.dryRun && !archives_.empty()) {
     for (ArchiveOutput& archive : archives_) archive.add(outcome.input, outcome.members);
+    if (status == Status::Skipped) archives_.front().passOver(outcome.input);
   }
   if (problem) printProblem(fmt::format("{}: {}", name, outcome.record.message()));
   sink_.emit(outcome, settings_);

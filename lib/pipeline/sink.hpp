@@ -79,6 +79,8 @@ class Consumer {
 /// The methods are in the order of their calls, with those of a Consumer after start().
 class Sink : public Consumer {
  public:
+  /// Whether each input has outputs of its own, so that --resume can skip it.
+  virtual bool resumes() const { return false; }
   virtual std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) = 0;
   /// Adds every path that will be written, so that a clash is refused before anything runs.
   virtual void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) = 0;

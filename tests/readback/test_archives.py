@@ -132,3 +132,23 @@ def test_nothing_is_lost_to_a_run_that_fails(sh):
     assert "decompress" in sh("echo older > out.tar; gzip -k in.tar; warpix sobel in.tar.gz -o out.tar", 3).stderr
     sh("warpix rotate -a 90 -n clash.tar -o out.tar")
     assert Path("out.tar").read_text() == "older\n"
+
+
+def test_compare_takes_archives_for_folders(sh):
+    pack("golden.tar", {"a.png": picture(1), "b.png": picture(2), "a.cls": b"1"})
+    pack("actual.tar", {"a.cls": b"1", "b.png": picture(3), "a.png": picture(1)})
+    done = sh("warpix compare golden.tar actual.tar --diff diffs.tar --json", 1)
+    assert [(r["file"], r["status"]) for r in records(done)] == [("a.cls", "ok"), ("a.png", "ok"), ("b.png", "differs")]
+    assert list(unpack("diffs.tar")) == ["b.png"]
+    sh("mkdir golden; tar -C golden -xf golden.tar; warpix compare golden golden.tar")
+    assert "--update" in sh("warpix compare golden.tar actual.tar --update", 2).stderr
+
+
+def test_labels_move_inside_a_shard_that_keeps_the_rest(sh):
+    pack("in.tar", {"a.png": picture(1), "a.txt": b"0 0.25 0.5 0.2 0.2\n", "a.json": b'{"id":7}'})
+    sh("""warpix transform --flip h in.tar -o flipped.tar --json > moves.jsonl
+          warpix labels --each moves.jsonl flipped.tar -o out.tar""")
+    written = unpack("out.tar")
+    assert list(written) == ["a.png", "a.txt", "a.json"]
+    assert [float(number) for number in written["a.txt"].split()] == [0, 0.75, 0.5, 0.2, 0.2]
+    assert written["a.json"] == b'{"id":7}' and written["a.png"] == unpack("flipped.tar")["a.png"]

@@ -109,6 +109,10 @@ Pipeline buildPipeline(const std::vector<ChainLink>& links) {
     link.step->build(pipeline);
     ++pipeline.steps;
   }
+  const bool resumes = pipeline.sink && pipeline.sink->resumes();
+  links.back().step->run.resume.needsOutputs(
+      [resumes](const OutputExtensions& written) { return resumes && !written.contains("tar"); },
+      "where an output comes from many inputs; it is made again");
   pipeline.recipe = recipeOf(links);
   pipeline.idleFlags = [&links](const OutputExtensions& written) { return idleFlagsOf(links, written); };
   return pipeline;

@@ -48,7 +48,8 @@ const Option* findOption(const Options& options, std::string_view word);
 
 class FlagBase;
 
-/// The extensions of the files that a run will write. Stdout and the outputs of frames have none.
+/// The extensions of the files that a run will write. Stdout adds none, and frames for a folder the empty
+/// one.
 using OutputExtensions = std::set<std::string>;
 
 /// What has to hold for a flag to have any effect.
@@ -83,7 +84,10 @@ class FlagBase {
   size_t placeAmongChoices() const;
   /// For build(): if the flag is given and this does not hold, the run warns that it has no effect.
   void needs(bool holds, std::string otherwise) const {
-    conditions.push_back({std::move(otherwise), [holds](const OutputExtensions&) { return holds; }});
+    needsOutputs([holds](const OutputExtensions&) { return holds; }, std::move(otherwise));
+  }
+  void needsOutputs(std::function<bool(const OutputExtensions&)> holds, std::string otherwise) const {
+    conditions.push_back({std::move(otherwise), std::move(holds)});
   }
 
   const Option option;

@@ -1,5 +1,7 @@
 #include "commands/output_flags.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -14,6 +16,30 @@ Colour parseBackground(const FlagBase& flag) {
   if ((count != 1 && count != 3) || colour.transparent || std::ranges::any_of(colour.values, isNan))
     flag.reject("one value or three, white, black or #rrggbb");
   return colour;
+}
+
+ImageOutput ImageOutputFlags::output() const {
+  const auto needsFormat = [&](const FlagBase& flag, std::vector<std::string_view> formats) {
+    std::string otherwise = fmt::format("unless the output is {}", fmt::join(formats, " or "));
+    const auto suits = [formats = std::move(formats)](const std::string& extension) {
+      const ImageFormat* named = findImageFormat(extension);
+      return named == nullptr || std::ranges::count(formats, nameOf(*named)) != 0;
+    };
+    flag.needsOutputs(
+        [this, suits](OutputExtensions written) {
+          written.erase("tar");
+          if (format.given()) return suits(lowerCase(*format));
+          return std::ranges::any_of(written, suits);
+        },
+        std::move(otherwise));
+  };
+  needsFormat(quality, {"jpg", "webp"});
+  needsFormat(subsamples, {"jpg"});
+  needsFormat(small, {"png", "tif"});
+  return {paths.output.get(),
+          format.get(),
+          {quality.get(), *subsamples, *small},
+          strip.get().value_or(Strip::Nothing)};
 }
 
 void ImageOutputFlags::finishStep(const Step& step, Pipeline& pipeline) const {

@@ -50,12 +50,7 @@ struct ImageOutputFlags {
       flags.value("--background V[,V,V]", "Flatten alpha over this colour, or over white, black or #rrggbb",
                   parseBackground);
 
-  ImageOutput output() const {
-    return {paths.output.get(),
-            format.get(),
-            {quality.get(), *subsamples, *small},
-            strip.get().value_or(Strip::Nothing)};
-  }
+  ImageOutput output() const;
   Conversion conversion() const { return {depth.get(), background.get().value_or(Colour()), channels.get()}; }
 
   /// Follows a step's own operation: --background, --channels and --depth, and after the last step, the

@@ -101,7 +101,7 @@ class HeifDecoder final : public Decoder {
     checkHeif(WARPIX_HEIF(context_get_primary_image_handle)(context_.get(), &handle));
     handle_ = {handle, WARPIX_HEIF(image_handle_release)};
     if (const int count = WARPIX_HEIF(context_get_number_of_top_level_images)(context_.get()); count > 1)
-      warnings.push_back(Warning("only the primary one of its {} images is read", count));
+      warnings.add("only the primary one of its {} images is read", count);
 
     const int channels = WARPIX_HEIF(image_handle_has_alpha_channel)(handle) != 0 ? 4 : 3;
     const SampleType type =

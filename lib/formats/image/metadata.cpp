@@ -158,11 +158,10 @@ void warnOfLosses(const Metadata& metadata, const ImageChange& change, Warnings&
   // Floats are taken as linear light or as measurements, whatever the file said.
   const std::string_view lost = lostColourSpace(metadata, *change.format);
   if (!lost.empty() && change.to.type != SampleType::F32 && change.to.kind == ChannelKind::Colour) {
-    warnings.push_back(
-        Warning("{} has no room for the image's {}, so it will look different; write png", format, lost));
+    warnings.add("{} has no room for the image's {}, so it will look different; write png", format, lost);
   }
   if (format == "jpg" && metadata.exif.size() > kMaxJpegExifBytes)
-    warnings.push_back(Warning("jpg has no room for {} bytes of EXIF data; write png", metadata.exif.size()));
+    warnings.add("jpg has no room for {} bytes of EXIF data; write png", metadata.exif.size());
 }
 
 }  // namespace

@@ -238,8 +238,8 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
     }
     if (!mismatched) {
       if (finding.warnings.empty() && noDataText(found) != noDataText(expected)) {
-        finding.warnings.push_back(
-            Warning("no-data is {} where the golden's is {}", noDataText(found), noDataText(expected)));
+        finding.warnings.add("no-data is {} where the golden's is {}", noDataText(found),
+                             noDataText(expected));
       }
       const Difference difference =
           totals.add(stream, pages[0], pages[1], golden.roundingError() + actual.roundingError());

@@ -72,7 +72,7 @@ std::vector<FilePair> pairsOfFolders(const PairSearch& search, bool goldenExists
                                                             {inFolder(search.golden, file.name)},
                                                             {inFolder(search.actual, file.name)}})
                            .first->second;
-      pair.*side = {file.path, true};
+      pair.*side = {file.path, true, nullptr, file.member};
       if (!file.problem.empty())
         pair.problem = side == &FilePair::golden ? "golden: " + file.problem : file.problem;
     }
@@ -112,16 +112,18 @@ std::vector<FilePair> findPairs(const PairSearch& search) {
   if (search.golden == "-" && search.actual == "-") throw UsageError("stdin (-) can be read only once");
   const std::optional<FileStatus> golden = statusOfSide(search.golden, search.goldenMayBeNew);
   const std::optional<FileStatus> actual = statusOfSide(search.actual, false);
-  const bool folders = actual && actual->isFolder;
+  const bool folders = actual && (actual->isFolder || isArchivePath(search.actual));
   const bool goldenIsNew = !golden && search.golden != "-";
-  const bool goldenIsFolder =
-      goldenIsNew ? folders || search.golden.ends_with('/') : golden && golden->isFolder;
+  const bool goldenIsFolder = goldenIsNew ? folders || search.golden.ends_with('/')
+                                          : golden && (golden->isFolder || isArchivePath(search.golden));
   if (goldenIsFolder != folders) {
     throw UsageError("compare takes two files or two folders, but of {} and {} only one is a folder",
                      search.golden, search.actual);
   }
   if (search.goldenMayBeNew && !goldenIsNew && !folders && !(golden && golden->isRegular))
     throw UsageError("--update cannot write to a golden that comes from a pipe");
+  if (search.goldenMayBeNew && isArchivePath(search.golden) && !(golden && golden->isFolder))
+    throw UsageError("--update cannot write into an archive; unpack the goldens first");
   if (folders && search.diffs.isFile()) throw UsageError("--diff: two folders need a folder, such as diffs/");
   if (isSameFile(search.diffs.path(), search.golden) || isSameFile(search.diffs.path(), search.actual))
     throw UsageError("{}: this output is also an input; write somewhere else", search.diffs.path());

@@ -15,8 +15,11 @@ struct ComparedFile {
   bool exists = false;
   /// What a pipe held.
   std::shared_ptr<const ByteSpan> piped;
+  std::optional<ArchiveMember> member;
 
-  ByteSource open() const { return piped ? ByteSource(*piped) : ByteSource::open(path); }
+  ByteSource open() const {
+    return piped ? ByteSource(*piped) : Input{.path = path, .member = member}.open();
+  }
 };
 
 struct FilePair {
@@ -32,7 +35,7 @@ struct FilePair {
 };
 
 struct PairSearch {
-  /// Two files or two folders.
+  /// Two files or two folders, of which either may be an archive.
   std::string golden;
   std::string actual;
   /// For --update: a golden that is not there is yet to be made.

@@ -37,9 +37,8 @@ void LabelDrawings::write(Task& task) const {
       return Drawing(reader.read());
     });
     for (const auto& [shape, category] : picture.objects) drawing.markObject(shape, category);
-    const std::unique_ptr<AtomicFile> file = task.create(entry.first);
-    file->write(encodeImage(std::move(drawing).finish(), *findImageFormat("png"), task.threads()));
-    file->commit();
+    task.write(entry.first,
+               encodeImage(std::move(drawing).finish(), *findImageFormat("png"), task.threads()));
   }
 }
 

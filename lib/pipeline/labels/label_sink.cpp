@@ -33,12 +33,6 @@ std::string readLabelText(Task& task) {
   return text;
 }
 
-void writeLabelText(Task& task, const std::string& path, std::string_view text) {
-  const std::unique_ptr<AtomicFile> file = task.create(path);
-  file->write(text);
-  file->commit();
-}
-
 /// For a dry run.
 class DiscardedBytes final : public ByteSink {
   void writeAt(uint64_t /*position*/, ByteSpan /*bytes*/) override {}
@@ -69,6 +63,8 @@ class LabelSurvey final : public Consumer {
 class LabelSink final : public Sink {
  public:
   explicit LabelSink(LabelOptions options) : options_(std::move(options)) {}
+
+  bool resumes() const override { return true; }
 
   /// The files of an image's tiles make one input, such as predictions/a_*.txt, under the name a.txt.
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& /*threads*/) override {
@@ -202,7 +198,7 @@ class LabelSink final : public Sink {
                                           : MovedLabels{text};
         if (yolo || table) moved.report(task);
         drawings.write(task);
-        if (!task.skips(path)) writeLabelText(task, path, moved.text);
+        if (!task.skips(path)) task.write(path, moved.text);
       });
     }
   }
@@ -224,7 +220,7 @@ class LabelSink final : public Sink {
     moved.report(task);
     drawings.write(task);
     // --resume knows of one file for each output, so it leaves no joined one alone.
-    if (!task.settings().dryRun || !task.skips(path)) writeLabelText(task, path, moved.text);
+    if (!task.settings().dryRun || !task.skips(path)) task.write(path, moved.text);
   }
 
   /// Exports keep notes and other formats beside their YOLO files, which is no reason to fail.
@@ -261,7 +257,7 @@ class LabelSink final : public Sink {
   void takeCoco(Task& task, const CocoFile& coco) const {
     const std::string path = options_.output.pathFor(task.input().name);
     task.record().set("output", path);
-    const std::unique_ptr<AtomicFile> file = task.skips(path) ? nullptr : task.create(path);
+    const std::unique_ptr<OutputFile> file = task.skips(path) ? nullptr : task.create(path);
     DiscardedBytes nowhere;
     LabelDrawings drawings(options_);
     moveCoco(options_, coco, file ? static_cast<ByteSink&>(*file) : nowhere, drawings, task).report(task);

@@ -93,9 +93,9 @@ std::vector<YoloFile::Object> YoloFile::objectsAfter(size_t place, MovedLabels& 
   result.warnings = warnings_;
   if (unswapped) result.warnings.push_back(unswappedKeypointsWarning());
   if (cutOriented) {
-    result.warnings.push_back(
-        Warning("line {} was clipped as an oriented box, to four corners, but may be a polygon; give --kind",
-                *cutOriented));
+    result.warnings.add(
+        "line {} was clipped as an oriented box, to four corners, but may be a polygon; give --kind",
+        *cutOriented);
   }
   result.labels = objects.size();
   result.dropped = labels_.size() - objects.size();

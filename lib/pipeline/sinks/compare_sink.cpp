@@ -24,6 +24,8 @@ class CompareSink final : public Sink {
                         options_.diffs,
                         {options_.htmlPath, options_.junitPath},
                         pipeline.settings.memoryBytes});
+    pipeline.source.destinations = {options_.diffs};
+    pipeline.source.otherFiles.insert(pipeline.source.otherFiles.end(), sides_.begin(), sides_.end());
     std::vector<Input> inputs;
     for (const FilePair& pair : pairs_) {
       inputs.push_back(pair.input());
@@ -60,8 +62,8 @@ class CompareSink final : public Sink {
       if (html) task.text() = html_.render(task.threads(), pictures);
       if (diff && pictures.marks && pictures.golden) {
         const Image picture = paintMarks(task.threads(), *pictures.marks, *pictures.golden);
-        writeFileAtomically(pair.diffPath, encodeImage(picture, *findImageFormat(extensionOf(pair.diffPath)),
-                                                       task.threads()));
+        task.write(pair.diffPath,
+                   encodeImage(picture, *findImageFormat(extensionOf(pair.diffPath)), task.threads()));
         task.record().set("diff", pair.diffPath);
       }
     }

@@ -11,6 +11,7 @@ class ImageSink : public Sink {
   explicit ImageSink(const ImageOutput& output)
       : targets_(output), write_(output.write), strip_(output.strip) {}
 
+  bool resumes() const override { return true; }
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override;
   void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) override;
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;

@@ -1,6 +1,7 @@
 // Records, tables or data files that say what was measured in each input.
 #pragma once
 
+#include "io/atomic_file.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace warpix {
@@ -58,6 +59,7 @@ class ReportSink final : public Sink {
 
   const std::string& format() const { return format_.name; }
 
+  bool resumes() const override { return !sharesTable(); }
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override;
   void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) override;
   void start(Executor& executor, const std::vector<Input>& inputs) override;

@@ -1,3 +1,4 @@
+#include "io/atomic_file.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/frame_store.hpp"
 #include "pipeline/pipeline.hpp"

@@ -53,6 +53,8 @@ class UntileSink final : public ImageSink {
       throw UsageError("--each: give the records that tile --json prints");
   }
 
+  bool resumes() const override { return false; }
+
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override {
     if (pipeline.copying()) throw UsageError("untile cannot follow a step that makes copies");
     std::vector<Input> found = ImageSink::findInputs(pipeline, threads);

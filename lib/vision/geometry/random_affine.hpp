@@ -45,6 +45,12 @@ struct RandomAffine {
   int flipTurn = 0;
 
   Draw flipDraw() const { return flip == Flip::Vertical ? Draw::VerticalFlip : Draw::HorizontalFlip; }
+  bool isRandom() const {
+    bool random = flipChance < 1;
+    for (const UniformRange range : {scale, shear, angle, shiftX, shiftY})
+      random = random || range.low < range.high;
+    return random;
+  }
   /// The map about the origin. What `given` lacks is drawn.
   Matrix3 draw(const std::string& name, int copy, const MapParts& given = {}) const;
 };

@@ -76,8 +76,9 @@ struct LabelsStep : Step {
     const Destination destination(*paths.output);
     if (destination.isStdout()) paths.output.reject("a folder or a file");
     LabelOptions options{EachRecords(*each, *invert), *invert, destination, layout(), {*minVisible}};
-    if (flipIndex.given() && (*kind == YoloKind::Auto || *kind == YoloKind::Pose))
-      options.rules.flipIndex = *flipIndex;
+    const bool mayHaveKeypoints = *kind == YoloKind::Auto || *kind == YoloKind::Pose;
+    flipIndex.needs(mayHaveKeypoints, "on labels without keypoints");
+    if (flipIndex.given() && mayHaveKeypoints) options.rules.flipIndex = *flipIndex;
     if (options.each.columns() != std::vector<std::string>{"matrix"})
       throw UsageError("--each: labels need each image's matrix; give the records that --json prints");
     addDrawings(options);

@@ -24,6 +24,7 @@ struct TileStep : Step {
     const TileOptions options{*size, *overlap, *edge};
     if (options.overlap >= std::min(options.size.width, options.size.height))
       overlap.reject("fewer pixels than a side of --size");
+    borders.needs(options.edge != Drop, "with --edge drop");
     mask.applyTo(pipeline);
     pipeline.add(std::make_unique<Tiling>(options.edge == Drop ? WarpOptions() : borders.options(), options));
     images.finishStep(*this, pipeline);

@@ -14,6 +14,7 @@ struct AlignStep : Step {
 
   void build(Pipeline& pipeline) const override {
     const AlignOptions options{registration.options(), sampling.options(), images.conversion(), *crop};
+    registration.inlierMask.needs(pipeline.settings.json, "without records; give --json");
     std::unique_ptr<Reference> reference =
         registration.reference.read(FeatureSources::FeatureFiles, pipeline.settings);
     images.paths.connect(pipeline, alignSink(images.output(), std::move(reference), options));

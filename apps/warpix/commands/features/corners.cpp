@@ -54,6 +54,7 @@ struct CornersStep : Step {
 
   void build(Pipeline& pipeline) const override {
     const CornerOptions options{*method, *maxCount, *radius, *quality, *threshold, *subpixel};
+    threshold.needs(options.method == Fast, "unless --method is fast");
     const auto demand = [=](const Page& page) -> Demand {
       checkOnePage(page.count, "corners");
       const uint64_t spacing = uint64_t(options.radius) + 1;

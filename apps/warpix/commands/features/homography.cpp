@@ -91,7 +91,11 @@ struct HomographyStep : Step {
             : fitToPairs(options);
     analysis.formats = {
         {"csv", "csv", "file,status,matrix,match_count,inlier_count,rmse"}, {"txt", "txt"}, {"yml", "yml"}};
-    reports.connect(pipeline, analysis, draw.get());
+    const bool printsRecords =
+        reports.connect(pipeline, analysis, draw.get()) == "json" || pipeline.settings.json;
+    registration.inlierMask.needs(printsRecords, "without records; give --json or -f json");
+    reference.method.needs(reference.path.given(), "without -r");
+    registration.noRefine.needs(reference.path.given(), "without -r");
   }
 };
 

@@ -96,6 +96,7 @@ struct MatchStep : Step {
 
   void build(Pipeline& pipeline) const override {
     exclude(nearest, ratio);
+    noCrossCheck.needs(!nearest.given(), "with -k, which has no cross-check");
     const MatchRequest request{metric.get(), *ratio, !*noCrossCheck, nearest.get().value_or(0)};
     const std::shared_ptr reference = against.read(FeatureSources::BareDescriptors, pipeline.settings);
     if (request.metric == Metric::Hamming && reference->features().descriptors.type != SampleType::U8)

@@ -29,6 +29,7 @@ struct ConvolveStep : Step {
 
   void build(Pipeline& pipeline) const override {
     requireOneOf({&gaussian, &box, &kernel});
+    normalize.needs(kernel.given(), "without --kernel");
     Convolution filter = kernel.given() ? convolutionOfKernel(*kernel, *normalize)
                          : box.given()  ? Convolution::box(*box)
                                         : Convolution::gaussian(*gaussian);

@@ -53,6 +53,8 @@ struct CropStep : Step {
     if (aspect.given() && !area.given()) throw UsageError("--aspect needs --area");
     WarpOptions options = area.given() ? WarpOptions() : borders.options();
     options.copies = copies.get().value_or(0);
+    borders.needs(!area.given(), "with --area, whose box lies inside the image");
+    seed.needs(area.given() || *at == Random, kNothingIsDrawn);
     mask.applyTo(pipeline);
     if (const std::optional<Canvas> canvas = box.get()) {
       options.matrix = canvas->matrix;

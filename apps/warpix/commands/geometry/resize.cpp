@@ -37,7 +37,8 @@ struct ResizeStep : Step {
     if (fit.given() && !size.given()) throw UsageError("--fit needs --size");
     if (*draft && pipeline.steps != 0)
       throw UsageError("--draft is about decoding, so it is only for the first step of a chain");
-    mask.applyTo(pipeline);
+    mask.applyTo(pipeline, {&filter, &draft});
+    borders.needs(*fit == Pad, "without --fit pad");
     ResizeOptions options = sizeOptions();
     options.enlarges = !*noEnlarge;
     options.filter = *filter;

@@ -21,7 +21,7 @@ struct RotateStep : Step {
     WarpOptions options = sampling.options();
     options.parts.angle = angle.get().value_or(UniformRange());
     options.canvas = *canvas;
-    augmentation.addWarp(pipeline, options, {&angle}, canvas.given());
+    augmentation.addWarp(pipeline, sampling, options, {&angle}, canvas.given());
     images.finishStep(*this, pipeline);
   }
 };

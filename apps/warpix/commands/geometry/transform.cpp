@@ -72,7 +72,7 @@ struct TransformStep : Step {
     options.invert = *invert;
     options.canvas = *canvas;
     options.size = size.get();
-    augmentation.addWarp(pipeline, options, parts, canvas.given() || size.given());
+    augmentation.addWarp(pipeline, sampling, options, parts, canvas.given() || size.given());
     images.finishStep(*this, pipeline);
   }
 };

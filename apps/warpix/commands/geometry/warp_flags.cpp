@@ -52,9 +52,10 @@ WarpOptions SamplingFlags::options() const {
   return options;
 }
 
-void AugmentationFlags::addWarp(Pipeline& pipeline, WarpOptions options,
+void AugmentationFlags::addWarp(Pipeline& pipeline, const SamplingFlags& sampling, WarpOptions options,
                                 const std::vector<const FlagBase*>& parts, bool ownCanvas) const {
-  mask.applyTo(pipeline);
+  mask.applyTo(pipeline, {&sampling.interpolation, &sampling.antialias});
+  seed.needs(options.parts.isRandom(), kNothingIsDrawn);
   options.parts.seed = *seed;
   checkNeverSingular(options.parts);
   options.copies = copies.get().value_or(0);

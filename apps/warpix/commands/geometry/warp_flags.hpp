@@ -12,8 +12,12 @@ struct MaskFlag {
       flags.in(Scope::EveryStep)
           .toggle("--mask", "Samples are labels: take the nearest, and keep a palette and its indices");
 
-  void applyTo(Pipeline& pipeline) const {
+  /// `blending` are the step's flags that labels do without.
+  void applyTo(Pipeline& pipeline, std::initializer_list<const FlagBase*> blending = {}) const {
     if (*mask) pipeline.settings.read.kind = ChannelKind::Labels;
+    for (const FlagBase* flag : blending)
+      flag->needs(!*mask || (flag->given() && flag->text() == "nearest"),
+                  "with --mask, which takes the nearest sample");
   }
 };
 
@@ -34,7 +38,13 @@ struct BorderFlags {
                                   "transparent (default: the no-data value, or 0)",
                                   parseFill);
 
+  /// For a step that shows no border unless `shown`.
+  void needs(bool shown, const std::string& otherwise) const {
+    border.needs(shown, otherwise);
+    fill.needs(shown, otherwise);
+  }
   WarpOptions options() const {
+    fill.needs(*border == Constant, "unless --border is constant");
     return {.sampling = {.border = *border}, .fill = fill.get().value_or(Colour())};
   }
 };
@@ -57,6 +67,8 @@ UniformRange parseRange(const FlagBase& flag);
 /// X,Y, each of them a number or LO:HI.
 std::vector<UniformRange> parseRangePair(const FlagBase& flag);
 
+constexpr const char* kNothingIsDrawn = "on a step that draws nothing at random";
+
 /// What rotate and transform share.
 struct AugmentationFlags {
   Flags flags;
@@ -72,8 +84,8 @@ struct AugmentationFlags {
   MaskFlag mask{flags};
 
   /// `parts` are the flags behind `options.parts`, and `ownCanvas` says whether flags choose the canvas.
-  void addWarp(Pipeline& pipeline, WarpOptions options, const std::vector<const FlagBase*>& parts,
-               bool ownCanvas) const;
+  void addWarp(Pipeline& pipeline, const SamplingFlags& sampling, WarpOptions options,
+               const std::vector<const FlagBase*>& parts, bool ownCanvas) const;
 };
 
 }  // namespace warpix

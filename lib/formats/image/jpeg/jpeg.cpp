@@ -121,7 +121,7 @@ class JpegDecoder final : public Decoder {
       case JWRN_NOT_SEQUENTIAL:
         return;
       case JWRN_BOGUS_ICC:
-        return warnings.push_back(Warning("its ICC profile is damaged, and is left out"));
+        return warnings.add("its ICC profile is damaged, and is left out");
       case JWRN_JPEG_EOF:
         // A Huffman scan that runs out of bits warns again. An arithmetic one goes on with zeros.
         if (codec_.input_scan_number == 0 || codec_.arith_code != FALSE) throwCutShort();
@@ -138,7 +138,7 @@ class JpegDecoder final : public Decoder {
     // A file that was cut and filled up, as by a download that broke off, decodes to its last block too.
     if (lacksEnd_) throwCutShort();
     if (codec_.input_scan_number == 0) {
-      if (warnings.empty()) warnings.push_back(Warning("stray bytes between its headers were passed over"));
+      if (warnings.empty()) warnings.add("stray bytes between its headers were passed over");
       return;
     }
     const ByteSpan before(file_.data(), codec_.src->next_input_byte);
@@ -159,8 +159,7 @@ class JpegDecoder final : public Decoder {
   /// After the last scan: an Error if pixels are missing or wrong, and otherwise a warning for each flaw.
   void judgeFlaws(bool refined) {
     if (lacksEnd_ && !refined) throwCutShort();
-    if (!refined)
-      warnings.push_back(Warning("the progressive JPEG lacks its last scans, and so some detail"));
+    if (!refined) warnings.add("the progressive JPEG lacks its last scans, and so some detail");
     if (!lacksEnd_ && strayBytes_ == 0) return;
     ByteSource source(file_);
     JpegDecoder again(source, options_);
@@ -168,8 +167,8 @@ class JpegDecoder final : public Decoder {
     const bool sound = scanEndsSoundly(again.codec_).value_or(strayBytes_ <= kMostUnprovenStrayBytes);
     if (!sound && lacksEnd_) throwCutShort();
     if (!sound) throw Error("bad JPEG: a scan is damaged, as its blocks end before its data does");
-    if (strayBytes_ != 0) warnings.push_back(Warning("stray bytes before its end were passed over"));
-    if (lacksEnd_) warnings.push_back(Warning("its end marker is missing, but all pixels are there"));
+    if (strayBytes_ != 0) warnings.add("stray bytes before its end were passed over");
+    if (lacksEnd_) warnings.add("its end marker is missing, but all pixels are there");
   }
 
   std::optional<Resolution> readDensity() const {

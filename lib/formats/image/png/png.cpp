@@ -170,7 +170,7 @@ class PngDecoder final : public Decoder {
     if (ordinary_ && hasRegularPngChunks(chunks_) && decodeOrdinary(page)) return;
     LibpngReader(file_).read(page, indices_, hasEnd());
     verifyPngStream(chunks_);
-    if (!hasEnd()) warnings.push_back(Warning("its end marker is missing, but all pixels are there"));
+    if (!hasEnd()) warnings.add("its end marker is missing, but all pixels are there");
   }
 
   std::optional<DeviceDecoding> deviceDecoding() const override {
@@ -196,8 +196,7 @@ class PngDecoder final : public Decoder {
     } else if (chunk.type == "fdAT") {
       throw Error("an animated PNG is not supported; split it into frames first");
     } else if (!chunk.bearsOnPixels() && !chunk.hasRightChecksum()) {
-      warnings.push_back(
-          Warning("the checksum of its {} chunk is wrong, so that is left out", printable(chunk.type)));
+      warnings.add("the checksum of its {} chunk is wrong, so that is left out", printable(chunk.type));
     } else if (chunk.type == "pHYs") {
       header.metadata.resolution = readPngResolution(chunk.content);
     } else if (indices_ && (chunk.type == "PLTE" || chunk.type == "tRNS")) {

@@ -73,10 +73,10 @@ GeoTags movedGeoTags(GeoTags geo, const Matrix3& matrix, Warnings& warnings) {
   const std::optional<Matrix3> back = forth.inverse();
   if (!matrix.isAffine() || !back) {
     if (placesOnMap(geo))
-      warnings.push_back(Warning("its place on the map was dropped, as GeoTIFF follows only affine maps"));
+      warnings.add("its place on the map was dropped, as GeoTIFF follows only affine maps");
     return {};
   }
-  if (!geo.rpc.empty()) warnings.push_back(Warning("its RPC sensor model was dropped, as the pixels moved"));
+  if (!geo.rpc.empty()) warnings.add("its RPC sensor model was dropped, as the pixels moved");
   geo.rpc.clear();
   if (std::vector<double> model = modelMatrix(geo); !model.empty()) {
     for (size_t row = 0; row < kModelMatrixNumbers; row += 4) {
@@ -117,8 +117,8 @@ std::string updatedGdalMetadata(std::string_view xml, const ImageChange& change,
     return keeps;
   });
   if (losesScale) {
-    warnings.push_back(Warning("the scale and offset of its samples were dropped, as {}",
-                               fits ? "the samples were converted" : "only tif holds them"));
+    warnings.add("the scale and offset of its samples were dropped, as {}",
+                 fits ? "the samples were converted" : "only tif holds them");
   }
   return keepsAny ? updated : "";
 }

@@ -57,18 +57,16 @@ void updateImageJ(StackTags& stack, const ImageChange& change, Warnings& warning
     eraseImageJKeys(text, {"min", "max"});
     eraseImageJEntries(stack, {"rang"});
     if (eraseImageJKeys(text, {"cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip"}))
-      warnings.push_back(
-          Warning("its ImageJ calibration of values was dropped, as the samples were converted"));
+      warnings.add("its ImageJ calibration of values was dropped, as the samples were converted");
   }
   if ((collapses || movesPixels(change)) && eraseImageJEntries(stack, {"roi ", "over", "plot"}))
-    warnings.push_back(
-        Warning("its ImageJ selection and overlays were dropped, as they do not follow the pixels"));
+    warnings.add("its ImageJ selection and overlays were dropped, as they do not follow the pixels");
   if (!movesPixels(change)) return;
   moveImageJOrigin(text, change.matrix);
   const bool mixesUnits = mixesAxes(change) && imageJValue(text, "yunit").has_value();
   if ((mixesUnits || !pixelSidesAfter(change, {1, 1})) &&
       eraseImageJKeys(text, {"unit", "yunit", "zunit", "spacing"}))
-    warnings.push_back(Warning("its ImageJ pixel size was dropped, as the result's pixels have none"));
+    warnings.add("its ImageJ pixel size was dropped, as the result's pixels have none");
 }
 
 }  // namespace warpix

@@ -55,10 +55,8 @@ class OmeUpdate {
   }
 
   void warn(Warnings& warnings) const {
-    if (losesPixelSize_)
-      warnings.push_back(Warning("its OME pixel size was dropped, as the result's pixels have none"));
-    if (losesPositions_)
-      warnings.push_back(Warning("its OME stage positions were dropped, as the picture moved"));
+    if (losesPixelSize_) warnings.add("its OME pixel size was dropped, as the result's pixels have none");
+    if (losesPositions_) warnings.add("its OME stage positions were dropped, as the picture moved");
   }
 
  private:
@@ -146,7 +144,7 @@ void updateOme(StackTags& stack, const ImageChange& change, Warnings& warnings) 
   update.warn(warnings);
   if ((movesPixels(change) || change.pagesTo != change.pagesFrom) && eraseXmlElements(xml, "ROI") > 0) {
     eraseXmlElements(xml, "ROIRef");
-    warnings.push_back(Warning("its OME regions of interest were dropped, as they do not follow the pixels"));
+    warnings.add("its OME regions of interest were dropped, as they do not follow the pixels");
   }
 }
 

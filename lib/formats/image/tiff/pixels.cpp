@@ -185,8 +185,7 @@ void TiffPixels::checkSizes(uint64_t fileBytes) {
 
 void TiffPixels::decode(Image& page, Warnings& warnings) {
   if (dropsNoData_)
-    warnings.push_back(
-        Warning("its no-data value was dropped, as it became a colour; --mask keeps a palette's"));
+    warnings.add("its no-data value was dropped, as it became a colour; --mask keeps a palette's");
   if (photometric_ == PHOTOMETRIC_YCBCR) return decodeYCbCr(page);
   if (stored_.channels == shape_.channels) {
     readSamples(page);

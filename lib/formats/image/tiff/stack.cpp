@@ -115,9 +115,8 @@ StackTags updatedStackTags(const StackTags& stack, const ImageChange& change, Wa
   }
   if (!updated.description.empty()) return updated;
   if (ome || imageJ) {
-    warnings.push_back(
-        Warning("its {} metadata was dropped, as it does not describe one set of equal pages in this file",
-                ome ? "OME" : "ImageJ"));
+    warnings.add("its {} metadata was dropped, as it does not describe one set of equal pages in this file",
+                 ome ? "OME" : "ImageJ");
   }
   return {};
 }

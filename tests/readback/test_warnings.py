@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import pytest
+
+SCENE = Path(__file__).resolve().parents[2] / "data/samples/scene.png"
+
+
+@pytest.fixture
+def small(sh):
+    sh(f"mkdir in; warpix resize --width 160 '{SCENE}' -o in/a.png; warpix convert in/a.png -o b.jpg")
+    return sh
+
+
+@pytest.mark.parametrize(
+    ("line", "flag"),
+    [
+        ("rotate -a 5 --quality 80 in -o out/", "--quality"),
+        ("rotate -a 5 --quality 80 b.jpg > out", "--quality"),
+        ("rotate -a 5 --quality 80 in then sobel -o out.tar", "--quality"),
+        ("sobel --subsampling 444 b.jpg -f webp -o out/", "--subsampling"),
+        ("convert --compression small in -f jpg -o out/", "--compression"),
+        ("rotate -a 5 --fill 9 --border wrap in -o out/", "--fill"),
+        ("resize --size 9x9 --fill 9 in -o out/", "--fill"),
+        ("crop --area 0.5:1 --border wrap in -o out/", "--border"),
+        ("rotate -a 5 --seed 1 in -o out/", "--seed"),
+        ("rotate -a 5 --interp cubic in then crop --size 9x9 --mask -o out/", "--interp"),
+        ("convolve --box 3 --normalize in -o out/", "--normalize"),
+        ("corners --threshold 9 in -o out/", "--threshold"),
+        ("corners --resume in -o out.csv", "--resume"),
+        ("stack --resume in -o out.png", "--resume"),
+        ("convert --resume in -o out.tar", "--resume"),
+        ("homography -r b.jpg --inlier-mask in -o out.csv", "--inlier-mask"),
+        ("match -r b.jpg -k 2 --no-cross-check in -o out/", "--no-cross-check"),
+    ],
+)
+def test_a_flag_without_effect_warns_and_is_wrong_usage_if_strict(small, line, flag):
+    assert f"{flag} has no effect" in small(f"warpix {line} --strict", 2).stderr
+    assert not [path for path in Path().glob("out*") if path.is_dir() or path.stat().st_size]
+    assert small(f"warpix {line} -q").stderr.startswith(f"warpix: warning: {flag} has no effect ")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rotate -a 5 --quality 80 --compression small in b.jpg -o out/",
+        "rotate -a 5 --quality 80 -o out/ < b.jpg",
+        "rotate -a 5 --quality 80 -f JPEG in > out",
+        "transform --flip h:0.5 --seed 1 --fill 9 in -o out/ --resume",
+        "resize --size 9x9 --fit pad --fill 9 --mask --interp nearest in -o out/",
+        "corners --method fast --threshold 9 in",
+        "homography -r b.jpg --inlier-mask in -o out.csv --json",
+    ],
+)
+def test_a_flag_with_an_effect_passes(small, line):
+    assert small(f"warpix {line} --strict -q").stderr == ""
+
+
+def test_a_long_run_prints_a_few_of_a_kind_and_counts_the_rest(small):
+    small("mkdir cut; for i in {1..8}; do head -c -2 b.jpg > cut/$i.jpg; done")
+    done = small("warpix convert cut -o out/ --json -q")
+    records = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [record["status"] for record in records] == ["ok"] * 8
+    text = records[7]["warning"]
+    printed = [f"warpix: cut/{i}.jpg: warning: {text}" for i in range(1, 6)]
+    assert done.stderr.splitlines() == [*printed, f"warpix: warning: 3 more like this: {text}"]
+    assert "8 failed" in small("warpix convert cut -o strict/ --strict", 3).stderr
+    assert not Path("strict").exists()
