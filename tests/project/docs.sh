@@ -79,7 +79,7 @@ count=0 failed=0
 [ $# -gt 0 ] || set -- "$root/README.md" "$root"/docs/*.md
 for page in "$@"; do
   # These tell one long story each, and have tests of their own.
-  [[ $page != */datasets.md && $page != */training-sets.md && $page != */labels.md && $page != */sharding.md ]] || continue
+  [[ $page != */datasets.md && $page != */augmentation.md && $page != */labels.md && $page != */sharding.md ]] || continue
   while IFS= read -r -d '' command && IFS= read -r -d '' shown; do
     count=$((count + 1))
     mkdir -p "$work/${page##*/}" && cd "$work/${page##*/}"

@@ -84,7 +84,9 @@ def test_each_copy_is_a_sample_with_its_own_labels(sh):
     pack("in.tar", {"a.cls": b"1", "a.png": picture(1), "a.txt": b"cat", "b.png": picture(2), "b.cls": b"2"})
     sh("warpix rotate -a 0:9 --copies 2 in.tar -o out.tar")
     written = unpack("out.tar")
-    assert " ".join(written) == "a_0.png a_0.cls a_0.txt a_1.png a_1.cls a_1.txt b_0.png b_0.cls b_1.png b_1.cls"
+    assert (
+        " ".join(written) == "a_0.png a_0.cls a_0.txt a_1.png a_1.cls a_1.txt b_0.png b_0.cls b_1.png b_1.cls"
+    )
     assert [written[name] for name in ("a_1.cls", "a_1.txt", "b_0.cls")] == [b"1", b"cat", b"2"]
 
 
@@ -129,7 +131,10 @@ def test_nothing_is_lost_to_a_run_that_fails(sh):
     pack("clash.tar", {"a.png": picture(1), "a.json": b"{}"})
     assert "also an input" in sh("warpix rotate -a 90 in.tar -o in.tar", 2).stderr
     assert "both" in sh("warpix corners clash.tar -f json -o out.tar", 2).stderr
-    assert "decompress" in sh("echo older > out.tar; gzip -k in.tar; warpix sobel in.tar.gz -o out.tar", 3).stderr
+    assert (
+        "decompress"
+        in sh("echo older > out.tar; gzip -k in.tar; warpix sobel in.tar.gz -o out.tar", 3).stderr
+    )
     sh("warpix rotate -a 90 -n clash.tar -o out.tar")
     assert Path("out.tar").read_text() == "older\n"
 
@@ -138,7 +143,11 @@ def test_compare_takes_archives_for_folders(sh):
     pack("golden.tar", {"a.png": picture(1), "b.png": picture(2), "a.cls": b"1"})
     pack("actual.tar", {"a.cls": b"1", "b.png": picture(3), "a.png": picture(1)})
     done = sh("warpix compare golden.tar actual.tar --diff diffs.tar --json", 1)
-    assert [(r["file"], r["status"]) for r in records(done)] == [("a.cls", "ok"), ("a.png", "ok"), ("b.png", "differs")]
+    assert [(r["file"], r["status"]) for r in records(done)] == [
+        ("a.cls", "ok"),
+        ("a.png", "ok"),
+        ("b.png", "differs"),
+    ]
     assert list(unpack("diffs.tar")) == ["b.png"]
     sh("mkdir golden; tar -C golden -xf golden.tar; warpix compare golden golden.tar")
     assert "--update" in sh("warpix compare golden.tar actual.tar --update", 2).stderr

@@ -37,7 +37,7 @@ def write_tags(*tags, **options):
 def run(sh, step):
     """The map that was applied, in GDAL's raster coordinates, which start at the first pixel's corner."""
     matrix = json.loads(sh(f"warpix {step} --strict a.tif -o b.tif --json").stdout)["matrix"]
-    return Affine.translation(0.5, 0.5) * Affine(*matrix[:6]) * Affine.translation(-0.5, -0.5)
+    return Affine.translation(0.5, 0.5) @ Affine(*matrix[:6]) @ Affine.translation(-0.5, -0.5)
 
 
 def test_half_the_pixels_are_twice_as_large(sh):
@@ -50,12 +50,12 @@ def test_half_the_pixels_are_twice_as_large(sh):
 
 @pytest.mark.parametrize("step", MAPS)
 @pytest.mark.parametrize("raster", ["Area", "Point"])
-@pytest.mark.parametrize("transform", [NORTH_UP, NORTH_UP * Affine.rotation(30)])
+@pytest.mark.parametrize("transform", [NORTH_UP, NORTH_UP @ Affine.rotation(30)])
 def test_every_point_keeps_its_place(sh, transform, raster, step):
     write_map(raster, transform=transform)
     moved = run(sh, step)
     with rasterio.open("b.tif") as file:
-        assert (file.transform * moved).almost_equals(transform, 1e-6)
+        assert (file.transform @ moved).almost_equals(transform, 1e-6)
         assert (file.crs.to_epsg(), file.tags()["AREA_OR_POINT"]) == (32633, raster)
 
 
@@ -64,7 +64,7 @@ def test_a_tie_point_may_be_anywhere_and_a_scale_of_any_sign(sh, north):
     write_tags((33550, "d", 3, (5, north, 0)), (33922, "d", 6, (3, 2, 0, 500000, 4000000, 0)))
     moved = run(sh, "rotate -a 90")
     with rasterio.open("a.tif") as before, rasterio.open("b.tif") as after:
-        assert (after.transform * moved).almost_equals(before.transform, 1e-6)
+        assert (after.transform @ moved).almost_equals(before.transform, 1e-6)
 
 
 @pytest.mark.parametrize("raster", ["Area", "Point"])
@@ -76,7 +76,7 @@ def test_control_points_move(sh, raster):
     with rasterio.open("a.tif") as before, rasterio.open("b.tif") as after:
         for old, new in zip(before.gcps[0], after.gcps[0], strict=True):
             assert (new.col, new.row, new.x, new.y) == pytest.approx(
-                (*(moved * (old.col, old.row)), old.x, old.y)
+                (*(moved @ (old.col, old.row)), old.x, old.y)
             )
 
 

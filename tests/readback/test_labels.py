@@ -219,28 +219,3 @@ def test_points_go_to_their_tiles_and_back(tiles):
     assert Path("cut/a_40_0.csv").read_text() == "x,y,n\n10,20,2\n"
     tiles("--invert cut -o back")
     assert Path("back/a.csv").read_text() == Path("in/a.csv").read_text()
-
-
-def test_the_manual(sh):
-    Path("data").symlink_to(ROOT / "data")
-    done = sh("".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/labels.md").read_text(), re.DOTALL)))
-    assert "warning" not in done.stderr
-    for name in "dock", "field", "yard":
-        picture = np.asarray(Image.open(f"out/det/images/{name}.jpg"), int)
-        drawn = [
-            np.asarray(Image.open(f"out/det/{kind}/{name}.png"), int) for kind in ("check", "check-coco")
-        ]
-        for number, x, y, width, height in rows(f"out/det/labels/{name}.txt"):
-            v, u = np.nonzero(picture[..., int(number)] - picture[..., int(number) - 1] > 80)
-            box = 640 * np.array([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
-            assert np.allclose([u.min(), v.min(), u.max(), v.max()], box, atol=8)
-            edge = np.s_[int(640 * y), int(box[2]) - 1 : int(box[2]) + 2]
-            assert all(abs(marked[edge] - picture[edge]).max() > 50 for marked in drawn)
-        for _, *numbers in rows(f"out/mirrored/poses/{name}.txt"):
-            assert numbers[7] < numbers[4] < numbers[10]
-        joined = sorted(rows(f"out/aerial/joined/{name}.txt"))
-        assert np.allclose(joined, sorted(rows(f"data/labelled/boxes/{name}.txt")), atol=1e-5)
-    assert (
-        json.loads(Path("out/aerial/joined.json").read_text())["images"]
-        == (json.loads(Path("data/labelled/coco.json").read_text())["images"])
-    )

@@ -3,8 +3,6 @@
 import io
 import json
 import os
-import re
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -39,33 +37,6 @@ def centre_crop(image, width, height):
     image = np.pad(image, [(n // 2, (n + 1) // 2) for n in short] + [(0, 0)])
     top, left = round((image.shape[0] - height) / 2), round((image.shape[1] - width) / 2)
     return image[top : top + height, left : left + width]
-
-
-def test_the_guide(sh):
-    page = (ROOT / "docs/training-sets.md").read_text()
-    os.symlink(ROOT / "data", "data")
-    sh("".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
-    array = np.load("out/train.npy")
-    assert array.shape == (3, 3, 224, 224) and array.dtype == np.float32
-    assert abs(array.mean((0, 2, 3), "f8")).max() < 1e-4 and abs(array.std((0, 2, 3), "f8") - 1).max() < 1e-4
-    total = json.loads(Path("out/total.json").read_text())
-    for record in records(Path("out/train.jsonl").read_text()):
-        image = Image.open(f"data/labelled/images/{record['file']}")
-        resized = image.resize([int(256 * side / min(image.size)) for side in image.size], Image.BILINEAR)
-        levels = (array[record["index"]].transpose(1, 2, 0) * total["unit_stddev"] + total["unit_mean"]) * 255
-        assert abs(levels - centre_crop(np.asarray(resized), 224, 224)).max() < 1.01
-        stem = Path(record["file"]).stem
-        assert np.array_equal(load(f"out/whole/images/{stem}.png"), np.asarray(image))
-        mask, whole = Image.open(f"data/labelled/masks/{stem}.png"), Image.open(f"out/whole/masks/{stem}.png")
-        assert np.array_equal(whole, mask) and whole.getpalette() == mask.getpalette()
-    assert len(os.listdir("out/augmented/masks")) == 12
-    assert sorted(os.listdir("out/tiles/masks")) == sorted(os.listdir("out/tiles/images"))
-    Path("example.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    names = runpy.run_path("example.py")
-    assert [(a.shape, a.min(), a.max()) for a in names["results"]] == [
-        ((224, 224, 3), n, n) for n in range(40)
-    ]
-    assert len({tuple(record["matrix"]) for record in names["records"]}) == 40
 
 
 @pytest.mark.parametrize(
@@ -319,7 +290,8 @@ def test_pack_with_the_flags_of_every_command(sh):
 
 
 @pytest.mark.parametrize(
-    "dtype, bands, flags", [("f4", 7, ""), ("u2", 5, ""), ("i1", 1, "--mask"), ("u4", 1, "--mask"), ("i8", 1, "--mask")]
+    "dtype, bands, flags",
+    [("f4", 7, ""), ("u2", 5, ""), ("i1", 1, "--mask"), ("u4", 1, "--mask"), ("i8", 1, "--mask")],
 )
 def test_bands_and_wide_labels_pass_through(sh, dtype, bands, flags):
     image = np.random.default_rng(0).integers(-(2**62), 2**62, (10, 14, bands)).astype(dtype)

@@ -25,7 +25,9 @@ def save_heights(name, no_data, columns=3, height=100):
     tifffile.imwrite(name, heights, extratags=[(42113, "s", 0, str(no_data))])
 
 
-@pytest.mark.parametrize("step", ["resize --scale 0.5", "rotate -a 30 --border replicate", "convolve --box 3"])
+@pytest.mark.parametrize(
+    "step", ["resize --scale 0.5", "rotate -a 30 --border replicate", "convolve --box 3"]
+)
 def test_data_is_not_taken_for_alpha(sh, step):
     np.save("flow.npy", np.dstack([np.full((8, 8), 3), np.zeros((8, 8))]).astype(np.float32))
     depth = np.tile([0] * 4 + [1500] * 4, (8, 1))
@@ -92,7 +94,9 @@ def test_no_data_takes_no_weight_and_stays_marked(sh, no_data):
     ],
 )
 def test_a_background_is_in_the_units_of_the_result(sh, flags, expected):
-    tifffile.imwrite("clear.tif", np.zeros((4, 4, 4), np.uint16), photometric="rgb", extrasamples=["unassalpha"])
+    tifffile.imwrite(
+        "clear.tif", np.zeros((4, 4, 4), np.uint16), photometric="rgb", extrasamples=["unassalpha"]
+    )
     for step in ["rotate -a 0", "convolve --box 1", "stack"]:
         sh(f"warpix {step} {flags} clear.tif -o out.tif")
         assert tifffile.imread("out.tif")[0, 0].tolist() == expected, step
@@ -151,7 +155,9 @@ def test_a_total_is_over_all_pixels(sh):
     samples = np.concatenate(images).reshape(-1, 3)
     assert (total["files"], total["count"]) == (12, [len(samples)] * 3)
     assert np.allclose([total["mean"], total["stddev"]], [samples.mean(0), samples.std(0)], rtol=1e-12)
-    assert np.allclose([total["unit_mean"], total["unit_stddev"]], [samples.mean(0) / 255, samples.std(0) / 255])
+    assert np.allclose(
+        [total["unit_mean"], total["unit_stddev"]], [samples.mean(0) / 255, samples.std(0) / 255]
+    )
     assert sh("warpix stats --total -f csv set").stdout.count("\ntotal,") == 3
 
     save("set/grey.png", [[7]])
