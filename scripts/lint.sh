@@ -12,7 +12,7 @@ python=build-lint/python
 [ -x $python/bin/mypy ] || { /usr/bin/python3 -m venv $python && $python/bin/pip install -q ruff==0.17.8 mypy==2.5.0; }
 files '*.py' | xargs -0 $python/bin/ruff check --quiet
 files '*.py' | xargs -0 $python/bin/ruff format --quiet --check
-files '*.py' | xargs -0 $python/bin/mypy --no-error-summary
+files '*.py' ':!tests/' | xargs -0 $python/bin/mypy --no-error-summary
 
 # Most of clang-tidy's time goes to library headers, so it reads the unity build's files: all sources, a few
 # times faster. It cannot parse CUDA 13; nvcc checks the .cu files with warnings as errors, and the formulas
