@@ -105,6 +105,7 @@ void BatchRunner::add(Item item, size_t pagesOfInput) {
   uint64_t pageBytes = input.page.shape.storageBytes();
   // On the host a page is held twice at worst: as pixels, and as its file or before it is turned upright.
   uint64_t peak = 2 * pageBytes;
+  if (item.decodes) peak = std::max(peak, pageBytes + input.reader.value().scratchBytes());
   if (decoding && executor_.devices().gpuStarted()) peak = std::max(peak, pageBytes + decoding->scratchBytes);
   double seconds = item.demand.cpuSeconds;
   for (size_t place = 0; place < item.plans.size(); ++place) {

@@ -8,7 +8,7 @@ StreamPool::Lease DeviceChooser::lease(const Workload& workload) {
   if (request_.kind == DeviceRequest::Kind::Cpu) return streams_.lease(false);
   if (request_.kind == DeviceRequest::Kind::Cuda) return leaseGpu();
   // The cores share one GPU, so the more there are, the larger the work must be to gain from it.
-  if (workload.cpuSeconds > 0 && workload.cpuSeconds < workload.driverSeconds * threads_)
+  if (workload.cpuSeconds != 0 && workload.cpuSeconds < workload.driverSeconds * threads_)
     return streams_.lease(false);
   const bool repays = workload.cpuSecondsLeft / threads_ > kGpuStartSeconds;
   try {

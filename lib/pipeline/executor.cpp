@@ -53,7 +53,8 @@ class Executor::Pass {
   /// Workers sleep while the GPU has their images, and spare ones use their cores meanwhile.
   void startSpares(size_t remaining) {
     const size_t count = std::min({kSpareWorkersPerCore * executor_.threads().size(), kMaxSpareWorkers,
-                                   remaining / kInputsPerSpareWorker});
+                                   remaining / kInputsPerSpareWorker,
+                                   size_t(executor_.devices().freeBytes() / kGpuBytesPerSpareWorker)});
     try {
       for (; spares_.size() < count; ++workers_)
         spares_.push_back(std::async(std::launch::async, [&] { work(); }));
@@ -97,6 +98,7 @@ class Executor::Pass {
       }
     }
     if (onCpu) executor_.devices().countFailure();
+    if (onCpu && !executor_.devices().gpuStarted()) executor_.memory().restore();
     for (const auto& [queued, repeats] : unfinished) {
       if (repeats) {
         if (onCpu && !toldOfFallback_.exchange(true)) outcomes_.tell(cause + "; going on with the CPU");

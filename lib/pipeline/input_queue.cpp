@@ -7,7 +7,6 @@
 #include "pipeline/tuning.hpp"
 
 namespace warpix {
-namespace {
 
 double sampledMeanBytes(const std::vector<Input>& inputs) {
   const size_t samples = std::min<size_t>(inputs.size(), kSampledFiles);
@@ -21,8 +20,6 @@ double sampledMeanBytes(const std::vector<Input>& inputs) {
   }
   return sum;
 }
-
-}  // namespace
 
 InputQueue::InputQueue(std::vector<Input> inputs, Shard shard, const ReadOptions& options)
     : inputs_(std::move(inputs)), shard_(shard), options_(options) {

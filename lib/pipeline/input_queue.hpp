@@ -21,6 +21,9 @@ struct QueuedInput {
   double usualBytes = 0;
 };
 
+/// The mean size of a sample of the files, or 0 if there are none.
+double sampledMeanBytes(const std::vector<Input>& inputs);
+
 /// One thread at a time.
 class InputQueue {
  public:

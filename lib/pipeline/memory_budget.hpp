@@ -12,14 +12,16 @@ namespace warpix {
 /// The earliest input that waits is served first, and a request that is over the whole limit runs alone.
 class MemoryBudget {
  public:
-  MemoryBudget(uint64_t limit, ThreadPool& threads) : limit_(limit), threads_(threads) {}
+  MemoryBudget(uint64_t limit, ThreadPool& threads) : asked_(limit), limit_(limit), threads_(threads) {}
 
   uint64_t limit() const { return limit_; }
   uint64_t used() {
     const std::lock_guard lock(mutex_);
     return used_;
   }
-  void lowerTo(uint64_t limit) { limit_ = std::min<uint64_t>(limit_, limit); }
+  /// For as long as a device with less memory takes the images.
+  void lowerTo(uint64_t limit) { limit_ = std::min(asked_, limit); }
+  void restore() { limit_ = asked_; }
 
   /// `index` is the input's place in the run. The thread must hold no memory, and while it waits, it helps
   /// those that do. It does not wait once `urgent()`.
@@ -47,6 +49,7 @@ class MemoryBudget {
   }
 
  private:
+  const uint64_t asked_;
   std::atomic<uint64_t> limit_;
   ThreadPool& threads_;
   std::mutex mutex_;

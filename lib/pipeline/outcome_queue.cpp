@@ -60,7 +60,10 @@ void OutcomeQueue::abort() noexcept {
   threads_.wake();
 }
 
-bool OutcomeQueue::full() const { return waitingBytes_ >= kMaxWaitingBytes; }
+bool OutcomeQueue::full() const {
+  // Images for an archive wait here too, and the batches of all workers have to fit.
+  return waitingBytes_ >= kMaxWaitingBytes + (archives_.empty() ? 0 : settings_.memoryBytes / 4);
+}
 
 Progress& OutcomeQueue::finish() {
   if (failure_) std::rethrow_exception(failure_);

@@ -16,7 +16,7 @@ struct Pipeline;
 struct Demand {
   /// Memory besides the page.
   uint64_t bytes = 0;
-  /// An estimate of the work that a GPU would spare one core.
+  /// An estimate of the work that a GPU would spare one core, negative if it adds work.
   double cpuSeconds = 0;
   /// After the last page, the input is read again from its first.
   bool anotherPass = false;

@@ -43,6 +43,8 @@ class Task {
   /// The input's bytes from their start. What was only peeked at through source() is not opened again.
   ByteSource open();
   ByteSource& source();
+  /// Of the file that was opened, or 0 for a pipe or a frame.
+  uint64_t fileBytes() const { return fileBytes_; }
 
   // For Sink::takeFile(). Pages get both through their Demand.
   /// Waits until --memory has room for these bytes, in place of any that were reserved before.

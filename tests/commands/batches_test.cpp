@@ -83,6 +83,28 @@ TEST_F(Draft, OtherFormatsAndLabelsAreReadInFullAndItMustComeFirst) {
   expectFailure("warpix rotate -a 1 a.jpg then resize --draft --width 9", 2, "first step");
 }
 
+TEST_F(GpuBatches, DamagedPngsGiveTheBytesAndRecordsOfTheCpu) {
+  WARPIX_NEED_GPU();
+  succeed("warpix resize --width 320 $DATA/samples/view.jpg -o a.png");
+  const std::string whole = readText("a.png");
+  constexpr size_t kAfterHeader = 33;
+  for (size_t i = 0; i < 600; ++i) {
+    std::string file = whole;
+    // A text chunk whose checksum is wrong.
+    if (i % 5 == 1) file.insert(kAfterHeader, std::string("\0\0\0\3tEXta\0b1234", 15));
+    if (i % 5 == 2) file[i * 7919 % file.size()] ^= 1;
+    if (i % 5 == 3) file.resize(file.size() - i / 5);
+    writeText(fmt::format("in/{:03}.png", i), file);
+  }
+  succeed(R"(for device in cpu cuda; do
+               warpix rotate -a 3 in -o out/ --json -q -j 2 --device $device >$device.json 2>$device.txt || [ $? = 3 ]
+               mv out $device
+             done
+             diff -r cpu cuda; cmp cpu.json cuda.json; cmp cpu.txt cuda.txt
+             [ $(grep -c warning cuda.json) -ge 120 ] && [ $(grep -c error cuda.json) -ge 120 ]
+             warpix rotate -a 3 in/000.png -o b.png --device cuda --profile 2>&1 | grep -q 'kernel *png spans')");
+}
+
 TEST_F(GpuBatches, AMixedFolderGivesTheBytesAndRecordsOfTheCpu) {
   WARPIX_NEED_GPU();
   for (int i = 0; i < 300; ++i) {

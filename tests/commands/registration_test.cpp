@@ -96,7 +96,7 @@ TEST_F(RegistrationCommands, AlignWritesWhatHomographyAndTransformWrite) {
   EXPECT_EQ(load("one/a tilt.png").shape(), load("burst/a tilt.png").shape());
   EXPECT_NEAR(sampleAt(load("one/sub/caf\xE9.pgm"), 100, 80), sampleAt(load("ref.png"), 100, 80), 1);
 
-  const auto resumed = shell("warpix align -r ref.png burst --resume --json -o one").records();
+  const auto resumed = shell("warpix align -r ref.png burst --interp cubic --resume --json -o one").records();
   EXPECT_EQ(resumed.at(0).at("status"), "skipped");
   EXPECT_EQ(resumed.at(0).at("matrix"), aligned.records().at(0).at("matrix"));
 }

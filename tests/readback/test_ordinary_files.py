@@ -200,3 +200,23 @@ def test_heif_that_is_cut_animated_or_too_large_is_refused(sh):
     assert {record["status"] for record, _ in results} == {"error"}
     assert "animated" in results[0][0]["message"]
     assert "--max-pixels" in sh(f"warpix rotate -a 0 --max-pixels 99 '{HEIF}/alpha.heic' -o x.png", 3).stderr
+
+
+@pytest.mark.parametrize("excess", [1, 50_000_000])
+def test_a_png_that_inflates_past_its_size_is_refused(sh, excess):
+    def chunk(kind, content):
+        return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 64, 64, 8, 0, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress(bytes(64 * 65 + excess)))
+    Path("a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b""))
+    assert "more pixel data" in sh("warpix convert a.png -o b.png", 3).stderr
+
+
+def test_hatching_is_about_as_small_as_libpng_makes_it(sh):
+    y, x = np.mgrid[:540, :960]
+    stripes = np.where(((x + y) % 7 < 3)[..., None], [20, 40, 200], [250, 250, 240]).astype("u1")
+    Image.fromarray(stripes).save("a.png")
+    sh("warpix convert a.png -o b.png")
+    assert np.array_equal(Image.open("b.png"), stripes)
+    assert Path("b.png").stat().st_size < 1.5 * Path("a.png").stat().st_size

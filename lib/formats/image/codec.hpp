@@ -13,6 +13,8 @@ struct PageHeader {
   Metadata metadata;
   /// Other stored samples could decode to the same page.
   bool roundsSamples = false;
+  /// What decoding on the host takes besides the page, whatever its reduction.
+  uint64_t scratchBytes = 0;
 };
 
 /// Its source can seek and outlives it. readHeader() and decode() take turns, once for each page.

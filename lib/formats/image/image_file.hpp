@@ -54,6 +54,8 @@ class ImageReader {
   int pageCount() const;
   /// Of the page that read() gives next, known without decoding it.
   ImageShape shape();
+  /// What read() takes for that page besides its pixels.
+  uint64_t scratchBytes();
   /// The next page.
   Image read();
   /// Of the page that was read last.

@@ -80,6 +80,8 @@ ImageShape ImageReader::shape() {
   return uprightShape(stored, state_->nextOrientation);
 }
 
+uint64_t ImageReader::scratchBytes() { return state_->nextHeader().scratchBytes; }
+
 Image ImageReader::read() {
   Image page(state_->nextHeader().shape);
   state_->decoder->decode(page);

@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "formats/image/image_format.hpp"
+#include "formats/image/codec.hpp"
 #include "formats/image/tiff_structure.hpp"
 #include "io/text_file.hpp"
 
@@ -65,7 +65,8 @@ std::string_view unreadImageKind(std::string_view extension) {
 
 void refuseUnreadFormat(ByteSource& source) {
   for (const auto& [kind, offset, bytes] : kUnreadSignatures) {
-    if (hasSignature(source, offset, bytes)) throwUnread(kind);
+    // A pipe is not waited for beyond the bytes that tell the known formats.
+    if ((source.size() || offset < kSignatureBytes) && hasSignature(source, offset, bytes)) throwUnread(kind);
   }
 }
 

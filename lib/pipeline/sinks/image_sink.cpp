@@ -7,6 +7,10 @@ namespace {
 
 /// About what libjpeg-turbo and the fast PNG encoder take on one core.
 constexpr double kEncodingSecondsPerByte = 2e-9;
+/// An estimate of a core's time for a byte that goes to the GPU or comes back.
+constexpr double kTransferSecondsPerByte = 0.5e-9;
+/// A choice: a PNG that is compressed more than this is taken for a mask or a drawing.
+constexpr uint64_t kFlatPngRatio = 24;
 
 bool isLossy(const ImageFormat& format, const WriteOptions& options) {
   const std::string_view name = nameOf(format);
@@ -41,6 +45,7 @@ ImageFile::ImageFile(const ImageSink& sink, Task& task, std::optional<int> copy,
     : task_(task),
       record_(task.record()),
       isCopy_(copy.has_value()),
+      fromPng_(nameOf(inputFormat) == "png"),
       format_(sink.targets_.formatFor(inputFormat)),
       options_(sink.write_),
       change_{.strip = sink.strip_} {
@@ -79,6 +84,12 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
   if (!encodesOnDevice(*format_, options_, shape)) return demand;
   demand.bytes = std::max(demand.bytes, deviceEncodingBytes(*format_, shape));
   demand.cpuSeconds = kEncodingSecondsPerByte * double(shape.storageBytes());
+  // A flat PNG is decoded and compressed on the host, so a GPU spares neither and adds two transfers.
+  const uint64_t inputBytes = trace.input.storageBytes();
+  const bool flat = shape.kind == ChannelKind::Labels ||
+                    (fromPng_ && task_.fileBytes() != 0 && inputBytes > kFlatPngRatio * task_.fileBytes());
+  if (flat && nameOf(*format_) == "png")
+    demand.cpuSeconds = -kTransferSecondsPerByte * double(inputBytes + shape.storageBytes());
   // Labels may turn out to have a palette, which only the host writes, and a page of several is no whole
   // file.
   if (shape.kind == ChannelKind::Labels || trace.page.count > 1) return demand;

@@ -53,6 +53,7 @@ class ImageFile : public Result {
   Task& task_;
   Record& record_;
   bool isCopy_;
+  bool fromPng_;
   const ImageFormat* format_;
   WriteOptions options_;
   /// Of the page that was planned last.

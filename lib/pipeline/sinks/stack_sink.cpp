@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "io/atomic_file.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/frame_store.hpp"
@@ -9,6 +11,19 @@
 
 namespace warpix {
 namespace {
+
+/// Sending a frame to the GPU costs as much as folding it, so only decoding there gains. This is an estimate
+/// of the time that it spares one core, at about what libjpeg-turbo takes for a byte.
+double gpuDecodingSeconds(const std::vector<Input>& inputs) {
+  constexpr double kSecondsPerFileByte = 1e-8;
+  const auto isDecodedThere = [](const Input& input) {
+    const ImageFormat* format = findImageFormat(extensionOf(input.name));
+    return format != nullptr && (nameOf(*format) == "jpg" || nameOf(*format) == "png");
+  };
+  return std::ranges::all_of(inputs, isDecodedThere)
+             ? kSecondsPerFileByte * sampledMeanBytes(inputs) * double(inputs.size())
+             : 0;
+}
 
 /// Of --memory, a quarter is for the inputs that wait, half for the frames of a median, and a quarter for
 /// finding it.
@@ -32,10 +47,14 @@ class StackSink final : public Sink {
     plan.add(path(), "the stack");
   }
 
-  void start(Executor& executor, const std::vector<Input>& /*inputs*/) override {
+  void start(Executor& executor, const std::vector<Input>& inputs) override {
     if (settings_.dryRun) return;
-    // Sending a frame to the GPU costs as much as folding it, so `auto` stays on the CPU.
-    stream_ = executor.devices().lease({});
+    DeviceChooser& devices = executor.devices();
+    stream_ = devices.lease(
+        {.cpuSecondsLeft = operation_ == StackOperation::Median ? 0 : gpuDecodingSeconds(inputs)});
+    // The sums cannot move to the CPU if the card runs out of memory.
+    if (devices.fallsBack() && devices.freeBytes() < 2 * settings_.memoryBytes)
+      stream_ = executor.streams().lease(false);
     running_.emplace(*stream_, operation_);
     store_.emplace(settings_.memoryBytes / 2);
   }
@@ -116,7 +135,7 @@ class StackSink final : public Sink {
       task_.becomeUnrepeatable();
       if (taken_++ == 0) ++stack_.partial_;
       if (stack_.operation_ == StackOperation::Median) return stack_.store_.value().add(std::move(page));
-      stack_.running_.value().add(std::move(page));
+      stack_.running_.value().add(stack_.stream_->toDevice(std::move(page)));
       stack_.stream_->wait();  // The page's own stream may reuse its memory from here on.
     }
 

@@ -57,9 +57,15 @@ class JpegDecoder final : public Decoder {
       checkPlausibleSize(shape, blocks / 8, file_.size());
     }
     jpeg_calc_output_dimensions(&codec_);
+    // With several scans, libjpeg holds all coefficients.
+    uint64_t scratch = file_.size();
+    for (int c = 0; c < codec_.num_components && jpeg_has_multiple_scans(&codec_) != FALSE; ++c)
+      scratch += sizeof(JBLOCK) * uint64_t(codec_.comp_info[c].width_in_blocks) *
+                 codec_.comp_info[c].height_in_blocks;
     return {shape,
             {.exif = readExif(), .icc = readIcc(), .resolution = readDensity()},
-            codec_.out_color_space == JCS_CMYK};
+            codec_.out_color_space == JCS_CMYK,
+            scratch};
   }
 
   void decode(Image& page) override {

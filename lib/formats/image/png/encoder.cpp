@@ -30,10 +30,12 @@ bool isFlatPng(const ImageShape& shape, const PngTally& tally) {
   if (changes <= bytes / 16) return true;
   const uint64_t zeros = tally.counts[0] - std::reduce(runs.begin(), runs.end());
   const uint64_t literals = zeros + changes;
-  if (literals > bytes - bytes / 4) return false;
+  // Hatching and dither have no runs.
+  const auto values = std::ranges::count_if(differences, [](uint64_t count) { return count != 0; });
+  if (literals > bytes - bytes / 4) return values <= 8;
   // A rotated photograph has runs too. But its literals have many values, which fall away smoothly from zero
   // (in steps, if its contrast was raised). Around the edges of a drawing, zero stands alone.
-  if (std::ranges::count_if(differences, [](uint64_t count) { return count != 0; }) <= 16) return true;
+  if (values <= 16) return true;
   uint64_t nearZero = 0;
   for (int step = 1; step <= 8; ++step)
     nearZero = std::max(nearZero, tally.counts[step] + tally.counts[kPngLiterals - step]);

@@ -39,8 +39,8 @@ std::optional<size_t> inflateZlib(ByteSpan from, const Buffer& to) {
   return result == LIBDEFLATE_SUCCESS ? std::optional(size) : std::nullopt;
 }
 
-/// libpng stops soon after the last row, and may never reach the stream's checksum.
-void verifyPngStream(const std::vector<StoredPngChunk>& chunks) {
+/// libpng may never reach the stream's checksum, and accepts any number of bytes after the last row.
+void verifyPngStream(const std::vector<StoredPngChunk>& chunks, uint64_t mostBytes) {
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);
@@ -54,6 +54,8 @@ void verifyPngStream(const std::vector<StoredPngChunk>& chunks) {
       stream.next_out = discarded.data();
       stream.avail_out = uInt(discarded.size());
       status = inflate(&stream, Z_NO_FLUSH);
+      if (stream.total_out > mostBytes)
+        throw Error("bad PNG: it holds more pixel data than its size has room for");
     }
     if (status == Z_STREAM_END) return;
     if (status != Z_BUF_ERROR)
@@ -155,9 +157,16 @@ class PngDecoder final : public Decoder {
         (compressedBytes_ == 0 || std::ranges::count(chunks_, "acTL", &StoredPngChunk::type) != 0))
       throwCutShort();
     if (compressedBytes_ == 0) throw Error("bad PNG: it has no pixel data");
-    const double bits =
-        double(header.shape.pixels()) * double(depth) * ((colourType & kPngPaletteBit) != 0 ? 1 : channels);
+    const int storedChannels = (colourType & kPngPaletteBit) != 0 ? 1 : channels;
+    const double bits = double(header.shape.pixels()) * double(depth) * storedChannels;
     if (depth <= 16) checkPlausibleSize(header.shape, bits / 8 / kBestDeflateRatio, compressedBytes_);
+    // Each row has a filter byte. Interlacing makes up to twice the rows, each of which may end within a
+    // byte.
+    const uint64_t height = header.shape.height;
+    const uint64_t rowBits = uint64_t(header.shape.width) * depth * storedChannels;
+    mostFilteredBytes_ =
+        height * (divideRoundingUp(rowBits, uint64_t(8)) + 1) + (field(12, 1) != 0 ? 4 * height + 16 : 0);
+    header.scratchBytes = file_.size();
     shape_ = header.shape;
     hasExif_ = !header.metadata.exif.empty();
     return header;
@@ -168,8 +177,8 @@ class PngDecoder final : public Decoder {
       if (chunk.bearsOnPixels()) verifyPngChunk(chunk);
     }
     if (ordinary_ && hasRegularPngChunks(chunks_) && decodeOrdinary(page)) return;
+    verifyPngStream(chunks_, mostFilteredBytes_);
     LibpngReader(file_).read(page, indices_, hasEnd());
-    verifyPngStream(chunks_);
     if (!hasEnd()) warnings.add("its end marker is missing, but all pixels are there");
   }
 
@@ -246,6 +255,7 @@ class PngDecoder final : public Decoder {
   std::vector<StoredPngChunk> chunks_;
   ImageShape shape_;
   size_t compressedBytes_ = 0;
+  uint64_t mostFilteredBytes_ = 0;
   /// 8 or 16 bits, with no palette, transparent colour or interlacing.
   bool ordinary_ = false;
   bool indices_ = false;
