@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
   }
   try {
     std::signal(SIGPIPE, SIG_IGN);  // Python may have ended.
+    stopRestoringCudaContexts();
     bench::Bench bench(filter, json, threads);
     bench::runSuites(bench);
     return bench.failed() ? 3 : 0;

@@ -62,6 +62,7 @@ int main(int argc, char** argv) {
     occupyStandardDescriptors();
     allowManyOpenFiles();
     handleSignals();
+    stopRestoringCudaContexts();
     return dispatch({argv + 1, argv + argc});
   } catch (const UsageError& error) {
     printProblem(error.what());

@@ -1,5 +1,20 @@
 #include "device/cuda_context.hpp"
 
+#include <atomic>
+
+#include "device/gpu.hpp"
+
+namespace warpix {
+namespace {
+
+std::atomic<bool> restoresCudaContexts = true;
+
+}  // namespace
+
+void stopRestoringCudaContexts() { restoresCudaContexts = false; }
+
+}  // namespace warpix
+
 #if WARPIX_WITH_CUDA
 #include <dlfcn.h>
 
@@ -62,7 +77,7 @@ CudaContext::Scope::Scope(const CudaContext& context) noexcept : context_(contex
 }
 
 CudaContext::Scope::~Scope() {
-  if (previous_ != context_.handle_) context_.setCurrent_(previous_);
+  if (previous_ != context_.handle_ && restoresCudaContexts) context_.setCurrent_(previous_);
 }
 
 }  // namespace warpix

@@ -58,4 +58,7 @@ class CoreSemaphore;
 /// thread's current device as it was. While it waits for the GPU, it lends a core of `cores`.
 std::unique_ptr<GpuQueue> openGpuQueue(int index, CoreSemaphore* cores = nullptr);
 
+/// For a program in which nothing else uses CUDA. Restoring a thread's context after each call takes time.
+void stopRestoringCudaContexts();
+
 }  // namespace warpix

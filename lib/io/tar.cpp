@@ -92,6 +92,7 @@ void TarWriter::add(const std::string& name, ByteSource contents) {
   // The start of 2000. Some tools take 0 for an error.
   constexpr time_t kTime = 946'684'800;
   constexpr size_t kPiece = size_t(256) << 10;
+  constexpr size_t kFlushedBytes = size_t(2) << 20;
   const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                        archive_entry_free);
   if (!entry) throw std::bad_alloc();
@@ -106,7 +107,7 @@ void TarWriter::add(const std::string& name, ByteSource contents) {
     if (piece.empty()) throwCutShort();
     check(archive_write_data(archive_.get(), piece.data(), piece.size()));
     contents.skip(piece.size());
-    if (pending_.size() >= kPiece) flush();
+    if (pending_.size() >= kFlushedBytes) flush();
   }
 }
 

@@ -1,6 +1,8 @@
 #include "pipeline/archive_output.hpp"
 
 #include "core/error.hpp"
+#include "io/file_status.hpp"
+#include "pipeline/shared_file.hpp"
 
 namespace warpix {
 
@@ -44,10 +46,19 @@ void ArchiveOutput::finish(bool failed) {
   if (failed && !hasResults_) return;
   for (; copied_ < others_.size(); ++copied_) copy(others_[copied_], others_[copied_].name);
   writer().finish();
-  file_.value().commit();
+  file_->commit();
 }
 
-TarWriter& ArchiveOutput::writer() { return writer_ ? *writer_ : writer_.emplace(file_.emplace(path_)); }
+TarWriter& ArchiveOutput::writer() {
+  if (writer_) return *writer_;
+  // A pipe gets the members as they come.
+  if (const std::optional<FileStatus> status = statusOf(path_); status && !status->isRegular) {
+    file_ = std::make_unique<AtomicFile>(path_);
+  } else {
+    file_ = std::make_unique<BackgroundFile>(path_);
+  }
+  return writer_.emplace(*file_);
+}
 
 void ArchiveOutput::copy(const Input& other, const std::string& name) {
   withErrorPrefix(other.path + ": ", [&] { writer().add(name, other.open()); });

@@ -1,7 +1,6 @@
 // A tar archive in the place of an output folder. Results go into it in the order of their inputs.
 #pragma once
 
-#include "io/atomic_file.hpp"
 #include "io/tar.hpp"
 #include "pipeline/outputs.hpp"
 
@@ -43,7 +42,7 @@ class ArchiveOutput {
   std::vector<Input> others_;
   size_t copied_ = 0;
   bool hasResults_ = false;
-  std::optional<AtomicFile> file_;
+  std::unique_ptr<OutputFile> file_;
   std::optional<TarWriter> writer_;
 };
 

@@ -1,7 +1,10 @@
 // An output that many threads fill at once, each at its own offsets.
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <functional>
+#include <future>
 #include <mutex>
 
 #include "io/atomic_file.hpp"
@@ -26,6 +29,7 @@ class SharedFile {
  private:
   /// False if that part of the file cannot be mapped.
   bool writeInPlace(uint64_t offset, size_t bytes, const std::function<void(uint8_t*)>& produce);
+  void prepareHugePagesAfter(uint64_t end);
   bool spools() const { return !file_ || file_->isDirect(); }
   [[noreturn]] void fail() const;
 
@@ -35,8 +39,26 @@ class SharedFile {
   int descriptor_ = -1;
   /// Null unless the file is in memory.
   uint8_t* mapping_ = nullptr;
+  void* reservation_ = nullptr;
+  std::atomic<uint64_t> prepared_ = 0;
   std::mutex growing_;
   uint64_t length_ = 0;
+};
+
+/// For one thread that appends faster than a file takes it: other threads do the writing. It cannot go back.
+class BackgroundFile final : public OutputFile {
+ public:
+  explicit BackgroundFile(const std::string& path) : file_(path) {}
+  void commit() override;
+
+ private:
+  void writeAt(uint64_t position, ByteSpan bytes) override;
+  void readAt(uint64_t position, std::span<uint8_t> to) override;
+  void waitUntilLeft(size_t writes);
+
+  SharedFile file_;
+  /// Last, since their destructors wait for them.
+  std::deque<std::future<void>> writes_;
 };
 
 }  // namespace warpix

@@ -1,6 +1,7 @@
 #include "pipeline/task.hpp"
 
 #include "core/text.hpp"
+#include "io/atomic_file.hpp"
 #include "io/file_mark.hpp"
 #include "io/file_status.hpp"
 #include "pipeline/batch_runner.hpp"

@@ -1,6 +1,8 @@
 import io
 import json
+import os
 import tarfile
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -161,3 +163,14 @@ def test_labels_move_inside_a_shard_that_keeps_the_rest(sh):
     assert list(written) == ["a.png", "a.txt", "a.json"]
     assert [float(number) for number in written["a.txt"].split()] == [0, 0.75, 0.5, 0.2, 0.2]
     assert written["a.json"] == b'{"id":7}' and written["a.png"] == unpack("flipped.tar")["a.png"]
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no folder in memory")
+def test_a_large_archive_is_the_same_in_memory_on_disk_and_in_a_pipe(sh):
+    members = {"a.png": picture(1)} | {f"{i}.bin": np.random.default_rng(i).bytes(900_000 + i) for i in range(40)}
+    pack("in.tar", members)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+        sh(f"""mkfifo pipe.tar; cat pipe.tar > piped &
+               for output in pipe.tar disk.tar {memory}/a.tar; do warpix convert in.tar -o $output; done; wait
+               cmp piped disk.tar; cmp disk.tar {memory}/a.tar""")
+    assert unpack("disk.tar") | {"a.png": picture(1)} == members
