@@ -11,8 +11,9 @@ namespace {
 /// With its value, it fits into an inode of ext4 or XFS, and so takes no block.
 constexpr const char* kMarkAttribute = "user.warpix";
 
+/// Two fields of 16 digits.
 std::string markOf(uint64_t size, Fingerprint madeFrom) {
-  return fmt::format("{:016x}", madeFrom.add(size == 0).bits());
+  return fmt::format("{:016x}{:016x}", madeFrom.bits(), size);
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ Mark compareMark(const std::string& path, uint64_t size, Fingerprint madeFrom) {
   std::string found(expected.size(), ' ');
   if (getxattr(path.c_str(), kMarkAttribute, found.data(), found.size()) < 0 && errno != ERANGE)
     return Mark::None;
-  return found == expected ? Mark::Same : Mark::Other;
+  if (found == expected) return Mark::Same;
+  return found.starts_with(expected.substr(0, expected.size() / 2)) ? Mark::None : Mark::Other;
 }
 
 }  // namespace warpix

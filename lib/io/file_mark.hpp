@@ -13,7 +13,7 @@ void markFile(int descriptor, uint64_t size, Fingerprint madeFrom);
 
 enum class Mark { None, Same, Other };
 
-/// A file that has been emptied since it was marked, as by a power cut, counts as made from something else.
+/// The mark stays when another program writes over a file, so one with another size counts as unmarked.
 Mark compareMark(const std::string& path, uint64_t size, Fingerprint madeFrom);
 
 }  // namespace warpix

@@ -11,31 +11,35 @@ void ArchiveOutput::planOutputs(OutputPlan& plan) const {
   for (const Input& other : others_) plan.add(prefix_ + other.name, other.path);
 }
 
-void ArchiveOutput::add(const Input& input, const std::vector<PendingMember>& results) {
-  const std::string_view key = sampleKeyOf(input.name);
-  const auto nameOf = [&](const PendingMember& result) { return result.path.substr(prefix_.size()); };
-  const bool renamed = std::ranges::any_of(results, [&](const PendingMember& result) {
-    return holds(result.path) && sampleKeyOf(nameOf(result)) != key;
-  });
-  std::vector<const Input*> companions;
-  for (; input.member && copied_ < others_.size(); ++copied_) {
-    const Input& other = others_[copied_];
-    if (renamed && sampleKeyOf(other.name) == key) {
-      companions.push_back(&other);
-    } else if (other.member.value().place < input.member->place) {
-      copy(other, other.name);
-    } else {
-      break;
-    }
+void ArchiveOutput::repeatSamplesOf(const std::vector<Input>& inputs) {
+  std::map<std::pair<const ByteSource*, std::string_view>, const Input*> owners;
+  for (const Input& input : inputs) {
+    if (input.member && input.member->sample == withoutExtension(input.name))
+      owners.try_emplace({input.member->archive.get(), input.member->sample}, &input);
   }
+  for (Input& other : std::exchange(others_, {})) {
+    const auto owner = owners.find({other.member.value().archive.get(), other.member.value().sample});
+    (owner == owners.end() ? others_ : companions_[owner->second->path]).push_back(std::move(other));
+  }
+}
+
+void ArchiveOutput::add(const Input& input, const std::vector<PendingMember>& results) {
+  const size_t place = input.member ? input.member->place : 0;
+  for (; copied_ < others_.size() && others_[copied_].member.value().place < place; ++copied_)
+    copy(others_[copied_], others_[copied_].name);
+  auto sample = companions_.extract(input.path);
+  const std::vector<Input> companions = sample ? std::move(sample.mapped()) : std::vector<Input>();
   for (const PendingMember& result : results) {
     if (!holds(result.path)) continue;
-    const std::string name = nameOf(result);
+    const std::string name = result.path.substr(prefix_.size());
     writer().add(name, ByteSource(asBytes(result.contents)));
     hasResults_ = true;
-    for (const Input* other : companions)
-      copy(*other, std::string(sampleKeyOf(name)) + other->name.substr(key.size()));
+    for (const Input& other : companions)
+      copy(other,
+           std::string(withoutExtension(name)) + other.name.substr(other.member.value().sample.size()));
   }
+  if (!results.empty()) return;
+  for (const Input& other : companions) copy(other, other.name);
 }
 
 void ArchiveOutput::passOver(const Input& input) {

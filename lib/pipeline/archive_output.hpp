@@ -22,14 +22,17 @@ class ArchiveOutput {
         path_(prefix_.substr(0, prefix_.size() - 1)),
         others_(std::move(others)) {}
 
+  /// For a run that makes copies or tiles, which are samples of their own: each gets the other members of its
+  /// input's sample, under its own stem.
+  void repeatSamplesOf(const std::vector<Input>& inputs);
   void planOutputs(OutputPlan& plan) const;
   bool holds(std::string_view path) const { return path.starts_with(prefix_); }
 
-  /// Adds those of an input's results that it holds. If they are copies or tiles, and so samples of their
-  /// own, each gets the other members of the input's sample.
+  /// Adds those of an input's results that it holds.
   void add(const Input& input, const std::vector<PendingMember>& results);
   /// For an input that turned out to be none of the command's: a member is copied like the others.
   void passOver(const Input& input);
+  const std::string& path() const { return path_; }
   /// A run that failed and has nothing to show leaves an older archive alone.
   void finish(bool failed);
 
@@ -41,6 +44,8 @@ class ArchiveOutput {
   std::string path_;
   std::vector<Input> others_;
   size_t copied_ = 0;
+  /// Those that are repeated instead, by the path of their input.
+  std::map<std::string, std::vector<Input>> companions_;
   bool hasResults_ = false;
   std::unique_ptr<OutputFile> file_;
   std::optional<TarWriter> writer_;

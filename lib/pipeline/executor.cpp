@@ -138,25 +138,27 @@ int Executor::run() {
   std::vector<Input> missing = pipeline_.joinTables(inputs);
   OutputPlan& outputs = outputs_.emplace(inputs, pipeline_.source.otherFiles);
   sink.planOutputs(pipeline_, inputs, outputs);
-  const Shard shard = planArchives(inputs);
+  planArchives(inputs);
   outputs.settle(settings_.resume && !settings_.dryRun);
   if (pipeline_.idleFlags) {
-    for (const std::string& remark : pipeline_.idleFlags(outputs.extensions())) {
-      if (settings_.strict) throw UsageError("{} (--strict)", remark);
-      printProblem("warning: " + remark);
-    }
+    for (const std::string& remark : pipeline_.idleFlags(outputs.extensions())) warnOfUsage(remark);
   }
   // A GPU that was asked for and is missing fails the run once, not each input.
   if (settings_.device.kind == DeviceRequest::Kind::Cuda && !settings_.dryRun) devices_.lease({});
   sink.start(*this, inputs);
 
   std::ranges::move(missing, std::back_inserter(inputs));
-  InputQueue queue(std::move(inputs), shard, settings_.read);
+  InputQueue queue(std::move(inputs), settings_.shard, settings_.read);
   Pass pass(*this, queue, sink, true);
   Progress& progress = pass.run();
   if (queue.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
-  if (!settings_.dryRun) {
-    for (ArchiveOutput& archive : archives_) archive.finish(progress.exitCode() == kExitFailure);
+  for (ArchiveOutput& archive : archives_) {
+    if (settings_.failFast && progress.exitCode() != kExitOk) {
+      progress.hideBar();
+      printProblem(archive.path() + " is incomplete, and was not written");
+    } else if (!settings_.dryRun) {
+      archive.finish(progress.exitCode() == kExitFailure);
+    }
   }
   progress.printSummary(devices_.usedDevice(), stopwatch_.seconds(), pipeline_.source.passedOver.remark());
   if (settings_.profile) printProfile(profile_, devices_.usedDevice());
@@ -164,22 +166,31 @@ int Executor::run() {
   return progress.exitCode();
 }
 
-Shard Executor::planArchives(const std::vector<Input>& inputs) {
-  Shard shard = settings_.shard;
-  Source& source = pipeline_.source;
-  for (const Destination& destination : source.destinations) {
+void Executor::warnOfUsage(const std::string& remark) const {
+  if (settings_.strict) throw UsageError("{} (--strict)", remark);
+  printProblem("warning: " + remark);
+}
+
+void Executor::planArchives(const std::vector<Input>& inputs) {
+  std::vector<Input> others = std::exchange(pipeline_.source.passedOver.members, {});
+  std::erase_if(others, [&](const Input& other) { return !settings_.shard.holds(other); });
+  for (const Destination& destination : pipeline_.source.destinations) {
     if (!destination.isArchive()) continue;
-    std::vector<Input> others;
-    if (&destination == source.destinations.data()) {
-      shard.bySample =
-          std::ranges::any_of(inputs, [](const Input& input) { return input.member.has_value(); });
-      others = std::move(source.passedOver.members);
-      std::erase_if(others, [&](const Input& other) { return !shard.holds(other.name); });
-    }
-    archives_.emplace_back(destination, std::move(others)).planOutputs(outputs_.value());
+    const bool isMain = &destination == pipeline_.source.destinations.data();
+    ArchiveOutput& archive =
+        archives_.emplace_back(destination, isMain ? std::exchange(others, {}) : std::vector<Input>());
+    if (pipeline_.copying()) archive.repeatSamplesOf(inputs);
+    archive.planOutputs(outputs_.value());
   }
-  source.passedOver.members = {};
-  return shard;
+  if (archives_.empty() || pipeline_.operations.empty()) return;
+  const auto second = std::ranges::find_if(inputs, [](const Input& input) {
+    return input.member && input.problem.empty() && input.member->sample != withoutExtension(input.name);
+  });
+  if (second != inputs.end())
+    warnOfUsage(fmt::format(
+        "{} is taken for a picture of its own, with its own random draws; if it is a mask or an array "
+        "of its sample, unpack the archive and move it with --each and --mask",
+        second->path));
 }
 
 bool Executor::isInArchive(std::string_view output) const {

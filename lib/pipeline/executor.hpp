@@ -40,8 +40,9 @@ class Executor {
  private:
   class Pass;
 
-  /// Gives the shard, which from archive to archive keeps samples together.
-  Shard planArchives(const std::vector<Input>& inputs);
+  void planArchives(const std::vector<Input>& inputs);
+  /// A warning before the run, which under --strict is a UsageError.
+  void warnOfUsage(const std::string& remark) const;
 
   const RunSettings settings_;
   Stopwatch stopwatch_;

@@ -23,7 +23,7 @@ double sampledMeanBytes(const std::vector<Input>& inputs) {
 
 InputQueue::InputQueue(std::vector<Input> inputs, Shard shard, const ReadOptions& options)
     : inputs_(std::move(inputs)), shard_(shard), options_(options) {
-  std::erase_if(inputs_, [&](const Input& input) { return !input.isStdin() && !shard.holds(input.name); });
+  std::erase_if(inputs_, [&](const Input& input) { return !input.isStdin() && !shard.holds(input); });
   usualBytes_ = sampledMeanBytes(inputs_);
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 #include <filesystem>
 #include <set>
+#include <unordered_set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -17,6 +18,15 @@ namespace {
 
 std::string joinedPath(const std::string& folder, const std::string& name) {
   return folder.empty() || folder.ends_with('/') ? folder + name : folder + '/' + name;
+}
+
+std::string sampleOf(const std::string& name, const std::unordered_set<std::string>& stems) {
+  const std::string_view own = withoutExtension(name);
+  for (size_t dot = name.find('.', name.find_last_of('/') + 2); dot < own.size();
+       dot = name.find('.', dot + 1)) {
+    if (stems.contains(name.substr(0, dot))) return name.substr(0, dot);
+  }
+  return std::string(own);
 }
 
 class InputFinder {
@@ -58,20 +68,27 @@ class InputFinder {
   }
 
   /// The real tree is walked first, so that its folders keep their own names. Each link in it that leads
-  /// outside is followed. The links beyond those lead to each folder once, so they cannot multiply.
+  /// outside is followed, and beyond that link each folder is entered once, so that links cannot multiply.
   void addFolder(const Folder& root) {
     const auto first = ptrdiff_t(inputs_.size());
     excludeFoldersAround(root.path);
     walked_.clear();
     walk(root);
     excluded_.insert(walked_.begin(), walked_.end());
-    for (size_t direct = links_.size(); !links_.empty(); direct -= direct == 0 ? 0 : 1) {
-      const Folder link = std::move(links_.front());
-      links_.pop_front();
-      if (excluded_.contains(link.identity) || (direct == 0 && walked_.contains(link.identity))) {
-        ++passedOver_.links;
-      } else {
-        walk(link);
+    const std::deque<Folder> direct = std::exchange(links_, {});
+    std::set<FileIdentity> targets;
+    for (const Folder& link : direct) targets.insert(link.identity);
+    for (const Folder& start : direct) {
+      walked_.clear();
+      for (links_ = {start}; !links_.empty(); links_.pop_front()) {
+        const Folder& link = links_.front();
+        const bool seen =
+            !walked_.empty() && (walked_.contains(link.identity) || targets.contains(link.identity));
+        if (seen || excluded_.contains(link.identity)) {
+          ++passedOver_.links;
+        } else {
+          walk(link);
+        }
       }
     }
     std::sort(inputs_.begin() + first, inputs_.end(),
@@ -134,7 +151,10 @@ class InputFinder {
       if (file.isPipe) throw Error("an archive is read in place, so it cannot come from a pipe");
       const auto archive = std::make_shared<const ByteSource>(file.open());
       const TarIndex index = listTar(*archive);
-      for (const TarMember& member : index.members) addMember(file.path, archive, member);
+      std::unordered_set<std::string> stems;
+      for (const TarMember& member : index.members)
+        stems.emplace(withoutExtension(confinedName(member.name)));
+      for (const TarMember& member : index.members) addMember(file.path, archive, member, stems);
       file.problem = index.damage;
     } catch (const Error& error) {
       file.problem = error.what();
@@ -143,7 +163,7 @@ class InputFinder {
   }
 
   void addMember(const std::string& path, const std::shared_ptr<const ByteSource>& archive,
-                 const TarMember& member) {
+                 const TarMember& member, const std::unordered_set<std::string>& stems) {
     std::string name = confinedName(member.name);
     std::string problem = member.problem;
     if (member.size > archive->size().value() - member.offset)
@@ -158,7 +178,8 @@ class InputFinder {
         .push_back({.path = path + '/' + name,
                     .name = name,
                     .problem = problem,
-                    .member = ArchiveMember{archive, member.offset, member.size, members_++}});
+                    .member = ArchiveMember{archive, member.offset, member.size, members_++,
+                                            sampleOf(name, stems)}});
   }
 
   const InputSearch& search_;
@@ -182,8 +203,10 @@ std::string PassedOver::remark() const {
   }
   std::string text;
   if (images != 0)
-    text = fmt::format("; passed over {} that warpix cannot read ({})", counted(images, "image"), kinds);
-  if (links != 0) text += fmt::format("; passed over {} back into the folders", counted(links, "link"));
+    text = fmt::format("passed over {} that warpix cannot read ({})", counted(images, "image"), kinds);
+  if (links != 0)
+    text += fmt::format("{}passed over {} to folders that are read under another name",
+                        text.empty() ? "" : "; ", counted(links, "link"));
   return text;
 }
 

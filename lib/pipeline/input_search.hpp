@@ -32,7 +32,7 @@ struct PassedOver {
   /// Links to folders that are read under another name.
   size_t links = 0;
 
-  /// For the summary, such as "; passed over 2 images that warpix cannot read (2 EXR)". It may be empty.
+  /// For the summary, such as "passed over 2 images that warpix cannot read (EXR: 2)". It may be empty.
   std::string remark() const;
 };
 

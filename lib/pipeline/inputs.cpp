@@ -25,14 +25,9 @@ std::string confinedName(const std::string& path) {
   return name;
 }
 
-std::string_view sampleKeyOf(std::string_view name) {
-  return name.substr(0, name.find('.', name.find_last_of('/') + 1));
-}
-
 bool Shard::holds(std::string_view name) const {
   uint64_t hash = 0;
-  for (const char byte : bySample ? sampleKeyOf(name) : withoutExtension(name))
-    hash = hashOf(hash, uint8_t(byte));
+  for (const char byte : withoutExtension(name)) hash = hashOf(hash, uint8_t(byte));
   return hash % count == index;
 }
 

@@ -17,6 +17,9 @@ struct ArchiveMember {
   uint64_t size;
   /// Among the members of all archives of the run.
   size_t place;
+  /// What the members of one sample start with: the shortest stem of any member that a dot follows in this
+  /// one's name. So a.jpg, a.cls and a.meta.json have "a", and frame.01.jpg alone has "frame.01".
+  std::string sample;
 };
 
 struct Input {
@@ -46,18 +49,17 @@ std::string nameOfListedPath(const std::string& path);
 /// The path without "./" and the like. Empty if it may leave the folder that it is put in.
 std::string confinedName(const std::string& path);
 
-/// What the files of one sample share in WebDataset: the name up to the first dot of its last component.
-std::string_view sampleKeyOf(std::string_view name);
-
 /// Part `index` of `count`, chosen by a hash that no release changes. It leaves out the name's extension, so
 /// an image, its mask and its labels share a part.
 struct Shard {
   uint64_t index = 0;
   uint64_t count = 1;
-  /// Hashes sampleKeyOf() the name instead, so that a.jpg and a.meta.json stay together.
-  bool bySample = false;
 
   bool holds(std::string_view name) const;
+  /// The members of a sample share a part too.
+  bool holds(const Input& input) const {
+    return holds(input.member ? input.member->sample + '.' : input.name);
+  }
 };
 
 }  // namespace warpix

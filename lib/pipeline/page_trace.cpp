@@ -4,6 +4,7 @@ namespace warpix {
 
 void PageTrace::add(const Plan& plan) {
   page.shape = plan.shape;
+  keepsUnits = keepsUnits && plan.keepsUnits;
   changesPixels = changesPixels || plan.changesPixels;
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   if (plan.matrix) moves.push_back({page.size(), *plan.matrix});

@@ -15,6 +15,7 @@ struct PageTrace {
   /// Of those that have a matrix, in order.
   std::vector<Canvas> moves;
   bool changesPixels = false;
+  bool keepsUnits = true;
   /// Of the plans.
   Warnings warnings;
 

@@ -70,6 +70,7 @@ void Progress::printSummary(const std::string& device, double seconds, std::stri
       printProblem(fmt::format("warning: {} more like this: {}", seen.count - kPrintedWarningsOfAKind,
                                seen.lastPrinted));
   }
+  if (quiet_ && !remark.empty()) printProblem(remark);
   if (quiet_) return;
   constexpr std::array kWords = {"ok", "skipped", "differing", "without a model", "failed"};
   std::string summary = fmt::format("{} ok", counts_[0]);
@@ -77,8 +78,8 @@ void Progress::printSummary(const std::string& device, double seconds, std::stri
     if (counts_[i] != 0) summary += fmt::format(", {} {}", counts_[i], kWords[i]);
   }
   if (total_ && *total_ > done_) summary += fmt::format(", {} not tried", *total_ - done_);
-  std::fputs(fmt::format("{} in {:.2f} s ({:.1f}/s, {}){}\n", summary, seconds, double(done_) / seconds,
-                         device, remark)
+  std::fputs(fmt::format("{} in {:.2f} s ({:.1f}/s, {}){}{}\n", summary, seconds, double(done_) / seconds,
+                         device, remark.empty() ? "" : "; ", remark)
                  .c_str(),
              stderr);
 }

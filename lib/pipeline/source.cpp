@@ -21,9 +21,11 @@ std::vector<Input> Source::find(const ExtensionFilter& reads, std::vector<Destin
     if (output.isFolder()) search.outputFolders.push_back(output.path());
   }
   std::vector<Input> inputs = findInputs(search, passedOver);
-  if (inputs.empty())
-    throw UsageError("no inputs: {} has no file that this command reads{}",
-                     paths.empty() ? "the list" : paths.front(), passedOver.remark());
+  if (inputs.empty()) {
+    const std::string remark = passedOver.remark();
+    throw UsageError("no inputs: {} has no file that this command reads{}{}",
+                     paths.empty() ? "the list" : paths.front(), remark.empty() ? "" : "; ", remark);
+  }
   return inputs;
 }
 

@@ -60,6 +60,8 @@ struct Plan {
   /// Whatever else the operation's run() needs to know of this page.
   std::any parameters;
   Warnings warnings;
+  /// False if a value no longer means what it meant, which the shape may not show.
+  bool keepsUnits = true;
 };
 
 struct BatchItem {

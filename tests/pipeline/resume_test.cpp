@@ -88,6 +88,7 @@ TEST_F(Resume, GoesByAgeWithoutAMarkAndSaysSoOnce) {
   EXPECT_THAT(result.err, testing::MatchesRegex("warpix: warning: --resume goes by age[^\n]*\n"));
   for (const auto& record : result.records()) EXPECT_EQ(record["status"], "skipped");
   EXPECT_EQ(resumed(": > out/b.bmp; warpix rotate -a 10 in"), "so");
+  EXPECT_EQ(resumed("cat in/b.bmp > out/b.bmp; warpix rotate -a 10 in --strict"), "ee");
 }
 
 TEST_F(Resume, AnOlderOutputOfAnInputWithoutAModelIsCalledStale) {

@@ -83,7 +83,7 @@ def test_an_archive_stands_for_a_folder_on_either_side(sh):
 
 
 def test_each_copy_is_a_sample_with_its_own_labels(sh):
-    pack("in.tar", {"a.cls": b"1", "a.png": picture(1), "a.txt": b"cat", "b.png": picture(2), "b.cls": b"2"})
+    pack("in.tar", {"b.cls": b"2", "a.cls": b"1", "a.png": picture(1), "b.png": picture(2), "a.txt": b"cat"})
     sh("warpix rotate -a 0:9 --copies 2 in.tar -o out.tar")
     written = unpack("out.tar")
     assert (
@@ -167,10 +167,29 @@ def test_labels_move_inside_a_shard_that_keeps_the_rest(sh):
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no folder in memory")
 def test_a_large_archive_is_the_same_in_memory_on_disk_and_in_a_pipe(sh):
-    members = {"a.png": picture(1)} | {f"{i}.bin": np.random.default_rng(i).bytes(900_000 + i) for i in range(40)}
+    members = {"a.png": picture(1)} | {
+        f"{i}.bin": np.random.default_rng(i).bytes(900_000 + i) for i in range(40)
+    }
     pack("in.tar", members)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
         sh(f"""mkfifo pipe.tar; cat pipe.tar > piped &
                for output in pipe.tar disk.tar {memory}/a.tar; do warpix convert in.tar -o $output; done; wait
                cmp piped disk.tar; cmp disk.tar {memory}/a.tar""")
     assert unpack("disk.tar") | {"a.png": picture(1)} == members
+
+
+def test_dots_in_a_stem_and_second_images(sh):
+    pack("dots.tar", {f"x.rf.{i}.{ext}": picture(i) for i in range(12) for ext in ("png", "txt")})
+    sh("warpix crop --area 0.5:1 --copies 1 dots.tar --shard 0/2 -o out.tar --strict")
+    sh("warpix crop --area 0.5:1 --copies 1 dots.tar --shard 0/2 -o out/")
+    stems = sorted(path.stem for path in Path("out").iterdir())
+    assert 0 < len(stems) < 12
+    assert sorted(unpack("out.tar")) == [stem + ext for stem in stems for ext in (".png", ".txt")]
+    pack("masks.tar", {"a.png": picture(1), "a.seg.png": picture(2)})
+    assert "masks.tar/a.seg.png is taken for" in sh("warpix sobel masks.tar -o out.tar --strict", 2).stderr
+
+
+def test_a_run_that_stops_early_leaves_the_older_archive(sh):
+    pack("in.tar", {"a.png": picture(1), "b.png": b"broken", "c.png": picture(2)})
+    done = sh("echo older > out.tar; warpix convert in.tar --fail-fast -j 1 -o out.tar", 3)
+    assert "out.tar is incomplete" in done.stderr and Path("out.tar").read_text() == "older\n"

@@ -205,7 +205,9 @@ def test_heif_that_is_cut_animated_or_too_large_is_refused(sh):
 @pytest.mark.parametrize("excess", [1, 50_000_000])
 def test_a_png_that_inflates_past_its_size_is_refused(sh, excess):
     def chunk(kind, content):
-        return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+        return (
+            struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+        )
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", 64, 64, 8, 0, 0, 0, 0))
     pixels = chunk(b"IDAT", zlib.compress(bytes(64 * 65 + excess)))

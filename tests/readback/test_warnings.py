@@ -1,7 +1,9 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 
 SCENE = Path(__file__).resolve().parents[2] / "data/samples/scene.png"
 
@@ -66,3 +68,34 @@ def test_a_long_run_prints_a_few_of_a_kind_and_counts_the_rest(small):
     assert done.stderr.splitlines() == [*printed, f"warpix: warning: 3 more like this: {text}"]
     assert "8 failed" in small("warpix convert cut -o strict/ --strict", 3).stderr
     assert not Path("strict").exists()
+
+
+def test_a_last_channel_that_npy_would_give_back_as_another_thing(sh):
+    tifffile.imwrite("bands.tif", np.ones((4, 4, 4), "u2"), photometric="rgb", extrasamples=["unspecified"])
+    tifffile.imwrite(
+        "alpha.tif", np.ones((4, 4, 2), "f4"), photometric="minisblack", extrasamples=["unassalpha"]
+    )
+    assert "--last-channel data" in sh("warpix convert bands.tif > a.npy").stderr
+    assert "--last-channel alpha" in sh("warpix convert alpha.tif -o a.npy").stderr
+    assert "cannot hold 2 bands" in sh("warpix convert a.npy --depth 8 -o a.png", 3).stderr
+    sh("warpix convert a.npy --last-channel alpha --strict -o b.npy")
+
+
+def test_maps_of_two_places_and_a_kernel_that_changes_units(sh):
+    scale = '<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.1</Item></GDALMetadata>'
+    for name, east in ("a", 0), ("b", 900):
+        place = [(33550, "d", 3, (10, 10, 0)), (33922, "d", 6, (0, 0, 0, east, 0, 0)), (42112, "s", 0, scale)]
+        tifffile.imwrite(f"{name}.tif", np.ones((4, 4), "f4"), extratags=place)
+    assert "b.tif: warning: its place on the map" in sh("warpix stack a.tif b.tif -o c.tif").stderr
+    sh("warpix stack a.tif a.tif -o c.tif --strict; warpix convolve --gaussian 1 a.tif -o c.tif --strict")
+    assert b"SCALE" in Path("c.tif").read_bytes()
+    assert "scale and offset" in sh("warpix convolve --kernel 1,2,1 a.tif -o c.tif").stderr
+    assert b"SCALE" not in Path("c.tif").read_bytes()
+
+
+def test_what_is_easy_to_mistake(small):
+    assert "divide it" in small("warpix pack in --mean 124 --std 58 -o a.npy").stderr
+    assert (
+        "line 1" in small("printf 'a -b 5\\n0 1 2\\n1 0 1\\n' | warpix transform -m - in -o out/", 2).stderr
+    )
+    assert "EXR: 1" in small("touch in/b.exr; warpix convert in -o out/ -q").stderr

@@ -161,7 +161,7 @@ TableStart findTableStart(std::string_view text, const std::vector<std::string_v
   if (header.isHeader()) return header;
   const bool found = data.reading.isData();
   for (const auto& [line, number] : data.title) {
-    if (const auto word = misspeltNumberIn(line, !found || data.reading.cells.size() == 1))
+    if (const auto word = misspeltNumberIn(line, found ? data.reading.cells.size() : 1))
       throw Error("line {}: {} is not a number; if the line is a title, start it with '# '", number,
                   excerpt(*word));
   }

@@ -48,7 +48,7 @@ bool isCommentLine(std::string_view line) {
   return line == "#" || line.starts_with("# ");
 }
 
-std::optional<std::string_view> misspeltNumberIn(std::string_view line, bool oneColumn) {
+std::optional<std::string_view> misspeltNumberIn(std::string_view line, size_t columns) {
   if (isCommentLine(line)) return std::nullopt;
   const std::vector<std::string_view> words = wordsOf(line, " \t,;\"|&");
   const auto numbers = size_t(std::ranges::count_if(words, isMeantAsNumber));
@@ -56,7 +56,11 @@ std::optional<std::string_view> misspeltNumberIn(std::string_view line, bool one
   const bool most = 2 * numbers > words.size() ||
                     (numbers >= 2 && 2 * numbers == words.size() && isMeantAsNumber(words[0]));
   const bool hasCells = line.find_first_of(",;\t") != std::string_view::npos;
-  if (!most || (numbers == 1 && !oneColumn && !hasCells)) return std::nullopt;
+  // Such as "a -b 5" or "cos(a) -sin(a) tx" above rows of three.
+  const bool formulas = words.size() == columns && std::ranges::any_of(words, [](auto word) {
+                          return word.size() > 1 && word[0] == '-' && isAsciiLetter(word[1]);
+                        });
+  if (!formulas && (!most || (numbers == 1 && columns != 1 && !hasCells))) return std::nullopt;
   const auto bad = std::ranges::find_if(words, [](auto word) { return !parseTypedNumber(word); });
   return bad == words.end() ? trimmed(line) : *bad;
 }

@@ -25,6 +25,8 @@ struct ImageChange {
   /// Of the file that is written. Null if that is not known yet.
   const ImageFormat* format = nullptr;
   Strip strip = Strip::Nothing;
+  /// False if a value no longer means what it meant, which the shapes may not show.
+  bool keepsUnits = true;
 };
 
 }  // namespace warpix

@@ -32,6 +32,8 @@ int storedChannels(const ImageFormat& format, const ImageShape& shape) {
     throw Error("{} cannot hold alpha; flatten it with --background V[,V,V], or write {}", format.name,
                 shape.type == SampleType::F32 ? "tif or npy" : "png");
   }
+  if (channels == 2 && shape.components == 1)
+    throw Error("{} cannot hold 2 bands; write tif or npy, or give --last-channel alpha", format.name);
   if (channels == 1 && format.has(kHoldsGrey)) return 1;
   if (channels <= 3 && format.has(kHoldsRgb)) return 3;
   throw Error("{} cannot hold {} channels; write {}", format.name, channels,

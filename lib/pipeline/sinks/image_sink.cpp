@@ -17,6 +17,20 @@ bool isLossy(const ImageFormat& format, const WriteOptions& options) {
   return name == "jpg" || name == "hdr" || (name == "webp" && options.quality);
 }
 
+/// NPY does not say what its last channel is, so it may be read back as something else. Four floats tell by
+/// their values.
+Warnings lastChannelWarnings(const ImageFormat& format, const ImageShape& shape, const ReadOptions& read) {
+  const bool floats = shape.type == SampleType::F32;
+  if (nameOf(format) != "npy" || read.lastChannel != LastChannel::Auto || shape.components != 1) return {};
+  if (shape.kind == ChannelKind::Numbers && !floats && (shape.channels == 2 || shape.channels == 4))
+    return {Warning(
+        "npy cannot say that the last band is no alpha; read it with --last-channel data, or write tif")};
+  if (shape.kind == ChannelKind::Colour && floats && shape.channels == 2)
+    return {Warning(
+        "npy cannot say that the second channel is alpha; read it with --last-channel alpha, or write tif")};
+  return {};
+}
+
 }  // namespace
 
 std::vector<Input> ImageSink::findInputs(Pipeline& pipeline, ThreadPool& /*threads*/) {
@@ -70,6 +84,7 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
   }
   if (const std::optional<Matrix3> matrix = trace.matrix()) matrices_.push_back(matrix->values);
   checkFits(*format_, options_, shape);
+  task_.warn(record_, lastChannelWarnings(*format_, shape, task_.settings().read));
   if (skipped_) return std::nullopt;
   change_ = {trace.input,
              shape,
@@ -78,7 +93,8 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
              trace.page.count,
              trace.page.count,
              format_,
-             change_.strip};
+             change_.strip,
+             trace.keepsUnits};
   // Besides the page there is its file, which may be as large.
   Demand demand{shape.storageBytes()};
   if (!encodesOnDevice(*format_, options_, shape)) return demand;

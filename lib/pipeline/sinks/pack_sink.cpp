@@ -120,6 +120,10 @@ class PackSink final : public Sink {
 
     std::optional<Demand> plan(const PageTrace& trace) override {
       const TensorFormat& format = sink_.formatFor(task_, trace.page);
+      const std::vector<double>& mean = sink_.options_.mean;
+      if (trace.page.shape.type != SampleType::F32 && !mean.empty() && std::ranges::max(mean) > 1)
+        task_.warn(record_, {Warning("--mean is above 1, which is white; divide it and --std by {}",
+                                     whiteOf(trace.page.shape.type))});
       if (trace.page.index == 0) {
         first_ = next_ = packed_.count;
         record_.set("output", sink_.destination_.path());

@@ -120,9 +120,15 @@ class StackSink final : public Sink {
         Warnings warnings;
         stack_.metadata_ = updatedMetadata(metadata, change_, warnings);
         task_.warn(task_.record(), warnings);
+        stack_.firstGeo_ = metadata.tiff.geo;
         stack_.shape_ = page.shape();
         stack_.firstName_ = task_.input().name;
       }
+      const GeoTags &geo = metadata.tiff.geo, &first = stack_.firstGeo_;
+      if (std::tie(geo.pixelScale, geo.tiePoints, geo.transformation) !=
+          std::tie(first.pixelScale, first.tiePoints, first.transformation))
+        task_.warn(task_.record(), {Warning("its place on the map is not that of {}, which the stack gets",
+                                            stack_.firstName_)});
       // Whether the last channel of an NPY array is alpha depends on its values, and here makes no
       // difference.
       page.setKind(stack_.shape_->kind, stack_.shape_->components);
@@ -187,6 +193,7 @@ class StackSink final : public Sink {
   /// Of the first frame.
   std::optional<ImageShape> shape_;
   std::string firstName_;
+  GeoTags firstGeo_;
   Metadata metadata_;
   /// The inputs of which only a part is in the stack.
   int partial_ = 0;

@@ -65,6 +65,15 @@ double Convolution::cpuSeconds(const ImageShape& shape) const {
   return 0.05e-9 * double(column_.size() + rows_.size() + 8) * double(shape.pixels()) * shape.channels;
 }
 
+bool Convolution::keepsUnits() const {
+  // Weights are typed to a few digits, such as 0.111 for a ninth.
+  constexpr double kTolerance = 0.005;
+  const auto sumOf = [](const std::vector<float>& weights) {
+    return std::accumulate(weights.begin(), weights.end(), 0.0);
+  };
+  return std::abs(sumOf(column_) * sumOf(rows_) / divisor_ - 1) <= kTolerance;
+}
+
 std::optional<float> Convolution::positiveSum() const {
   double sum = 1 / double(divisor_);
   for (const std::vector<float>* weights : {&column_, &rows_}) {

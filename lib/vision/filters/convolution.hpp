@@ -28,6 +28,8 @@ class Convolution {
 
   /// Whether it runs as one column and one row.
   bool separable() const { return rows_.size() == size_t(width_); }
+  /// Whether the weights sum to 1, so that results are in the units of the image.
+  bool keepsUnits() const;
   /// A rough figure for one core.
   double cpuSeconds(const ImageShape& shape) const;
 

@@ -219,7 +219,8 @@ Plan Convolve::plan(const Page& page) const {
   const uint64_t floatBytes = depth == shape.type ? 0 : 2 * withDepth(shape, SampleType::F32).storageBytes();
   return {.shape = flatteningFor(shape.type).plan({withDepth(shape, depth)}).shape,
           .scratchBytes = floatBytes + bandScratchBytes(shape, page.size()),
-          .cpuSeconds = filter_.cpuSeconds(shape) + bandCpuSeconds(shape, page.size())};
+          .cpuSeconds = filter_.cpuSeconds(shape) + bandCpuSeconds(shape, page.size()),
+          .keepsUnits = filter_.keepsUnits()};
 }
 
 std::vector<Image> Convolve::run(Stream& stream, ImageBatch batch) const {

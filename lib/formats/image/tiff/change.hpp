@@ -12,9 +12,9 @@ inline bool keepsChannels(const ImageChange& change) {
          change.from.components == change.to.components;
 }
 
-/// Whether a sample's value means what it meant, as far as the shapes tell.
+/// Whether a sample's value means what it meant.
 inline bool keepsUnits(const ImageChange& change) {
-  return keepsChannels(change) && change.from.type == change.to.type;
+  return change.keepsUnits && keepsChannels(change) && change.from.type == change.to.type;
 }
 
 inline bool movesPixels(const ImageChange& change) { return change.matrix.normalized() != Matrix3(); }

@@ -118,7 +118,7 @@ std::string updatedGdalMetadata(std::string_view xml, const ImageChange& change,
   });
   if (losesScale) {
     warnings.add("the scale and offset of its samples were dropped, as {}",
-                 fits ? "the samples were converted" : "only tif holds them");
+                 fits ? "the samples changed their meaning" : "only tif holds them");
   }
   return keepsAny ? updated : "";
 }
