@@ -126,7 +126,8 @@ class LabelsCommand : public ShellTest {
 TEST_F(LabelsCommand, TheCommandsOfTheManualKeepEverythingOnItsObject) {
   if (shell("test -f $DATA/../docs/augmentation.md").status != 0) GTEST_SKIP() << "needs the source tree";
   succeed(
-      "ln -s $DATA data; sed -n '/^```sh/,/^```$/{/^```/!p}' $DATA/../docs/augmentation.md > page.sh; bash -e "
+      "ln -s $DATA data; sed -n '/^```sh/,/^```$/{/^```/!p}' $DATA/../docs/augmentation.md > page.sh; bash "
+      "-e "
       "page.sh");
   const std::vector<std::string> names = filesIn("out/set/images");
   ASSERT_EQ(names.size(), 12U);

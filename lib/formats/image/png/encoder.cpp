@@ -30,15 +30,15 @@ bool isFlatPng(const ImageShape& shape, const PngTally& tally) {
   if (changes <= bytes / 16) return true;
   const uint64_t zeros = tally.counts[0] - std::reduce(runs.begin(), runs.end());
   const uint64_t literals = zeros + changes;
-  // Hatching and dither have no runs.
   const auto values = std::ranges::count_if(differences, [](uint64_t count) { return count != 0; });
-  if (literals > bytes - bytes / 4) return values <= 8;
-  // A rotated photograph has runs too. But its literals have many values, which fall away smoothly from zero
-  // (in steps, if its contrast was raised). Around the edges of a drawing, zero stands alone.
-  if (values <= 16) return true;
   uint64_t nearZero = 0;
   for (int step = 1; step <= 8; ++step)
     nearZero = std::max(nearZero, tally.counts[step] + tally.counts[kPngLiterals - step]);
+  // Hatching and dither have no runs, and few values, which unlike those of faint noise are far from zero.
+  if (literals > bytes - bytes / 4) return values <= 16 && nearZero <= changes / 16;
+  // A rotated photograph has runs too. But its literals have many values, which fall away smoothly from zero
+  // (in steps, if its contrast was raised). Around the edges of a drawing, zero stands alone.
+  if (values <= 16) return true;
   // Alpha and high bytes add zeros to any image.
   const uint64_t steady = literals - literals * shape.colourChannels() / shape.pixelBytes();
   return zeros > steady + 3 * nearZero;
