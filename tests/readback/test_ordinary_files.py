@@ -215,10 +215,11 @@ def test_a_png_that_inflates_past_its_size_is_refused(sh, excess):
     assert "more pixel data" in sh("warpix convert a.png -o b.png", 3).stderr
 
 
-def test_hatching_is_about_as_small_as_libpng_makes_it(sh):
+@pytest.mark.parametrize(("ink", "paper"), [([20, 40, 200], [250, 250, 240]), ([0] * 3, [255] * 3)])
+def test_hatching_is_searched_for_repeats(sh, ink, paper):
     y, x = np.mgrid[:540, :960]
-    stripes = np.where(((x + y) % 7 < 3)[..., None], [20, 40, 200], [250, 250, 240]).astype("u1")
+    stripes = np.where(((x + y) % 7 < 3)[..., None], ink, paper).astype("u1")
     Image.fromarray(stripes).save("a.png")
     sh("warpix convert a.png -o b.png")
     assert np.array_equal(Image.open("b.png"), stripes)
-    assert Path("b.png").stat().st_size < 1.5 * Path("a.png").stat().st_size
+    assert Path("b.png").stat().st_size < stripes.size / 100

@@ -35,7 +35,8 @@ bool isFlatPng(const ImageShape& shape, const PngTally& tally) {
   for (int step = 1; step <= 8; ++step)
     nearZero = std::max(nearZero, tally.counts[step] + tally.counts[kPngLiterals - step]);
   // Hatching and dither have no runs, and few values, which unlike those of faint noise are far from zero.
-  if (literals > bytes - bytes / 4) return values <= 16 && nearZero <= changes / 16;
+  // But black and white differ by 1, modulo 256.
+  if (literals > bytes - bytes / 4) return values <= 4 || (values <= 16 && nearZero <= changes / 16);
   // A rotated photograph has runs too. But its literals have many values, which fall away smoothly from zero
   // (in steps, if its contrast was raised). Around the edges of a drawing, zero stands alone.
   if (values <= 16) return true;
