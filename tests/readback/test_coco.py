@@ -203,3 +203,19 @@ def test_other_json_is_refused(sh, text, message):
     save([])
     Path("in.json").write_text(text)
     assert message in sh(MOVE, 3).stderr
+
+
+def test_a_large_mask_goes_to_many_tiles_quickly(sh):
+    pixels = np.random.default_rng(3).random((1000, 1000)) < 0.3
+    corners = [(x, y) for y in range(0, 1000, 20) for x in range(0, 1000, 20)]
+    tile = {"file": "a.png", "size": [1000, 1000], "output_size": [20, 20]}
+    save(
+        [{"segmentation": compressed(pixels), "area": 1}],
+        [{**IMAGE, "width": 1000, "height": 1000}],
+        [{**tile, "copy": n, "tile": [x, y], "matrix": [1, 0, -x, 0, 1, -y]} for n, (x, y) in enumerate(corners)],
+    )
+    sh(f"timeout 20 {MOVE} --min-visible {120 / pixels.sum() + 5e-7}")
+    parts = [pixels[y : y + 20, x : x + 20] for x, y in corners]
+    assert [one["segmentation"] for one in json.loads(Path("out.json").read_text())["annotations"]] == [
+        compressed(part) for part in parts if part.sum() >= 120
+    ]

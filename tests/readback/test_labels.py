@@ -56,6 +56,12 @@ DIAMOND = "0 .5 .1 .7 .5 .5 .9 .3 .5"
         ("0 .4 .5 .2 .3 .91 1", "--kind boxes", "0 .6 .5 .2 .3 .91 1", ""),
         ("0 .4 .5 .2 .3 .91 1", "", "0 .6 .5 .8 .3 .09 1", "track id"),
         ("0 .4 .5 .2 .3 .91 1\n0 .4 .5 .2 .3 .8 2", "", "0 .6 .5 .2 .3 .91 1 0 .6 .5 .2 .3 .8 2", ""),
+        ("0 .4 .5 .2 .3 .91 0", "", "0 .6 .5 .8 .3 .09 0", "track id"),
+        ("0 .4 .5 .2 .3 .91 0.0", "", "0 .6 .5 .8 .3 .09 0", ""),
+        ("0 .5 .5 .2 .2 .1 .1 .93 .3 .3 .2 .88", "", "0 .5 .5 .8 .2 .9 .1 .07 .3 .7 .2 .88", "may be a pose"),
+        ("0 .2 .2 .19 .21 .2 .8 .9 .9 .88", "", "0 .8 .2 .81 .21 .8 .8 .1 .9 .88", ""),
+        ("0 .3 .5 .2 .4 .25 .4 2 .35 .6 2", "--keypoints 1,3", "0 .7 .5 .2 .4 .75 .4 2 .35 .6 2", "--keypoints"),
+        (POSE, "--keypoints 1,2", "0 .7 .5 .2 .4 .75 .4 .35 .6", "--keypoints"),
         ("0 .1 .1 .9 .2 .4 .8 .75", "", "0 .9 .1 .1 .2 .6 .8 .75", ""),
         ("0 .1 .1 .9 .2 .4 .8 .75 12", "--kind polygons", "0 .9 .1 .1 .2 .6 .8 .75 12", ""),
         (DIAMOND + " .6 1", "--kind obb", "0 .5 .1 .3 .5 .5 .9 .7 .5 .6 1", ""),
@@ -219,3 +225,54 @@ def test_points_go_to_their_tiles_and_back(tiles):
     assert Path("cut/a_40_0.csv").read_text() == "x,y,n\n10,20,2\n"
     tiles("--invert cut -o back")
     assert Path("back/a.csv").read_text() == Path("in/a.csv").read_text()
+
+
+def test_many_points_go_to_many_tiles_quickly(sh):
+    corners = [(x, y) for y in range(0, 400, 10) for x in range(0, 500, 10)]
+    more = {"size": (500, 400), "output_size": (10, 10)}
+    write("t", "".join(record([1, 0, -x, 0, 1, -y], copy=n, tile=(x, y), **more) for n, (x, y) in enumerate(corners)))
+    write("in/a.csv", "file,x,y\n" + "".join(f"a.jpg,{x},{y}\n" for x in range(0, 500, 2) for y in range(400)))
+    said = sh("timeout 20 warpix labels --each t in -o out.tar --json").stdout.splitlines()
+    assert [(r["labels"], r["dropped"]) for r in map(json.loads, said)] == [(50, 99950)] * 2000
+    assert sh("tar -xOf out.tar a_30_20.csv").stdout.splitlines()[1:] == [
+        f"a_30_20.jpg,{x},{y}" for x in range(0, 10, 2) for y in range(10)
+    ]
+
+
+@pytest.fixture
+def shard(sh):
+    """in.tar holds the files of in/."""
+    write("in/a.txt", "0 .5 .5 .4 .4\n1 .2 .3 .2 .2\n")
+    write("in/a_0.txt", "2 .6 .4 .5 .5\n")
+    write("in/a.csv", "x,y\n40,30\n")
+    for name in "a", "a_0":
+        Image.new("L", (96, 64)).save(f"in/{name}.png")
+    sh("tar -C in --sort=name -cf in.tar .")
+
+
+@pytest.mark.parametrize("step", ["crop --area .5:.8 --copies 2 --seed 1", "tile --size 48x32"])
+def test_labels_in_an_archive_follow_their_own_copy_or_tile(sh, shard, step):
+    sh(f"warpix {step} in.tar -o moved.tar --json > m")
+    sh("""warpix labels --each m moved.tar -o out.tar --strict; mkdir out; tar -C out -xf out.tar
+          diff <(tar -tf moved.tar) <(tar -tf out.tar)
+          warpix labels --each m in -o expected; diff -r -x '*.png' out expected""")
+
+
+def test_labels_beside_unmoved_images_get_a_warning(sh, shard):
+    sh("mkdir moved; warpix transform --flip h in.tar -o moved/in.tar --json > m")
+    assert "images in in.tar are copied as they are" in sh("warpix labels --each m in.tar -o out.tar").stderr
+    sh("warpix labels --each m in.tar -o strict.tar --strict", 3)
+    sh("""warpix labels --each m in.tar -o out/ --strict
+          mv moved renamed; warpix labels --each m renamed/in.tar -o out.tar --strict""")
+
+
+def test_members_without_a_record_are_copied(sh, shard):
+    others = {"a.caption.txt": "a cat", "README.txt": "<?xml", "index.csv": "key,class\na,1\n"}
+    for name, text in others.items():
+        write("in/" + name, text)
+    write("in/all.csv", "file,x,y\na.png,0,0\n")
+    sh("tar -C in --sort=name -cf in.tar .; warpix transform --flip h in.tar -o moved.tar --json > m")
+    assert sh("warpix labels --each m moved.tar -o out.tar").stderr.count("no record") == 3
+    sh("diff <(tar -tf moved.tar) <(tar -tf out.tar)")
+    for name, text in {**others, "all.csv": "file,x,y\na.png,95,0\n"}.items():
+        assert sh("tar -xOf out.tar " + name).stdout == text

@@ -79,6 +79,12 @@ bool wouldBePose(std::span<const double> values, size_t dimensions) {
   return !box.empty() && values.size() >= 4 + dimensions && 4 * inside >= 3 * labelled && spreads;
 }
 
+/// For predictions, whose keypoints may lie anywhere. A predicted outline starts with two vertices close
+/// together.
+bool startsLikeBox(std::span<const double> v) {
+  return !plausibleBox(v).empty() && std::max(std::abs(v[0] - v[2]), std::abs(v[1] - v[3])) > 0.05;
+}
+
 /// An oriented box is one in shares too, whatever the image's shape.
 bool isParallelogram(const YoloLabel& label) {
   if (label.shape.outlines.empty() || label.shape.outlines[0].size() != 4) return false;
@@ -157,9 +163,10 @@ YoloLabel readYoloLine(const YoloLine& line, YoloLayout layout, bool tracked, Si
   // An odd value is a confidence.
   if (geometry < count && !std::isfinite(line.values[geometry]))
     throw Error("{} is not a number", excerpt(line.words[geometry]));
-  label.mayBeTracked = label.columns.empty() && line.endsInWholeNumber() && line.values.back() == 1 &&
+  label.mayBeTracked = label.columns.empty() && line.endsInWholeNumber() && line.values.back() <= 1 &&
                        (geometry > 6 || (guesses && !plausibleBox(line.values).empty()));
-  label.mayBePose = guesses && (wouldBePose(line.values, 2) || wouldBePose(line.values, 3));
+  label.mayBePose = guesses && (wouldBePose(line.values, 2) || wouldBePose(line.values, 3) ||
+                                (geometry < count && startsLikeBox(line.values)));
   return label;
 }
 

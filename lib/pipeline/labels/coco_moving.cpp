@@ -56,19 +56,21 @@ class CocoMover {
     const JsonObject json(annotation.json);
     const ObjectShape shape = readCocoShape(json, moves.all()[0].objectMover().source());
     if (shape.mask) checkMaskSize(shape.mask->size);
+    const std::unique_ptr<MaskIndex> mask = shape.mask ? std::make_unique<MaskIndex>(*shape.mask) : nullptr;
+    const double wholeArea = cocoAreaOf(shape);
     std::vector<Moved> results;
     for (const size_t place : moves.reaching(shape.bounds())) {
       const ObjectMover& mover = moves.all()[place].objectMover();
       if (shape.mask) checkMaskSize(mover.canvasSize());
-      std::optional<ObjectShape> moved = mover.move(shape, options_.rules);
+      std::optional<ObjectShape> moved = mover.move(shape, options_.rules, mask.get());
       if (!moved) continue;
       if (!sightings_.empty() && sightings_[index].isPlainBox) moved->box = sightings_[index].box;
       JsonObject changed = json;
       writeCocoShape(changed, *moved, mover.canvasSize());
-      if (const auto area = json.find("area"); area && cocoAreaOf(shape) != 0) {
+      if (const auto area = json.find("area"); area && wholeArea != 0) {
         // The area of an outline is often that of its pixels, so it is scaled rather than replaced.
         const double before = withErrorPrefix("area: ", [&] { return jsonNumber(*area); });
-        const double scale = before > 0 && !shape.mask ? before / cocoAreaOf(shape) : 1;
+        const double scale = before > 0 && !shape.mask ? before / wholeArea : 1;
         changed.set("area", cocoNumber(scale * cocoAreaOf(*moved)));
       }
       if (images_.renumbers()) changed.set("image_id", images_.idOf(annotation.image, place));

@@ -53,8 +53,10 @@ LabelMove labelMoveOf(const LabelOptions& options, const std::string& name, std:
 class LabelMoves {
  public:
   LabelMoves(const LabelOptions& options, const std::string& name);
+  explicit LabelMoves(LabelMove only) : moves_{std::move(only)} {}
 
   const std::vector<LabelMove>& all() const { return moves_; }
+  bool allCutTiles() const { return reaches_.has_value(); }
   /// The size that they lead from. An Error unless the first has one, and no other differs.
   Size source() const;
   /// The places of those that an object can be in view of, in rising order. All, if the box is empty.

@@ -5,6 +5,7 @@
 
 #include "io/text_file.hpp"
 #include "pipeline/executor.hpp"
+#include "pipeline/labels/archived_labels.hpp"
 #include "pipeline/labels/coco_moving.hpp"
 #include "pipeline/labels/point_moving.hpp"
 #include "pipeline/labels/yolo_moving.hpp"
@@ -31,6 +32,18 @@ std::string readLabelText(Task& task) {
     throw Error("XML, such as Pascal VOC, is not read; {}", kLabelFormats);
   if (trimmed(text).starts_with('{')) throw Error("it holds JSON; a COCO file's name ends in .json");
   return text;
+}
+
+/// Whether it is a table of points with a `file` column.
+bool namesItsImages(Task& task) {
+  if (!isPointTable(task.input().name)) return false;
+  try {
+    const std::string text = readLabelText(task);
+    const Table table(text, {"x", "y"});
+    return table.findColumn("file") && table.findColumn("x") && table.findColumn("y");
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// For a dry run.
@@ -78,6 +91,7 @@ class LabelSink final : public Sink {
         throw UsageError("labels join their images by name, so name files or folders, not stdin");
       const bool document = isLabelDocument(input.name);
       toleratesStrangers_ = toleratesStrangers_ || (!document && !isClassList(input.name));
+      if (input.member && !document && !options_.inverts) archived_.addLabels(input);
       const LabelMove move =
           options_.inverts && !document ? labelMoveOf(options_, input.name, {}) : LabelMove();
       if (!move.joinsTile) {
@@ -92,6 +106,10 @@ class LabelSink final : public Sink {
       pipeline.source.otherFiles.push_back(input.path);
       join->second.tiles.push_back(std::move(input));
     }
+    for (const Input& other : pipeline.source.passedOver.members) {
+      if (options_.output.isArchive() && !options_.inverts && isImageExtension(extensionOf(other.name)))
+        archived_.addImage(other);
+    }
     named_.insert(pipeline.source.paths.begin(), pipeline.source.paths.end());
     return inputs;
   }
@@ -104,7 +122,7 @@ class LabelSink final : public Sink {
         continue;
       }
       const Join* join = joinOf(input);
-      const LabelMoves moves(options_, join != nullptr ? join->tiles[0].name : input.name);
+      const LabelMoves moves = archived_.movesOf(join != nullptr ? join->tiles[0] : input);
       for (const LabelMove& move : moves.all()) {
         plan.add(pathOf(input, move), input.path);
         if (move.problem.empty()) plan.add(LabelDrawings::pathOf(options_, move), input.path);
@@ -116,7 +134,7 @@ class LabelSink final : public Sink {
   void start(Executor& executor, const std::vector<Input>& inputs) override {
     const auto counts = [&](const Input& input) {
       return options_.layout.kind == YoloKind::Auto && !isLabelDocument(input.name) &&
-             !isPointTable(input.name) && !isClassList(input.name);
+             !isPointTable(input.name) && !isClassList(input.name) && !isUnrecordedMember(input);
     };
     std::vector<Input> surveyed;
     for (const auto& [name, join] : joins_)
@@ -140,10 +158,14 @@ class LabelSink final : public Sink {
   }
 
   bool takeFile(Task& task) const override {
+    task.warn(task.record(), archived_.warningsFor(task.input()));
     if (const Join* join = joinOf(task.input())) {
       takeTiles(task, *join);
     } else if (isLabelDocument(task.input().name)) {
       takeDocument(task);
+    } else if (isUnrecordedMember(task.input()) && !namesItsImages(task)) {
+      task.warn(task.record(), {Warning("not moved, as --each has no record for it")});
+      task.record().setStatus(Status::Skipped);
     } else {
       takeText(task);
     }
@@ -167,6 +189,12 @@ class LabelSink final : public Sink {
     return ('/' + name).ends_with("/classes.txt") && !options_.each.hasRowFor(name);
   }
 
+  /// Archives hold captions and notes too.
+  bool isUnrecordedMember(const Input& input) const {
+    return input.member && !isClassList(input.name) &&
+           !options_.each.hasRowFor(archived_.originalName(input));
+  }
+
   std::string pathOf(const Input& input, const LabelMove& move) const {
     return options_.output.pathFor(move.problem.empty() ? move.labelFile : nameOfCopy(input.name, move.copy));
   }
@@ -179,11 +207,11 @@ class LabelSink final : public Sink {
   void takeText(Task& task) const {
     const Input& input = task.input();
     const std::string text = readLabelText(task);
-    const LabelMoves moves(options_, input.name);
-    std::optional<PointTable> table;
+    const LabelMoves moves = archived_.movesOf(input);
+    std::optional<PointFile> table;
     std::optional<YoloFile> yolo;
     if (isPointTable(input.name)) {
-      table.emplace(text);
+      table.emplace(options_, moves, text, archived_.originalName(input));
     } else if (!isClassList(input.name)) {
       yolo.emplace(options_, moves, text, censusOf(input));
     }
@@ -194,7 +222,7 @@ class LabelSink final : public Sink {
         task.record().set("output", path);
         LabelDrawings drawings(options_);
         const MovedLabels moved = yolo    ? yolo->moved(place, drawings)
-                                  : table ? movePoints(options_, *table, input.name, move, drawings)
+                                  : table ? table->moved(place, drawings)
                                           : MovedLabels{text};
         if (yolo || table) moved.report(task);
         drawings.write(task);
@@ -266,6 +294,7 @@ class LabelSink final : public Sink {
   }
 
   const LabelOptions options_;
+  ArchivedLabels archived_{options_};
   /// The paths on the command line.
   std::set<std::string> named_;
   /// Whether the run has YOLO files or tables.

@@ -53,13 +53,48 @@ size_t movePointRows(const LabelOptions& options, const PointTable& table, const
 
 }  // namespace
 
-MovedLabels movePoints(const LabelOptions& options, const PointTable& table, const std::string& name,
-                       const LabelMove& own, LabelDrawings& drawings) {
-  MovedLabels result{table.headerText()};
-  result.dropped = movePointRows(options, table, name, own, drawings, [&](const std::string& row) {
+PointFile::PointFile(const LabelOptions& options, const LabelMoves& moves, std::string_view text,
+                     std::string name)
+    : options_(options), moves_(moves), table_(text), name_(std::move(name)) {
+  if (!moves.allCutTiles() || !isAboutOneImage()) return;
+  candidates_.resize(moves.all().size());
+  for (size_t row = 0; row < table_.rows(); ++row) {
+    const std::optional<Point> point = table_.point(row);
+    if (!point) continue;
+    ++points_;
+    for (const size_t place : moves.reaching(BoundingBox::around({*point})))
+      candidates_[place].push_back(row);
+  }
+}
+
+bool PointFile::isAboutOneImage() const {
+  std::set<std::string> images;
+  for (size_t row = 0; row < table_.rows(); ++row) images.insert(table_.file(row).value_or(name_));
+  const LabelMove& first = moves_.all()[0];
+  return std::ranges::all_of(images, [&](const std::string& image) {
+    return labelMoveOf(options_, image, first.copy).row == first.row;
+  });
+}
+
+MovedLabels PointFile::moved(size_t place, LabelDrawings& drawings) const {
+  const LabelMove& move = moves_.all()[place];
+  MovedLabels result{table_.headerText()};
+  const auto take = [&](const std::string& row) {
     result.text += row;
     ++result.labels;
-  });
+  };
+  if (candidates_.empty()) {
+    result.dropped = movePointRows(options_, table_, name_, move, drawings, take);
+    return result;
+  }
+  drawings.add(move);
+  for (const size_t row : candidates_[place]) {
+    const std::optional<Point> moved = landingOf(table_.point(row).value(), move);
+    if (!moved) continue;
+    drawings.add(move, {.keypoints = {{moved}}}, "");
+    take(table_.rowText(row, moved, move.image));
+  }
+  result.dropped = points_ - result.labels;
   return result;
 }
 

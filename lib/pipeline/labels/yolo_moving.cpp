@@ -29,9 +29,10 @@ void addDoubts(const YoloLabel& label, const YoloCensus& folder, Warnings& warni
         "line {} was read as a triangle, but may be a box with a confidence and a track id; give --kind",
         label.line));
   } else if (label.mayBeTracked) {
-    add(Warning(
-        "line {}: its last 1 was read as a coordinate, but may be a track id; write 1.0 for a coordinate",
-        label.line));
+    add(
+        Warning("line {}: its last number was read as a coordinate, but may be a track id; write 0.0 or 1.0 "
+                "for a coordinate",
+                label.line));
   } else if (label.mayBePose && 2 * folder.mayBePoses >= folder.lines[1]) {
     add(Warning("line {} was read as a polygon, but may be a pose; give --kind", label.line));
   }
@@ -45,7 +46,11 @@ void addDoubts(const YoloLabel& label, const YoloCensus& folder, Warnings& warni
   const auto isFraction = [](const std::string& column) {
     return std::fmod(shareInColumn(column).value_or(0), 1) != 0;
   };
-  if (std::ranges::count_if(label.columns, isFraction) >= 4) {
+  // After a pose come at most a confidence and a track id.
+  const bool mayHoldKeypoint =
+      label.kind == YoloKind::Pose &&
+      (label.columns.size() > 2 || (label.columns.size() == 2 && isFraction(label.columns[1])));
+  if (mayHoldKeypoint || std::ranges::count_if(label.columns, isFraction) >= 4) {
     add(Warning(
         "line {}: its last {} columns were copied, but look like coordinates; check --kind and --keypoints",
         label.line, label.columns.size()));

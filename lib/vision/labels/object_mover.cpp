@@ -82,8 +82,11 @@ bool ObjectMover::mirrors() const {
 }
 
 BoundingBox ObjectMover::reach() const {
-  if (!canvas_.matrix.isAffine()) return {-HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL};
-  return BoundingBox::around(takenBack(outlineOf(canvas_.size))).grown(1);
+  const Polygon canvas = outlineOf(canvas_.size);
+  const bool showsHorizon = std::ranges::any_of(
+      canvas, [&](Point corner) { return !(inverse_.depthAt(corner) * inverse_.depthAt(canvas[0]) > 0); });
+  if (showsHorizon) return {-HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  return BoundingBox::around(takenBack(canvas)).grown(1);
 }
 
 BoundingBox ObjectMover::footprint() const { return BoundingBox::around(clipped(outlineOf(source_))); }
@@ -122,15 +125,15 @@ std::optional<Point> ObjectMover::move(Point point) const {
 }
 
 /// Only the pixels around the object are looked at, so a small one on a large image costs little.
-RunLengthMask ObjectMover::move(const RunLengthMask& mask) const {
+RunLengthMask ObjectMover::move(const MaskIndex& mask) const {
   const BoundingBox bounds = mask.bounds().intersection(reach());
   const PixelWindow from(bounds, source_);
   std::vector<bool> set(size_t(from.right - from.left) * (from.bottom - from.top));
-  mask.forEachRun([&](int x, int top, int end) {
-    top = std::max(top, from.top);
-    if (end > top && from.holds(x, top))
-      std::fill_n(set.begin() + ptrdiff_t(from.indexOf(x, top)), std::min(end, from.bottom) - top, true);
-  });
+  for (int x = from.left; x < from.right; ++x) {
+    mask.forEachRun(x, from.top, from.bottom, [&](int top, int end) {
+      std::fill_n(set.begin() + ptrdiff_t(from.indexOf(x, top)), end - top, true);
+    });
+  }
   const Polygon around =
       bounds.empty() ? Polygon() : mappedOnto(bounds.grown(0.5).corners(), source_, canvas_);
   const PixelWindow to(BoundingBox::around(around).grown(1), canvas_.size);
@@ -162,11 +165,14 @@ RunLengthMask ObjectMover::move(const RunLengthMask& mask) const {
   return moved;
 }
 
-double ObjectMover::shareInView(const RunLengthMask& mask) const {
+double ObjectMover::shareInView(const MaskIndex& mask) const {
+  const PixelWindow from(mask.bounds().intersection(reach()), source_);
   uint64_t inView = 0;
-  mask.forEachRun([&](int x, int top, int end) {
-    for (int y = top; y < end; ++y) inView += move(Point{double(x), double(y)}) ? 1 : 0;
-  });
+  for (int x = from.left; x < from.right; ++x) {
+    mask.forEachRun(x, from.top, from.bottom, [&](int top, int end) {
+      for (int y = top; y < end; ++y) inView += move(Point{double(x), double(y)}) ? 1 : 0;
+    });
+  }
   return double(inView) / double(mask.area());
 }
 
@@ -186,7 +192,10 @@ std::vector<Landmark> ObjectMover::move(const std::vector<Landmark>& keypoints,
   return moved;
 }
 
-std::optional<ObjectShape> ObjectMover::move(const ObjectShape& shape, const ObjectRules& rules) const {
+std::optional<ObjectShape> ObjectMover::move(const ObjectShape& shape, const ObjectRules& rules,
+                                             const MaskIndex* mask) const {
+  std::optional<MaskIndex> own;
+  if (shape.mask && mask == nullptr) mask = &own.emplace(*shape.mask);
   ObjectShape moved{.oriented = shape.oriented};
   // Areas are compared on the source, since a perspective map has no one scale.
   double whole = 0, inView = 0;
@@ -198,10 +207,10 @@ std::optional<ObjectShape> ObjectMover::move(const ObjectShape& shape, const Obj
     moved.outlines.push_back(shape.oriented && part.size() != 4 ? fourCorners(part, outline)
                                                                 : std::move(part));
   }
-  if (shape.mask) moved.mask = move(*shape.mask);
-  if (shape.mask && shape.mask->area() != 0) {
+  if (mask != nullptr) moved.mask = move(*mask);
+  if (mask != nullptr && mask->area() != 0) {
     whole = 1;
-    inView = moved.mask.value().area() == 0 ? 0 : rules.minVisible == 0 ? 1 : shareInView(*shape.mask);
+    inView = moved.mask.value().area() == 0 ? 0 : rules.minVisible == 0 ? 1 : shareInView(*mask);
   }
   const BoundingBox segments = moved.bounds();
   if (shape.box) {

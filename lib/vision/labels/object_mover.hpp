@@ -4,6 +4,7 @@
 #include "core/object_shape.hpp"
 #include "vision/geometry/canvas.hpp"
 #include "vision/geometry/half_plane.hpp"
+#include "vision/labels/mask_index.hpp"
 
 namespace warpix {
 
@@ -21,7 +22,9 @@ class ObjectMover {
 
   /// What is in view of an object, or nothing if it is dropped. Its mask decides that, or else its outlines,
   /// its box or its keypoints. Where a box would come out loose, it is drawn anew around mask or outlines.
-  std::optional<ObjectShape> move(const ObjectShape& shape, const ObjectRules& rules) const;
+  /// `mask` is that of the shape, from a caller that moves it many times.
+  std::optional<ObjectShape> move(const ObjectShape& shape, const ObjectRules& rules,
+                                  const MaskIndex* mask = nullptr) const;
   /// Nothing if the point is not in view.
   std::optional<Point> move(Point point) const;
 
@@ -37,9 +40,9 @@ class ObjectMover {
   std::vector<Point> clipped(const std::vector<Point>& polygon) const;
   std::vector<Point> takenBack(std::vector<Point> polygon) const;
   std::vector<Point> fourCorners(const std::vector<Point>& part, const std::vector<Point>& box) const;
-  RunLengthMask move(const RunLengthMask& mask) const;
+  RunLengthMask move(const MaskIndex& mask) const;
   std::vector<Landmark> move(const std::vector<Landmark>& keypoints, const ObjectRules& rules) const;
-  double shareInView(const RunLengthMask& mask) const;
+  double shareInView(const MaskIndex& mask) const;
 
   Size source_;
   Canvas canvas_;
