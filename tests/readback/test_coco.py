@@ -212,7 +212,10 @@ def test_a_large_mask_goes_to_many_tiles_quickly(sh):
     save(
         [{"segmentation": compressed(pixels), "area": 1}],
         [{**IMAGE, "width": 1000, "height": 1000}],
-        [{**tile, "copy": n, "tile": [x, y], "matrix": [1, 0, -x, 0, 1, -y]} for n, (x, y) in enumerate(corners)],
+        [
+            {**tile, "copy": n, "tile": [x, y], "matrix": [1, 0, -x, 0, 1, -y]}
+            for n, (x, y) in enumerate(corners)
+        ],
     )
     sh(f"timeout 20 {MOVE} --min-visible {120 / pixels.sum() + 5e-7}")
     parts = [pixels[y : y + 20, x : x + 20] for x, y in corners]

@@ -60,7 +60,7 @@ DIAMOND = "0 .5 .1 .7 .5 .5 .9 .3 .5"
         ("0 .4 .5 .2 .3 .91 0.0", "", "0 .6 .5 .8 .3 .09 0", ""),
         ("0 .5 .5 .2 .2 .1 .1 .93 .3 .3 .2 .88", "", "0 .5 .5 .8 .2 .9 .1 .07 .3 .7 .2 .88", "may be a pose"),
         ("0 .2 .2 .19 .21 .2 .8 .9 .9 .88", "", "0 .8 .2 .81 .21 .8 .8 .1 .9 .88", ""),
-        ("0 .3 .5 .2 .4 .25 .4 2 .35 .6 2", "--keypoints 1,3", "0 .7 .5 .2 .4 .75 .4 2 .35 .6 2", "--keypoints"),
+        ("0 .3 .5 .2 .4 .3 .4 2 .4 .6 2", "--keypoints 1,3", "0 .7 .5 .2 .4 .7 .4 2 .4 .6 2", "--keypoints"),
         (POSE, "--keypoints 1,2", "0 .7 .5 .2 .4 .75 .4 .35 .6", "--keypoints"),
         ("0 .1 .1 .9 .2 .4 .8 .75", "", "0 .9 .1 .1 .2 .6 .8 .75", ""),
         ("0 .1 .1 .9 .2 .4 .8 .75 12", "--kind polygons", "0 .9 .1 .1 .2 .6 .8 .75 12", ""),
@@ -230,8 +230,15 @@ def test_points_go_to_their_tiles_and_back(tiles):
 def test_many_points_go_to_many_tiles_quickly(sh):
     corners = [(x, y) for y in range(0, 400, 10) for x in range(0, 500, 10)]
     more = {"size": (500, 400), "output_size": (10, 10)}
-    write("t", "".join(record([1, 0, -x, 0, 1, -y], copy=n, tile=(x, y), **more) for n, (x, y) in enumerate(corners)))
-    write("in/a.csv", "file,x,y\n" + "".join(f"a.jpg,{x},{y}\n" for x in range(0, 500, 2) for y in range(400)))
+    write(
+        "t",
+        "".join(
+            record([1, 0, -x, 0, 1, -y], copy=n, tile=(x, y), **more) for n, (x, y) in enumerate(corners)
+        ),
+    )
+    write(
+        "in/a.csv", "file,x,y\n" + "".join(f"a.jpg,{x},{y}\n" for x in range(0, 500, 2) for y in range(400))
+    )
     said = sh("timeout 20 warpix labels --each t in -o out.tar --json").stdout.splitlines()
     assert [(r["labels"], r["dropped"]) for r in map(json.loads, said)] == [(50, 99950)] * 2000
     assert sh("tar -xOf out.tar a_30_20.csv").stdout.splitlines()[1:] == [
