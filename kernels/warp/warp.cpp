@@ -72,10 +72,10 @@ HWY_INLINE auto narrowed(Ints bits) {
 
 /// The first three bytes of each lane, packed together.
 HWY_INLINE void storeTriples(Ints words, uint8_t* pixels) {
-  alignas(16) static constexpr uint8_t kBytes[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+  alignas(16) static constexpr uint8_t kTripleBytes[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
   alignas(64) static constexpr int32_t kWords[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
   const hn::ScalableTag<uint8_t> bytes;
-  const Ints blocks = hn::BitCast(kInts, hn::TableLookupBytes(words, hn::LoadDup128(bytes, kBytes)));
+  const Ints blocks = hn::BitCast(kInts, hn::TableLookupBytes(words, hn::LoadDup128(bytes, kTripleBytes)));
   const auto order = hn::IndicesFromVec(kInts, hn::Load(kInts, kWords) & (kLanes - 1));
   const auto closed = hn::BitCast(bytes, hn::TableLookupLanes(blocks, order));
   const hn::Half<decltype(bytes)> half;

@@ -52,7 +52,7 @@ TEST(LastChannel, OfAGreyPsdIsASelectionInPackedRowsToo) {
 /// Two pixels of 32 bits.
 std::string tgaOfRow(char kind, char attributeBits, const std::string& pixels,
                      std::optional<char> attributesType = {}) {
-  const std::string file = "\0\0"s + kind + std::string(9, '\0') + "\2\0\1\0\x20"s + attributeBits + pixels;
+  std::string file = "\0\0"s + kind + std::string(9, '\0') + "\2\0\1\0\x20"s + attributeBits + pixels;
   if (!attributesType) return file;
   return file + "\xEF\1" + std::string(492, '\0') + *attributesType + char(file.size()) +
          std::string(7, '\0') + "TRUEVISION-XFILE.\0"s;

@@ -48,13 +48,13 @@ std::vector<std::unique_ptr<Operation>> blendingOperations() {
   }
   for (const ResizeFilter filter : {ResizeFilter::Nearest, ResizeFilter::Linear, ResizeFilter::Lanczos})
     all.push_back(std::make_unique<Resize>(ResizeOptions{.size = {13, 25}, .filter = filter}));
-  all.push_back(std::make_unique<Convolve>(Convolution::gaussian(1), Border::Reflect));
+  all.push_back(std::make_unique<warpix::Convolve>(Convolution::gaussian(1), Border::Reflect));
   return all;
 }
 
 TEST_P(Meanings, EachBandIsTreatedAsItWouldBeAlone) {
   auto operations = blendingOperations();
-  operations.push_back(std::make_unique<Convert>(Conversion{SampleType::U16}));
+  operations.push_back(std::make_unique<warpix::Convert>(Conversion{SampleType::U16}));
   for (const auto& [bands, type] :
        {std::pair(2, SampleType::F32), {4, SampleType::U8}, {8, SampleType::U16}}) {
     const Image image = noiseImage({21, 17, bands, type, ChannelKind::Numbers}, bands);
@@ -98,8 +98,8 @@ TEST_P(Meanings, WideLabelsAreCopiedAndTakeAnyFillOfTheirType) {
   EXPECT_EQ(describe(shape), "2x1 int64 2-channel labels");
   for (const char* fill : {"9223372036854775808", "0.5", "white", "transparent"})
     EXPECT_THROW(Warp({.fill = parseColour(fill).value()}).plan({shape}), Error) << fill;
-  EXPECT_THROW(Convert({SampleType::U8}).plan({shape}), Error);
-  EXPECT_THROW(Convolve(Convolution::box(3), Border::Wrap).plan({shape}), Error);
+  EXPECT_THROW(warpix::Convert({SampleType::U8}).plan({shape}), Error);
+  EXPECT_THROW(warpix::Convolve(Convolution::box(3), Border::Wrap).plan({shape}), Error);
 }
 
 TEST_P(Meanings, GapsTakeNoWeightAndKeepTheirArea) {
@@ -125,7 +125,7 @@ TEST_P(Meanings, GapsTakeNoWeightAndKeepTheirArea) {
 TEST_P(Meanings, AFilterGoesAroundGapsOrMakesMore) {
   const Image row = imageOf(markedWith(-1, {6, 1, 1, SampleType::F32}), {10, 20, -1, 40, 50, 70});
   const auto filtered = [&](const std::vector<double>& weights) {
-    return samplesOf(operated(stream(), Convolve({weights, 3}, Border::Replicate), row));
+    return samplesOf(operated(stream(), warpix::Convolve({weights, 3}, Border::Replicate), row));
   };
   EXPECT_THAT(filtered({1, 1, 1}), holdsSamples({40, 45, -1, 135, 160, 190}));
   EXPECT_THAT(filtered({-1, 0, 1}), holdsSamples({10, -1, -1, -1, 30, 20}));
@@ -142,7 +142,7 @@ TEST_P(Meanings, NoResultBecomesAGapByAccident) {
   EXPECT_THAT(samplesOf(operated(stream(), halve, floats)), ElementsAre(testing::Gt(0)));
 
   const Image heights = imageOf(markedWith(-9999, {3, 1, 1, SampleType::F32}), {-9999, 0, 1});
-  const Convert narrow({SampleType::U8});
+  const warpix::Convert narrow({SampleType::U8});
   const Image bytes = operated(stream(), narrow, heights);
   EXPECT_THAT(samplesOf(bytes), ElementsAre(0, 1, 255));
   EXPECT_TRUE(bytes.shape() == markedWith(0, {3, 1}));
@@ -188,7 +188,7 @@ TEST_P(Meanings, ChannelsConvertInOneMixedBatch) {
   for (const std::vector<double>& pixel : pixels)
     images.push_back(stream().copyToDevice(imageOf({1, 1, int(pixel.size())}, pixel)));
   const auto converted = [&](Channels channels) {
-    const Convert convert({.channels = channels});
+    const warpix::Convert convert({.channels = channels});
     std::vector<Plan> plans(images.size());
     std::vector<BatchItem> batch(images.size());
     for (size_t i = 0; i < images.size(); ++i)
@@ -204,12 +204,12 @@ TEST_P(Meanings, ChannelsConvertInOneMixedBatch) {
               holdsSamples({50, 50, 50, 255, 50, 50, 50, 255, 255, 0, 0, 255, 255, 0, 0, 255}));
   images.push_back(stream().copyToDevice(imageOf({1, 2, 2}, {9, 255, 9, 254})));
   EXPECT_THROW(converted(Channels::Rgb), Error);
-  EXPECT_FALSE(Convert({.channels = Channels::Rgb}).plan({{1, 1, 3}}).changesPixels);
+  EXPECT_FALSE(warpix::Convert({.channels = Channels::Rgb}).plan({{1, 1, 3}}).changesPixels);
 }
 
 TEST_P(Meanings, GapsSurviveLumaAndBecomeTransparent) {
   const Image image = imageOf(markedWith(9, {3, 1, 3}), {9, 9, 9, 255, 0, 0, 9, 0, 200});
-  EXPECT_THAT(samplesOf(operated(stream(), Convert({.channels = Channels::Grey}), image)),
+  EXPECT_THAT(samplesOf(operated(stream(), warpix::Convert({.channels = Channels::Grey}), image)),
               ElementsAre(9, 76, 9));
   const Warp pad({.fill = parseColour("transparent").value(), .matrix = Matrix3::shift(1, 0)});
   EXPECT_THAT(samplesOf(operated(stream(), pad, image)),
