@@ -49,14 +49,14 @@ constexpr uint64_t kFakeGpuBytes = 100 << 20;
 /// A GPU whose memory is the host's, and that runs no kernel. Without `hasMemory`, it has none at all.
 class FakeGpu final : public GpuQueue {
  public:
-  explicit FakeGpu(bool hasMemory) : hasMemory_(hasMemory) {}
+  FakeGpu(bool hasMemory, uint64_t freeBytes) : hasMemory_(hasMemory), freeBytes_(freeBytes) {}
 
   void* allocate(size_t bytes) override {
     if (!hasMemory_) throw DeviceError("the GPU is out of memory");
     return hostAllocator().allocate(bytes);
   }
   void release(void* memory, size_t bytes) noexcept override { hostAllocator().release(memory, bytes); }
-  uint64_t freeBytes() const override { return kFakeGpuBytes; }
+  uint64_t freeBytes() const override { return freeBytes_; }
   CudaStream handle() const override { return nullptr; }
   void run(const char* /*name*/, const std::function<void()>& /*enqueue*/) override {}
   double time(const std::function<void()>& /*enqueue*/) override { return 0; }
@@ -67,6 +67,7 @@ class FakeGpu final : public GpuQueue {
 
  private:
   bool hasMemory_;
+  uint64_t freeBytes_;
 };
 
 struct Ended {
@@ -74,10 +75,10 @@ struct Ended {
   std::string messages;
 };
 
-Ended runQuietly(Pipeline pipeline, bool gpuHasMemory) {
+Ended runQuietly(Pipeline pipeline, bool gpuHasMemory, uint64_t gpuBytes = kFakeGpuBytes) {
   pipeline.settings.quiet = true;
   Executor executor(std::move(pipeline),
-                    [=](int, CoreSemaphore*) { return std::make_unique<FakeGpu>(gpuHasMemory); });
+                    [=](int, CoreSemaphore*) { return std::make_unique<FakeGpu>(gpuHasMemory, gpuBytes); });
   testing::internal::CaptureStderr();
   try {
     const int code = executor.run();
@@ -89,12 +90,12 @@ Ended runQuietly(Pipeline pipeline, bool gpuHasMemory) {
 
 /// With a GPU that has no memory.
 Ended runTasks(const RunSettings& settings, std::vector<Input> inputs, std::function<void(Task&)> process,
-               std::function<void(const Outcome&)> see = {}) {
+               std::function<void(const Outcome&)> see = {}, uint64_t gpuBytes = kFakeGpuBytes) {
   auto sink = std::make_unique<TaskSink>();
   sink->inputs = std::move(inputs);
   sink->process = std::move(process);
   sink->see = std::move(see);
-  return runQuietly({.settings = settings, .sink = std::move(sink)}, false);
+  return runQuietly({.settings = settings, .sink = std::move(sink)}, false, gpuBytes);
 }
 
 Ended runOnFullGpu(Kind kind, double cpuSeconds) {
@@ -197,7 +198,13 @@ TEST(Pipeline, CudaDoesNotFallBack) {
 }
 
 TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
-  for (const uint64_t memoryBytes : {1, 100}) {
+  struct Case {
+    uint64_t memoryBytes;
+    uint64_t gpuBytes;
+    bool overlaps;
+  };
+  // A spare needs room both in --memory and on the card.
+  for (const Case& given : {Case{100, 1 << 30, true}, Case{1, 1 << 30, false}, Case{100, 1 << 20, false}}) {
     std::atomic<int> waiting = 0;
     std::atomic<bool> overlapped = false;
     const auto process = [&](Task& task) {
@@ -208,12 +215,12 @@ TEST(Pipeline, SparesWorkWhileOthersWaitForTheGpuAndOutcomesStayInOrder) {
     };
     int next = 0;
     const auto see = [&](const Outcome& outcome) { EXPECT_EQ(outcome.input.name, std::to_string(next++)); };
-    EXPECT_EQ(runTasks({.device = {Kind::Cuda}, .threads = 1, .memoryBytes = memoryBytes},
-                       numberedInputs(100), process, see)
+    EXPECT_EQ(runTasks({.device = {Kind::Cuda}, .threads = 1, .memoryBytes = given.memoryBytes},
+                       numberedInputs(100), process, see, given.gpuBytes)
                   .code,
               0);
     EXPECT_EQ(next, 100);
-    EXPECT_EQ(overlapped, memoryBytes > 1);
+    EXPECT_EQ(overlapped, given.overlaps);
   }
 }
 
