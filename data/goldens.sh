@@ -29,6 +29,14 @@ for op in mean max min median; do
 done
 warpix stats -q --histogram blur.png crop.png -o stats.json
 
+warpix adjust -q --range 2%:98% --contrast 0.8:1.2 --saturation 1.5 --gamma 1.8 blur.png "$grey" -o adjust/ --json >adjust.json
+warpix adjust -q --colormap coolwarm crop.png -o coolwarm.png
+warpix threshold -q --otsu "$badge" -o otsu.png --json >otsu.json
+warpix threshold -q --sauvola 15 "$grey" -o sauvola.png
+warpix convolve -q --median 5 sharpen.png "then" combine --op difference --with blur.png -o combine.png
+warpix canny -q --low 40 --high 120 "$scene" -o canny.png
+warpix integral -q crops/scene_0.png -o integral.npy
+
 warpix sobel -q --range auto "$badge" -o sobel.png
 warpix gradient -q --component x "$grey" -o gradient.npy
 warpix magnitude -q --range 0:64 "$badge" -o magnitude.png

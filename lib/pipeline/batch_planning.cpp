@@ -66,11 +66,12 @@ void BatchRunner::planResult(OpenInput& input, size_t number, const std::optiona
       const std::optional<Demand> demand = result->plan(trace);
       task.warn(task.record(), input.reader.value().takeWarnings());
       task.warn(task.record(), trace.warnings);
+      for (const Plan& plan : plans) recordFigures(task.record(), plan.figures);
       if (task.record().status() == Status::NoModel) return;
       if (!demand) continue;
       if (input.sharesPages && decodes) input.originals.push_back({input.page});
       Original* original = input.sharesPages ? &input.originals[index] : nullptr;
-      add({&input, number, result, std::move(plans), decodes, original, *demand}, count * copies);
+      add({&input, number, result, std::move(plans), decodes, original, *demand, index}, count * copies);
       input.consumed = true;
       input.hasHeader = false;
       anotherPass = demand->anotherPass;

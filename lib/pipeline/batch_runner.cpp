@@ -99,16 +99,21 @@ void BatchRunner::runOperation(size_t place) {
     return item.original != nullptr && operation.makesCopies();
   };
   for (Item& item : items_) {
-    if (fromOriginal(item) && item.image) item.original->image = std::exchange(item.image, {});
+    if (!fromOriginal(item)) continue;
+    if (item.image) {
+      item.original->image = std::exchange(item.image, {});
+      item.original->measured = item.measured;
+    }
+    item.measured = item.original->measured;
   }
   runStage(
       items_,
       [&](const Item& item) { return fromOriginal(item) || (item.image && item.plans[place].changesPixels); },
       [&](Items items) {
         std::vector<BatchItem> batch;
-        for (const Item* item : items)
-          batch.push_back(
-              {&(fromOriginal(*item) ? item->original->image : item->image).value(), &item->plans[place]});
+        for (Item* item : items)
+          batch.push_back({&(fromOriginal(*item) ? item->original->image : item->image).value(),
+                           &item->plans[place], &item->measured});
         std::vector<Image> results = operation.run(*stream_, batch);
         for (size_t i = 0; i < items.size(); ++i) items[i]->image = std::move(results[i]);
       });
@@ -117,6 +122,8 @@ void BatchRunner::runOperation(size_t place) {
 void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take) {
   const std::shared_ptr<Result> result = std::move(item.result);
   item.input->task.attempt(item.number, [&] {
+    recordFigures(item.input->task.record(item.number), item.measured, item.pageIndex,
+                  item.input->page.count);
     take(*result);
     if (item.endsResult) result->finish();
   });

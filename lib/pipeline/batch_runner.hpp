@@ -47,6 +47,7 @@ class BatchRunner {
     Metadata metadata;
     /// As the operation that makes the copies takes it.
     std::optional<Image> image;
+    Figures measured;
   };
 
   struct OpenInput {
@@ -74,6 +75,8 @@ class BatchRunner {
     /// Null unless the input shares its pages.
     Original* original;
     Demand demand;
+    int pageIndex;
+    Figures measured;
     bool endsResult = false;
     bool taken = false;
     /// Empty until it is decoded, or for a later copy, until it is made.

@@ -83,6 +83,9 @@ class RecordedWarp final : public Warp {
   Plan plan(const Page& page) const override;
   bool makesCopies() const override { return each_.hasCopies() || Warp::makesCopies(); }
   std::vector<Copy> copiesOf(const Page& page) const override;
+  Fingerprint fingerprintOfFiles(const std::string* name) const override {
+    return name != nullptr ? each_.fingerprintOf(*name) : each_.fingerprint();
+  }
 
  private:
   EachRecords each_;

@@ -2,6 +2,18 @@
 
 namespace warpix {
 
+void recordFigures(Record& record, const Figures& figures, int index, int pages) {
+  for (const auto& [name, values] : figures) {
+    std::string json;
+    values.size() == 1 ? appendJson(json, values[0]) : appendJson(json, values);
+    if (index == 0) record.setJson(name, json);
+    if (pages == 1) continue;
+    const std::string list = fmt::format("page_{}", name);
+    if (index == 0) record.setJson(list, "[]");
+    record.appendTo(list, json);
+  }
+}
+
 void PageTrace::add(const Plan& plan) {
   page.shape = plan.shape;
   keepsUnits = keepsUnits && plan.keepsUnits;

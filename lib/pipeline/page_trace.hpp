@@ -7,6 +7,10 @@
 
 namespace warpix {
 
+/// Gives a record the figures of a page. Those of the first stand under their names, and if there are
+/// `pages`, those of each are listed under page_NAME.
+void recordFigures(Record& record, const Figures& figures, int index = 0, int pages = 1);
+
 struct PageTrace {
   /// As read, at its full size.
   ImageShape input;

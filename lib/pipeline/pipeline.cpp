@@ -62,10 +62,9 @@ std::vector<Input> Pipeline::joinTables(const std::vector<Input>& inputs) const 
 Fingerprint Pipeline::fingerprintOf(const std::string& name) const {
   Fingerprint fingerprint = Fingerprint(recipe).add(name);
   for (size_t place = 0; place < operations.size(); ++place) {
-    const EachRecords* table = operations[place].table;
-    if (table == nullptr) continue;
-    // After a step that makes copies, the rows go by names that may be known only from the image.
-    fingerprint.add(place > copying().value_or(place) ? table->fingerprint() : table->fingerprintOf(name));
+    // After a step that makes copies, rows and files go by names that may be known only from the image.
+    const bool afterCopying = place > copying().value_or(place);
+    fingerprint.add(operations[place].operation->fingerprintOfFiles(afterCopying ? nullptr : &name));
   }
   return fingerprint;
 }

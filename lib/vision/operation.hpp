@@ -2,6 +2,7 @@
 #pragma once
 
 #include <any>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,9 +10,10 @@
 
 #include "core/error.hpp"
 #include "core/file_names.hpp"
+#include "core/fingerprint.hpp"
 #include "core/matrix3.hpp"
 #include "core/warning.hpp"
-#include "device/stream.hpp"
+#include "device/batch.hpp"
 
 namespace warpix {
 
@@ -46,6 +48,9 @@ struct Page {
   Size size() const { return {shape.width, shape.height}; }
 };
 
+/// For a record, by the field's name. One number stands alone there, and several as a list.
+using Figures = std::map<std::string_view, std::vector<double>>;
+
 /// What an operation will do to one page.
 struct Plan {
   ImageShape shape;
@@ -62,11 +67,19 @@ struct Plan {
   Warnings warnings;
   /// False if a value no longer means what it meant, which the shape may not show.
   bool keepsUnits = true;
+  /// What was given or drawn, which is the same for all pages of a file.
+  Figures figures;
 };
 
 struct BatchItem {
   const Image* image;
   const Plan* plan;
+  /// Where note() puts what only the pixels tell, if anywhere.
+  Figures* measured = nullptr;
+
+  void note(std::string_view name, std::vector<double> values) const {
+    if (measured != nullptr) (*measured)[name] = std::move(values);
+  }
 };
 /// Images of any shapes, on the stream's device. One image is a batch of one.
 using ImageBatch = std::span<const BatchItem>;
@@ -91,6 +104,9 @@ class Operation {
   /// counts.
   virtual std::vector<Copy> copiesOf(const Page& /*page*/) const { return {}; }
 
+  /// Of the other files that go into the result for this name, or without one, into any result.
+  virtual Fingerprint fingerprintOfFiles(const std::string* /*name*/) const { return {}; }
+
   /// Runs a batch of one.
   Image apply(Stream& stream, const Image& image, const Plan& plan) const {
     const BatchItem item{&image, &plan};
@@ -105,6 +121,23 @@ auto mapBatch(ImageBatch batch, const Make& make) {
   std::vector<decltype(make(*batch[0].image, *batch[0].plan))> results;
   results.reserve(batch.size());
   for (const BatchItem& item : batch) results.push_back(make(*item.image, *item.plan));
+  return results;
+}
+
+inline std::vector<const Image*> imagesOf(ImageBatch batch) {
+  return mapBatch(batch, [](const Image& image, const Plan&) { return &image; });
+}
+
+/// For a kernel that takes many: `make(place, target)` gives it for an item, and a result of its plan's
+/// shape.
+template <class Make>
+std::vector<Image> runForBatch(Stream& stream, ImageBatch batch, const Make& make) {
+  std::vector<Image> results =
+      mapBatch(batch, [&](const Image&, const Plan& plan) { return stream.image(plan.shape); });
+  std::vector<decltype(make(size_t(), ImageView()))> kernels;
+  kernels.reserve(batch.size());
+  for (size_t i = 0; i < batch.size(); ++i) kernels.push_back(make(i, results[i].view()));
+  runBatch(stream, kernels);
   return results;
 }
 

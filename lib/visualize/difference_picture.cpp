@@ -7,6 +7,7 @@
 
 #include "kernels/common/convert.hpp"
 #include "kernels/common/value_range.hpp"
+#include "vision/compare/slack.hpp"
 #include "vision/filters/convert.hpp"
 
 namespace warpix {
@@ -75,7 +76,7 @@ Image asPicture(Image page) {
 }  // namespace
 
 Image markPixels(ThreadPool& threads, const Image& first, const Image& second, double tolerance,
-                 const IgnoredArea& ignored) {
+                 const IgnoredArea& ignored, int slack) {
   const ImageShape& shape = first.shape();
   const float limit = sampleTolerance(tolerance, shape.type);
   Image marks({shape.width, shape.height});
@@ -93,6 +94,15 @@ Image markPixels(ThreadPool& threads, const Image& first, const Image& second, d
   for (const PixelBounds& box : ignored.boxes()) {
     for (int y = box.top; y <= box.bottom; ++y)
       std::fill_n(marks.row<PixelMark>(y) + box.left, box.right - box.left + 1, PixelMark::Ignored);
+  }
+  if (slack == 0) return marks;
+  const Image forgiven = forgiveShifts(threads, first, ignored.hideIn(second, first), tolerance, slack);
+  const Image rest = markPixels(threads, first, forgiven, tolerance, ignored);
+  for (int y = 0; y < shape.height; ++y) {
+    for (int x = 0; x < shape.width; ++x) {
+      PixelMark& mark = marks.row<PixelMark>(y)[x];
+      if (mark == PixelMark::Differing) mark = std::max(rest.row<PixelMark>(y)[x], PixelMark::Tolerated);
+    }
   }
   return marks;
 }

@@ -8,9 +8,9 @@ namespace warpix {
 /// The outcome of a comparison for one pixel. Where marks are merged, the greater one wins.
 enum class PixelMark : uint8_t { Equal, Ignored, Tolerated, Differing };
 
-/// One PixelMark for each pixel.
+/// One PixelMark for each pixel. What the slack forgives is tolerated.
 Image markPixels(ThreadPool& threads, const Image& first, const Image& second, double tolerance,
-                 const IgnoredArea& ignored);
+                 const IgnoredArea& ignored, int slack = 0);
 
 /// 8-bit RGB: the marks in colour over a faded copy of `backdrop`, an 8-bit picture. If that is smaller than
 /// the marks, each of its pixels shows the greatest mark that it covers, so that none is lost.

@@ -77,6 +77,53 @@ def sharpen(image: Any, threads: str) -> Run:
     return timed_in_turn(image, image.copy(), lambda source, to: cv2.filter2D(source, -1, kernel, to))
 
 
+def stretch(image: Any, low: str, high: str, gamma: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    shares = numpy.interp(range(256), [float(low), float(high)], [0, 1])
+    table = numpy.round(255 * shares ** (1 / float(gamma))).astype("u1")
+    return timed_in_turn(image, image.copy(), lambda source, to: cv2.LUT(source, table, to))
+
+
+def threshold(image: Any, level: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+
+    def binarise(source: Any, to: Any) -> None:
+        grey = source if source.ndim == 2 else cv2.cvtColor(source, cv2.COLOR_RGB2GRAY, to)
+        cv2.threshold(grey, float(level), 255, cv2.THRESH_BINARY, to)
+
+    return timed_in_turn(image, numpy.empty(image.shape[:2], "u1"), binarise)
+
+
+def combine(image: Any, operation: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    other = image.copy()
+    if operation == "add":
+        return timed_in_turn(image, image.copy(), lambda source, to: cv2.add(source, other, to))
+    return timed_in_turn(
+        image, image.copy(), lambda source, to: cv2.addWeighted(source, 0.75, other, 0.25, 0, to)
+    )
+
+
+def integral(image: Any, threads: str) -> Run:
+    """Doubles are OpenCV's one type that holds any image's sums. The result is their bits as integers."""
+    cv2.setNumThreads(int(threads))
+    target = numpy.empty((image.shape[0] + 1, image.shape[1] + 1))
+    run = timed_in_turn(image, target, lambda source, to: cv2.integral(source, to, cv2.CV_64F))
+    return run._replace(result=target[1:, 1:, None].astype("i8").view("u2"))
+
+
+def canny(image: Any, low: str, high: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    return timed_in_turn(
+        image, image.copy(), lambda source, to: cv2.Canny(source, int(low), int(high), to, 3, True)
+    )
+
+
+def median(image: Any, side: str, threads: str) -> Run:
+    cv2.setNumThreads(int(threads))
+    return timed_in_turn(image, image.copy(), lambda source, to: cv2.medianBlur(source, int(side), to))
+
+
 def sobel(image: Any, scale: str) -> Run:
     """The magnitude as floats, or times a `scale` other than 0 as bytes. Bands of rows stay in the cache."""
     cv2.setNumThreads(0)
@@ -165,6 +212,12 @@ PEERS: tuple[Callable[..., Run], ...] = (
     resize,
     gaussian,
     sharpen,
+    stretch,
+    threshold,
+    combine,
+    integral,
+    canny,
+    median,
     sobel,
     corners,
     features,

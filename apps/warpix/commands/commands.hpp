@@ -16,6 +16,11 @@ Command tileCommand();
 Command untileCommand();
 Command labelsCommand();
 Command packCommand();
+Command adjustCommand();
+Command thresholdCommand();
+Command combineCommand();
+Command cannyCommand();
+Command integralCommand();
 Command sobelCommand();
 Command gradientCommand();
 Command magnitudeCommand();
@@ -33,11 +38,12 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),   transformCommand(), resizeCommand(),   cropCommand(),       convertCommand(),
-      tileCommand(),     untileCommand(),    labelsCommand(),   packCommand(),       sobelCommand(),
-      gradientCommand(), magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
-      cornersCommand(),  featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
-      compareCommand(),  infoCommand(),
+      rotateCommand(),    transformCommand(), resizeCommand(),   cropCommand(),       convertCommand(),
+      tileCommand(),      untileCommand(),    labelsCommand(),   packCommand(),       adjustCommand(),
+      thresholdCommand(), combineCommand(),   cannyCommand(),    integralCommand(),   sobelCommand(),
+      gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
+      cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
+      compareCommand(),   infoCommand(),
   };
 }
 

@@ -56,6 +56,10 @@ struct ImageOutputFlags {
   /// Follows a step's own operation: --background, --channels and --depth, and after the last step, the
   /// files.
   void finishStep(const Step& step, Pipeline& pipeline) const;
+  /// For a step whose result has no alpha, before its own operation: --background flattens the input.
+  void flattenInput(Pipeline& pipeline) const {
+    pipeline.add(std::make_unique<Convert>(Conversion{{}, conversion().background}));
+  }
 };
 
 struct ReportFlags {

@@ -18,7 +18,7 @@ WeightTable readKernelFile(ByteSource source) {
     ByteSource array(bytes);
     const NpyHeader header = readNpyHeader(array);
     if (header.shape.empty() || header.shape.size() > 2)
-      throw Error("the array is {}; a kernel has one or two axes", formatNpyShape(header.shape));
+      throw Error("the array is {}; it must have one or two axes", formatNpyShape(header.shape));
     return {readNpyData(array, header).as<double>(), header.shape.back()};
   }
   const std::string text = decodeText(bytes);

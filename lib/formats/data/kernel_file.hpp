@@ -1,4 +1,5 @@
-// The weights of a filter, from a command line or a file. Failures are Errors.
+// The weights of a filter or the entries of a look-up table, from a command line or a file. Failures are
+// Errors.
 #pragma once
 
 #include <string_view>

@@ -38,6 +38,12 @@ void Record::setJson(std::string_view key, std::string json) {
   fields_.emplace_back(key, std::move(json));
 }
 
+void Record::appendTo(std::string_view key, const std::string& json) {
+  const auto field = std::ranges::find_if(fields_, [&](const auto& own) { return own.first == key; });
+  if (field == fields_.end() || field->second == "[]") return setJson(key, '[' + json + ']');
+  field->second.insert(field->second.size() - 1, ',' + json);
+}
+
 void Record::setText(std::string_view key, std::string_view text) {
   setJson(key, jsonString(text));
   if (validUtf8(text) != text) setJson(std::string(key) + "_hex", jsonHex(text));

@@ -67,6 +67,8 @@ class Record {
     }
   }
   void setJson(std::string_view key, std::string json);
+  /// Adds an element to a field that is a list, or begins one.
+  void appendTo(std::string_view key, const std::string& json);
   /// About what the fields take up, in memory or in the line.
   size_t fieldBytes() const;
 

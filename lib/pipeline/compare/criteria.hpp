@@ -29,6 +29,8 @@ struct Criteria {
   std::vector<PixelBounds> ignored;
   /// What both sides undergo first.
   Conversion conversion;
+  /// As in forgiveShifts(). Like the tolerance, it changes only which pixels differ.
+  int slack = 0;
 
   /// A limit on a figure that the pair does not have holds only if nothing differs.
   bool admit(const PairFigures& figures) const {

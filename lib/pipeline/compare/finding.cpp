@@ -122,8 +122,9 @@ Finding examineImages(Task& task, const FilePair& pair, const Criteria& criteria
   ComparedImage actual(pair, false, task.settings().read);
   const ImageShape shape = golden.shape();
   const Convert convert(criteria.conversion);
-  // What is converted is no longer the array's numbers.
-  if (golden.planOf(convert).changesPixels || actual.planOf(convert).changesPixels) array.reset();
+  // What is converted, or may have moved, cannot be recounted from the array's numbers.
+  if (golden.planOf(convert).changesPixels || actual.planOf(convert).changesPixels || criteria.slack != 0)
+    array.reset();
   Finding finding = compareImageFiles(task, golden, actual, criteria, needs);
   for (ComparedImage* side : {&actual, &golden})
     std::ranges::move(side->takeWarnings(), std::back_inserter(finding.warnings));

@@ -2,6 +2,7 @@
 
 #include "formats/image/stored_numbers.hpp"
 #include "pipeline/other_file.hpp"
+#include "vision/compare/slack.hpp"
 
 namespace warpix {
 namespace {
@@ -68,8 +69,8 @@ class PageTotals {
  public:
   PageTotals(const Criteria& criteria, bool withSsim) : criteria_(criteria), withSsim_(withSsim) {}
 
-  /// The images are on the host, or if nothing is ignored, on the stream's device. Their no-data is
-  /// rewritten. Samples that `rounding` may have brought within the tolerance differ.
+  /// The images are on the host, or if nothing is ignored or may move, on the stream's device. Their no-data
+  /// is rewritten. Samples that `rounding` may have brought within the tolerance differ.
   Difference add(Stream& stream, Image& golden, Image& actual, double rounding) {
     tolerance_ = std::max(0.0, criteria_.tolerance - rounding);
     const ImageShape& shape = golden.shape();
@@ -84,8 +85,14 @@ class PageTotals {
                  ? copy = stream.copyToDevice(image)
                  : image;
     };
-    const Difference page =
-        measure(stream, onDevice(golden, copies[0]), onDevice(judged, copies[1]), ignored);
+    Difference page = measure(stream, onDevice(golden, copies[0]), onDevice(judged, copies[1]), ignored);
+    if (criteria_.slack != 0 && page.differing != 0) {
+      Stream cpu(stream.threads());
+      const Image forgiven = forgiveShifts(stream.threads(), golden, judged, tolerance_, criteria_.slack);
+      const Difference rest = measureDifference(cpu, golden, forgiven, tolerance_);
+      page.differing = rest.differing;
+      page.bounds = rest.bounds;
+    }
 
     const uint64_t pixels = shape.pixels() - ignored.count();
     const double white = whiteOf(shape.type);
@@ -215,12 +222,14 @@ Finding compareImageFiles(Task& task, ComparedImage& golden, ComparedImage& actu
     const bool mismatched = !finding.mismatch.empty();
     if (mismatched && !needs.pages) break;
     // Besides the pages there may be a copy with boxes hidden, the worst pages so far, and pictures.
-    const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages ? 4 : 2) +
+    const uint64_t bytes = (expected.storageBytes() + found.storageBytes()) * (needs.pages           ? 4
+                                                                               : criteria.slack != 0 ? 3
+                                                                                                     : 2) +
                            (converts ? golden.shape().storageBytes() + actual.shape().storageBytes() : 0);
     if (bytes > reserved) task.reserve(reserved = bytes);
     const std::array readers = {&golden.reader(), &actual.reader()};
-    const bool onDevice =
-        !mismatched && !converts && criteria.ignored.empty() && !expected.hasNoData && !found.hasNoData;
+    const bool onDevice = !mismatched && !converts && criteria.ignored.empty() && criteria.slack == 0 &&
+                          !expected.hasNoData && !found.hasNoData;
     double seconds = mismatched ? 0 : comparisonCpuSeconds(expected, needs.ssim) * pageCount;
     for (ImageReader* reader : readers)
       seconds += onDevice ? reader->deviceDecoding().value_or(DeviceDecoding()).cpuSeconds : 0;

@@ -93,7 +93,8 @@ class CompareSink final : public Sink {
     PairPictures pages = std::exchange(finding.pages, {});
     if (pages.golden && pages.actual && finding.mismatch.empty()) {
       const IgnoredArea ignored(pages.golden->shape(), options_.criteria.ignored);
-      pages.marks = markPixels(threads, *pages.golden, *pages.actual, options_.criteria.tolerance, ignored);
+      pages.marks = markPixels(threads, *pages.golden, *pages.actual, options_.criteria.tolerance, ignored,
+                               options_.criteria.slack);
     }
     return displayable(threads, std::move(pages));
   }

@@ -10,12 +10,12 @@ namespace warpix {
 ReportSink::ReportSink(const ReportOutput& output, Analysis analysis)
     : analysis_(std::move(analysis)), output_(output.path), drawings_(output.drawings) {
   std::vector<ReportFormat>& formats = analysis_.formats;
-  formats.insert(formats.begin(), {"json", "json"});
+  if (analysis_.recordsHoldResults) formats.insert(formats.begin(), {"json", "json"});
   std::string extension = output_.isFile() ? extensionOf(output_.path()) : "";
   if (extension == "jsonl" || extension == "ndjson") extension = "json";
   if (extension == "yaml") extension = "yml";
   const std::string name =
-      lowerCase(output.format.value_or(output_.isFolder() ? analysis_.folderFormat : "json"));
+      lowerCase(output.format.value_or(output_.isFolder() ? analysis_.folderFormat : formats[0].name));
   const ReportFormat* byName = nullptr;
   const ReportFormat* byExtension = nullptr;
   std::string names;

@@ -6,7 +6,7 @@
 
 namespace warpix {
 
-/// A format besides "json", which every such command has.
+/// A format besides "json".
 struct ReportFormat {
   /// For -f.
   std::string name;
@@ -51,6 +51,8 @@ struct Analysis {
   /// If set, inputs have no records or rows of their own unless they fail. At the end it fills in the one
   /// record of all the others, and gives its rows of a table.
   std::function<std::string(Record&)> total;
+  /// If not, "json" is no format, and the first of the others is the default everywhere.
+  bool recordsHoldResults = true;
 };
 
 class ReportSink final : public Sink {

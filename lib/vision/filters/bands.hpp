@@ -1,6 +1,7 @@
 // Kernels take one to four channels, and know nothing of no-data. These let them work on any image.
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "core/matrix3.hpp"
@@ -36,6 +37,21 @@ ImageShape withDepth(const ImageShape& shape, SampleType type);
 
 /// Floats in the image's own units. Gaps become NaN, which is then the no-data value.
 Image floatsWithNanGaps(Stream& stream, const Image& image);
+
+/// A batch in which those floats stand for the images that may have gaps.
+class NanForGaps {
+ public:
+  NanForGaps(Stream& stream, std::vector<const Image*> batch) : images(std::move(batch)) {
+    for (const Image*& image : images) {
+      if (mayHaveGaps(image->shape())) image = &floats_.emplace_back(floatsWithNanGaps(stream, *image));
+    }
+  }
+
+  std::vector<const Image*> images;
+
+ private:
+  std::deque<Image> floats_;
+};
 
 /// The samples times `scale`, as an image of `shape`. Gaps, and those of `earlier` if it is not null, get
 /// its no-data value.

@@ -14,7 +14,7 @@ struct UniformRange {
 };
 
 /// What a step draws. Each has numbers of its own, so that one seed serves all steps of a chain.
-enum class Draw { Affine, HorizontalFlip, VerticalFlip, Place, Area };
+enum class Draw { Affine, HorizontalFlip, VerticalFlip, Place, Area, Colour };
 
 /// Random numbers from the seed, the copy, and the name without its extension, so that a mask gets its
 /// image's.

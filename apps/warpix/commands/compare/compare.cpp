@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "io/file_status.hpp"
 #include "pipeline/sinks/sinks.hpp"
+#include "vision/compare/slack.hpp"
 
 namespace warpix {
 namespace {
@@ -50,6 +51,9 @@ double parseAmount(const FlagBase& flag) {
 struct CompareStep : Step {
   Flag<double> tolerance = flags.value(
       "--tolerance T", "A sample or a number may be off by this much, in its own units", number(0), "0");
+  Flag<int> slack =
+      flags.value("--slack PIXELS", "An edge may move this far; a new or missing dot still differs",
+                  wholeNumber(0, kMaxSlack), "0");
   Flag<double> maxDiffering = flags.value(
       "--max-differing N|P%", "Pass with up to this many differing pixels or numbers", parseAmount);
   Flag<double> minPsnr = flags.value("--min-psnr DB", "Pass with at least this PSNR", number());
@@ -78,6 +82,8 @@ struct CompareStep : Step {
                       maxDiffering.given() && maxDiffering.text().ends_with('%'), minPsnr.get(),
                       minSsim.get()};
     for (const std::string& box : ignore.words) criteria.ignored.push_back(ignoredBoxOf(box));
+    criteria.slack = *slack;
+    slack.needs(maxDiffering.given() || (!minPsnr.given() && !minSsim.given()), "on PSNR and SSIM");
     criteria.conversion.channels = channels.get();
     if (background.given()) criteria.conversion.background = *background;
     pipeline.sink = compareSink(

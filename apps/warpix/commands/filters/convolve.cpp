@@ -2,6 +2,7 @@
 #include "commands/filters/filter_flags.hpp"
 #include "formats/data/kernel_file.hpp"
 #include "io/text_file.hpp"
+#include "vision/pixels/median.hpp"
 
 namespace warpix {
 namespace {
@@ -23,17 +24,24 @@ struct ConvolveStep : Step {
   Flag<int> box = flags.value("--box N", "The mean of N by N pixels", wholeNumber(1, Convolution::kMaxSide));
   Flag<std::string> kernel = flags.file(
       "--kernel ROWS|FILE", "Weights as written, such as '1,2,1;2,4,2;1,2,1', or a table or NPY of them");
+  Flag<int> median =
+      flags.choice<int>("--median", "The median of a window of this side; its border is replicate by default",
+                        {{"3", 3}, {"5", 5}}, false);
   Flag<bool> normalize = flags.toggle("--normalize", "Divide the weights by their sum");
   Flag<Border> border = filterBorder(flags);
   ImageOutputFlags images{flags};
 
   void build(Pipeline& pipeline) const override {
-    requireOneOf({&gaussian, &box, &kernel});
+    requireOneOf({&gaussian, &box, &kernel, &median});
     normalize.needs(kernel.given(), "without --kernel");
-    Convolution filter = kernel.given() ? convolutionOfKernel(*kernel, *normalize)
-                         : box.given()  ? Convolution::box(*box)
-                                        : Convolution::gaussian(*gaussian);
-    pipeline.add(std::make_unique<Convolve>(std::move(filter), *border, images.conversion()));
+    if (median.given()) {
+      pipeline.add(std::make_unique<Median>(*median, border.get().value_or(Border::Replicate)));
+    } else {
+      Convolution filter = kernel.given() ? convolutionOfKernel(*kernel, *normalize)
+                           : box.given()  ? Convolution::box(*box)
+                                          : Convolution::gaussian(*gaussian);
+      pipeline.add(std::make_unique<Convolve>(std::move(filter), *border, images.conversion()));
+    }
     images.finishStep(*this, pipeline);
   }
 };
@@ -43,8 +51,8 @@ struct ConvolveStep : Step {
 Command convolveCommand() {
   return {
       .name = "convolve",
-      .summary = "Blur images, or filter them with any kernel",
-      .usage = "--gaussian SIGMA|--box N|--kernel ROWS INPUT... [-o OUTPUT]",
+      .summary = "Blur images, remove specks, or filter them with any kernel",
+      .usage = "--gaussian SIGMA|--box N|--kernel ROWS|--median 3|5 INPUT... [-o OUTPUT]",
       .examples = {"warpix convolve --gaussian 2 photos/ -o blurred/",
                    "warpix convolve --kernel '0,-1,0;-1,5,-1;0,-1,0' scan.png -o sharp.png"},
       .chaining = Chaining::Anywhere,

@@ -37,10 +37,9 @@ void DerivativeFlags::add(const Step& step, Pipeline& pipeline, const Derivative
   options.range = range.get();
   options.depth = conversion.depth;
   options.channels = conversion.channels;
-  // --background flattens the input, and not the result.
   const bool takesPicture = !std::holds_alternative<FieldLength>(filter);
   images.background.needs(takesPicture, "with --field");
-  if (takesPicture) pipeline.add(std::make_unique<Convert>(Conversion{{}, conversion.background}));
+  if (takesPicture) images.flattenInput(pipeline);
   if (options.volume && !step.isLast) throw UsageError("--volume is only for the last step of a chain");
   if (!options.volume) pipeline.add(std::make_unique<Derivative>(filter, options));
   if (!step.isLast) return;

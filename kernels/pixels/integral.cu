@@ -1,0 +1,142 @@
+#include "kernels/pixels/integral.hpp"
+
+namespace warpix {
+namespace {
+
+constexpr int kBandRows = IntegralKernel::kBandRows;
+constexpr int kBandThreads = 512;
+constexpr int kLineThreads = 32;
+
+/// The scratch has the sums above each band within its group, and then those above each group.
+__device__ int64_t* aboveBand(const IntegralKernel& kernel, int band) {
+  return kernel.scratch + band * kernel.rowSamples();
+}
+__device__ int64_t* aboveGroup(const IntegralKernel& kernel, int group) {
+  return aboveBand(kernel, kernel.bands() + group);
+}
+
+/// A thread takes one column of one group.
+template <class T>
+__global__ void __launch_bounds__(32 * IntegralKernel::kGroups)
+    sumAboveBands(const __grid_constant__ IntegralKernel kernel) {
+  __shared__ int64_t totals[IntegralKernel::kGroups][32];
+  const Summand<T> summand(kernel.source.shape);
+  const size_t sample = size_t(blockIdx.x) * 32 + threadIdx.x;
+  const auto group = int(threadIdx.y);
+  const int begin = group * kernel.bandsPerGroup();
+  const int end = sample < kernel.rowSamples() ? minOf(begin + kernel.bandsPerGroup(), kernel.bands()) : 0;
+  int64_t sum = 0;
+#pragma unroll 3
+  for (int band = begin; band < end; ++band) {
+    aboveBand(kernel, band)[sample] = sum;
+    uint32_t own = 0;
+    // The last band is above no other, so its sum may be of any rows.
+#pragma unroll
+    for (int i = 0; i < kBandRows; ++i)
+      own += summand(
+          __ldg(kernel.source.row<T>(minOf(band * kBandRows + i, kernel.source.shape.height - 1)) + sample));
+    sum += own;
+  }
+  totals[group][threadIdx.x] = sum;
+  __syncthreads();
+  if (begin >= end) return;
+  sum = 0;
+  for (int earlier = 0; earlier < group; ++earlier) sum += totals[earlier][threadIdx.x];
+  aboveGroup(kernel, group)[sample] = sum;
+}
+
+template <class Sum>
+__device__ Sum sumUpToLane(Sum value) {
+#pragma unroll
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const Sum earlier = __shfl_up_sync(~0U, value, distance);
+    if (threadIdx.x % 32 >= distance) value += earlier;
+  }
+  return value;
+}
+
+/// A block takes one channel of a band from left to right, and a thread a column at a time.
+template <class T>
+__global__ void __launch_bounds__(kBandThreads, 2)
+    integrateBands(const __grid_constant__ IntegralKernel kernel) {
+  constexpr int kWarps = kBandThreads / 32;
+  __shared__ int64_t totals[kBandRows][kWarps];
+  __shared__ int64_t before[kBandRows][kWarps];
+  const ImageShape& shape = kernel.source.shape;
+  const Summand<T> summand(shape);
+  const auto band = int(blockIdx.x);
+  const int top = band * kBandRows;
+  const auto lane = int(threadIdx.x % 32);
+  const auto warp = int(threadIdx.x / 32);
+  // Each of the first warps carries the sum of one row.
+  int64_t carried = 0;
+  for (int left = 0; left < shape.width; left += kBandThreads) {
+    const int x = left + int(threadIdx.x);
+    // Threads beyond the row or the image add to sums that are not stored.
+    const size_t sample = size_t(minOf(x, shape.width - 1)) * shape.channels + blockIdx.y;
+    uint32_t within[kBandRows];
+#pragma unroll
+    for (int i = 0; i < kBandRows; ++i)
+      within[i] = summand(__ldg(kernel.source.row<T>(minOf(top + i, shape.height - 1)) + sample));
+    const int64_t above = sumUpToLane(aboveBand(kernel, band)[sample] +
+                                      aboveGroup(kernel, band / kernel.bandsPerGroup())[sample]);
+#pragma unroll
+    for (int i = 0; i < kBandRows; ++i) {
+      within[i] = sumUpToLane(within[i]) + (i == 0 ? 0 : within[i - 1]);
+      if (lane == 31) totals[i][warp] = above + within[i];
+    }
+    __syncthreads();
+    if (warp < kBandRows) {
+      const int64_t total = lane < kWarps ? totals[warp][lane] : 0;
+      const int64_t upTo = carried + sumUpToLane(total);
+      if (lane < kWarps) before[warp][lane] = upTo - total;
+      carried = __shfl_sync(~0U, upTo, 31);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < kBandRows; ++i) {
+      if (x < shape.width && top + i < shape.height)
+        kernel.row<T>(top + i)[sample] = before[i][warp] + above + within[i];
+    }
+  }
+}
+
+__global__ void sumFloatColumns(const __grid_constant__ IntegralKernel kernel) {
+  const size_t sample = size_t(blockIdx.x) * kLineThreads + threadIdx.x;
+  if (sample >= kernel.rowSamples()) return;
+  const Summand<float> summand(kernel.source.shape);
+  double sum = 0;
+#pragma unroll 8
+  for (int y = 0; y < kernel.source.shape.height; ++y)
+    kernel.row<float>(y)[sample] = sum += summand(__ldg(kernel.source.row<float>(y) + sample));
+}
+
+__global__ void sumFloatRows(const __grid_constant__ IntegralKernel kernel) {
+  const auto y = int(blockIdx.x * kLineThreads + threadIdx.x);
+  if (y >= kernel.source.shape.height) return;
+  double* row = kernel.row<float>(y);
+  double sum = 0;
+  for (size_t i = blockIdx.y; i < kernel.rowSamples(); i += kernel.source.shape.channels)
+    row[i] = storedSum(sum += row[i]);
+}
+
+template <class T>
+void integrateIntegers(const IntegralKernel& kernel, CudaStream stream) {
+  const auto strips = unsigned(divideRoundingUp<size_t>(kernel.rowSamples(), 32));
+  sumAboveBands<T><<<strips, dim3(32, IntegralKernel::kGroups), 0, stream>>>(kernel);
+  integrateBands<T><<<dim3(kernel.bands(), kernel.source.shape.channels), kBandThreads, 0, stream>>>(kernel);
+}
+
+}  // namespace
+
+void launch(const IntegralKernel& kernel, CudaStream stream) {
+  const ImageShape& shape = kernel.source.shape;
+  if (shape.type == SampleType::U8) return integrateIntegers<uint8_t>(kernel, stream);
+  if (shape.type == SampleType::U16) return integrateIntegers<uint16_t>(kernel, stream);
+  sumFloatColumns<<<unsigned(divideRoundingUp<size_t>(kernel.rowSamples(), kLineThreads)), kLineThreads, 0,
+                    stream>>>(kernel);
+  sumFloatRows<<<dim3(divideRoundingUp(shape.height, kLineThreads), shape.channels), kLineThreads, 0,
+                 stream>>>(kernel);
+}
+
+}  // namespace warpix

@@ -1,0 +1,53 @@
+// The kernel that compares each pixel's luma with one threshold.
+#pragma once
+
+#include "kernels/common/convert.hpp"
+
+namespace warpix {
+
+/// The source is grey or RGB, with or without alpha, and only grey has gaps. The target is 8-bit grey. A
+/// pixel that is transparent, a gap or NaN gives 0.
+struct ThresholdKernel {
+  static constexpr const char* kName = "threshold";
+
+  ImageView source;
+  ImageView target;
+  float threshold = 0;
+  bool inverts = false;
+};
+
+void launch(const ThresholdKernel& kernel, ThreadPool& threads);
+void launch(Batch<ThresholdKernel> batch, CudaStream stream);
+
+template <class T, int kChannels>
+class ThresholdFormula {
+ public:
+  WARPIX_HD explicit ThresholdFormula(const ThresholdKernel& kernel) : flips_(kernel.inverts ? 255 : 0) {
+    const ImageShape& shape = kernel.source.shape;
+    const float gap = shape.hasNoData ? shape.noData() : NAN;
+    if constexpr (std::is_same_v<T, float>) {
+      threshold_ = kernel.threshold;
+      gap_ = gap;
+    } else {
+      threshold_ = int(std::floor(clampTo(kernel.threshold, -1.0F, 65535.0F)));
+      gap_ = gap == std::floor(gap) ? int(clampTo(gap, -1.0F, 65536.0F)) : -1;
+    }
+  }
+
+  WARPIX_HD uint8_t operator()(const T* pixel) const {
+    const Level level = lumaOfPixel(pixel, kChannels);
+    bool known = !std::is_same_v<T, float> || !std::isnan(float(level));
+    if constexpr (kChannels == 1) known &= level != gap_;
+    if constexpr (kChannels % 2 == 0) known &= pixel[kChannels - 1] > 0;
+    return known ? (level > threshold_ ? 255 : 0) ^ flips_ : 0;
+  }
+
+ private:
+  using Level = std::conditional_t<std::is_same_v<T, float>, float, int>;
+
+  Level threshold_;
+  Level gap_;
+  uint8_t flips_;
+};
+
+}  // namespace warpix
