@@ -1,7 +1,10 @@
 // The compiler vectorises these loops. Decoding the frames takes longer with any instruction set.
 #include "kernels/filters/stack.hpp"
 
+#include <vector>
+
 #include "core/thread_pool.hpp"
+#include "kernels/filters/sigma_clip.hpp"
 
 namespace warpix {
 namespace {
@@ -49,6 +52,19 @@ void launch(const MedianKernel& kernel, ThreadPool& threads) {
         memcpy(static_cast<T*>(kernel.medians) + first, medians,
                minOf<size_t>(kRun, end - first) * sizeof(T));
       }
+    });
+  });
+}
+
+void launch(const SigmaClipKernel& kernel, ThreadPool& threads) {
+  forSampleRanges(threads, kernel.frames.shape.width, 4096, [&](size_t begin, size_t end) {
+    withSampleType(kernel.frames.shape.type, [&]<class T>(T) {
+      constexpr int kRun = kBufferSlack / sizeof(T);
+      const SigmaClipKernel own = kernel;  // Stores cannot change a local copy.
+      const size_t floats = size_t(own.frames.shape.height) * kRun;
+      std::vector<float> scratch(2 * floats);
+      for (size_t first = begin; first < end; first += kRun)
+        clipColumns<T, kRun>(own, first, {scratch.data(), kRun}, {scratch.data() + floats, kRun});
     });
   });
 }

@@ -1,4 +1,5 @@
 #include "kernels/common/grid.cuh"
+#include "kernels/filters/sigma_clip.hpp"
 #include "kernels/filters/stack.hpp"
 
 namespace warpix {
@@ -40,6 +41,16 @@ __global__ void medianOfFrames(const __grid_constant__ MedianKernel kernel) {
   }
 }
 
+template <class T>
+__global__ void clipFrames(const __grid_constant__ SigmaClipKernel kernel) {
+  const size_t sample = threadInGrid();
+  const size_t columns = kernel.frames.shape.width;
+  if (sample >= columns) return;
+  float* values = kernel.scratch + sample;
+  clipColumns<T, 1>(kernel, sample, {values, columns},
+                    {values + columns * kernel.frames.shape.height, columns});
+}
+
 }  // namespace
 
 void launch(const FoldKernel& kernel, CudaStream stream) {
@@ -59,6 +70,12 @@ void launch(const MedianKernel& kernel, CudaStream stream) {
   withSampleType(kernel.frames.shape.type, [&](auto sample) {
     medianOfFrames<decltype(sample)>
         <<<blocksFor(kernel.frames.shape.width), kStackThreads, 0, stream>>>(kernel);
+  });
+}
+
+void launch(const SigmaClipKernel& kernel, CudaStream stream) {
+  withSampleType(kernel.frames.shape.type, [&](auto sample) {
+    clipFrames<decltype(sample)><<<blocksFor(kernel.frames.shape.width), kStackThreads, 0, stream>>>(kernel);
   });
 }
 

@@ -1,8 +1,8 @@
 // The kernels that make one image of many, sample by sample. They see an image as one flat array.
-// Gaps are left out, and a sample that is a gap in all frames stays one.
+// Empty samples are left out, and one that is empty in all frames stays so.
 #pragma once
 
-#include "kernels/common/no_data.hpp"
+#include "kernels/filters/empties.hpp"
 
 namespace warpix {
 
@@ -19,11 +19,11 @@ struct FoldKernel {
   Fold fold;
   SampleType type;
   const void* frame;
-  /// FrameSums for Sum, and otherwise samples.
+  /// FrameSums for Sum or with `counts`, and otherwise samples.
   void* totals;
   size_t count;
-  NoData noData;
-  /// For Sum with no-data: how many frames each total has taken.
+  Empties empties;
+  /// If samples may be empty: what each total is to be divided by. Alpha that marks them takes the maximum.
   uint32_t* counts = nullptr;
 };
 
@@ -58,24 +58,29 @@ void launch(const MedianKernel& kernel, ThreadPool& threads);
 void launch(const MedianKernel& kernel, CudaStream stream);
 
 template <class T>
-WARPIX_HD void foldAroundGaps(const FoldKernel& kernel, size_t index) {
-  const T sample = static_cast<const T*>(kernel.frame)[index];
-  if (kernel.noData.marks(sample)) return;
-  if (kernel.fold == FoldKernel::Fold::Sum) {
-    static_cast<FrameSum<T>*>(kernel.totals)[index] += sample;
+WARPIX_HD void foldAroundEmpties(const FoldKernel& kernel, size_t index) {
+  using Fold = FoldKernel::Fold;
+  const T* frame = static_cast<const T*>(kernel.frame);
+  if (kernel.empties.marks(frame, index)) return;
+  const FrameSum<T> sample = frame[index];
+  FrameSum<T>& total = static_cast<FrameSum<T>*>(kernel.totals)[index];
+  const Fold fold = kernel.empties.isAlpha(index) ? Fold::Max : kernel.fold;
+  if (fold == Fold::Sum) {
+    total += sample;
     ++kernel.counts[index];
     return;
   }
-  T& best = static_cast<T*>(kernel.totals)[index];
-  const bool better = kernel.fold == FoldKernel::Fold::Max ? best < sample : sample < best;
-  if (better || kernel.noData.marks(best) || std::isnan(float(sample))) best = sample;
+  const bool better = fold == Fold::Max ? total < sample : sample < total;
+  if (better || kernel.counts[index] == 0 || std::isnan(double(sample))) total = sample;
+  kernel.counts[index] = 1;
 }
 
 /// One step of a fold, for samples from `begin` to `end`. NaN wins over any number.
 template <class T>
 WARPIX_HD void foldSamples(const FoldKernel& kernel, size_t begin, size_t end) {
-  if (kernel.noData.present) {
-    for (size_t i = begin; i < end; ++i) foldAroundGaps<T>(kernel, i);
+  if (kernel.counts != nullptr) {
+    const FoldKernel own = kernel;  // Stores cannot change a local copy.
+    for (size_t i = begin; i < end; ++i) foldAroundEmpties<T>(own, i);
     return;
   }
   const T* __restrict__ frame = static_cast<const T*>(kernel.frame);
@@ -92,21 +97,27 @@ WARPIX_HD void foldSamples(const FoldKernel& kernel, size_t begin, size_t end) {
   }
 }
 
+/// The mean of `count` samples of `type`, as a sample of `target`.
 template <class To>
-WARPIX_HD To meanSample(const MeanKernel& kernel, int y, size_t sample) {
-  const size_t index = y * kernel.sumsPerRow + sample;
-  const double sum = kernel.type == SampleType::U8 ? static_cast<const FrameSum<uint8_t>*>(kernel.sums)[index]
-                                                   : static_cast<const double*>(kernel.sums)[index];
+WARPIX_HD To roundedMean(double sum, uint32_t count, SampleType type, const ImageShape& target) {
+  if (count == 0) return emptySample<To>(target);
   const double white = whiteOf(kSampleTypeOf<To>);
-  const NoData noData = NoData::of(kernel.target.shape);
-  const uint32_t frames = kernel.counts != nullptr ? kernel.counts[index] : kernel.frames;
-  if (frames == 0) return toSample<To>(noData.value);
-  const double mean = sum * white / (double(frames) * whiteOf(kernel.type));
+  const NoData noData = NoData::of(target);
+  const double mean = sum * white / (double(count) * whiteOf(type));
   if constexpr (std::is_same_v<To, float>) {
     return noData.avoidedBy(toSample<float>(float(mean)));
   } else {
     return noData.avoidedBy(To(int(clampTo(mean + 0.5, 0.0, white))));
   }
+}
+
+template <class To>
+WARPIX_HD To meanSample(const MeanKernel& kernel, int y, size_t sample) {
+  const size_t index = y * kernel.sumsPerRow + sample;
+  const double sum = kernel.type == SampleType::U8 ? static_cast<const FrameSum<uint8_t>*>(kernel.sums)[index]
+                                                   : static_cast<const double*>(kernel.sums)[index];
+  const uint32_t frames = kernel.counts != nullptr ? kernel.counts[index] : kernel.frames;
+  return roundedMean<To>(sum, frames, kernel.type, kernel.target.shape);
 }
 
 /// Samples as unsigned integers of the same order. NaNs lie beyond the infinities.

@@ -69,7 +69,7 @@ TEST_F(StackCommand, ThreadsAndMemoryChangeNothing) {
     };
     save("in/" + std::to_string(100 + i) + ".npy", makeImage(noise.shape(), value));
   }
-  succeed(R"(mkdir spill; for op in mean median; do
+  succeed(R"(mkdir spill; for op in mean median sigma-clip focus exposure; do
                warpix stack --op $op -j 1 in >one.npy
                warpix stack --op $op -j 8 in | cmp - one.npy
                TMPDIR=spill warpix stack --op $op -j 5 --memory 16K in | cmp - one.npy

@@ -16,7 +16,7 @@ std::unique_ptr<Sink> volumeSink(const ImageOutput& output, const Derivative& de
 
 /// One image from all inputs. They are decoded on many threads, and join the stack one at a time in their
 /// order.
-std::unique_ptr<Sink> stackSink(StackOperation operation, const ImageOutput& output,
+std::unique_ptr<Sink> stackSink(const StackOptions& options, const ImageOutput& output,
                                 const Conversion& conversion);
 
 struct AlignOptions {

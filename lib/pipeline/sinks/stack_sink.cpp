@@ -6,6 +6,7 @@
 #include "pipeline/pipeline.hpp"
 #include "pipeline/sinks/image_targets.hpp"
 #include "pipeline/sinks/sinks.hpp"
+#include "vision/filters/fusion.hpp"
 #include "vision/filters/operations.hpp"
 #include "vision/filters/stacking.hpp"
 
@@ -25,12 +26,12 @@ double gpuDecodingSeconds(const std::vector<Input>& inputs) {
              : 0;
 }
 
-/// Of --memory, a quarter is for the inputs that wait, half for the frames of a median, and a quarter for
-/// finding it.
+/// Of --memory, a quarter is for the inputs that wait, half for the frames that are stored, and a quarter for
+/// the parts of them that are being combined.
 class StackSink final : public Sink {
  public:
-  StackSink(StackOperation operation, const ImageOutput& output, Conversion conversion)
-      : operation_(operation),
+  StackSink(const StackOptions& options, const ImageOutput& output, Conversion conversion)
+      : options_(options),
         targets_(output),
         write_(output.write),
         strip_(output.strip),
@@ -50,12 +51,12 @@ class StackSink final : public Sink {
   void start(Executor& executor, const std::vector<Input>& inputs) override {
     if (settings_.dryRun) return;
     DeviceChooser& devices = executor.devices();
-    stream_ = devices.lease(
-        {.cpuSecondsLeft = operation_ == StackOperation::Median ? 0 : gpuDecodingSeconds(inputs)});
+    stream_ = devices.lease({.cpuSecondsLeft = storesFrames() ? 0 : gpuDecodingSeconds(inputs)});
     // The sums cannot move to the CPU if the card runs out of memory.
     if (devices.fallsBack() && devices.freeBytes() < 2 * settings_.memoryBytes)
       stream_ = executor.streams().lease(false);
-    running_.emplace(*stream_, operation_);
+    running_.emplace(*stream_, options_.operation, options_.skipEmpty);
+    focus_.emplace(*stream_);
     store_.emplace(settings_.memoryBytes / 2);
   }
 
@@ -112,7 +113,7 @@ class StackSink final : public Sink {
       // The executor counts the page itself. Counting eight keeps those that wait to a quarter of the budget.
       return Demand{.bytes = 7 * page.shape.storageBytes(),
                     .inOrder = true,
-                    .onHost = stack_.operation_ == StackOperation::Median || !stack_.stream_->onGpu()};
+                    .onHost = stack_.storesFrames() || !stack_.stream_->onGpu()};
     }
 
     void take(Stream& stream, Image page, const Metadata& metadata) override {
@@ -129,8 +130,7 @@ class StackSink final : public Sink {
           std::tie(first.pixelScale, first.tiePoints, first.transformation))
         task_.warn(task_.record(), {Warning("its place on the map is not that of {}, which the stack gets",
                                             stack_.firstName_)});
-      // Whether the last channel of an NPY array is alpha depends on its values, and here makes no
-      // difference.
+      // Whether the last channel of an NPY array is alpha depends on its values. The first frame decides.
       page.setKind(stack_.shape_->kind, stack_.shape_->components);
       if (page.shape() != *stack_.shape_) {
         throw Error("{} is {}, but the first frame, {}, is {}",
@@ -140,9 +140,7 @@ class StackSink final : public Sink {
       stream.wait();
       task_.becomeUnrepeatable();
       if (taken_++ == 0) ++stack_.partial_;
-      if (stack_.operation_ == StackOperation::Median) return stack_.store_.value().add(std::move(page));
-      stack_.running_.value().add(stack_.stream_->toDevice(std::move(page)));
-      stack_.stream_->wait();  // The page's own stream may reuse its memory from here on.
+      stack_.add(std::move(page));
     }
 
     void finish() override {
@@ -164,23 +162,47 @@ class StackSink final : public Sink {
     const ImageFormat* format = targets_.formatFor(plain);
     return format != nullptr ? *format : plain;
   }
-  void write(const ImageShape& frame) {
-    Stream& stream = *stream_;
+  /// Whether the operation needs the frames again when it has seen them all.
+  bool storesFrames() const {
+    using enum StackOperation;
+    return options_.operation == Median || options_.operation == SigmaClip || options_.operation == Exposure;
+  }
+  void add(Image frame) {
+    if (storesFrames()) return store_.value().add(std::move(frame));
+    frame = stream_->toDevice(std::move(frame));
+    options_.operation == StackOperation::Focus ? focus_.value().add(std::move(frame))
+                                                : running_.value().add(std::move(frame));
+    stream_->wait();  // The page's own stream may reuse its memory from here on.
+  }
+  Image combined(const ImageShape& frame) {
     // What a background's numbers mean depends on the depth of the frames.
-    const SampleType meanType =
+    const SampleType depth =
         conversion_.background.empty() ? conversion_.depth.value_or(frame.type) : frame.type;
     FrameStore& store = store_.value();
-    Image image = operation_ != StackOperation::Median
-                      ? running_.value().finish(meanType)
-                      : stream.toDevice(medianOfFrames(stream, frame, store.size(), settings_.memoryBytes / 4,
-                                                       std::bind_front(&FrameStore::read, &store)));
-    image = stream.toHost(Convert(conversion_).converted(stream, std::move(image)));
+    const StoredFrames stored{frame, store.size(), std::bind_front(&FrameStore::read, &store)};
+    const uint64_t partBytes = settings_.memoryBytes / 4;
+    switch (options_.operation) {
+      case StackOperation::Median:
+        return medianOfFrames(*stream_, stored, partBytes, options_.skipEmpty);
+      case StackOperation::SigmaClip:
+        return clippedMeanOfFrames(*stream_, stored, partBytes, options_.sigmas, depth);
+      case StackOperation::Exposure:
+        return fuseExposures(*stream_, stored, depth);
+      case StackOperation::Focus:
+        return focus_.value().finish();
+      default:
+        return running_.value().finish(depth);
+    }
+  }
+  void write(const ImageShape& frame) {
+    Stream& stream = *stream_;
+    const Image image = stream.toHost(Convert(conversion_).converted(stream, combined(frame)));
     const std::string bytes =
         encodeImage(image, formatOf(image.shape()), stream.threads(), write_, metadata_);
     path().empty() ? writeStdout(bytes) : writeFileAtomically(path(), bytes);
   }
 
-  StackOperation operation_;
+  StackOptions options_;
   ImageTargets targets_;
   WriteOptions write_;
   Strip strip_;
@@ -189,6 +211,7 @@ class StackSink final : public Sink {
 
   StreamPool::Lease stream_;
   std::optional<RunningStack> running_;
+  std::optional<FocusStack> focus_;
   std::optional<FrameStore> store_;
   /// Of the first frame.
   std::optional<ImageShape> shape_;
@@ -203,9 +226,9 @@ class StackSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> stackSink(StackOperation operation, const ImageOutput& output,
+std::unique_ptr<Sink> stackSink(const StackOptions& options, const ImageOutput& output,
                                 const Conversion& conversion) {
-  return std::make_unique<StackSink>(operation, output, conversion);
+  return std::make_unique<StackSink>(options, output, conversion);
 }
 
 }  // namespace warpix

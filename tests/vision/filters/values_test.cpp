@@ -168,7 +168,8 @@ TEST_P(Meanings, StacksAndStatisticsLeaveGapsOut) {
     const auto read = [&](int frame, size_t offset, size_t bytes, uint8_t* to) {
       std::memcpy(to, frames[frame].row(0) + offset, bytes);
     };
-    EXPECT_THAT(samplesOf(medianOfFrames(stream(), shape, 3, 1 << 20, read)), holdsSamples({gap, 20, 6, 2}));
+    EXPECT_THAT(samplesOf(stream().toHost(medianOfFrames(stream(), {shape, 3, read}, 1 << 20))),
+                holdsSamples({gap, 20, 6, 2}));
 
     const Image last = stream().copyToDevice(frames[2]);
     const std::vector<ChannelStatistics> found = measureChannels(stream(), last);
