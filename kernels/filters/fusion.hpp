@@ -13,15 +13,23 @@ struct Frame {
 
   /// Infinities count as empty, since they would spread over a whole pyramid.
   WARPIX_HD float operator()(int x, int y, int channel) const {
-    const T* row = view.row<T>(y);
-    const size_t index = size_t(x) * view.shape.channels + channel;
-    const float value = float(row[index]) * (1 / whiteOf(kSampleTypeOf<T>));
-    return (empties.possible() && empties.marks(row, index)) || std::isinf(value) ? NAN : value;
+    const T* pixel = view.row<T>(y) + size_t(x) * view.shape.channels;
+    const float sample = pixel[channel];
+    if constexpr (std::is_same_v<T, float>) {
+      return empties.marks(pixel, channel) || std::isinf(sample) ? NAN : sample;
+    } else {
+      // Empties::marks without branches, so that loops vectorise. Nothing equals NaN.
+      const float gap = empties.noData.present ? empties.noData.value : NAN;
+      const float transparent = empties.pixelSamples != 0 ? 0 : NAN;
+      const float last = pixel[view.shape.channels - 1];
+      return choose(last == transparent, NAN,
+                    choose(sample == gap, NAN, sample * (1 / whiteOf(kSampleTypeOf<T>))));
+    }
   }
 };
 
-/// One channel as a plane. Alpha only raises what the plane holds.
-template <class T>
+/// One channel as a plane. Under `kRaises`, the plane keeps what is greater.
+template <class T, bool kRaises>
 struct TakeChannel {
   static constexpr const char* kName = "fusion channel";
 
@@ -32,37 +40,36 @@ struct TakeChannel {
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
     const float value = frame(x, y, channel);
-    plane(x, y) = frame.empties.isAlpha(channel) ? maxOf(plane(x, y), value) : value;
+    plane(x, y) = kRaises ? maxOf(plane(x, y), value) : value;
   }
 };
 
-/// Luma, or the mean of other channels than RGB. `saturation`, if it has data, gets the distance of RGB from
-/// grey, and 0 for other channels.
-template <class T>
+/// Luma and the distance from grey, or without `kRgb` the mean of the channels and 0.
+template <class T, bool kRgb>
 struct TakeGrey {
   static constexpr const char* kName = "fusion grey";
 
   Frame<T> frame;
-  int colours;
   Plane grey;
   Plane saturation;
 
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
-    float squares = 0;
-    if (colours == 3) {
+    if constexpr (kRgb) {
       const float red = frame(x, y, 0);
       const float green = frame(x, y, 1);
       const float blue = frame(x, y, 2);
       const float mean = (red + green + blue) * (1.0F / 3);
-      squares = (red - mean) * (red - mean) + (green - mean) * (green - mean) + (blue - mean) * (blue - mean);
+      saturation(x, y) = std::sqrt((red - mean) * (red - mean) + (green - mean) * (green - mean) +
+                                   (blue - mean) * (blue - mean));
       grey(x, y) = luma(red, green, blue);
     } else {
+      const int colours = frame.view.shape.colourChannels();
       float sum = 0;
       for (int c = 0; c < colours; ++c) sum += frame(x, y, c);
+      saturation(x, y) = 0;
       grey(x, y) = sum / float(colours);
     }
-    if (saturation.view.data != nullptr) saturation(x, y) = std::sqrt(squares);
   }
 };
 
@@ -166,26 +173,28 @@ struct KeepSharper {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments name types.
-#define WARPIX_LAUNCH_FORMULA(Formula, Queue) template void launch(const GridKernel<Formula>&, Queue);
-#define WARPIX_LAUNCH_FOR_SAMPLES(T, Queue)    \
-  WARPIX_LAUNCH_FORMULA(TakeChannel<T>, Queue) \
-  WARPIX_LAUNCH_FORMULA(TakeGrey<T>, Queue)    \
-  WARPIX_LAUNCH_FORMULA(PutChannel<T>, Queue)  \
-  WARPIX_LAUNCH_FORMULA(Expand<KeepSharper<T>>, Queue)
-#define WARPIX_LAUNCH_FOR_VARIANT(kVariant, Queue)          \
-  WARPIX_LAUNCH_FORMULA(Reduce<kVariant>, Queue)            \
-  WARPIX_LAUNCH_FORMULA(Expand<AddDetail<kVariant>>, Queue) \
-  WARPIX_LAUNCH_FORMULA(Expand<Collapse<kVariant>>, Queue)  \
-  WARPIX_LAUNCH_FORMULA(WeighExposure<kVariant>, Queue)     \
-  WARPIX_LAUNCH_FORMULA(MeasureContrast<kVariant>, Queue)
+#define WARPIX_LAUNCH_FORMULA(Queue, ...) template void launch(const GridKernel<__VA_ARGS__>&, Queue);
+#define WARPIX_LAUNCH_FOR_SAMPLES(Queue, T)           \
+  WARPIX_LAUNCH_FORMULA(Queue, TakeChannel<T, false>) \
+  WARPIX_LAUNCH_FORMULA(Queue, TakeChannel<T, true>)  \
+  WARPIX_LAUNCH_FORMULA(Queue, TakeGrey<T, false>)    \
+  WARPIX_LAUNCH_FORMULA(Queue, TakeGrey<T, true>)     \
+  WARPIX_LAUNCH_FORMULA(Queue, PutChannel<T>)         \
+  WARPIX_LAUNCH_FORMULA(Queue, Expand<KeepSharper<T>>)
+#define WARPIX_LAUNCH_FOR_VARIANT(Queue, kVariant)          \
+  WARPIX_LAUNCH_FORMULA(Queue, Reduce<kVariant>)            \
+  WARPIX_LAUNCH_FORMULA(Queue, Expand<AddDetail<kVariant>>) \
+  WARPIX_LAUNCH_FORMULA(Queue, Expand<Collapse<kVariant>>)  \
+  WARPIX_LAUNCH_FORMULA(Queue, WeighExposure<kVariant>)     \
+  WARPIX_LAUNCH_FORMULA(Queue, MeasureContrast<kVariant>)
 /// Instantiates a back end's launch() for every formula.
 #define WARPIX_LAUNCH_FUSION_FORMULAS(Queue) \
-  WARPIX_LAUNCH_FOR_SAMPLES(uint8_t, Queue)  \
-  WARPIX_LAUNCH_FOR_SAMPLES(uint16_t, Queue) \
-  WARPIX_LAUNCH_FOR_SAMPLES(float, Queue)    \
-  WARPIX_LAUNCH_FOR_VARIANT(false, Queue)    \
-  WARPIX_LAUNCH_FOR_VARIANT(true, Queue)     \
-  WARPIX_LAUNCH_FORMULA(Expand<MixLevels>, Queue)
+  WARPIX_LAUNCH_FOR_SAMPLES(Queue, uint8_t)  \
+  WARPIX_LAUNCH_FOR_SAMPLES(Queue, uint16_t) \
+  WARPIX_LAUNCH_FOR_SAMPLES(Queue, float)    \
+  WARPIX_LAUNCH_FOR_VARIANT(Queue, false)    \
+  WARPIX_LAUNCH_FOR_VARIANT(Queue, true)     \
+  WARPIX_LAUNCH_FORMULA(Queue, Expand<MixLevels>)
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace warpix::fusion

@@ -59,7 +59,7 @@ struct SampleColumns {
       const float a = low[i];
       const float b = high[i];
       low[i] = minOf(a, b);
-      high[i] = maxOf(b, a);
+      high[i] = maxOf(a, b);
     }
   }
 };

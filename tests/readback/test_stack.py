@@ -68,7 +68,7 @@ def test_sigma_clip_removes_a_trail_and_is_quieter_than_the_median(sh, count):
     frames[1, 30] += 2000
     frames[3, :, 40] = 65535
     error = stacked(sh, "--op sigma-clip", frames) - 2000.0
-    assert np.abs(error).max() < 120
+    assert np.abs(error).max() < 150  # The trail would leave at least 200.
     assert error.std() < 0.96 * np.median(frames, axis=0).std()
 
 

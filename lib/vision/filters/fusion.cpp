@@ -59,17 +59,20 @@ class PlaneSteps {
     withSampleType(frames_.type, [&]<class T>(T) { visit(Frame<T>{image.view(), empties_}); });
   }
 
-  Image grey(const Image& image, Plane saturation = {}) const {
+  Image grey(const Image& image, const Image& saturation) const {
     Image grey = plane();
     withFrame(image, [&]<class T>(const Frame<T>& frame) {
-      run(grey, TakeGrey<T>{frame, frames_.colourChannels(), planeOf(grey), saturation});
+      withFlag(frames_.colourChannels() == 3, [&]<class Rgb>(Rgb) {
+        run(grey, TakeGrey<T, Rgb::value>{frame, planeOf(grey), planeOf(saturation)});
+      });
     });
     return grey;
   }
 
+  template <bool kRaises>
   void takeChannel(const Image& image, int channel, const Image& plane) const {
     withFrame(image, [&]<class T>(const Frame<T>& frame) {
-      run(plane, TakeChannel<T>{frame, channel, planeOf(plane)});
+      run(plane, TakeChannel<T, kRaises>{frame, channel, planeOf(plane)});
     });
   }
 
@@ -106,18 +109,18 @@ class PlaneSteps {
 /// a long tail. Without the tail, a flat area beside an edge would come from the frame whose blur reaches
 /// furthest into it, as a halo.
 Image sharpnessOf(const PlaneSteps& steps, const Image& frame) {
-  // The window sums Gaussians of about 2 to 256 pixels, each with this share of the one before.
+  // The window sums Gaussians of about 3 to 200 pixels, each with half the weight of the one before. The
+  // first level is left out: it would be narrower than the blur that it has to outvote.
   constexpr int kLevels = 8;
-  constexpr float kTailShare = 0.6F;
   const bool gaps = steps.hasGaps();
-  const Pyramid grey = steps.pyramid(steps.grey(frame), 2, gaps);
-  Image contrast = steps.plane();
+  Image contrast = steps.plane();  // The saturation that it takes first is not needed.
+  const Pyramid grey = steps.pyramid(steps.grey(frame, contrast), 2, gaps);
   steps.run(contrast, MeasureContrast<false>{planeOf(grey[0]), planeOf(contrast)});
   contrast = steps.reduced(contrast, gaps);
   steps.run(contrast, MeasureContrast<true>{planeOf(grey[1]), planeOf(contrast)});
   Pyramid levels = steps.pyramid(std::move(contrast), kLevels, gaps);
   for (int level = kLevels - 2; level >= 0; --level)
-    steps.expand(levels[level + 1], levels[level], MixLevels{planeOf(levels[level]), kTailShare});
+    steps.expand(levels[level + 1], levels[level], MixLevels{planeOf(levels[level]), level == 0 ? 1 : 0.5F});
   return std::move(levels[0]);
 }
 
@@ -171,7 +174,7 @@ class ChannelBlend {
 template <bool kShare>
 Image weighExposure(const PlaneSteps& steps, const Image& frame, const Image& totals) {
   Image weights = steps.plane();
-  const Image grey = steps.grey(frame, planeOf(weights));
+  const Image grey = steps.grey(frame, weights);
   steps.run(grey, WeighExposure<kShare>{planeOf(grey), planeOf(weights), planeOf(totals)});
   return weights;
 }
@@ -210,7 +213,7 @@ Image fuseExposures(Stream& stream, const StoredFrames& frames, SampleType depth
   for (int index = 0; index < frames.count; ++index) {
     const Image frame = load(index);
     fusion::weighExposure<false>(steps, frame, totals);
-    if (shape.hasAlpha()) steps.takeChannel(frame, colours, alpha);
+    if (shape.hasAlpha()) steps.takeChannel<true>(frame, colours, alpha);
   }
 
   const int levels = int(std::bit_width(unsigned(std::min(shape.width, shape.height))));
@@ -223,7 +226,7 @@ Image fuseExposures(Stream& stream, const StoredFrames& frames, SampleType depth
         steps.pyramid(fusion::weighExposure<true>(steps, frame, totals), levels, false);
     for (int c = 0; c < colours; ++c) {
       Image plane = steps.plane();
-      steps.takeChannel(frame, c, plane);
+      steps.takeChannel<false>(frame, c, plane);
       blends[c].add(std::move(plane), weights);
     }
   }
