@@ -24,7 +24,7 @@ warpix untile -q --each tiles.json tiles/ -o untile.png
 
 warpix convolve -q --gaussian 1.5 resize/scene.png -o blur.png
 warpix convolve -q --kernel '0,-1,0;-1,5,-1;0,-1,0' resize/scene.png -o sharpen.png
-for op in mean max min median; do
+for op in mean max min median sigma-clip focus exposure; do
   warpix stack -q --op $op blur.png sharpen.png resize/scene.png -o stack/$op.png
 done
 warpix stats -q --histogram blur.png crop.png -o stats.json

@@ -16,7 +16,7 @@ else()
   target_compile_options(warpix_cpu_kernels PRIVATE -O3)
   # Lets GCC compute both sides of a choice, which it must in order to vectorise these files. No result changes.
   set_source_files_properties(features/corner_search.cpp features/sift_describe.cpp filters/sobel.cpp
-                              filters/stack.cpp filters/statistics.cpp pixels/adjust.cpp pixels/combine.cpp
+                              filters/fusion.cpp filters/stack.cpp filters/statistics.cpp pixels/adjust.cpp pixels/combine.cpp
                               pixels/integral.cpp pixels/sauvola.cpp pixels/threshold.cpp
                               PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 endif()
