@@ -28,7 +28,7 @@ HWY_INLINE V maxOf(V a, V b) {
 template <class T, int kSide>
 class MedianRows {
  public:
-  explicit MedianRows(const MedianKernel& kernel)
+  explicit MedianRows(const WindowMedianKernel& kernel)
       : kernel_(kernel),
         channels_(kernel.source.shape.channels),
         samples_(kernel.source.shape.width * channels_),
@@ -114,7 +114,7 @@ class MedianRows {
     }
   }
 
-  const MedianKernel& kernel_;
+  const WindowMedianKernel& kernel_;
   int channels_;
   int samples_;
   int pitch_;
@@ -122,7 +122,7 @@ class MedianRows {
   std::vector<Key> zeros_;
 };
 
-void medianRows(const MedianKernel& kernel, int begin, int end) {
+void medianRows(const WindowMedianKernel& kernel, int begin, int end) {
   const auto make = [&](auto rows) HWY_ATTR {
     for (int y = begin; y < end; ++y) rows.make(y);
   };
@@ -139,7 +139,7 @@ namespace warpix {
 
 HWY_EXPORT(medianRows);
 
-void launch(const MedianKernel& kernel, ThreadPool& threads) {
+void launch(const WindowMedianKernel& kernel, ThreadPool& threads) {
   threads.forRowBands(kernel.source.shape, [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(medianRows)(kernel, begin, end);
   });

@@ -11,7 +11,7 @@ struct MedianColumn {
   static constexpr int kRadius = kSide / 2;
   static constexpr int kRows = 8;
 
-  static WARPIX_HD int2 threads(const MedianKernel& kernel) {
+  static WARPIX_HD int2 threads(const WindowMedianKernel& kernel) {
     const ImageShape& shape = kernel.source.shape;
     return {shape.width * shape.channels, divideRoundingUp(shape.height, kRows)};
   }
@@ -25,7 +25,7 @@ struct MedianColumn {
   }
 
   /// `lines` are the sorted rows from kRadius above the top.
-  static __device__ void storeMedians(const MedianKernel& kernel, int sample, int top,
+  static __device__ void storeMedians(const WindowMedianKernel& kernel, int sample, int top,
                                       const int32_t (&lines)[kRows + kSide - 1][kSide]) {
     using Stored = std::conditional_t<kOfFloats, int32_t, T>;
 #pragma unroll
@@ -39,7 +39,7 @@ struct MedianColumn {
     }
   }
 
-  static __device__ void run(const MedianKernel& kernel, int sample, int band) {
+  static __device__ void run(const WindowMedianKernel& kernel, int sample, int band) {
     if (sample >= threads(kernel).x || band >= threads(kernel).y) return;
     const ImageShape& shape = kernel.source.shape;
     const int top = band * kRows;
@@ -83,8 +83,8 @@ struct MedianColumn {
 
 }  // namespace
 
-void launch(Batch<MedianKernel> batch, CudaStream stream) {
-  launchBodies(batch, stream, [](const MedianKernel& kernel, const auto& use) {
+void launch(Batch<WindowMedianKernel> batch, CudaStream stream) {
+  launchBodies(batch, stream, [](const WindowMedianKernel& kernel, const auto& use) {
     withSampleType(kernel.source.shape.type, [&](auto sample) {
       kernel.side == 3 ? use(MedianColumn<decltype(sample), 3>()) : use(MedianColumn<decltype(sample), 5>());
     });

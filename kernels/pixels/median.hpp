@@ -8,8 +8,8 @@ namespace warpix {
 
 /// Source and target have one shape, with fewer than 2^30 samples in a row. NaN stays, and is left out of its
 /// neighbours' windows.
-struct MedianKernel {
-  static constexpr const char* kName = "median";
+struct WindowMedianKernel {
+  static constexpr const char* kName = "window median";
 
   ImageView source;
   ImageView target;
@@ -18,8 +18,8 @@ struct MedianKernel {
   Border border;
 };
 
-void launch(const MedianKernel& kernel, ThreadPool& threads);
-void launch(Batch<MedianKernel> batch, CudaStream stream);
+void launch(const WindowMedianKernel& kernel, ThreadPool& threads);
+void launch(Batch<WindowMedianKernel> batch, CudaStream stream);
 
 /// Floats are sorted as their orderedBits(), with this for any NaN. It is the greatest, and a NaN's too.
 constexpr int32_t kNanKey = INT32_MAX;
@@ -27,7 +27,7 @@ constexpr int32_t kNanKey = INT32_MAX;
 #include "kernels/pixels/median_formulas.inl"
 
 /// For a window of floats with a NaN: the median of the others, or the mean of their middle two.
-WARPIX_HD float medianAroundNan(const MedianKernel& kernel, int sample, int y) {
+WARPIX_HD float medianAroundNan(const WindowMedianKernel& kernel, int sample, int y) {
   const ImageShape& shape = kernel.source.shape;
   if (std::isnan(kernel.source.row<float>(y)[sample])) return toSample<float>(NAN);
   float sorted[25];

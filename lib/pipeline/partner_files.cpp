@@ -113,7 +113,7 @@ class PartnerFiles final : public Partners {
     if (folder_.empty()) return files_.begin()->second;
     const std::string stem = withExtension(name, "");
     const auto [first, end] = files_.equal_range(stem);
-    if (first == end) throw Error("--with {} has no image named {}", folder_, stem);
+    if (first == end) throw Error("--with {} has no image named {}", folder_, withoutExtension(name));
     const auto exact = std::find_if(first, end, [&](const auto& entry) { return entry.second.name == name; });
     if (exact != end) return exact->second;
     if (const auto second = std::next(first); second != end)

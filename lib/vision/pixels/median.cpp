@@ -18,7 +18,7 @@ Plan Median::plan(const Page& page) const {
 std::vector<Image> Median::run(Stream& stream, ImageBatch batch) const {
   const NanForGaps sources(stream, imagesOf(batch));
   std::vector<Image> results;
-  std::vector<MedianKernel> kernels;
+  std::vector<WindowMedianKernel> kernels;
   kernels.reserve(batch.size());
   for (const Image* source : sources.images)
     kernels.push_back(
