@@ -14,12 +14,6 @@ enum class FeatureSources {
   BareDescriptors,
 };
 
-struct DescribedInput {
-  Features features;
-  /// If the input was an image.
-  std::optional<Image> image;
-};
-
 /// What a file of features holds. Nothing for an image, of which nothing is taken from the source.
 std::optional<Features> readStoredFeatures(ByteSource& source, FeatureSources sources);
 

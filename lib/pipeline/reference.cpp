@@ -2,7 +2,6 @@
 
 #include "pipeline/executor.hpp"
 #include "pipeline/other_file.hpp"
-#include "vision/estimation/pixel_refinement.hpp"
 
 namespace warpix {
 namespace {
@@ -21,7 +20,7 @@ Image groundFor(const Features& features, uint64_t maxPixels) {
 
 }  // namespace
 
-void recordFit(Record& record, const Fit& fit, const RegistrationOptions& options) {
+void recordFit(Record& record, const Fit& fit, const RegistrationOptions& options, std::string_view foundBy) {
   if (fit.matrix) {
     record.set("matrix", fit.matrix->values);
   } else {
@@ -30,32 +29,31 @@ void recordFit(Record& record, const Fit& fit, const RegistrationOptions& option
   record.set("match_count", fit.inlierMask.size());
   record.set("inlier_count", fit.inlierCount);
   if (fit.matrix) record.set("rmse", fit.rmse);
+  if (fit.matrix && !foundBy.empty()) record.set("found_by", std::string(foundBy));
   if (options.recordsInlierMask) record.set("inlier_mask", fit.inlierMask);
 }
 
-Reference::Reference(const std::string& path, FeatureSources sources, FeatureMethod method,
+Reference::Reference(const std::string& path, FeatureSources sources, SearchMethod search,
                      const ReadOptions& options)
-    : method_(method), maxPixels_(options.maxPixels) {
+    : search_(search), maxPixels_(options.maxPixels) {
   ByteSource file = ByteSource::open(path);
   if (std::optional<Features> stored = readStoredFeatures(file, sources)) {
     checkMatchable(stored->descriptors);
-    method_ = stored->method.value_or(method);
-    described_ = {std::move(*stored)};
+    shot_ = std::make_unique<Shot>(std::move(*stored));
+    features_ = shot_->stored();
     return;
   }
   ImageReader reader(std::move(file), options);
   checkOnePage(reader.pageCount(), "features");
-  const Image& image = described_.image.emplace(reader.read());
+  shot_ = std::make_unique<Shot>(reader.read());
   warnings_ = warningsOfOtherFile("reference " + path + ": ", reader.takeWarnings());
-  described_.features = {.method = method, .imageSize = Size{image.width(), image.height()}};
+  undescribed_ = {.method = method(), .imageSize = shot_->size()};
 }
 
 void Reference::describe(Executor& executor) {
-  if (!described_.image) return;
-  const Image& image = *described_.image;
-  executor.withStream(featureDemand(image.shape(), method_).cpuSeconds, [&](Stream& stream) {
-    described_.features = findFeatures(stream, images_.imageOn(stream, image), {method_});
-  });
+  if (shot_->image() == nullptr || !firstFeatures(*shot_, search_)) return;
+  executor.withStream(featureDemand(shot_->image()->shape(), method()).cpuSeconds,
+                      [&](Stream& stream) { features_ = &shot_->features(stream, method()); });
 }
 
 std::vector<Match> Reference::match(Stream& stream, const Features& input,
@@ -67,50 +65,22 @@ std::vector<Match> Reference::nearest(Stream& stream, const Features& input, Met
   return nearestNeighbours(stream, {stream, input.descriptors}, descriptorsFor(stream, input), metric, k);
 }
 
-Registration Reference::locate(Stream& stream, const Features& input, const Image* image,
-                               const RegistrationOptions& options) const {
-  FitOptions fitting = options.fit;
-  fitting.matchedInImages = true;
-  Registration result{pointsOf(input, match(stream, input, {defaultMetricFor(input)}))};
-  result.fit = fitModel(stream, result.pairs, fitting);
-  if (input.keypoints.empty()) result.fit.problem = "the image has no features";
-  if (features().keypoints.empty()) result.fit.problem = "the reference has no features";
-  if (result.fit.matrix && options.refines && image != nullptr && described_.image)
-    result.fit = refineOnPixels(stream, *image, images_.imageOn(stream, *described_.image), result.pairs,
-                                result.fit, fitting);
-  return result;
-}
-
-std::vector<PointPair> Reference::pointsOf(const Features& input, const std::vector<Match>& matches) const {
-  std::vector<PointPair> pairs;
-  pairs.reserve(matches.size());
-  for (const Match& pair : matches) {
-    const Keypoint& from = input.keypoints[pair.index];
-    const Keypoint& to = features().keypoints[pair.referenceIndex];
-    pairs.push_back({{from.x, from.y}, {to.x, to.y}});
-  }
-  return pairs;
-}
-
-Drawing Reference::drawingWith(Stream& stream, DescribedInput& input) const {
-  if (input.image) input.image = stream.toHost(std::move(*input.image));
-  const Image left = input.image ? Image() : groundFor(input.features, maxPixels_);
-  const Image right = described_.image ? Image() : groundFor(features(), maxPixels_);
-  return {input.image ? *input.image : left, described_.image ? *described_.image : right};
+Drawing Reference::drawingWith(Stream& stream, const Shot& input) const {
+  const auto pictureOf = [&](const Shot& shot) {
+    return shot.image() != nullptr ? copyToHost(stream, *shot.image())
+                                   : groundFor(*shot.stored(), maxPixels_);
+  };
+  return {pictureOf(input), pictureOf(*shot_)};
 }
 
 const DeviceDescriptors& Reference::descriptorsFor(Stream& stream, const Features& input) const {
-  const Descriptors& own = features().descriptors;
-  if (input.descriptors.type != own.type || input.descriptors.length != own.length) {
-    throw Error("it has {} and the reference has {}; describe both in the same way", warpix::describe(input),
-                warpix::describe(features()));
-  }
-  return descriptors_.get(stream, [&] { return DeviceDescriptors(stream, own); });
+  checkComparable(input, features());
+  return descriptors_.get(stream, [&] { return DeviceDescriptors(stream, features().descriptors); });
 }
 
 Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
                          double cpuSeconds, size_t matchesEach,
-                         const std::function<void(Report&, Stream&, DescribedInput)>& relate) {
+                         const std::function<void(Report&, Stream&, const Shot&)>& relate) {
   const auto resultBytes = [=](size_t descriptors) {
     // A match, its points, and its text in the record and in the line.
     constexpr double kBytesPerMatch = 192;
@@ -131,8 +101,7 @@ Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSou
   };
   analysis.measure = [=](Report& report, Stream& stream, Image page) {
     report.task().warn(report.record(), reference->warnings());
-    Features features = findFeatures(stream, page, {reference->method()});
-    relate(report, stream, {std::move(features), std::move(page)});
+    relate(report, stream, Shot(std::move(page)));
   };
   analysis.measureFile = [=](Report& report) {
     Task& task = report.task();
@@ -146,7 +115,7 @@ Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSou
     if (bytes > task.settings().memoryBytes) task.waitForStdout();
     task.reserve(bytes);
     Stream& stream = task.stream(reference->matchSeconds(stored->descriptors.count) + cpuSeconds);
-    relate(report, stream, {std::move(*stored)});
+    relate(report, stream, Shot(std::move(*stored)));
     return true;
   };
   return analysis;

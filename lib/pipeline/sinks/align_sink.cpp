@@ -205,9 +205,7 @@ class AlignSink final : public ImageSink {
   /// Adds the next of an input's pages. False if it has no model.
   bool fitPage(Stream& stream, const Image& page, int pageCount, PageFits& pages) const {
     pages.sizes.push_back({page.width(), page.height()});
-    Fit& fit = pages.fits.emplace_back(
-        reference_->locate(stream, findFeatures(stream, page, {reference_->method()}), &page, registration_)
-            .fit);
+    Fit& fit = pages.fits.emplace_back(locate(stream, Shot(page), reference_->shot(), registration_).fit);
     if (!fit.matrix && pageCount > 1) fit.problem += fmt::format(" (page {})", pages.fits.size());
     return fit.matrix.has_value();
   }

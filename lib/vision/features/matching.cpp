@@ -153,6 +153,26 @@ std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& in
   return matches;
 }
 
+void checkComparable(const Features& input, const Features& reference) {
+  if (input.descriptors.type != reference.descriptors.type ||
+      input.descriptors.length != reference.descriptors.length) {
+    throw Error("it has {} and the reference has {}; describe both in the same way", describe(input),
+                describe(reference));
+  }
+}
+
+std::vector<PointPair> pointsOf(const Features& input, const Features& reference,
+                                const std::vector<Match>& matches) {
+  std::vector<PointPair> pairs;
+  pairs.reserve(matches.size());
+  for (const Match& pair : matches) {
+    const Keypoint& from = input.keypoints[pair.index];
+    const Keypoint& to = reference.keypoints[pair.referenceIndex];
+    pairs.push_back({{from.x, from.y}, {to.x, to.y}});
+  }
+  return pairs;
+}
+
 Buffer queueSearch(Stream& stream, NearestKernel search) {
   // Chosen values. About this many (query, part) tasks fill a GPU, but a part must be long enough to repay
   // merging.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/features.hpp"
+#include "core/point_pair.hpp"
 #include "device/stream.hpp"
 #include "kernels/matching/nearest.hpp"
 
@@ -64,6 +65,13 @@ std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& inp
 /// Each input descriptor's `k` nearest references, nearest first, or all of them if there are fewer.
 std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,
                                      const DeviceDescriptors& reference, Metric metric, size_t k);
+
+/// Throws an Error that names both kinds, unless the descriptors have one type and length.
+void checkComparable(const Features& input, const Features& reference);
+
+/// Where matches lie. Both sides have keypoints.
+std::vector<PointPair> pointsOf(const Features& input, const Features& reference,
+                                const std::vector<Match>& matches);
 
 /// Queues `search`, whose `parts` and `neighbours` it chooses, and gives the memory of the result.
 Buffer queueSearch(Stream& stream, NearestKernel search);

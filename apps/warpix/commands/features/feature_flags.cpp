@@ -40,20 +40,24 @@ std::shared_ptr<const Region> RegionFlag::read(const RunSettings& settings) cons
 }
 
 std::unique_ptr<Reference> ReferenceFlags::read(FeatureSources sources, const RunSettings& settings) const {
-  const FeatureMethod asked = *method;
+  const SearchMethod asked = *method;
   std::unique_ptr<Reference> reference = readNamedFile(path, [&](const std::string& file) {
     return std::make_unique<Reference>(file, sources, asked, settings.read);
   });
   checkStrictly(reference->warnings(), settings);
-  if (method.given() && reference->method() != asked)
-    throw UsageError("--features {} contradicts the reference, which holds {}", methodName(asked),
-                     describe(reference->features()));
+  const Features* stored = reference->shot().stored();
+  if (stored != nullptr && method.given() && asked != SearchMethod::Auto &&
+      (!firstFeatures(reference->shot(), asked) ||
+       (asked == SearchMethod::Orb) != (reference->method() == FeatureMethod::Orb)))
+    throw UsageError("--features {} contradicts the reference, which holds {}", method.text(),
+                     describe(*stored));
   return reference;
 }
 
 RegistrationOptions RegistrationFlags::options() const {
   if (*threshold < 1e-12 || *threshold > 1e12) threshold.reject("a positive distance, from 1e-12 to 1e12");
   return {.fit = {*method, *model, *threshold, *iterations, *confidence, *minInliers, *seed},
+          .search = *reference.method,
           .refines = !*noRefine,
           .recordsInlierMask = *inlierMask};
 }

@@ -35,9 +35,10 @@ struct RegionFlag {
 
 struct ReferenceFlags {
   Flags flags;
+  /// What --features takes. The first is the default.
+  Flags::Words<SearchMethod> searches;
   Flag<std::string> path = flags.file("-r --reference FILE", "What every input is matched against");
-  Flag<FeatureMethod> method =
-      flags.choice<FeatureMethod>("--features", "How images are described", kFeatureMethods);
+  Flag<SearchMethod> method = flags.choice<SearchMethod>("--features", "What is matched", searches);
 
   std::unique_ptr<Reference> read(FeatureSources sources, const RunSettings& settings) const;
 };
@@ -45,7 +46,9 @@ struct ReferenceFlags {
 /// `homography` and `align` share them, so that they find the same matrices.
 struct RegistrationFlags {
   Flags flags;
-  ReferenceFlags reference{flags};
+  using enum SearchMethod;
+  ReferenceFlags reference{
+      flags, {{"auto", Auto}, {"sift", Sift}, {"orb", Orb}, {"stars", Stars}, {"pixels", Pixels}}};
   using enum MotionModel;
   Flag<MotionModel> model = flags.choice<MotionModel>(
       "--model", "The kind of map",

@@ -9,8 +9,9 @@
 namespace warpix {
 namespace {
 
-void reportFit(Report& report, const Fit& fit, const RegistrationOptions& options) {
-  recordFit(report.record(), fit, options);
+void reportFit(Report& report, const Fit& fit, const RegistrationOptions& options,
+               std::string_view foundBy = {}) {
+  recordFit(report.record(), fit, options, foundBy);
   if (report.format() == "csv") {
     report.write(fmt::format(
         "{},{},{},{},{},{}\n", csvField(report.task().input().name), statusName(report.record().status()),
@@ -41,14 +42,13 @@ Image groundUnder(std::span<const PointPair> pairs, Point PointPair::*side, uint
 }
 
 Analysis fitToImages(const std::shared_ptr<Reference>& reference, const RegistrationOptions& options) {
-  const auto relate = [=](Report& report, Stream& stream, DescribedInput input) {
-    const auto [pairs, fit] =
-        reference->locate(stream, input.features, input.image ? &*input.image : nullptr, options);
-    const std::optional<Size> size = input.features.imageSize;
+  const auto relate = [=](Report& report, Stream& stream, const Shot& input) {
+    const auto [pairs, fit, foundBy] = locate(stream, input, reference->shot(), options);
+    const std::optional<Size> size = input.size();
     if (size) report.record().set("size", std::array{size->width, size->height});
     if (const auto canvas = reference->features().imageSize)
       report.record().set("output_size", std::array{canvas->width, canvas->height});
-    reportFit(report, fit, options);
+    reportFit(report, fit, options, foundBy);
     if (report.wantsDrawing()) drawFit(report, reference->drawingWith(stream, input), pairs, fit, size);
   };
   return analysisAgainst(reference, FeatureSources::FeatureFiles, Reference::kFitSeconds, 1, relate);

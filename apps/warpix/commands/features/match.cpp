@@ -61,16 +61,16 @@ struct MatchRequest {
   size_t nearest;
 };
 
-void matchInput(Report& report, Stream& stream, DescribedInput& input, const Reference& reference,
+void matchInput(Report& report, Stream& stream, const Shot& input, const Reference& reference,
                 const MatchRequest& request) {
-  const Features& features = input.features;
+  const Features& features = input.features(stream, reference.method());
   const Metric metric = request.metric.value_or(reference.defaultMetricFor(features));
   const std::vector<Match> matches =
       request.nearest == 0 ? reference.match(stream, features, {metric, request.ratio, request.crossCheck})
                            : reference.nearest(stream, features, metric, request.nearest);
   std::optional<std::vector<PointPair>> points;
   if (features.hasKeypoints() && reference.features().hasKeypoints())
-    points = reference.pointsOf(features, matches);
+    points = pointsOf(features, reference.features(), matches);
   reportMatches(report, matches, points);
   if (!report.wantsDrawing()) return;
   Drawing drawing = reference.drawingWith(stream, input);
@@ -79,7 +79,7 @@ void matchInput(Report& report, Stream& stream, DescribedInput& input, const Ref
 }
 
 struct MatchStep : Step {
-  ReferenceFlags against{flags};
+  ReferenceFlags against{flags, {{"sift", SearchMethod::Sift}, {"orb", SearchMethod::Orb}}};
   using enum Metric;
   Flag<Metric> metric =
       flags.choice<Metric>("--metric", "The distance (default: hamming for ORB, otherwise l2)",
@@ -105,7 +105,7 @@ struct MatchStep : Step {
       throw UsageError("--draw needs keypoints, and the reference holds only descriptors");
     Analysis analysis =
         analysisAgainst(reference, FeatureSources::BareDescriptors, 0, std::max<size_t>(request.nearest, 1),
-                        [=](Report& report, Stream& stream, DescribedInput input) {
+                        [=](Report& report, Stream& stream, const Shot& input) {
                           matchInput(report, stream, input, *reference, request);
                         });
     analysis.formats = {{"csv", "csv", "file,index,reference_index,distance,x1,y1,x2,y2"}};
