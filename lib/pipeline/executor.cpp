@@ -4,6 +4,7 @@
 #include <future>
 
 #include "pipeline/batch_runner.hpp"
+#include "pipeline/lookahead.hpp"
 #include "pipeline/tuning.hpp"
 
 namespace warpix {
@@ -11,16 +12,21 @@ namespace warpix {
 /// The workers of one pass over the inputs.
 class Executor::Pass {
  public:
-  Pass(Executor& executor, InputQueue& inputs, Consumer& sink, bool reports)
+  /// With a `preview`, the queue holds all shards.
+  Pass(Executor& executor, InputQueue& inputs, std::optional<size_t> total, Consumer& sink, bool reports,
+       Preview* preview = nullptr)
       : executor_(executor),
         inputs_(inputs),
         sink_(sink),
-        outcomes_(sink, executor.settings(), executor.threads(), inputs.total(), reports, executor.archives_),
-        workers_(std::min<size_t>(executor.threads().size(), inputs.total().value_or(SIZE_MAX))) {}
+        outcomes_(sink, executor.settings(), executor.threads(), total, reports, executor.archives_),
+        workers_(std::min<size_t>(executor.threads().size(), inputs.total().value_or(SIZE_MAX))) {
+    if (preview != nullptr) ahead_.emplace(*preview, executor.settings(), executor.threads());
+  }
 
   Progress& run() {
-    executor_.threads().runWorkers(workers_, [&] { work(); });
+    executor_.threads().runWorkers(workers_, [&] { ahead_ ? workAhead(*ahead_) : work(); });
     for (std::future<void>& spare : spares_) spare.get();
+    if (ahead_) ahead_->outcomes().finish();
     return outcomes_.finish();
   }
 
@@ -34,11 +40,41 @@ class Executor::Pass {
         executor_.memory().lowerTo(uint64_t(kUsableGpuShare * double(executor_.devices().freeBytes())));
         startSpares(batch[0].remaining);
       }
-      const uint64_t gpuBytes = process(batch, 2 * bytesPerWorker(), false);
+      const uint64_t gpuBytes = process(sink_, outcomes_, batch, 2 * bytesPerWorker(), false);
       wanted = nextBatchSize(gpuBytes / batch.size(), batch.back().remaining);
     }
   } catch (...) {
     outcomes_.abort();
+  }
+
+  /// The next input is previewed only while none is ready for the sink, which bounds those in between.
+  void workAhead(Lookahead& ahead) try {
+    const auto stopped = [&] { return outcomes_.stopped() || ahead.outcomes().aborted(); };
+    for (;;) {
+      const std::lock_guard core(executor_.threads().cores());
+      std::optional<QueuedInput> settled;
+      bool reads = false;
+      executor_.threads().helpUntil([&] {
+        if (stopped() || outcomes_.full()) return stopped();
+        settled = ahead.takeSettled();
+        reads = !settled && !taking_.exchange(true);
+        return settled || reads || ahead.drained();
+      });
+      if (settled) {
+        process(sink_, outcomes_, {&*settled, 1}, 0, false);
+        ahead.preview().release(settled->input.part);
+        continue;
+      }
+      if (!reads) return executor_.threads().wake();
+      std::vector<QueuedInput> next = inputs_.next(1);
+      next.empty() ? ahead.close(stopped) : ahead.hold(next.front());
+      taking_ = next.empty();
+      executor_.threads().wake();
+      if (!next.empty()) process(ahead.preview(), ahead.outcomes(), next, 0, false);
+    }
+  } catch (...) {
+    outcomes_.abort();
+    ahead.outcomes().abort();
   }
 
   uint64_t bytesPerWorker() const { return executor_.memory().limit() / workers_; }
@@ -79,12 +115,13 @@ class Executor::Pass {
 
   /// Gives the memory that the inputs needed on the GPU. If that fails, each input is tried again alone: on
   /// the CPU under `auto`, and otherwise because a smaller batch may fit.
-  uint64_t process(std::span<const QueuedInput> inputs, uint64_t batchBytes, bool cpuOnly) {
+  uint64_t process(Consumer& sink, OutcomeQueue& outcomes, std::span<const QueuedInput> inputs,
+                   uint64_t batchBytes, bool cpuOnly) {
     std::vector<std::pair<const QueuedInput*, bool>> unfinished;
     std::string cause;
     bool onCpu = false;
     {
-      BatchRunner batch(executor_, sink_, outcomes_, batchBytes, cpuOnly);
+      BatchRunner batch(executor_, sink, outcomes, batchBytes, cpuOnly);
       try {
         batch.run(inputs);
         return batch.gpuBytes();
@@ -102,12 +139,12 @@ class Executor::Pass {
     for (const auto& [queued, repeats] : unfinished) {
       if (repeats) {
         if (onCpu && !toldOfFallback_.exchange(true)) outcomes_.tell(cause + "; going on with the CPU");
-        process({queued, 1}, 0, onCpu);
+        process(sink, outcomes, {queued, 1}, 0, onCpu);
         continue;
       }
       Outcome failed{queued->input, Record(queued->input.name)};
       failed.record.setStatus(Status::Error, cause);
-      outcomes_.deliver(queued->index, std::move(failed));
+      outcomes.deliver(queued->index, std::move(failed));
     }
     return 0;
   }
@@ -116,6 +153,7 @@ class Executor::Pass {
   InputQueue& inputs_;
   Consumer& sink_;
   OutcomeQueue outcomes_;
+  std::optional<Lookahead> ahead_;
   std::atomic<size_t> workers_;
   std::atomic<bool> taking_ = false;
   std::atomic<bool> toldOfFallback_ = false;
@@ -148,8 +186,12 @@ int Executor::run() {
   sink.start(*this, inputs);
 
   std::ranges::move(missing, std::back_inserter(inputs));
-  InputQueue queue(std::move(inputs), settings_.shard, settings_.read);
-  Pass pass(*this, queue, sink, true);
+  Preview* preview = settings_.dryRun ? nullptr : sink.preview();
+  const size_t inShard = preview == nullptr ? 0 : std::ranges::count_if(inputs, [&](const Input& input) {
+    return settings_.shard.holds(input);
+  });
+  InputQueue queue(std::move(inputs), preview == nullptr ? settings_.shard : Shard(), settings_.read);
+  Pass pass(*this, queue, preview != nullptr && queue.total() ? inShard : queue.total(), sink, true, preview);
   Progress& progress = pass.run();
   if (queue.foundNothing()) throw UsageError("no inputs: none was named, and stdin is empty");
   for (ArchiveOutput& archive : archives_) {
@@ -199,7 +241,7 @@ bool Executor::isInArchive(std::string_view output) const {
 
 void Executor::survey(std::vector<Input> inputs, Consumer& sink) {
   InputQueue queue(std::move(inputs), {}, settings_.read);
-  Pass(*this, queue, sink, false).run();
+  Pass(*this, queue, queue.total(), sink, false).run();
 }
 
 void Executor::withStream(double cpuSeconds, const std::function<void(Stream&)>& work) {

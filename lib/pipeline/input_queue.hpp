@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/fingerprint.hpp"
 #include "formats/image/image_file.hpp"
 #include "pipeline/inputs.hpp"
 
@@ -19,6 +20,8 @@ struct QueuedInput {
   size_t remaining = 1;
   /// The mean size of a sample of the run's files, or 0 if it has none.
   double usualBytes = 0;
+  /// Of what a Preview has found for it.
+  std::optional<Fingerprint> previewed;
 };
 
 /// The mean size of a sample of the files, or 0 if there are none.

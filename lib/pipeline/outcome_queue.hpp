@@ -30,6 +30,7 @@ class OutcomeQueue {
 
   /// Whether all inputs before this one have been emitted, or the run was aborted.
   bool isNext(size_t index) const { return emitted_ == index || aborted_; }
+  size_t emitted() const { return emitted_; }
   bool aborted() const { return aborted_; }
   /// Whether no further input is to be started.
   bool stopped() const { return stopped_; }

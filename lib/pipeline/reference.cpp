@@ -2,6 +2,7 @@
 
 #include "pipeline/executor.hpp"
 #include "pipeline/other_file.hpp"
+#include "pipeline/registration/frame_layout.hpp"
 
 namespace warpix {
 namespace {
@@ -34,7 +35,7 @@ void recordFit(Record& record, const Fit& fit, const RegistrationOptions& option
 }
 
 Reference::Reference(const std::string& path, FeatureSources sources, SearchMethod search,
-                     const ReadOptions& options)
+                     const ReadOptions& options, std::optional<int> channel)
     : search_(search), maxPixels_(options.maxPixels) {
   ByteSource file = ByteSource::open(path);
   if (std::optional<Features> stored = readStoredFeatures(file, sources)) {
@@ -44,8 +45,7 @@ Reference::Reference(const std::string& path, FeatureSources sources, SearchMeth
     return;
   }
   ImageReader reader(std::move(file), options);
-  checkOnePage(reader.pageCount(), "features");
-  shot_ = std::make_unique<Shot>(reader.read());
+  shot_ = std::make_unique<Shot>(readFirstFrame(reader, channel));
   warnings_ = warningsOfOtherFile("reference " + path + ": ", reader.takeWarnings());
   undescribed_ = {.method = method(), .imageSize = shot_->size()};
 }

@@ -20,8 +20,10 @@ class Reference {
   /// An estimate for locate() on one core, besides matching.
   static constexpr double kFitSeconds = 0.04;
 
-  /// Reads a file of features, or decodes an image that is to be searched by `search`.
-  Reference(const std::string& path, FeatureSources sources, SearchMethod search, const ReadOptions& options);
+  /// Reads a file of features, or decodes an image that is to be searched by `search`. Of a stack, that is
+  /// its first frame, as FrameLayout has it.
+  Reference(const std::string& path, FeatureSources sources, SearchMethod search, const ReadOptions& options,
+            std::optional<int> channel);
 
   /// Of reading it, for the record of every input.
   const Warnings& warnings() const { return warnings_; }

@@ -10,6 +10,7 @@
 namespace warpix {
 
 class Executor;
+class Preview;
 struct Pipeline;
 
 /// What a sink needs in order to take a page.
@@ -86,6 +87,8 @@ class Sink : public Consumer {
   virtual void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) = 0;
   /// For work that all inputs depend on.
   virtual void start(Executor& /*executor*/, const std::vector<Input>& /*inputs*/) {}
+  /// Not null if the result of an input depends on its neighbours.
+  virtual Preview* preview() { return nullptr; }
   virtual void finish(int /*exitCode*/) {}
 };
 

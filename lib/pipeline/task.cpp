@@ -44,7 +44,8 @@ Fingerprint Task::fingerprint() {
     const std::optional<FileStatus> status = statusOf(input().path);
     version_ = status ? status->version() : Fingerprint::unknown();
   }
-  return fingerprint_.emplace(batch_.executor().pipeline().fingerprintOf(input().name).add(version_));
+  Fingerprint all = batch_.executor().pipeline().fingerprintOf(input().name).add(version_);
+  return fingerprint_.emplace(queued_.previewed ? all.add(queued_.previewed) : all);
 }
 
 class Task::MemberFile final : public OutputFile {

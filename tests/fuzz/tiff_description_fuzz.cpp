@@ -1,4 +1,5 @@
 // The text in TIFF tags: OME's and GDAL's XML, and ImageJ's and tifffile's descriptions.
+#include "formats/image/tiff/planes.hpp"
 #include "formats/image/tiff/stack.hpp"
 #include "formats/image/tiff/xml.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -7,6 +8,8 @@ void warpix::fuzz::parse(ByteSpan input) {
   const std::string text(asText(input));
   require(editXml(text, "Pixels", [](XmlElement& /*element*/) { return true; }) == text);
   isHyperstack(text, 6);
+  for (const StackPlane& plane : planesOf(text, 6).value_or(std::vector<StackPlane>()))
+    require(plane.channel < 6 && plane.slice < 6 && plane.time < 6);
   for (const int pages : {1, 6}) {
     Warnings warnings;
     updatedTiffTags(

@@ -45,6 +45,7 @@ std::vector<Input> ReportSink::findInputs(Pipeline& pipeline, ThreadPool& thread
   std::vector<Input> inputs =
       pipeline.source.find(followsOperations_ ? isImageExtension : analysis_.reads, {output_, drawings_});
   if (analysis_.split) inputs = analysis_.split(inputs, threads);
+  if (analysis_.arrange) analysis_.arrange(pipeline, inputs);
   if (!output_.isStdout()) return inputs;
   if (pipeline.settings.resume) throw UsageError("--resume needs -o with a file or a folder");
   if (pipeline.settings.json && !isJson()) throw UsageError("--json with -f {} needs -o", format_.name);

@@ -48,6 +48,9 @@ struct Analysis {
   /// Turns the files that were found into the inputs, for files that hold several.
   std::function<std::vector<Input>(const std::vector<Input>&, ThreadPool&)> split;
   std::function<void(Executor&)> start;
+  /// Checks the inputs, and may put them in another order.
+  std::function<void(const Pipeline&, std::vector<Input>&)> arrange;
+  Preview* preview = nullptr;
   /// If set, inputs have no records or rows of their own unless they fail. At the end it fills in the one
   /// record of all the others, and gives its rows of a table.
   std::function<std::string(Record&)> total;
@@ -63,6 +66,7 @@ class ReportSink final : public Sink {
   std::vector<Input> findInputs(Pipeline& pipeline, ThreadPool& threads) override;
   void planOutputs(const Pipeline& pipeline, const std::vector<Input>& inputs, OutputPlan& plan) override;
   void start(Executor& executor, const std::vector<Input>& inputs) override;
+  Preview* preview() override { return analysis_.preview; }
   bool takeFile(Task& task) const override;
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;
   void emit(const Outcome& outcome, const RunSettings& settings) override;

@@ -3,11 +3,11 @@
 
 #include "pipeline/compare/criteria.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/reference.hpp"
 #include "pipeline/sinks/image_targets.hpp"
 #include "vision/filters/derivative_operations.hpp"
 #include "vision/filters/operations.hpp"
 #include "vision/filters/stacking.hpp"
+#include "vision/geometry/warp_operation.hpp"
 
 namespace warpix {
 
@@ -19,17 +19,18 @@ std::unique_ptr<Sink> volumeSink(const ImageOutput& output, const Derivative& de
 std::unique_ptr<Sink> stackSink(StackOperation operation, const ImageOutput& output,
                                 const Conversion& conversion);
 
+struct Alignment;
+
 struct AlignOptions {
-  RegistrationOptions registration;
   WarpOptions warp;
   Conversion conversion;
   /// Trims all results to the area that they share, which takes a pass over all inputs first.
   bool crop = false;
 };
 
-/// Each input warped onto a reference. Its map is known only from its pixels, so the sink plans the warp
-/// itself.
-std::unique_ptr<Sink> alignSink(const ImageOutput& output, std::unique_ptr<Reference> reference,
+/// Each input warped onto a reference, or along its sequence. Its map is known only from its pixels, so the
+/// sink plans the warp itself.
+std::unique_ptr<Sink> alignSink(const ImageOutput& output, const Alignment& alignment,
                                 const AlignOptions& options);
 
 struct CompareOptions {

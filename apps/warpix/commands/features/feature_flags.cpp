@@ -39,10 +39,11 @@ std::shared_ptr<const Region> RegionFlag::read(const RunSettings& settings) cons
   return region;
 }
 
-std::unique_ptr<Reference> ReferenceFlags::read(FeatureSources sources, const RunSettings& settings) const {
+std::unique_ptr<Reference> ReferenceFlags::read(FeatureSources sources, const RunSettings& settings,
+                                                std::optional<int> channel) const {
   const SearchMethod asked = *method;
   std::unique_ptr<Reference> reference = readNamedFile(path, [&](const std::string& file) {
-    return std::make_unique<Reference>(file, sources, asked, settings.read);
+    return std::make_unique<Reference>(file, sources, asked, settings.read, channel);
   });
   checkStrictly(reference->warnings(), settings);
   const Features* stored = reference->shot().stored();

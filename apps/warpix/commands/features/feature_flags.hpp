@@ -40,7 +40,8 @@ struct ReferenceFlags {
   Flag<std::string> path = flags.file("-r --reference FILE", "What every input is matched against");
   Flag<SearchMethod> method = flags.choice<SearchMethod>("--features", "What is matched", searches);
 
-  std::unique_ptr<Reference> read(FeatureSources sources, const RunSettings& settings) const;
+  std::unique_ptr<Reference> read(FeatureSources sources, const RunSettings& settings,
+                                  std::optional<int> channel = {}) const;
 };
 
 /// `homography` and `align` share them, so that they find the same matrices.

@@ -40,6 +40,11 @@ void moveImageJOrigin(std::string& text, const Matrix3& matrix) {
 
 }  // namespace
 
+void dropImageJSelections(StackTags& stack, Warnings& warnings) {
+  if (eraseImageJEntries(stack, {"roi ", "over", "plot"}))
+    warnings.add("its ImageJ selection and overlays were dropped, as they do not follow the pixels");
+}
+
 void updateImageJ(StackTags& stack, const ImageChange& change, Warnings& warnings) {
   std::string& text = stack.description;
   const auto length = [&](std::string_view axis) { return imageJNumber(text, axis).value_or(1); };
@@ -59,8 +64,7 @@ void updateImageJ(StackTags& stack, const ImageChange& change, Warnings& warning
     if (eraseImageJKeys(text, {"cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip"}))
       warnings.add("its ImageJ calibration of values was dropped, as the samples were converted");
   }
-  if ((collapses || movesPixels(change)) && eraseImageJEntries(stack, {"roi ", "over", "plot"}))
-    warnings.add("its ImageJ selection and overlays were dropped, as they do not follow the pixels");
+  if (collapses || movesPixels(change)) dropImageJSelections(stack, warnings);
   if (!movesPixels(change)) return;
   moveImageJOrigin(text, change.matrix);
   const bool mixesUnits = mixesAxes(change) && imageJValue(text, "yunit").has_value();

@@ -23,6 +23,22 @@ bool onlyRescales(const ImageChange& change) {
                {change.to.width - 0.5, change.to.height - 0.5});
 }
 
+void dropStagePositions(std::string& xml, Warnings& warnings) {
+  bool found = false;
+  xml = editXml(xml, "Plane", [&](XmlElement& plane) {
+    found |= plane.number("PositionX") || plane.number("PositionY");
+    for (const char* name : {"PositionX", "PositionXUnit", "PositionY", "PositionYUnit"}) plane.erase(name);
+    return true;
+  });
+  if (found) warnings.add("its OME stage positions were dropped, as the picture moved");
+}
+
+void dropOmeRegions(std::string& xml, Warnings& warnings) {
+  if (eraseXmlElements(xml, "ROI") == 0) return;
+  eraseXmlElements(xml, "ROIRef");
+  warnings.add("its OME regions of interest were dropped, as they do not follow the pixels");
+}
+
 class OmeUpdate {
  public:
   explicit OmeUpdate(const ImageChange& change)
@@ -56,7 +72,6 @@ class OmeUpdate {
 
   void warn(Warnings& warnings) const {
     if (losesPixelSize_) warnings.add("its OME pixel size was dropped, as the result's pixels have none");
-    if (losesPositions_) warnings.add("its OME stage positions were dropped, as the picture moved");
   }
 
  private:
@@ -111,10 +126,7 @@ class OmeUpdate {
     });
     pixels.content = editXml(pixels.content, "Plane", [&](XmlElement& plane) {
       eraseXmlElements(plane.content, "HashSHA1");
-      if (collapses_ || onlyRescales(change_)) return !collapses_;
-      losesPositions_ |= plane.number("PositionX") || plane.number("PositionY");
-      for (const char* name : {"PositionX", "PositionXUnit", "PositionY", "PositionYUnit"}) plane.erase(name);
-      return true;
+      return !collapses_;
     });
   }
 
@@ -124,7 +136,6 @@ class OmeUpdate {
   double planes_ = 0;
   bool reachesBeyond_ = false;
   bool losesPixelSize_ = false;
-  bool losesPositions_ = false;
 };
 
 }  // namespace
@@ -142,10 +153,13 @@ void updateOme(StackTags& stack, const ImageChange& change, Warnings& warnings) 
   });
   if (!update.describesFile()) return xml.clear();
   update.warn(warnings);
-  if ((movesPixels(change) || change.pagesTo != change.pagesFrom) && eraseXmlElements(xml, "ROI") > 0) {
-    eraseXmlElements(xml, "ROIRef");
-    warnings.add("its OME regions of interest were dropped, as they do not follow the pixels");
-  }
+  if (!onlyRescales(change)) dropStagePositions(xml, warnings);
+  if (movesPixels(change) || change.pagesTo != change.pagesFrom) dropOmeRegions(xml, warnings);
+}
+
+void dropOmePlaces(StackTags& stack, Warnings& warnings) {
+  dropStagePositions(stack.description, warnings);
+  dropOmeRegions(stack.description, warnings);
 }
 
 }  // namespace warpix

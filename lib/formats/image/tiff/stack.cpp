@@ -40,22 +40,13 @@ std::vector<uint64_t> tifffileShape(std::string_view text) {
 
 /// Keeps the axes that the pages run along, and their names. Nothing is known about the other keys.
 std::string updatedTifffileShape(std::string_view text, const ImageChange& change) {
-  std::vector<uint64_t> shape = tifffileShape(text);
-  size_t axes = 0;
-  double pages = 1;
-  while (axes + 2 < shape.size() && pages < change.pagesTo) pages *= double(shape[axes++]);
-  if (pages == 1 || pages != change.pagesTo) return "";
+  auto [shape, names] = tifffileAxes(text, change.pagesTo);
+  if (shape.empty()) return "";
   const int bands = storedBands(change.to);
-  shape.resize(axes);
   shape.insert(shape.end(), {uint64_t(change.to.height), uint64_t(change.to.width)});
   if (bands > 1) shape.push_back(bands);
-  constexpr std::string_view kNames = R"("axes": ")";
-  const size_t at = text.find(kNames);
-  const std::string_view names = at == std::string_view::npos ? "" : text.substr(at + kNames.size(), axes);
-  const bool named =
-      names.size() == axes && std::ranges::all_of(names, [](char c) { return c >= 'A' && c <= 'Z'; });
   return fmt::format(R"({{"shape": [{}]{}}})", fmt::join(shape, ", "),
-                     named ? fmt::format(R"(, "axes": "{}YX{}")", names, bands > 1 ? "S" : "") : "");
+                     names.empty() ? "" : fmt::format(R"(, "axes": "{}YX{}")", names, bands > 1 ? "S" : ""));
 }
 
 /// The lengths of the axes that the pages may run along.
@@ -82,6 +73,22 @@ std::optional<std::string_view> imageJValue(std::string_view description, std::s
   return description.substr(0, description.find('\n'));
 }
 
+TifffileAxes tifffileAxes(std::string_view description, int pages) {
+  std::vector<uint64_t> shape = tifffileShape(description);
+  size_t axes = 0;
+  double product = 1;
+  while (axes + 2 < shape.size() && product < pages) product *= double(shape[axes++]);
+  if (product == 1 || product != pages) return {};
+  shape.resize(axes);
+  constexpr std::string_view kNames = R"("axes": ")";
+  const size_t at = description.find(kNames);
+  const std::string_view names =
+      at == std::string_view::npos ? "" : description.substr(at + kNames.size(), axes);
+  const bool named =
+      names.size() == axes && std::ranges::all_of(names, [](char c) { return c >= 'A' && c <= 'Z'; });
+  return {std::move(shape), named ? names : ""};
+}
+
 uint64_t imageJPageCount(std::string_view description) {
   return description.starts_with("ImageJ=") ? countAfter(description, "\nimages=") : 0;
 }
@@ -97,6 +104,10 @@ bool hasAxesOrPixelSize(const StackTags& stack) {
   if (!isOme(text) && !text.starts_with("ImageJ=")) return false;
   return isHyperstack(text, uint64_t(stack.pages)) || imageJValue(text, "unit") ||
          text.find("PhysicalSize") != std::string_view::npos;
+}
+
+void dropPlaces(StackTags& stack, Warnings& warnings) {
+  isOme(stack.description) ? dropOmePlaces(stack, warnings) : dropImageJSelections(stack, warnings);
 }
 
 StackTags updatedStackTags(const StackTags& stack, const ImageChange& change, Warnings& warnings) {
