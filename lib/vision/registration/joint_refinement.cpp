@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "vision/estimation/pair_set.hpp"
+
 namespace warpix {
 namespace {
 
