@@ -23,15 +23,10 @@ constexpr double kConvergedMove = 0.01;
 constexpr double kMinCorrelation = 0.5;
 /// Added to the share of a patch's variance that is left as residual, to stand for resampling and noise.
 constexpr double kResidualFloor = 0.01;
+/// A patch that leaves a smaller share matches closely.
+constexpr double kCloseResidual = 0.1;
 /// The share of its inliers that a refined map must keep.
 constexpr double kKeptInliers = 0.7;
-
-Image binomialOf(Stream& stream, const Image& image, int step) {
-  Image result = stream.image(
-      {divideRoundingUp(image.width(), step), divideRoundingUp(image.height(), step), 1, SampleType::F32});
-  stream.run(BinomialKernel{image.view(), result.view(), step});
-  return result;
-}
 
 /// Smoothed luma, whose pixel (x, y) is the image's (x, y) * step.
 struct LumaLevel {
@@ -99,6 +94,9 @@ class PatchMatch {
 
   /// The cost that refinement minimises. The logarithm makes it robust to patches that do not match.
   double cost() const { return logarithm(residualShare_); }
+
+  /// Whether little more than resampling is left between the two.
+  bool isClose() const { return residualShare_ < kCloseResidual; }
 
   /// Adds the patch's term of that cost to the normal equations.
   void addTo(Point centre, GaussNewtonStep& equations) const {
@@ -188,15 +186,21 @@ class PatchGrid {
     if (startSums_.empty()) startSums_ = measure(start_);
     double gain = 0;
     size_t matching = 0;
+    support_ = {};
     for (size_t patch = 0; patch < candidateSums.size(); ++patch) {
       const PatchMatch after(candidateSums[patch]);
       const PatchMatch before(startSums_[patch]);
       if (!after.usable() || !before.usable()) continue;
       gain += before.cost() - after.cost();
+      ++support_.usable;
+      support_.close += after.isClose();
       matching += after.cost() < logarithm(0.5);
     }
     return matching >= kMinPatches && gain > 1e-4 * double(matching);
   }
+
+  /// Under the last candidate of prefers().
+  const PatchSupport& support() const { return support_; }
 
  private:
   Matrix3 onLevel(const Matrix3& map) const {
@@ -217,6 +221,7 @@ class PatchGrid {
   Stream& stream_;
   Matrix3 start_;
   std::vector<PatchSums> startSums_;
+  PatchSupport support_;
   Matrix3 fromInputLevel_;
   double referenceStep_;
   OverlapBox box_;
@@ -240,8 +245,15 @@ int halvingsToReach(double area, double limit) {
 
 }  // namespace
 
+Image binomialOf(Stream& stream, const Image& image, int step) {
+  Image result = stream.image(
+      {divideRoundingUp(image.width(), step), divideRoundingUp(image.height(), step), 1, SampleType::F32});
+  stream.run(BinomialKernel{image.view(), result.view(), step});
+  return result;
+}
+
 Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options) {
+                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options, PatchSupport* support) {
   if (!fit.matrix) return fit;
   const Point centroid = inlierCentroid(pairs, fit);
   const Matrix3 start = fit.matrix->dividedBy(fit.matrix->depthAt(centroid));
@@ -260,7 +272,9 @@ Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
       PatchGrid(stream, coarseInput, coarseReference, start, kCoarsePatches).improve(start, options.model);
   PatchGrid grid(stream, inputLevel, referenceLevel, start, kFinePatches);
   const Matrix3 refined = grid.improve(grid.prefers(coarse) ? coarse : start, options.model);
-  if (!grid.prefers(refined)) return fit;
+  const bool improved = grid.prefers(refined);
+  if (support != nullptr) *support = grid.support();
+  if (!improved) return fit;
 
   Fit result = measureFit(pairs, refined.normalized(), options.threshold);
   const bool supported = double(result.inlierCount) >= kKeptInliers * double(fit.inlierCount) &&

@@ -5,11 +5,20 @@
 
 namespace warpix {
 
+/// The 5x5 binomial mean of one channel of floats, at every `step`th pixel, which is 1 or 2.
+Image binomialOf(Stream& stream, const Image& image, int step);
+
+/// How many patches could be compared, and how many of them match closely.
+struct PatchSupport {
+  size_t usable = 0;
+  size_t close = 0;
+};
+
 /// `fit` maps `input` onto `reference`, and came from `pairs`. Returns the map that makes small patches of
 /// the two correlate best, each with its own gain, offset and blur, if they then agree better and the pairs
 /// still support it; otherwise `fit` itself. The images are on the stream's device, with any depths and
 /// channels.
 Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options);
+                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options, PatchSupport* support = nullptr);
 
 }  // namespace warpix

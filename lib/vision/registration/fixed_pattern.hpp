@@ -1,0 +1,21 @@
+// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo.
+#pragma once
+
+#include "vision/registration/luma_pyramid.hpp"
+
+namespace warpix {
+
+/// Two pyramids without what stands out in both at the same place.
+struct CleanedPyramids {
+  /// Nothing if the images differ in size, share no such thing, or share so much that it is their scene.
+  static std::optional<CleanedPyramids> of(const PyramidPair& pair);
+
+  PyramidPair pair() const { return {input, reference}; }
+
+  /// Whether `map` explains what was taken out of `plain` clearly better than standing still does.
+  bool movesWith(const PyramidPair& plain, const Matrix3& map) const;
+
+  LumaPyramid input, reference;
+};
+
+}  // namespace warpix

@@ -1,0 +1,186 @@
+#include "vision/registration/pixel_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "vision/estimation/pair_set.hpp"
+#include "vision/registration/agreement.hpp"
+#include "vision/registration/correlation.hpp"
+
+namespace warpix {
+namespace {
+
+// The limits in this file are chosen values.
+/// Agreement::evidence that makes a model. Unrelated pairs reach about half of it.
+constexpr double kLeastEvidence = 30;
+/// With this much, finer levels are asked for the rest.
+constexpr double kPromisingEvidence = 8;
+/// On a level of over this many pixels, only a peak of so many standard deviations is worth refining.
+constexpr double kSmallLevel = 2500;
+constexpr double kLeastPeak = 5;
+/// A fit that moves no point this many pixels stands still.
+constexpr double kStillWithin = 0.5;
+/// Halving leaves a quarter of white noise's energy in the finest octave. More than this share is a picture.
+constexpr double kStructuredShare = 0.6;
+/// Detail with less energy than this share of an object's is a blank ground for it.
+constexpr double kBlankEnergy = 0.01;
+
+bool standsStill(const DenseFit& fit) {
+  return greatestDistance(fit.matrix, {}, fit.cells) < kStillWithin + 2 * fit.cornerError;
+}
+
+/// The highest peak of the phase correlation, and the highest of its odd part, from which all that stands
+/// still cancels.
+std::vector<Matrix3> candidateShifts(const PyramidPair& pair, int level) {
+  const Plane &input = pair.input[level].detail, &reference = pair.reference[level].detail;
+  const Size room{3 * std::max(input.width(), reference.width()) / 2, 3 * std::max(input.height(), reference.height()) / 2};
+  const Plane surface = correlate(evenedOut(input), evenedOut(reference), room, Correlation::Phase);
+  // For each position on an axis, the shift that overlaps more, and a weight that evens out the noise.
+  struct Lag {
+    int shift;
+    float weight;
+  };
+  const auto lagsOf = [](int count, int moved, int fixed) {
+    const auto overlap = [&](int shift) { return std::min(moved + shift, fixed) - std::max(shift, 0); };
+    std::vector<Lag> lags(count);
+    for (int i = 0; i < count; ++i) {
+      const int shift = overlap(i) >= overlap(i - count) ? i : i - count;
+      lags[i] = {shift, overlap(shift) < 16 ? 0 : 1 / std::sqrt(float(overlap(shift)))};
+    }
+    return lags;
+  };
+  const std::vector<Lag> across = lagsOf(surface.width(), input.width(), reference.width());
+  const std::vector<Lag> down = lagsOf(surface.height(), input.height(), reference.height());
+  std::vector<Matrix3> shifts;
+  for (const float mirrored : {0.0F, 1.0F}) {
+    float highest = 0;
+    double squares = 0, count = 0;
+    Point best;
+    for (int y = 0; y < surface.height(); ++y) {
+      const float *row = surface[y], *opposite = surface[-y & (surface.height() - 1)];
+      for (int x = 0; x < surface.width(); ++x) {
+        const float weight = across[x].weight * down[y].weight;
+        const float value = (row[x] - mirrored * opposite[-x & (surface.width() - 1)]) * weight;
+        squares += value * value;
+        count += weight != 0;
+        if (value <= highest || row[x] <= 0) continue;
+        highest = value;
+        best = {double(across[x].shift), double(down[y].shift)};
+      }
+    }
+    const double least = std::min(input.area(), reference.area()) > kSmallLevel ? kLeastPeak : 0;
+    const Matrix3 shift = onLevel(Matrix3::shift(best.x, best.y), -level);
+    if (getenv("AD")) fprintf(stderr, "level %d peak %.0f %.0f z %.1f\n", level, shift[2], shift[5], highest / std::sqrt(squares / count));
+    if (highest > least * std::sqrt(squares / count) && (shifts.empty() || shifts[0] != shift)) shifts.push_back(shift);
+  }
+  return shifts;
+}
+
+/// Whether most of either image holds more than noise, between a level and the next.
+bool showsStructure(const Agreement& fine, const Agreement& coarse) {
+  return coarse.medianEnergy[0] > kStructuredShare * fine.medianEnergy[0] ||
+         coarse.medianEnergy[1] > kStructuredShare * fine.medianEnergy[1];
+}
+
+/// Whether the agreement that a level shows is the scene's, and not a logo's or the sensor's.
+bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement& agreement) {
+  const bool spread = agreement.medianCorrelation > 0.5 * agreement.correlation;
+  if (standsStill(fit)) {
+    // The sensor's pattern is fine, so different scenes show on coarser levels.
+    for (int level = fit.level + 1; level < pair.end(); ++level) {
+      if (agreementOf(pair, level, fit.matrix).correlation < std::min(0.5, agreement.correlation)) return false;
+    }
+    return spread;
+  }
+  if (spread || fit.level + 1 == pair.end()) return spread;
+  const auto blank = [&](int side) { return agreement.medianEnergy[side] <= kBlankEnergy * agreement.greatestEnergy[side]; };
+  return blank(0) && blank(1) && !showsStructure(agreement, agreementOf(pair, fit.level + 1, fit.matrix));
+}
+
+/// Refines a map from `level` down, if some level shows that it is no accident.
+std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 map, MotionModel model) {
+  // A coarse level has too few cells to tell a logo from a scene, so the level of most evidence decides.
+  std::optional<DenseFit> best;
+  Agreement ofBest;
+  double most = 0;
+  for (; level >= pair.firstSearched(); --level) {
+    std::optional<DenseFit> fit = fitOnLevel(pair, level, map, model);
+    if (!fit) break;
+    const Agreement agreement = agreementOf(pair, level, fit->matrix);
+    const double evidence = agreement.evidence(2 * int(fit->model));
+    if (getenv("AD")) fprintf(stderr, " level %d model %d %.3f %.3f err %.3f rho %.3f med %.3f n %.0f amb %d EV %.1f\n", level, int(fit->model), fit->matrix[2], fit->matrix[5], fit->cornerError, agreement.correlation, agreement.medianCorrelation, agreement.samples, agreement.ambiguous, evidence);
+    if (evidence < std::max(kPromisingEvidence, most)) break;
+    map = fit->matrix;
+    if (agreement.ambiguous) continue;
+    most = evidence;
+    best = std::move(fit);
+    ofBest = agreement;
+  }
+  if (!best || most < kLeastEvidence || !isOfTheScene(pair, *best, ofBest)) return std::nullopt;
+  return fitOnFinerLevels(pair, std::move(*best), model);
+}
+
+std::optional<DenseFit> searchShifts(const PyramidPair& pair, MotionModel model) {
+  std::optional<DenseFit> still;
+  for (int level = pair.end() - 1; level >= pair.firstSearched(); --level) {
+    for (const Matrix3& shift : candidateShifts(pair, level)) {
+      if (still && shift == Matrix3()) continue;
+      std::optional<DenseFit> fit = verifiedFit(pair, level, shift, model);
+      if (fit && !standsStill(*fit)) return fit;
+      if (!still) still = std::move(fit);
+    }
+  }
+  return still;
+}
+
+}  // namespace
+
+double greatestDistance(const Matrix3& a, const Matrix3& b, std::span<const PointPair> pairs) {
+  double greatest = 0;
+  for (const PointPair& pair : pairs) greatest = std::max(greatest, squaredDistance(a.apply(pair.from), b.apply(pair.from)));
+  return std::sqrt(greatest);
+}
+
+std::optional<DenseFit> PixelSearch::find() const {
+  std::optional<DenseFit> without = cleaned_ ? searchShifts(cleaned_->pair(), model_) : std::nullopt;
+  std::optional<DenseFit> with = without ? refineOn(plain_, without->matrix) : searchShifts(plain_, model_);
+  return betterOf(std::move(without), std::move(with));
+}
+
+std::optional<DenseFit> PixelSearch::refine(const Matrix3& start) const {
+  return betterOf(cleaned_ ? refineOn(cleaned_->pair(), start) : std::nullopt, refineOn(plain_, start));
+}
+
+std::optional<DenseFit> PixelSearch::refineOn(const PyramidPair& pair, const Matrix3& start) const {
+  for (int level = pair.end() - 1; level >= pair.firstSearched(); --level) {
+    if (std::optional<DenseFit> fit = verifiedFit(pair, level, start, model_)) return fit;
+  }
+  return std::nullopt;
+}
+
+std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without, std::optional<DenseFit> with) const {
+  if (!with || !cleaned_) return with ? with : without;
+  // Under a small motion, the scene's own highlights were taken for the pattern.
+  if (cleaned_->movesWith(plain_, with->matrix)) return with;
+  if (!without) return standsStill(*with) && onlyAPatternStays() ? std::nullopt : with;
+  return without;
+}
+
+bool PixelSearch::onlyAPatternStays() const {
+  const auto holds = [](const Agreement& agreement) { return agreement.evidence(0) > kLeastEvidence / 2 || agreement.correlation > 0.9; };
+  const PyramidPair pair = cleaned_ ? cleaned_->pair() : plain_;
+  std::vector<Agreement> levels;
+  for (int level = pair.firstSearched(); level < pair.end(); ++level) {
+    levels.push_back(agreementOf(pair, level, {}));
+    if (holds(levels.back())) return false;
+  }
+  // Without such a pattern, it was lone hot pixels, which the pyramids do not show.
+  if (!cleaned_) return !levels.empty();
+  // A camera's noise is not white in the finest octave.
+  for (size_t i = 2; i < levels.size(); ++i) {
+    if (showsStructure(levels[i - 1], levels[i])) return true;
+  }
+  return false;
+}
+
+}  // namespace warpix

@@ -1,0 +1,83 @@
+#include "vision/registration/simulated_views.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "vision/features/features.hpp"
+#include "vision/geometry/warp.hpp"
+
+namespace warpix {
+namespace {
+
+// The limits in this file are chosen values.
+constexpr double kSimulatedTilt = 2;
+constexpr int kTiltDirections = 4;
+constexpr size_t kFeaturesPerTilt = 1500;
+constexpr double kMostTiltedPixels = 600000;
+/// Nine tenths of the stretched pixels are within this of middle grey, where white is 1.
+constexpr float kStretchedContrast = 0.25F;
+constexpr float kMiddleGrey = 32768;
+
+/// The light that falls on a plane: what is left of it on a level of a few pixels.
+Plane lightOf(const Plane& luma) {
+  if (std::max(luma.width(), luma.height()) <= 16) return luma.smoothed();
+  return lightOf(luma.smoothed().decimated()).doubled(luma.size());
+}
+
+/// In 16 bits, on the stream's device.
+Image stretchedImage(Stream& stream, const Plane& luma) {
+  const Plane even = luma - lightOf(luma);
+  const float spread = std::max(even.quantile(0.95) - even.quantile(0.05), 1e-3F);
+  Image image({luma.width(), luma.height(), 1, SampleType::U16});
+  for (int y = 0; y < luma.height(); ++y) {
+    for (int x = 0; x < luma.width(); ++x) {
+      // Bright spots are bent towards white, and keep their peaks.
+      const float value = even[y][x] * (4 * kStretchedContrast / spread);
+      image.row<uint16_t>(y)[x] = uint16_t(kMiddleGrey + (kMiddleGrey - 1) * value / std::sqrt(1 + value * value));
+    }
+  }
+  return stream.toDevice(std::move(image));
+}
+
+Features siftOf(Stream& stream, const Image& grey, size_t count, const Matrix3& toImage) {
+  Features features = findSift(stream, grey, count, {});
+  features.method = FeatureMethod::Sift;
+  for (Keypoint& keypoint : features.keypoints) {
+    const Point point = toImage.apply({keypoint.x, keypoint.y});
+    keypoint.x = float(point.x);
+    keypoint.y = float(point.y);
+  }
+  return features;
+}
+
+Matrix3 fromLevel(int level) { return Matrix3::scale(std::ldexp(1.0, level), std::ldexp(1.0, level)); }
+
+}  // namespace
+
+StretchedFeatures::StretchedFeatures(Stream& stream, const Shot& shot) {
+  const WorkingLuma& luma = shot.derived<WorkingLuma>(stream);
+  features = siftOf(stream, stretchedImage(stream, luma.plane), FeatureOptions().maxCount, fromLevel(luma.level));
+}
+
+TiltedFeatures::TiltedFeatures(Stream& stream, const Shot& shot) {
+  const WorkingLuma& luma = shot.derived<WorkingLuma>(stream);
+  const Size size = luma.plane.size();
+  // The box around a slanted strip would be far larger than the strip.
+  if (std::max(size.width, size.height) > 8 * std::min(size.width, size.height)) return;
+  const Image stretched = stretchedImage(stream, luma.plane);
+  const double zoom = std::min(1.0, std::sqrt(kMostTiltedPixels / luma.plane.area()));
+  views.reserve(kTiltDirections);
+  for (int i = 0; i < kTiltDirections; ++i) {
+    Matrix3 map = Matrix3::scale(zoom / kSimulatedTilt, zoom) * Matrix3::rotation(180.0 * i / kTiltDirections);
+    // Turned back until rows are level again, the view wastes least of its box.
+    const double length = std::sqrt(map[0] * map[0] + map[3] * map[3]);
+    map = Matrix3{{map[0] / length, map[3] / length, 0, -map[3] / length, map[0] / length, 0, 0, 0, 1}} * map;
+    const double slant = map[1] * size.height;
+    map = Matrix3::shift(std::max(-slant, 0.0), 0) * map;
+    const Size box{1 + int(map[0] * size.width + std::fabs(slant)), 1 + int(map[4] * size.height)};
+    const Image view = warp(stream, stretched, map, box, {.fill = {kMiddleGrey}, .antialias = true});
+    views.push_back(siftOf(stream, view, kFeaturesPerTilt, fromLevel(luma.level) * map.inverse().value()));
+  }
+}
+
+}  // namespace warpix
