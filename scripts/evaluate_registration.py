@@ -1,96 +1,38 @@
 #!/usr/bin/env python3
-"""Measures `warpix homography` against the ground truth of public data sets (see docs/registration.md).
+"""Measures registration on public data sets and on generated scenes (see docs/registration.md).
 
-Flags that this script does not know go to warpix. It exits with 1 if a count is below the project's floor.
+It needs the packages of tests/readback/requirements.txt. Flags that it does not know go to `warpix homography`.
+It exits with 1 if a count is below the project's floor.
 """
 
 import argparse
-import json
-import math
-import statistics
-import struct
-import subprocess
+import importlib
+import pkgutil
 import sys
-from collections.abc import Iterator
+import tempfile
 from pathlib import Path
 
-Point = tuple[float, float]
-Pair = tuple[Point, Point]
-# A name, the arguments that make warpix fit it, and the true pairs that the fit is scored at.
-Problem = tuple[str, list[str], list[Pair]]
-
-# For each set: the errors in pixels, and how many problems must come within each.
-FLOORS = {"oxford": {1: 8, 3: 16, 5: 17, 10: 17}, "homogr": {5: 8}, "evd": {5: 6}}
-
-
-def project(matrix: list[float], point: Point) -> Point:
-    x, y, depth = (matrix[row] * point[0] + matrix[row + 1] * point[1] + matrix[row + 2] for row in (0, 3, 6))
-    return x / depth, y / depth
-
-
-def read_pairs(path: Path) -> list[Pair]:
-    rows = [[float(cell) for cell in line.split(",")] for line in path.read_text().split()[1:]]
-    return [((x1, y1), (x2, y2)) for x1, y1, x2, y2 in rows]
-
-
-def oxford(data: Path) -> Iterator[Problem]:
-    """Each sequence's first image onto each later one, scored at the first one's corners."""
-    for truth in sorted(data.glob("oxford/*/H1to*.txt")):
-        first = truth.with_name("img1.png")
-        number = truth.stem.removeprefix("H1to")
-        width, height = struct.unpack_from(">II", first.read_bytes(), 16)
-        matrix = [float(word) for word in truth.read_text().split()]
-        corners = [(x, y) for x in (0.0, width - 1.0) for y in (0.0, height - 1.0)]
-        arguments = [str(first), "-r", str(truth.with_name(f"img{number}.png"))]
-        yield (
-            f"{truth.parent.name} 1-{number}",
-            arguments,
-            [(point, project(matrix, point)) for point in corners],
-        )
-
-
-def homogr(data: Path) -> Iterator[Problem]:
-    """Scored at annotated points that are not among the matches."""
-    for check in sorted(data.glob("correspondences/homogr/*.check.csv")):
-        name = check.name.removesuffix(".check.csv")
-        yield name, [str(check.with_name(f"{name}.csv"))], read_pairs(check)
-
-
-def evd(data: Path) -> Iterator[Problem]:
-    """Scored at the matches that are labelled as right."""
-    for table in sorted(data.glob("correspondences/evd/*.csv")):
-        labels = table.with_suffix(".labels.txt").read_text().split()
-        right = [pair for pair, label in zip(read_pairs(table), labels, strict=True) if label == "1"]
-        yield table.stem, [str(table)], right
-
-
-def mean_error(command: list[str], truth: list[Pair]) -> float:
-    """Infinite if warpix finds no model."""
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode not in (0, 1):
-        sys.exit(result.stderr.strip())
-    matrix = json.loads(result.stdout).get("matrix")
-    if matrix is None:
-        return math.inf
-    return statistics.mean(math.dist(project(matrix, source), target) for source, target in truth)
+import accuracy
+from accuracy.bench import Bench
 
 
 def main() -> int:
+    modules = {part.name: importlib.import_module(f"accuracy.{part.name}") for part in pkgutil.iter_modules(accuracy.__path__)}
+    names = [name for name, module in modules.items() if hasattr(module, "evaluate")]
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("data", type=Path, help="the folder that holds oxford/ and correspondences/")
+    parser.add_argument("data", type=Path, help="the folder of the public sets")
     parser.add_argument("--warpix", default=str(Path(__file__).resolve().parents[1] / "build/warpix"))
+    parser.add_argument("--only", choices=names, action="append", help="run just this part")
+    parser.add_argument("--scene-seed", type=int, default=0, help="chooses the scenes; the floors are for 0")
+    parser.add_argument("--peers", action="store_true", help="also run other programs, which takes minutes")
+    parser.add_argument("--verbose", action="store_true", help="print every error")
     options, flags = parser.parse_known_args()
     passed = True
-    for problems in (oxford, homogr, evd):
-        errors = []
-        for name, arguments, truth in problems(options.data):
-            errors.append(mean_error([options.warpix, "homography", *arguments, *flags], truth))
-            shown = f"{errors[-1]:.2f} px" if math.isfinite(errors[-1]) else "no-model"
-            print(f"  {problems.__name__} {name:<14}{shown:>10}", flush=True)
-        for limit, floor in FLOORS[problems.__name__].items():
-            count = sum(error <= limit for error in errors)
-            print(f"{problems.__name__}: {count} of {len(errors)} within {limit} px (floor: {floor})")
-            passed = passed and count >= floor
+    for name in options.only or names:
+        with tempfile.TemporaryDirectory() as folder:
+            bench = Bench(options.warpix, options.data, Path(folder), options.scene_seed, options.peers, options.verbose, flags)
+            modules[name].evaluate(bench)
+            passed = passed and bench.passed
     return 0 if passed else 1
 
 

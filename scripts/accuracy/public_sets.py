@@ -1,0 +1,66 @@
+"""Photographs and tables of matches whose answers were published with them."""
+
+import math
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from accuracy.bench import Bench, corner_error, matrix_of, project
+
+
+def read_pairs(path: Path) -> np.ndarray:
+    return np.loadtxt(path, delimiter=",", skiprows=1)
+
+
+def table_error(bench: Bench, table: Path, truth: np.ndarray) -> float:
+    found = matrix_of(bench.records("homography", table, *bench.flags)[0])
+    if found is None:
+        return math.inf
+    return float(np.linalg.norm(project(found, truth[:, :2]) - truth[:, 2:], axis=1).mean())
+
+
+def asift(moved: Path, reference: Path) -> np.ndarray | None:
+    detector = cv2.AffineFeature.create(cv2.SIFT.create())
+    (sources, ours), (targets, theirs) = (detector.detectAndCompute(cv2.imread(str(path), 0), None) for path in (moved, reference))
+    nearest = cv2.FlannBasedMatcher({"algorithm": 1, "trees": 5}).knnMatch(ours, theirs, 2)
+    matches = [best for best, second in nearest if best.distance < 0.75 * second.distance]
+    pairs = np.array([(sources[match.queryIdx].pt, targets[match.trainIdx].pt) for match in matches])
+    return cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3)[0]
+
+
+def steep_views(bench: Bench) -> None:
+    """Both ways are scored in the steep view, where the published matrix holds."""
+    graf = bench.data / "oxford/graf"
+    for name, locate in {"warpix": bench.locate, **({"ASIFT": asift} if bench.peers else {})}.items():
+        errors = []
+        start = time.perf_counter()
+        for number in (5, 6):
+            truth = np.loadtxt(graf / f"H1to{number}.txt")
+            errors.append(corner_error(locate(graf / "img1.png", graf / f"img{number}.png"), truth, (640, 800)))
+            back = locate(graf / f"img{number}.png", graf / "img1.png")
+            errors.append(corner_error(None if back is None else np.linalg.inv(back), truth, (640, 800)))
+        seconds = (time.perf_counter() - start) / len(errors)
+        bench.score(f"graf 1 and 5 or 6, {name}, {seconds:.1f} s each", errors, {2: 0, 5: 4 if name == "warpix" else 0})
+
+
+def evaluate(bench: Bench) -> None:
+    errors = []
+    for truth in sorted(bench.data.glob("oxford/*/H1to*.txt")):
+        first = truth.with_name("img1.png")
+        found = bench.locate(first, truth.with_name(f"img{truth.stem.removeprefix('H1to')}.png"))
+        errors.append(corner_error(found, np.loadtxt(truth), cv2.imread(str(first)).shape))
+    bench.score("oxford", errors, {1: 10, 3: 17, 5: 19, 10: 19})
+    steep_views(bench)
+
+    errors = []
+    for check in sorted(bench.data.glob("correspondences/homogr/*.check.csv")):
+        errors.append(table_error(bench, check.with_name(check.name.replace(".check", "")), read_pairs(check)))
+    bench.score("homogr", errors, {5: 8})
+
+    errors = []
+    for table in sorted(bench.data.glob("correspondences/evd/*.csv")):
+        right = np.loadtxt(table.with_suffix(".labels.txt")) == 1
+        errors.append(table_error(bench, table, read_pairs(table)[right]))
+    bench.score("evd", errors, {5: 7})

@@ -1,0 +1,57 @@
+"""Pictures that show different things, for which no method may give a model."""
+
+from pathlib import Path
+
+import numpy as np
+
+from accuracy.bench import Bench
+from accuracy.scenery import Shape, blobs, clouds, exposed, photograph, spots, stamped, vignetting
+
+METHODS = ("auto", "orb", "stars", "pixels")
+KINDS = ("smooth", "noisy", "starry", "textured", "vignetted", "photographs")
+
+
+def pictures(bench: Bench, rng: np.random.Generator, kind: str, shape: Shape, count: int) -> list[np.ndarray]:
+    """From one camera, so that they share its hot pixels and vignetting."""
+    photos = sorted(bench.data.glob("photos/*")) + sorted(bench.data.glob("oxford/*/img1.png"))
+    hot = 200 * spots(rng, shape, 60, 0)
+    scenes = {
+        "smooth": lambda _: exposed(rng, 255 * blobs(rng, shape, rng.uniform(4, 25)), rng.choice([0, 1, 3])),
+        "noisy": lambda _: exposed(rng, 100 + 10 * clouds(rng, shape), rng.uniform(2, 30)),
+        "starry": lambda _: exposed(rng, 20 + 200 * spots(rng, shape, int(rng.integers(8, 150)), 1.5) + hot, 2),
+        "textured": lambda _: exposed(rng, rng.uniform(15, 255) * clouds(rng, shape), 1),
+        "vignetted": lambda _: exposed(rng, (180 + 20 * blobs(rng, shape, 10)) * vignetting(shape, 0.5), 1),
+        "photographs": lambda number: exposed(rng, 255 * photograph(rng, shape, photos[number]), 1),
+    }
+    return [scenes[kind](number) for number in range(count)]
+
+
+def false_models(bench: Bench, paths: list[Path], *flags: str) -> int:
+    """Among all pairs."""
+    found = 0
+    for number, reference in enumerate(paths[:-1]):
+        for record in bench.records("homography", "-r", reference, *paths[number + 1 :], *flags):
+            found += "matrix" in record
+            if bench.verbose and "matrix" in record:
+                print(" ", reference.name, *flags, record)
+    return found
+
+
+def evaluate(bench: Bench) -> None:
+    rng = np.random.default_rng(bench.seed)
+    counts = dict.fromkeys(KINDS, 15) | {"photographs": 10}
+    groups = [[bench.save(picture) for picture in pictures(bench, rng, kind, (96, 128), count)] for kind, count in counts.items()]
+    total = sum(len(group) * (len(group) - 1) // 2 for group in groups)
+    for method in METHODS:
+        found = sum(false_models(bench, group, "--features", method) for group in groups)
+        bench.check(f"unrelated, {method}: {found} of {total} have a model", found == 0)
+
+    groups = []
+    for kind in KINDS:
+        for stamp in ("logo", "date"):
+            # Two have it in the same place.
+            places = zip(pictures(bench, rng, kind, (180, 240), 3), [(90, 170), (90, 170), (20, 60)], strict=True)
+            groups.append([bench.save(stamped(picture, stamp, place)) for picture, place in places])
+    for model in ("homography", "shift"):
+        found = sum(false_models(bench, group, "--features", method, "--model", model) for group in groups for method in METHODS)
+        bench.check(f"a shared logo or date, {model}: {found} of {3 * len(groups) * len(METHODS)} have a model", found == 0)
