@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from .bench import Bench, corner_error
+from .bench import Bench, corner_error, matrix_of
 
 HEIGHT, WIDTH = 240, 320
 # The world has this many samples to a frame's pixel, so that sampling it moves nothing.
@@ -25,9 +25,11 @@ def make_world(rng: np.random.Generator, kind: str) -> np.ndarray:
             world += cv2.GaussianBlur(centres.astype(np.float32), (0, 0), radius) * 3 * radius**2
     else:
         noise = rng.normal(size=(4, height, width)).astype(np.float32)
-        world = sum(cv2.GaussianBlur(n, (0, 0), s) * s for n, s in zip(noise, (1.2, 2.5, 5, 10), strict=True))
+        world = sum(cv2.GaussianBlur(n, (0, 0), s) * s for n, s in zip(noise, (1.5, 3, 6, 12), strict=True))
         world = 0.5 + 0.15 * world / world.std()
-    return cv2.resize(world.clip(0, 1), None, fx=FINENESS, fy=FINENESS, interpolation=cv2.INTER_CUBIC)
+    # The lens's blur also hides the grid, whose ripple would move the picture by hundredths of a pixel.
+    fine = cv2.resize(world.clip(0, 1), None, fx=FINENESS, fy=FINENESS, interpolation=cv2.INTER_LINEAR)
+    return cv2.GaussianBlur(fine, (0, 0), 0.7 * FINENESS)
 
 
 def pose_of(x: float, y: float, degrees: float) -> np.ndarray:
@@ -62,8 +64,8 @@ def shaky_poses(rng: np.random.Generator) -> Matrices:
 
 
 def matrices_of(bench: Bench, folder: Path, *flags: str) -> list[np.ndarray | None]:
-    records = bench.records("homography", "--sequence", str(folder), *flags)
-    return [np.reshape(record["matrix"], (3, 3)) if "matrix" in record else None for record in records]
+    records = bench.records("homography", "--sequence", folder, *flags, *bench.flags)
+    return [matrix_of(record) for record in records]
 
 
 def drift_errors(found: list[np.ndarray | None], poses: Matrices) -> list[float]:

@@ -89,7 +89,7 @@ def test_other_settings_follow_it_too(sh, flags):
 def test_a_folder_a_stack_and_a_stream_give_the_same_pixels(sh):
     frames = [view(place) for place in DRIFT[:6]]
     save(frames)
-    tifffile.imwrite("in.tif", frames, photometric="minisblack")
+    tifffile.imwrite("in.tif", np.array(frames), photometric="minisblack")
     Path("in.pgm").write_bytes(b"".join(map(pgm, frames)))
     for flags in ["", "--smooth 2"]:
         for number, source in enumerate(["in", "in.tif", "<in.pgm -j 1", "<in.pgm -j 4"]):
@@ -136,7 +136,7 @@ def test_bad_frames_fail_alone_or_are_kept(sh):
 
 
 def test_a_kept_page_is_named(sh):
-    tifffile.imwrite("in.tif", [view(DRIFT[0]), view(DRIFT[1]), BLANK], photometric="minisblack")
+    tifffile.imwrite("in.tif", np.array([view(DRIFT[0]), view(DRIFT[1]), BLANK]), photometric="minisblack")
     for source in ["--sequence", "-r in.tif"]:
         align = f"warpix align {source} in.tif --features sift --json -o out.tif"
         assert "(page 3)" in records(sh(align, 1))[0]["message"]
@@ -228,7 +228,7 @@ def test_files_are_time_points_or_sequences_of_their_own(sh):
     Path("in").mkdir()
     for time, point in enumerate(hyperstack("TZCYX")):
         tifffile.imwrite(f"in/t{time}.tif", point[0, ::-1], imagej=True, metadata={"axes": "CYX"})
-    tifffile.imwrite("in/t1b.tif", [view((0, 0), 1), view((5, 3), 1)], photometric="minisblack")
+    tifffile.imwrite("in/t1b.tif", np.array([view((0, 0), 1), view((5, 3), 1)]), photometric="minisblack")
     found = records(sh("warpix homography --sequence in"))
     assert_placed(found.pop(2)["page_matrices"], [(0, 0), (5, 3)])
     assert_placed(matrices(found), DRIFT[:3])

@@ -19,7 +19,7 @@ constexpr double kOutlierMisfit = 8;
 /// A simpler model is tried if it comes this near to the starting pose.
 constexpr double kSimplerModelReach = 3;
 /// The F statistic from which a richer model counts as better.
-constexpr double kSignificantGain = 8;
+constexpr double kSignificantGain = 12;
 
 constexpr std::array kModelsByFreedom = {MotionModel::Shift, MotionModel::Similarity, MotionModel::Affine,
                                          MotionModel::Homography};

@@ -8,9 +8,11 @@ namespace warpix {
 namespace {
 
 // Chosen values.
-constexpr size_t kMostKeyFrames = 4;
+constexpr size_t kMostKeyFrames = 6;
 /// A frame becomes a key frame once the best holds it with under this share of what its neighbour does.
-constexpr double kLeastKeyShare = 0.6;
+constexpr double kLeastKeyShare = 0.85;
+/// The same for the inliers of a match with the newest, which fall off faster.
+constexpr double kLeastKeyInliers = 0.6;
 /// The share of its link's inliers that a frame's pose must keep.
 constexpr double kKeptLinkInliers = 0.7;
 
@@ -49,7 +51,7 @@ bool KeyFrames::placeOnNewest(Stream& stream, SequenceFrame& frame, const Sequen
   const SequenceFrame& key = *keys_.back();
   if (&key == &base) return true;
   const Fit fit = locate(stream, frame.shot, key.shot, options_).fit;
-  return fit.matrix && double(fit.inlierCount) >= kLeastKeyShare * double(frame.link.fit.inlierCount) &&
+  return fit.matrix && double(fit.inlierCount) >= kLeastKeyInliers * double(frame.link.fit.inlierCount) &&
          accept(frame, base, key.pose.value() * *fit.matrix);
 }
 
