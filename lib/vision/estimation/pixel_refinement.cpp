@@ -98,6 +98,12 @@ class PatchMatch {
   /// Whether little more than resampling is left between the two.
   bool isClose() const { return residualShare_ < kCloseResidual; }
 
+  /// The inverse variances of the patch's shift across and down, times the pixels that share one error.
+  Point information() const {
+    const double weight = matches_ ? PatchKernel::kSide * PatchKernel::kSide * gain_ * gain_ / (variance_ * residualShare_) : 0;
+    return {weight * moments_[S::X][S::X], weight * moments_[S::Y][S::Y]};
+  }
+
   /// Adds the patch's term of that cost to the normal equations.
   void addTo(Point centre, GaussNewtonStep& equations) const {
     if (!matches_) return;
@@ -187,15 +193,19 @@ class PatchGrid {
     double gain = 0;
     size_t matching = 0;
     support_ = {};
+    Point information{1e-9, 1e-9};
     for (size_t patch = 0; patch < candidateSums.size(); ++patch) {
       const PatchMatch after(candidateSums[patch]);
       const PatchMatch before(startSums_[patch]);
       if (!after.usable() || !before.usable()) continue;
       gain += before.cost() - after.cost();
+      information = {information.x + after.information().x, information.y + after.information().y};
       ++support_.usable;
       support_.close += after.isClose();
       matching += after.cost() < logarithm(0.5);
     }
+    const double overlap = std::max(1.0, double(PatchKernel::kSide) / kernel_.spacing);
+    support_.shiftError = overlap * std::sqrt(kPixelsPerError * (1 / information.x + 1 / information.y));
     return matching >= kMinPatches && gain > 1e-4 * double(matching);
   }
 

@@ -1,6 +1,8 @@
 // Direct (photometric) refinement of a map between two images, after Lucas and Kanade (1981).
 #pragma once
 
+#include <cmath>
+
 #include "vision/estimation/robust_fit.hpp"
 
 namespace warpix {
@@ -8,8 +10,14 @@ namespace warpix {
 /// The 5x5 binomial mean of one channel of floats, at every `step`th pixel, which is 1 or 2.
 Image binomialOf(Stream& stream, const Image& image, int step);
 
-/// How many patches could be compared, and how many of them match closely.
+/// After that mean, so many pixels share one independent error: about 4 pi sigma^2.
+constexpr double kPixelsPerError = 14;
+
+/// How well the patches bear out a refined map.
 struct PatchSupport {
+  /// The standard deviation of a shift that is fitted to them, in the pixels that were compared.
+  double shiftError = HUGE_VAL;
+  /// How many could be compared, and how many of those match closely.
   size_t usable = 0;
   size_t close = 0;
 };

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "vision/estimation/pair_set.hpp"
+#include "vision/estimation/pixel_refinement.hpp"
 
 namespace warpix {
 namespace {
@@ -14,8 +15,6 @@ constexpr int kMostDenseSteps = 24;
 constexpr double kDenseBlocks = 600;
 /// Pixels this near an edge depend on the blur's border.
 constexpr int kDenseMargin = 3;
-/// The pixels of a smoothed level that share one independent error: about 4 pi sigma^2.
-constexpr double kPixelsPerError = 14;
 /// What a parameter must take off the chi-square to be kept, as in the Bayesian information criterion.
 constexpr double kPricePerParameter = 7;
 
@@ -102,7 +101,7 @@ class DenseAligner {
         reference_(pair.reference[level]),
         level_(level),
         frame_(Normalisation::around(reference_.luma.size().centre(), std::sqrt(reference_.luma.area()))),
-        stride_(reference_.luma.area() > 10000 ? 2 : 1),
+        stride_(reference_.luma.area() > 30000 ? 2 : 1),
         parameters_(parametersOf(frame_.fromPixels() * toInput * frame_.toPixels())) {}
 
   std::optional<DenseFit> run(MotionModel model) {
@@ -323,7 +322,7 @@ std::optional<DenseFit> fitOnLevel(const PyramidPair& pair, int level, const Mat
 
 DenseFit fitOnFinerLevels(const PyramidPair& pair, DenseFit fit, MotionModel model) {
   // A finer level has less bias, so it may be a little noisier.
-  constexpr double kTolerated = 1.25;
+  constexpr double kTolerated = 1.1;
   while (fit.level > pair.first()) {
     std::optional<DenseFit> finer = fitOnLevel(pair, fit.level - 1, fit.matrix, model);
     if (getenv("AD") && finer) fprintf(stderr, "  finer %d model %d %.3f %.3f err %.4f %.4f (was %.4f)\n", finer->level, int(finer->model), finer->matrix[2], finer->matrix[5], finer->shiftError, finer->cornerError, fit.shiftError);

@@ -70,7 +70,7 @@ std::optional<CleanedPyramids> CleanedPyramids::of(const PyramidPair& pair) {
   return cleaned;
 }
 
-bool CleanedPyramids::movesWith(const PyramidPair& plain, const Matrix3& map) const {
+double CleanedPyramids::misfitOfPattern(const PyramidPair& plain, const Matrix3& map) const {
   const int level = input.first;
   const Plane a = detailOf(plain.input[level].luma), b = detailOf(plain.reference[level].luma);
   const Plane& holes = input[level].holes;
@@ -89,7 +89,7 @@ bool CleanedPyramids::movesWith(const PyramidPair& plain, const Matrix3& map) co
     }
     return 1 - ab / std::sqrt(aa * bb);
   };
-  return unexplained(onLevel(map, level)) < 0.8 * unexplained({});
+  return unexplained(onLevel(map, level)) / (unexplained({}) + 1e-9);
 }
 
 }  // namespace warpix

@@ -12,8 +12,8 @@ struct CleanedPyramids {
 
   PyramidPair pair() const { return {input, reference}; }
 
-  /// Whether `map` explains what was taken out of `plain` clearly better than standing still does.
-  bool movesWith(const PyramidPair& plain, const Matrix3& map) const;
+  /// How much of what was taken out of `plain` is left unexplained by `map`, where standing still leaves 1.
+  double misfitOfPattern(const PyramidPair& plain, const Matrix3& map) const;
 
   LumaPyramid input, reference;
 };

@@ -19,8 +19,10 @@ namespace {
 constexpr size_t kFirmInliers = 20;
 /// With this many SIFT inliers, a model needs no second look.
 constexpr size_t kAmpleInliers = 300;
-/// So many closely matching patches make a model precise.
-constexpr size_t kAmplePatches = 100;
+/// Patches that fix a shift this well, in pixels, hold a homography's corners to about a tenth of one.
+constexpr double kPreciseShift = 0.015;
+/// An image with this many SIFT features has all the contrast that it needs.
+constexpr size_t kAmpleFeatures = 1000;
 /// A match that moves less, in pixels, may be on the sensor.
 constexpr double kStillMatch = 0.5;
 /// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
@@ -49,13 +51,14 @@ class Locator {
   }
 
   Registration byStretchedFeatures() {
+    if (hasContrast()) return {};
     return fromMatches(matchesOf(stretched(input_), stretched(reference_)), "stretched");
   }
 
   Registration byTilts() {
     if (fitting_.model < MotionModel::Affine) return {};
     const auto viewsOf = [&](const Shot& shot) {
-      std::vector views = {&stretched(shot)};
+      std::vector views = {hasContrast() ? &shot.features(stream_, FeatureMethod::Sift) : &stretched(shot)};
       for (const Features& view : shot.derived<TiltedFeatures>(stream_).views) views.push_back(&view);
       return views;
     };
@@ -63,15 +66,23 @@ class Locator {
     std::set<std::array<int, 4>> seen;
     const auto cell = [](double position) { return int(position / 4); };
     std::vector<PointPair> pairs;
-    for (const Features* from : viewsOf(input_)) {
-      for (const Features* to : viewsOf(reference_)) {
-        for (const PointPair& pair : matchesOf(*from, *to)) {
-          if (seen.insert({cell(pair.from.x), cell(pair.from.y), cell(pair.to.x), cell(pair.to.y)}).second)
-            pairs.push_back(pair);
+    const std::vector<const Features*> inputs = viewsOf(input_), references = viewsOf(reference_);
+    Registration result;
+    // One tilt is mostly enough, and costs half as much.
+    for (const int tilts : {1, 2}) {
+      for (size_t from = 0; from < inputs.size(); ++from) {
+        for (size_t to = 0; to < references.size(); ++to) {
+          if (int(from != 0) + int(to != 0) != tilts) continue;
+          for (const PointPair& pair : matchesOf(*inputs[from], *references[to])) {
+            if (seen.insert({cell(pair.from.x), cell(pair.from.y), cell(pair.to.x), cell(pair.to.y)}).second)
+              pairs.push_back(pair);
+          }
         }
       }
+      result = fromMatches(pairs, "tilts");
+      if (result.fit.matrix && !weak_) break;
     }
-    return fromMatches(std::move(pairs), "tilts");
+    return result;
   }
 
   Registration byStars() {
@@ -111,6 +122,11 @@ class Locator {
     return {std::move(pairs), std::move(fit)};
   }
 
+  bool hasContrast() {
+    return std::min(input_.features(stream_, FeatureMethod::Sift).keypoints.size(),
+                    reference_.features(stream_, FeatureMethod::Sift).keypoints.size()) >= kAmpleFeatures;
+  }
+
   const Features& stretched(const Shot& shot) { return shot.derived<StretchedFeatures>(stream_).features; }
 
   std::vector<PointPair> matchesOf(const Features& from, const Features& to) {
@@ -143,7 +159,7 @@ class Locator {
     };
     fit = refined();
     const bool ample = name == "sift" && fit.inlierCount >= kAmpleInliers;
-    if (getenv("AD")) fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu\n", name.data(), fit.inlierCount, pairs.size(), patches.close, patches.usable);
+    if (getenv("AD")) fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu err %.4f\n", name.data(), fit.inlierCount, pairs.size(), patches.close, patches.usable, patches.shiftError);
     if (!ample && 10 * patches.close <= 9 * patches.usable && followsTheSensor(pairs, fit)) {
       const auto stays = [&](const PointPair& pair) { return squaredDistance(pair.from, pair.to) < 4; };
       if (std::erase_if(pairs, stays) != 0) {
@@ -153,7 +169,7 @@ class Locator {
       return refused(std::move(pairs), "all that matches stays fixed on the sensor, and the scene does not");
     }
     if (options_.search == SearchMethod::Auto && options_.refines && !ample) {
-      const bool precise = name == "sift" && patches.close >= kAmplePatches;
+      const bool precise = patches.shiftError < kPreciseShift;
       weak_ = !precise && !refineDensely(pairs, fit) && fit.inlierCount < kFirmInliers;
     }
     return {std::move(pairs), std::move(fit), name};

@@ -20,6 +20,8 @@ constexpr double kSmallLevel = 2500;
 constexpr double kLeastPeak = 5;
 /// A fit that moves no point this many pixels stands still.
 constexpr double kStillWithin = 0.5;
+/// What was taken for a fixed pattern moves, if a map leaves under this share of its misfit.
+constexpr double kMovingPattern = 0.8;
 /// Halving leaves a quarter of white noise's energy in the finest octave. More than this share is a picture.
 constexpr double kStructuredShare = 0.6;
 /// Detail with less energy than this share of an object's is a blank ground for it.
@@ -84,7 +86,7 @@ bool showsStructure(const Agreement& fine, const Agreement& coarse) {
 
 /// Whether the agreement that a level shows is the scene's, and not a logo's or the sensor's.
 bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement& agreement) {
-  const bool spread = agreement.medianCorrelation > 0.5 * agreement.correlation;
+  const bool spread = agreement.medianCorrelation > std::max(agreement.correlation / 4, 3.5 / std::sqrt(agreement.samples));
   if (standsStill(fit)) {
     // The sensor's pattern is fine, so different scenes show on coarser levels.
     for (int level = fit.level + 1; level < pair.end(); ++level) {
@@ -160,10 +162,11 @@ std::optional<DenseFit> PixelSearch::refineOn(const PyramidPair& pair, const Mat
 
 std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without, std::optional<DenseFit> with) const {
   if (!with || !cleaned_) return with ? with : without;
-  // Under a small motion, the scene's own highlights were taken for the pattern.
-  if (cleaned_->movesWith(plain_, with->matrix)) return with;
-  if (!without) return standsStill(*with) && onlyAPatternStays() ? std::nullopt : with;
-  return without;
+  // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
+  const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
+  if (!without) return misfit > kMovingPattern && onlyAPatternStays() ? std::nullopt : with;
+  const double apart = greatestDistance(with->matrix, without->matrix, without->cells);
+  return misfit < 1 && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
 }
 
 bool PixelSearch::onlyAPatternStays() const {

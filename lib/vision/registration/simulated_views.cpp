@@ -12,8 +12,8 @@ namespace {
 // The limits in this file are chosen values.
 constexpr double kSimulatedTilt = 2;
 constexpr int kTiltDirections = 4;
-constexpr size_t kFeaturesPerTilt = 1500;
-constexpr double kMostTiltedPixels = 600000;
+constexpr size_t kFeaturesPerTilt = 1000;
+constexpr double kMostTiltedPixels = 350000;
 /// Nine tenths of the stretched pixels are within this of middle grey, where white is 1.
 constexpr float kStretchedContrast = 0.25F;
 constexpr float kMiddleGrey = 32768;
