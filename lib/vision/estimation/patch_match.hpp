@@ -8,16 +8,10 @@
 #include "kernels/common/elementary.hpp"
 #include "kernels/ransac/patches.hpp"
 #include "vision/estimation/gauss_newton.hpp"
+#include "vision/estimation/pixel_refinement.hpp"
 #include "vision/filters/convert.hpp"
 
 namespace warpix {
-
-inline Image binomialOf(Stream& stream, const Image& image, int step) {
-  Image result = stream.image(
-      {divideRoundingUp(image.width(), step), divideRoundingUp(image.height(), step), 1, SampleType::F32});
-  stream.run(BinomialKernel{image.view(), result.view(), step});
-  return result;
-}
 
 /// Smoothed luma, whose pixel (x, y) is the image's (x, y) * step.
 struct LumaLevel {
@@ -65,7 +59,17 @@ class PatchMatch {
   /// The cost that refinement minimises. The logarithm makes it robust to patches that do not match.
   double cost() const { return logarithm(residualShare_); }
 
-  /// The patch's part of that cost's normal equations.
+  /// Whether little more than resampling is left between the two.
+  bool isClose() const { return residualShare_ < kCloseResidual; }
+
+  /// The inverse variances of the patch's shift across and down, times the pixels that share one error.
+  Point information() const {
+    const double weight =
+        matches_ ? PatchKernel::kSide * PatchKernel::kSide * gain_ * gain_ / (variance_ * residualShare_) : 0;
+    return {weight * moments_[S::X][S::X], weight * moments_[S::Y][S::Y]};
+  }
+
+  /// The patch's part of the cost's normal equations.
   struct Term {
     Point weightedResidual;
     GaussNewtonStep::Information information;
@@ -92,6 +96,8 @@ class PatchMatch {
   static constexpr double kMinCorrelation = 0.5;
   /// Added to the share of a patch's variance that is left as residual, to stand for resampling and noise.
   static constexpr double kResidualFloor = 0.01;
+  /// A patch that leaves a smaller share matches closely.
+  static constexpr double kCloseResidual = 0.1;
 
   /// Whether a signal's variance exceeds the rounding error of its sums.
   bool varies(const PatchSums& sums, S::Signal signal) const {

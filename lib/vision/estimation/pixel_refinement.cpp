@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/common/elementary.hpp"
-#include "kernels/ransac/patches.hpp"
 #include "vision/estimation/pair_set.hpp"
-#include "vision/filters/convert.hpp"
+#include "vision/estimation/patch_match.hpp"
 
 namespace warpix {
 namespace {
@@ -19,28 +17,8 @@ constexpr double kLargestOverlap = 4e6;
 constexpr int kMaxRefinementSteps = 8;
 /// Iteration stops once a step moves no corner this far, in pixels of the level.
 constexpr double kConvergedMove = 0.01;
-/// A patch whose normalised cross-correlation is lower is an outlier.
-constexpr double kMinCorrelation = 0.5;
-/// Added to the share of a patch's variance that is left as residual, to stand for resampling and noise.
-constexpr double kResidualFloor = 0.01;
-/// A patch that leaves a smaller share matches closely.
-constexpr double kCloseResidual = 0.1;
 /// The share of its inliers that a refined map must keep.
 constexpr double kKeptInliers = 0.7;
-
-/// Smoothed luma, whose pixel (x, y) is the image's (x, y) * step.
-struct LumaLevel {
-  Image image;
-  double step = 1;
-
-  static LumaLevel of(Stream& stream, const Image& picture, int halvings) {
-    LumaLevel level{toLuma(stream, picture, SampleType::F32)};
-    if (halvings == 0) level.image = binomialOf(stream, level.image, 1);
-    for (int i = 0; i < halvings; ++i) level = level.halved(stream);
-    return level;
-  }
-  LumaLevel halved(Stream& stream) const { return {binomialOf(stream, image, 2), 2 * step}; }
-};
 
 struct OverlapBox {
   Point low;
@@ -62,82 +40,6 @@ OverlapBox overlapOf(const Image& input, const Image& reference, const Matrix3& 
   }
   return box;
 }
-
-/// Regresses a patch of the input on the reference's, with an offset, a gain and a blur of its own. Blur adds
-/// a multiple of the Laplacian; modelling it keeps differences of focus, zoom and interpolation from biasing
-/// the shift.
-class PatchMatch {
- public:
-  explicit PatchMatch(const PatchSums& sums) {
-    const auto finite = [](float term) { return std::isfinite(term); };
-    if (!std::all_of(std::begin(sums.terms), std::end(sums.terms), finite)) return;
-    for (int i = 0; i < S::kSignals; ++i) {
-      for (int j = 0; j <= i; ++j) {
-        moments_[i][j] = sums.terms[S::productTerm(i, j)] -
-                         double(sums.terms[i]) * sums.terms[j] / (PatchKernel::kSide * PatchKernel::kSide);
-      }
-    }
-    if (varies(sums, S::L)) regressOut(S::L);
-    usable_ = varies(sums, S::A) && varies(sums, S::B);
-    if (!usable_) return;
-    const double covariance = moments_[S::B][S::A];
-    gain_ = covariance / moments_[S::A][S::A];
-    matches_ = covariance > kMinCorrelation * std::sqrt(moments_[S::A][S::A] * moments_[S::B][S::B]);
-    variance_ = moments_[S::B][S::B];
-    regressOut(S::A);
-    const double share = matches_ ? moments_[S::B][S::B] / variance_ : 1 - kMinCorrelation * kMinCorrelation;
-    residualShare_ = std::max(share, 0.0) + kResidualFloor;
-  }
-
-  /// False if the patch is outside the input, flat or not finite.
-  bool usable() const { return usable_; }
-
-  /// The cost that refinement minimises. The logarithm makes it robust to patches that do not match.
-  double cost() const { return logarithm(residualShare_); }
-
-  /// Whether little more than resampling is left between the two.
-  bool isClose() const { return residualShare_ < kCloseResidual; }
-
-  /// The inverse variances of the patch's shift across and down, times the pixels that share one error.
-  Point information() const {
-    const double weight = matches_ ? PatchKernel::kSide * PatchKernel::kSide * gain_ * gain_ / (variance_ * residualShare_) : 0;
-    return {weight * moments_[S::X][S::X], weight * moments_[S::Y][S::Y]};
-  }
-
-  /// Adds the patch's term of that cost to the normal equations.
-  void addTo(Point centre, GaussNewtonStep& equations) const {
-    if (!matches_) return;
-    const double weight = gain_ / (variance_ * residualShare_);
-    const double information = weight * gain_;
-    equations.add(centre, {weight * moments_[S::X][S::B], weight * moments_[S::Y][S::B]},
-                  {information * moments_[S::X][S::X], information * moments_[S::Y][S::X],
-                   information * moments_[S::Y][S::Y]});
-  }
-
- private:
-  using S = PatchSums;
-
-  /// Whether a signal's variance exceeds the rounding error of its sums.
-  bool varies(const PatchSums& sums, S::Signal signal) const {
-    return moments_[signal][signal] > 1e-4 * sums.terms[S::productTerm(signal, signal)];
-  }
-
-  /// Replaces the later signals by their residuals after regression on this one (a Schur complement).
-  void regressOut(S::Signal signal) {
-    for (int i = signal + 1; i < S::kSignals; ++i) {
-      const double slope = moments_[i][signal] / moments_[signal][signal];
-      for (int j = signal + 1; j <= i; ++j) moments_[i][j] -= slope * moments_[j][signal];
-    }
-  }
-
-  /// The lower triangle of the signals' covariance, times the pixels.
-  double moments_[S::kSignals][S::kSignals] = {};
-  bool usable_ = false;
-  bool matches_ = false;
-  double gain_ = 0;
-  double variance_ = 0;
-  double residualShare_ = 1;
-};
 
 /// A fixed grid of patches on one level of the two images. Maps are between the full images.
 class PatchGrid {
@@ -263,7 +165,8 @@ Image binomialOf(Stream& stream, const Image& image, int step) {
 }
 
 Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options, PatchSupport* support) {
+                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options,
+                   PatchSupport* support) {
   if (!fit.matrix) return fit;
   const Point centroid = inlierCentroid(pairs, fit);
   const Matrix3 start = fit.matrix->dividedBy(fit.matrix->depthAt(centroid));
