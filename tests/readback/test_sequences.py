@@ -232,7 +232,7 @@ def test_files_are_time_points_or_sequences_of_their_own(sh):
     found = records(sh("warpix homography --sequence in"))
     assert_placed(found.pop(2)["page_matrices"], [(0, 0), (5, 3)])
     assert_placed(matrices(found), DRIFT[:3])
-    assert "one time point" in sh("warpix homography --sequence in/t0.tif", 3).stderr
+    assert "one time point" in sh("warpix homography --sequence in/t0.tif").stderr
 
 
 def test_a_channel_of_a_colour_image_can_lead(sh):

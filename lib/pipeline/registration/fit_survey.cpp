@@ -76,21 +76,19 @@ const std::map<size_t, InputFits>& FitSurvey::surveyAll(Executor& executor,
   return fits_;
 }
 
-std::optional<InputFits> FitSurvey::fitsOf(const Task& task) const {
+InputFits FitSurvey::fitsOf(Task& task) const {
+  if (alignment_.reference) task.warn(task.record(), alignment_.reference->warnings());
+  task.warn(task.record(), warnings_);
   const std::lock_guard lock(mutex_);
   const auto found = fits_.find(task.input().part);
-  if (found == fits_.end()) return std::nullopt;
+  if (found == fits_.end()) return {};
   const InputFits& fits = found->second;
   if (!fits.error.empty()) throw Error(fits.error);
-  if (hasOneFile_ && !alignment_.reference && fits.frames.size() == 1 && fits.pages.size() > 1)
-    throw Error("its {} pages are the channels of one time point, so it is no sequence", fits.pages.size());
+  if (hasOneFile_ && !alignment_.reference && fits.frames.size() == 1 && fits.pages.size() > 1) {
+    task.warn(task.record(), {Warning("nothing moves, as its {} pages are the channels of one time point",
+                                      fits.pages.size())});
+  }
   return fits;
-}
-
-Warnings FitSurvey::warnings() const {
-  Warnings all = alignment_.reference ? alignment_.reference->warnings() : Warnings();
-  all.insert(all.end(), warnings_.begin(), warnings_.end());
-  return all;
 }
 
 std::unique_ptr<Result> FitSurvey::open(Task& task, std::optional<int> /*copy*/,

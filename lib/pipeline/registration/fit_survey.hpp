@@ -21,10 +21,9 @@ class FitSurvey final : public Preview {
   void arrange(const Pipeline& pipeline, std::vector<Input>& inputs);
   /// In place of a preview: fits every input at once, and keeps all fits.
   const std::map<size_t, InputFits>& surveyAll(Executor& executor, const std::vector<Input>& inputs);
-  /// Nothing for an input that is left to the sink. Throws the Error that reading it gave.
-  std::optional<InputFits> fitsOf(const Task& task) const;
-  /// Of the reference and of the run, for every record.
-  Warnings warnings() const;
+  /// Without pages for an input that is left to the sink. Gives its record the warnings of the reference and
+  /// of the run, and throws the Error that reading it gave.
+  InputFits fitsOf(Task& task) const;
 
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;
   void emit(const Outcome& outcome, const RunSettings& settings) override;

@@ -57,8 +57,7 @@ class AlignSink final : public ImageSink {
           fitter_(sink.alignment(), task),
           fits_(fitter_.fits()),
           wantsMatrix_(!skipped() || (task.settings().json && !task.settings().dryRun)) {
-      task.warn(record(), sink.survey_.warnings());
-      fits_ = sink.survey_.fitsOf(task).value_or(InputFits());
+      fits_ = sink.survey_.fitsOf(task);
       if (wantsMatrix_) reportFailure();
     }
 

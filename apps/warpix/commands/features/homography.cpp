@@ -55,8 +55,7 @@ class FitReport final : public Report {
  public:
   FitReport(const ReportSink& sink, Task& task, const FitSurvey& survey)
       : Report(sink, task), alignment_(survey.alignment()), fitter_(alignment_, task), fits_(fitter_.fits()) {
-    task.warn(record(), survey.warnings());
-    fits_ = survey.fitsOf(task).value_or(InputFits());
+    fits_ = survey.fitsOf(task);
     if (!wantsDrawing()) return;
     fitter_.inspectFirst = [this](Stream& stream, const Shot& shot, const Registration& found) {
       drawFit(*this, alignment_.reference->drawingWith(stream, shot), found.pairs, found.fit, shot.size());
