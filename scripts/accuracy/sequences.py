@@ -45,7 +45,9 @@ def film(rng: np.random.Generator, kind: str, poses: Matrices, folder: Path) -> 
     frames = []
     for index, pose in enumerate(poses):
         onto_world = np.diag([FINENESS, FINENESS, 1]) @ pose
-        view = cv2.warpAffine(world, onto_world[:2], (WIDTH, HEIGHT), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        view = cv2.warpAffine(
+            world, onto_world[:2], (WIDTH, HEIGHT), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        )
         noisy = 10 + 230 * (1 - index / len(poses) / 3) * view + rng.normal(0, 3, view.shape)
         frames.append(noisy.round().clip(0, 255).astype(np.uint8))
         cv2.imwrite(str(folder / f"{index}.png"), frames[-1])
@@ -77,7 +79,10 @@ def shake_errors(found: list[np.ndarray | None], poses: Matrices) -> list[float]
     """How far the corners' motion from each steadied frame to the next is from that of the pan."""
     views = [None if m is None else pose @ np.linalg.inv(m) for m, pose in zip(found, poses, strict=True)]
     pan = np.array([[1, 0, 8], [0, 1, 1], [0, 0, 1]], float)
-    steps = [None if a is None or b is None else np.linalg.inv(a) @ b for a, b in zip(views, views[1:], strict=False)]
+    steps = [
+        None if a is None or b is None else np.linalg.inv(a) @ b
+        for a, b in zip(views, views[1:], strict=False)
+    ]
     return [corner_error(step, pan, (HEIGHT, WIDTH)) for step in steps]
 
 
@@ -100,14 +105,17 @@ def lucas_kanade(frames: list[np.ndarray]) -> list[np.ndarray | None]:
     padded = np.pad(path, ((RADIUS, RADIUS), (0, 0)), "reflect", reflect_type="odd")
     smooth = np.array([padded[i : i + 2 * RADIUS + 1].mean(axis=0) for i in range(len(path))])
     return [
-        np.array([[np.cos(a), -np.sin(a), x], [np.sin(a), np.cos(a), y], [0, 0, 1]]) for x, y, a in smooth - path
+        np.array([[np.cos(a), -np.sin(a), x], [np.sin(a), np.cos(a), y], [0, 0, 1]])
+        for x, y, a in smooth - path
     ]
 
 
 def evaluate(bench: Bench) -> None:
     rng = np.random.default_rng([bench.seed, 7])
 
-    def score(name: str, errors: list[float], floors: dict[float, int], peer: str, run: Callable[[], list[float]]) -> None:
+    def score(
+        name: str, errors: list[float], floors: dict[float, int], peer: str, run: Callable[[], list[float]]
+    ) -> None:
         bench.score(name, errors, floors)
         if bench.peers:
             bench.score(f"{name}: {peer}", run(), dict.fromkeys(floors, 0))
@@ -127,4 +135,10 @@ def evaluate(bench: Bench) -> None:
     poses = shaky_poses(rng)
     frames = film(rng, "texture", poses, bench.folder / "pan")
     errors = shake_errors(matrices_of(bench, bench.folder / "pan", "--smooth", str(RADIUS)), poses)
-    score("shaky pan", errors, {0.25: 57, 0.5: 59}, "Lucas-Kanade", lambda: shake_errors(lucas_kanade(frames), poses))
+    score(
+        "shaky pan",
+        errors,
+        {0.25: 57, 0.5: 59},
+        "Lucas-Kanade",
+        lambda: shake_errors(lucas_kanade(frames), poses),
+    )

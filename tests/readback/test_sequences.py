@@ -94,7 +94,9 @@ def test_a_folder_a_stack_and_a_stream_give_the_same_pixels(sh):
     for flags in ["", "--smooth 2"]:
         for number, source in enumerate(["in", "in.tif", "<in.pgm -j 1", "<in.pgm -j 4"]):
             sh(f"warpix align --sequence {flags} {source} >{number}.pgm && cmp 0.pgm {number}.pgm")
-    sh("warpix align --sequence in -o out; warpix homography --sequence in | warpix transform --each - in -o each")
+    sh(
+        "warpix align --sequence in -o out; warpix homography --sequence in | warpix transform --each - in -o each"
+    )
     sh("diff -r out each")
     x, y = DRIFT[3]
     difference = np.asarray(Image.open("out/f3.png"), float) - frames[0]
@@ -132,7 +134,9 @@ def test_bad_frames_fail_alone_or_are_kept(sh):
     assert ["no model" in record.get("warning", "") for record in kept] == [0, 0, 1, 0, 1, 1]
     assert_placed(matrices(kept), [*DRIFT[:2], DRIFT[1], DRIFT[2], DRIFT[2], np.add(DRIFT[2], (4, 2))], 0.2)
     sh(f"{align} --on-failure keep --strict -o strict; test ! -e strict/f2.png", 3)
-    sh("warpix align -r in/f0.png in/f2.png --on-failure keep -o same.png && warpix compare same.png in/f2.png")
+    sh(
+        "warpix align -r in/f0.png in/f2.png --on-failure keep -o same.png && warpix compare same.png in/f2.png"
+    )
 
 
 def test_a_kept_page_is_named(sh):
@@ -187,7 +191,12 @@ def hyperstack(axes):
 
 @pytest.mark.parametrize(
     ("name", "axes", "imagej"),
-    [("a.tif", "TZCYX", True), ("a.ome.tif", "TCZYX", False), ("a.ome.tif", "CZTYX", False), ("a.tif", "ZTCYX", False)],
+    [
+        ("a.tif", "TZCYX", True),
+        ("a.ome.tif", "TCZYX", False),
+        ("a.ome.tif", "CZTYX", False),
+        ("a.tif", "ZTCYX", False),
+    ],
 )
 def test_channels_and_slices_move_together(sh, name, axes, imagej):
     stack = hyperstack(axes)
