@@ -92,6 +92,17 @@ std::string asOneDocument(const std::string& text) {
   return yaml;
 }
 
+/// Whether a matrix holds a camera's intrinsics: it is triangular, and is named so or has focal lengths on
+/// its diagonal and a principal point well inside a picture.
+bool isCameraMatrix(const Matrix3& matrix, const std::string& name) {
+  // A chosen value, in pixels. Maps between images do not zoom so much.
+  constexpr double kLeastFocalLength = 100;
+  if (matrix[3] != 0 || !matrix.isAffine() || matrix[8] != 1) return false;
+  const auto named = [&](const char* word) { return lowerCase(name).find(word) != std::string::npos; };
+  return named("intrinsic") || named("cameramatrix") || named("camera_matrix") ||
+         std::min({matrix[0], matrix[4], 4 * matrix[2], 4 * matrix[5]}) >= kLeastFocalLength;
+}
+
 /// Adds the 3x3 and 2x3 matrices at or below `node`. FileNode::mat would allocate whatever size a file
 /// claims.
 void collectMatrices(const cv::FileNode& node, std::vector<Matrix3>& matrices) {
@@ -108,6 +119,10 @@ void collectMatrices(const cv::FileNode& node, std::vector<Matrix3>& matrices) {
   if (double(numbers.size()) != rows * columns)
     throw Error("the {}x{} matrix has {}", rows, columns, counted(numbers.size(), "number"));
   matrices.push_back(matrixOfNumbers(numbers));
+  if (rows == 3 && isCameraMatrix(matrices.back(), node.name()))
+    throw Error(
+        "the file is a camera calibration, not a map: its pictures need undistorting, and no matrix can "
+        "undistort them");
 }
 
 Matrix3 matrixOfOpenCv(std::string text) {

@@ -76,6 +76,24 @@ TEST(MatrixFile, SaysWhatIsWrong) {
   }
 }
 
+TEST(MatrixFile, ACameraCalibrationIsNoMap) {
+  const cv::Mat pixels(cv::Matx33d(800, 0, 320, 0, 805, 240, 0, 0, 1));
+  const cv::Mat normalised(cv::Matx33d(1.2, 0, 0.5, 0, 1.6, 0.5, 0, 0, 1));
+  for (const char* extension : {".xml", ".yml", ".json"}) {
+    const auto saved = [&](const char* name, const cv::Mat& matrix) {
+      cv::FileStorage storage(extension, cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
+      storage << name << matrix << "R" << cv::Mat(cv::Mat::eye(3, 1 + 2 * (name[0] == 'M'), CV_64F));
+      return storage.releaseAndGetString();
+    };
+    for (const std::string& file : {saved("K", pixels), saved("M1", pixels),
+                                    saved("camera_matrix", normalised), saved("cameraMatrix", normalised)}) {
+      EXPECT_THAT([&] { parseMatrixFile(asBytes(file)); },
+                  testing::ThrowsMessage<Error>(testing::ContainsRegex("camera calibration.*undistort")));
+    }
+    EXPECT_EQ(parseMatrixFile(asBytes(saved("H", normalised)))[0], 1.2);
+  }
+}
+
 TEST(MatrixFile, FindsANestedMatrixInALargeFile) {
   for (const char* extension : {".xml", ".yml", ".json"}) {
     cv::FileStorage storage(extension, cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
