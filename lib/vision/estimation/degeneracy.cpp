@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <complex>
 
 #include "core/text.hpp"
 #include "kernels/common/elementary.hpp"
+#include "vision/estimation/determinacy.hpp"
 #include "vision/estimation/ransac.hpp"
 
 namespace warpix {
@@ -21,8 +21,6 @@ constexpr double kMatchPrecision = 1;
 /// The largest change of scale, and ratio of singular values, across which descriptors are taken to match.
 constexpr double kMaxZoom = 32;
 constexpr double kMaxAnisotropy = 12;
-/// Inliers form a band if three quarters of them are this near a line, in units of their spread along it.
-constexpr double kBandPerLength = 1.0 / 25;
 
 struct Inlier {
   PointPair pair;
@@ -101,115 +99,6 @@ double logFalseAlarms(const std::vector<Inlier>& distinct, double candidates, si
   return least;
 }
 
-using InlierSide = Point PointPair::*;
-
-/// The line through two points of one side.
-struct InlierLine {
-  InlierSide side;
-  Point a, b;
-
-  bool holds(const Inlier& inlier, double tolerance) const {
-    const Point point = inlier.pair.*side;
-    return std::fabs((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x)) <=
-           tolerance * std::sqrt(squaredDistance(a, b));
-  }
-
-  std::vector<Inlier> beyond(std::vector<Inlier> inliers, double tolerance) const {
-    std::erase_if(inliers, [&](const Inlier& inlier) { return holds(inlier, tolerance); });
-    return inliers;
-  }
-};
-
-/// The line that has the most distinct inliers within `tolerance`.
-InlierLine bestLine(const std::vector<Inlier>& distinct, InlierSide side, double tolerance) {
-  // If nearly all inliers are collinear, two of the first ten are on that line.
-  const size_t tried = std::min<size_t>(distinct.size(), 10);
-  InlierLine best{side, distinct[0].pair.*side, distinct[1].pair.*side};
-  ptrdiff_t most = 0;
-  for (size_t j = 1; j < tried; ++j) {
-    for (size_t i = 0; i < j; ++i) {
-      const InlierLine line{side, distinct[i].pair.*side, distinct[j].pair.*side};
-      const auto held = [&](const Inlier& inlier) { return line.holds(inlier, tolerance); };
-      const ptrdiff_t count = std::count_if(distinct.begin(), distinct.end(), held);
-      if (count > most) best = line;
-      most = std::max(most, count);
-    }
-  }
-  return best;
-}
-
-/// The length of a segment of evenly spread points that has the same median distance from its centre.
-double robustLength(const std::vector<Inlier>& distinct, InlierSide side) {
-  const auto medianOf = [&](const auto& measure) {
-    std::vector<double> values(distinct.size());
-    for (size_t i = 0; i < values.size(); ++i) values[i] = measure(distinct[i].pair.*side);
-    std::sort(values.begin(), values.end());
-    return values[values.size() / 2];
-  };
-  const Point middle{medianOf([](Point point) { return point.x; }),
-                     medianOf([](Point point) { return point.y; })};
-  return 4 * std::sqrt(medianOf([&](Point point) { return squaredDistance(point, middle); }));
-}
-
-/// Fits a similarity to the band, which is enough to determine one, and counts the `far` inliers that it
-/// predicts to within 10% of their distance from the band's centre.
-size_t countPredictedBySimilarity(const std::vector<Inlier>& band, const std::vector<Inlier>& far) {
-  constexpr double kMissPerDistance = 0.1;
-  using Vector = std::complex<double>;
-  const auto from = [](const Inlier& inlier) { return Vector(inlier.pair.from.x, inlier.pair.from.y); };
-  const auto to = [](const Inlier& inlier) { return Vector(inlier.pair.to.x, inlier.pair.to.y); };
-  Vector fromMean, toMean, product;
-  for (const Inlier& inlier : band) {
-    fromMean += from(inlier) / double(band.size());
-    toMean += to(inlier) / double(band.size());
-  }
-  double spread = 0;
-  for (const Inlier& inlier : band) {
-    product += (to(inlier) - toMean) * std::conj(from(inlier) - fromMean);
-    spread += std::norm(from(inlier) - fromMean);
-  }
-  return std::count_if(far.begin(), far.end(), [&](const Inlier& inlier) {
-    const Vector predicted = product / spread * (from(inlier) - fromMean);
-    return std::norm(to(inlier) - toMean - predicted) <=
-           kMissPerDistance * kMissPerDistance * std::norm(predicted);
-  });
-}
-
-/// Collinear inliers leave a map undetermined by one pair (affine) or two (homography), and outliers can
-/// supply those by chance. So the inliers off the line must pass the NFA test by themselves.
-bool isCollinear(const PairSet& set, const Fit& fit, const FitOptions& options,
-                 const std::vector<Inlier>& inliers, const std::vector<Inlier>& distinct, double density) {
-  const auto sample = size_t(options.model);
-  if (sample < 3) return false;
-  const double noise = inliers.size() == sample
-                           ? set.to.resolution / 9
-                           : fit.rmse * std::sqrt(double(inliers.size()) / double(inliers.size() - sample));
-  const double tolerance = clampTo(3 * noise, 1e-4 * set.to.extent, set.to.extent / 50);
-  const size_t outliers = set.pairs.size() - inliers.size();
-  const auto isSignificant = [&](const std::vector<Inlier>& rest) {
-    const std::vector<Inlier> support = distinctInliers(set, rest);
-    if (support.size() < sample - 2) return false;
-    return outliers == 0 || 2 * rest.size() > inliers.size() ||
-           logFalseAlarms(support, double(outliers + rest.size()), sample - 2, density) <
-               logarithm(kMaxNfaInTables);
-  };
-  for (const auto side : {&PointPair::from, &PointPair::to}) {
-    const double width = tolerance * (side == &PointPair::to ? 1 : set.from.extent / set.to.extent);
-    if (!isSignificant(bestLine(distinct, side, width).beyond(inliers, width))) return true;
-    // A narrow band, such as a line of text, is nearly as degenerate as a line. A table without outliers is
-    // exempt: it has no wrong pair that could complete the model.
-    if (outliers == 0 && !options.matchedInImages) continue;
-    const double band = kBandPerLength * robustLength(distinct, side);
-    const InlierLine line = bestLine(distinct, side, band);
-    std::vector<Inlier> near = distinct;
-    std::erase_if(near, [&](const Inlier& inlier) { return !line.holds(inlier, band); });
-    if (4 * near.size() < 3 * distinct.size()) continue;
-    const std::vector<Inlier> far = line.beyond(inliers, 3 * band);
-    if (!isSignificant(far) && countPredictedBySimilarity(near, distinctInliers(set, far)) < 2) return true;
-  }
-  return false;
-}
-
 /// Whether over 5% of the inliers lie on each side of the horizon, which two views of a plane rule out.
 bool violatesCheirality(const Matrix3& map, const std::vector<Inlier>& inliers) {
   const auto ahead = [&](const Inlier& inlier) { return map.depthAt(inlier.pair.from) > 0; };
@@ -242,7 +131,8 @@ bool lmedsBrokeDown(const PairSet& set, const Matrix3& map, const FitOptions& op
 
 }  // namespace
 
-std::optional<std::string> findDegeneracy(const PairSet& set, const Fit& fit, const FitOptions& options) {
+std::optional<std::string> findDegeneracy(Stream& stream, const PairSet& set, const Fit& fit,
+                                          const FitOptions& options) {
   if (!fit.matrix || !fit.matrix->inverse()) return "the best fit collapses the matched area";
   const Matrix3& map = *fit.matrix;
   if (options.method == FitMethod::Lmeds && lmedsBrokeDown(set, map, options))
@@ -261,8 +151,6 @@ std::optional<std::string> findDegeneracy(const PairSet& set, const Fit& fit, co
     return fmt::format("chance explains the best fit, with {} among {}",
                        counted(distinct.size(), "distinct inlier"), counted(set.pairs.size(), "pair"));
   }
-  if (isCollinear(set, fit, options, inliers, distinct, density))
-    return "the inliers lie along a line, which does not fix the map; try --model similarity";
   if (violatesCheirality(map, inliers)) return "the best fit folds the matched area";
   const auto implausible = [&](const Inlier& inlier) {
     return hasImplausibleJacobian(map, inlier.pair.from);
@@ -272,7 +160,9 @@ std::optional<std::string> findDegeneracy(const PairSet& set, const Fit& fit, co
     return "the best fit mirrors or collapses the matched area";
   if (fit.inlierCount < options.minInliers)
     return fmt::format("the best fit has {}, fewer than --min-inliers", counted(fit.inlierCount, "inlier"));
-  return std::nullopt;
+  std::vector<PointPair> support(distinct.size());
+  for (size_t i = 0; i < support.size(); ++i) support[i] = distinct[i].pair;
+  return findUndetermined(stream, set, fit, options, std::move(support), density);
 }
 
 }  // namespace warpix

@@ -42,6 +42,21 @@ Normalisation Normalisation::around(Point centre, double extent) {
   return {centre, std::ldexp(1.0, exponent - 1)};
 }
 
+MapCovariance::OfPoint MapCovariance::at(Point point) const {
+  const auto [u, v] = frame.normalised(point);
+  const double x[9] = {u, v, 1, 0, 0, 0, -u * u, -u * v, -u};
+  const double y[9] = {0, 0, 0, u, v, 1, -v * u, -v * v, -v};
+  OfPoint result = {};
+  for (int a = 0; a < 9; ++a) {
+    for (int b = 0; b < 9; ++b) {
+      result.xx += x[a] * elements[a][b] * x[b];
+      result.xy += x[a] * elements[a][b] * y[b];
+      result.yy += y[a] * elements[a][b] * y[b];
+    }
+  }
+  return result;
+}
+
 void GaussNewtonStep::add(Point at, Point weightedResidual, const Information& information) {
   const auto [u, v] = frame_.normalised(at);
   // Row r of the matrix moves the point along (1, 0), (0, 1) or (-u, -v); column c scales that by u, v or 1.
@@ -65,6 +80,25 @@ void GaussNewtonStep::add(Point at, Point weightedResidual, const Information& i
 }
 
 std::optional<Matrix3> GaussNewtonStep::solve(MotionModel model) const {
+  const std::optional<Matrix3> step = addSolution({}, model, gradient_, frame_.scale);
+  if (!step) return std::nullopt;
+  return frame_.toPixels() * *step * frame_.fromPixels();
+}
+
+std::optional<MapCovariance> GaussNewtonStep::covariance(MotionModel model) const {
+  MapCovariance result{frame_};
+  for (int a = 0; a < 9; ++a) {
+    double unit[9] = {};
+    unit[a] = 1;
+    const std::optional<Matrix3> column = addSolution({{0}}, model, unit, 1);
+    if (!column) return std::nullopt;
+    for (int b = 0; b < 9; ++b) result.elements[a][b] = (*column)[b];
+  }
+  return result;
+}
+
+std::optional<Matrix3> GaussNewtonStep::addSolution(Matrix3 start, MotionModel model,
+                                                    const double (&gradient)[9], double divisor) const {
   constexpr int kPacked[3][3] = {{0, 1, 2}, {1, 3, 4}, {2, 4, 5}};
   const std::vector<Generator> generators = generatorsOf(model);
   const int size = int(generators.size());
@@ -72,7 +106,7 @@ std::optional<Matrix3> GaussNewtonStep::solve(MotionModel model) const {
   for (int i = 0; i < size; ++i) {
     for (int a = 0; a < 9; ++a) {
       if (generators[i][a] == 0) continue;
-      system[i][8] += generators[i][a] * gradient_[a] / frame_.scale;
+      system[i][8] += generators[i][a] * gradient[a] / divisor;
       for (int b = 0; b < 9; ++b) {
         const double product = generators[i][a] * products_[kPacked[a / 3][b / 3]][kPacked[a % 3][b % 3]];
         for (int j = 0; j < size; ++j) system[i][j] += product * generators[j][b];
@@ -80,11 +114,10 @@ std::optional<Matrix3> GaussNewtonStep::solve(MotionModel model) const {
     }
   }
   if (!solveNormalEquations(system, size)) return std::nullopt;
-  Matrix3 step;
   for (int i = 0; i < size; ++i) {
-    for (int a = 0; a < 9; ++a) step.values[a] += system[i][8] * generators[i][a];
+    for (int a = 0; a < 9; ++a) start.values[a] += system[i][8] * generators[i][a];
   }
-  return frame_.toPixels() * step * frame_.fromPixels();
+  return start;
 }
 
 }  // namespace warpix

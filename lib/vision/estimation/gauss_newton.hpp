@@ -21,6 +21,20 @@ struct Normalisation {
   Matrix3 toPixels() const { return Matrix3::shift(centre.x, centre.y) * Matrix3::scale(scale, scale); }
 };
 
+/// How far noise in the fitted points moves a map (Hartley and Zisserman 2004, section 5.2).
+struct MapCovariance {
+  struct OfPoint {
+    double xx, xy, yy;
+  };
+
+  /// Of a point's position under the map, in square pixels.
+  OfPoint at(Point point) const;
+
+  Normalisation frame;
+  /// Of the matrix's nine elements.
+  double elements[9][9] = {};
+};
+
 /// The normal equations of weighted least squares for a map near the identity. Composing the solution with a
 /// map of the same model gives another map of that model.
 class GaussNewtonStep {
@@ -37,8 +51,14 @@ class GaussNewtonStep {
 
   /// Nothing if the points do not determine the model.
   std::optional<Matrix3> solve(MotionModel model) const;
+  /// The covariance of that solution.
+  std::optional<MapCovariance> covariance(MotionModel model) const;
 
  private:
+  /// `start` plus the solution of the normal equations whose right side is `gradient` over `divisor`.
+  std::optional<Matrix3> addSolution(Matrix3 start, MotionModel model, const double (&gradient)[9],
+                                     double divisor) const;
+
   Normalisation frame_;
   /// The normal matrix in all nine elements is a sum of Kronecker products of two symmetric 3x3 matrices.
   double products_[6][6] = {};

@@ -52,6 +52,26 @@ std::vector<uint32_t> cellCountsOf(std::span<const PointPair> pairs, PairSide si
 
 }  // namespace
 
+Point centroidOf(std::span<const PointPair> pairs, PairSide side) {
+  Point sum;
+  for (const PointPair& pair : pairs) sum = {sum.x + (pair.*side).x, sum.y + (pair.*side).y};
+  return {sum.x / double(pairs.size()), sum.y / double(pairs.size())};
+}
+
+PointSpread spreadOf(std::span<const PointPair> pairs, PairSide side) {
+  const Point centre = centroidOf(pairs, side);
+  double xx = 0, xy = 0, yy = 0;
+  for (const PointPair& pair : pairs) {
+    const Point offset{(pair.*side).x - centre.x, (pair.*side).y - centre.y};
+    xx += offset.x * offset.x;
+    xy += offset.x * offset.y;
+    yy += offset.y * offset.y;
+  }
+  const double excess = std::sqrt((xx - yy) * (xx - yy) / 4 + xy * xy);
+  const auto deviation = [&](double sum) { return std::sqrt(std::max(sum, 0.0) / double(pairs.size())); };
+  return {deviation((xx + yy) / 2 + excess), deviation((xx + yy) / 2 - excess)};
+}
+
 PairSet::PairSet(std::span<const PointPair> givenPairs, MotionModel model, double threshold, uint64_t seed)
     : pairs(givenPairs), order(pairs.size()), weights(pairs.size()) {
   std::iota(order.begin(), order.end(), 0);

@@ -13,6 +13,15 @@ inline double squaredDistance(Point a, Point b) {
   return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
+/// The mean of one side's points.
+Point centroidOf(std::span<const PointPair> pairs, Point PointPair::*side);
+
+/// The standard deviations of one side's points, in the directions of the greatest and of the least.
+struct PointSpread {
+  double along, across;
+};
+PointSpread spreadOf(std::span<const PointPair> pairs, Point PointPair::*side);
+
 /// The position and spread of one side's points, estimated robustly.
 struct PointLayout {
   Normalisation frame;

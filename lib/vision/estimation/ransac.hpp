@@ -12,7 +12,8 @@ namespace warpix {
 std::optional<Matrix3> ransac(Stream& stream, const PairSet& set, const FitOptions& options);
 
 /// The reason to reject `fit`, as a message for the user, or nothing if it is a valid model of the pairs.
-std::optional<std::string> findDegeneracy(const PairSet& set, const Fit& fit, const FitOptions& options);
+std::optional<std::string> findDegeneracy(Stream& stream, const PairSet& set, const Fit& fit,
+                                          const FitOptions& options);
 
 /// The rank, from 0, of the error that LMedS minimises: the median, but beyond the zero errors of the sample
 /// itself.

@@ -5,10 +5,13 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "vision/estimation/overlay.hpp"
 #include "vision/estimation/ransac.hpp"
 
 namespace warpix {
 namespace {
+
+constexpr int kMaxOverlays = 3;
 
 /// Normalises a map and takes rounding noise off its whole elements, where that moves no point: exact pairs
 /// then give an exact identity, whole-pixel shift or vanishing last element.
@@ -33,6 +36,31 @@ Matrix3 snappedToIntegers(const Matrix3& map, const PairSet& set) {
   return result;
 }
 
+/// The best fit, unless that is an overlay which hides the scene's. Up to `overlays` of them are set aside.
+Fit fitBehindOverlays(Stream& stream, std::span<const PointPair> pairs, const FitOptions& options,
+                      int overlays) {
+  const auto noModel = [&](std::string problem) {
+    return Fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
+  };
+  if (pairs.size() < size_t(options.model))
+    return noModel(fmt::format("{} cannot fix this model", counted(pairs.size(), "pair")));
+  const PairSet set(pairs, options.model, options.threshold, options.seed);
+  const std::optional<Matrix3> map = ransac(stream, set, options);
+  if (!map)
+    return noModel("no sample gives a map: the points coincide, lie on a line, fold or are unrelated");
+  Fit fit = measureFit(pairs, snappedToIntegers(*map, set), options.threshold);
+  std::optional<std::string> problem = findDegeneracy(stream, set, fit, options);
+
+  const std::optional<Overlay> overlay = Overlay::among(set, fit, options);
+  if (overlay && !problem && overlay->liesOnDifferentPictures(stream, fit, options))
+    problem = "only a small part matches, such as a logo or a date stamp on different pictures";
+  if (overlay && overlays > 0 && (problem || overlay->isFixed())) {
+    const Fit scene = fitBehindOverlays(stream, overlay->otherPairs(pairs), options, overlays - 1);
+    if (scene.matrix) return measureFit(pairs, *scene.matrix, options.threshold);
+  }
+  return problem ? noModel(std::move(*problem)) : std::move(fit);
+}
+
 }  // namespace
 
 Fit measureFit(std::span<const PointPair> pairs, const Matrix3& matrix, double threshold) {
@@ -52,18 +80,7 @@ Fit measureFit(std::span<const PointPair> pairs, const Matrix3& matrix, double t
 Fit fitModel(Stream& stream, std::span<const PointPair> pairs, const FitOptions& options) {
   if (pairs.size() > PairArrays::kMaxCount)
     throw Error("a fit takes at most {} pairs", PairArrays::kMaxCount);
-  const auto noModel = [&](std::string problem) {
-    return Fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
-  };
-  if (pairs.size() < size_t(options.model))
-    return noModel(fmt::format("{} cannot fix this model", counted(pairs.size(), "pair")));
-  const PairSet set(pairs, options.model, options.threshold, options.seed);
-  const std::optional<Matrix3> map = ransac(stream, set, options);
-  if (!map)
-    return noModel("no sample gives a map: the points coincide, lie on a line, fold or are unrelated");
-  Fit fit = measureFit(pairs, snappedToIntegers(*map, set), options.threshold);
-  if (auto problem = findDegeneracy(set, fit, options)) return noModel(std::move(*problem));
-  return fit;
+  return fitBehindOverlays(stream, pairs, options, options.matchedInImages ? kMaxOverlays : 0);
 }
 
 }  // namespace warpix

@@ -13,6 +13,13 @@ namespace warpix {
 
 enum class FitMethod { Ransac, Lmeds };
 
+/// What is known of the image that one side's points were found in.
+struct MatchedImage {
+  std::optional<Size> size;
+  /// On the stream's device.
+  const Image* pixels = nullptr;
+};
+
 struct FitOptions {
   FitMethod method = FitMethod::Ransac;
   MotionModel model = MotionModel::Homography;
@@ -26,6 +33,10 @@ struct FitOptions {
   /// The pairs come from descriptor matching, and not from a user's table. Their errors are not independent,
   /// so a model needs more support, and it must be one that descriptors can match across.
   bool matchedInImages = false;
+  /// For such pairs. The sizes give the overlap that a fit must determine, and the pixels expose a logo or a
+  /// caption on two different pictures.
+  MatchedImage input = {};
+  MatchedImage reference = {};
 };
 
 struct Fit {

@@ -211,8 +211,12 @@ TEST(FitCases, ADateStampGivesNoModel) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     for (const MotionModel model : {MotionModel::Affine, MotionModel::Homography}) {
       const FitOptions options{.model = model, .iterations = 3000, .matchedInImages = seed % 2 == 0};
-      EXPECT_THAT(fitOnCpu(stampPairs(7, 10, seed), options).problem, HasSubstr("along a line")) << seed;
-      EXPECT_TRUE(fitOnCpu(stampPairs(40, 10, seed), options).matrix) << seed;
+      EXPECT_THAT(fitOnCpu(stampPairs(7, 10, seed), options).problem,
+                  testing::ContainsRegex("date stamp|not fix the map"))
+          << seed;
+      // Among matches, a logo is as suspect. A table may mean it.
+      EXPECT_EQ(fitOnCpu(stampPairs(40, 10, seed), options).matrix.has_value(), !options.matchedInImages)
+          << seed;
     }
     EXPECT_TRUE(fitOnCpu(stampPairs(7, 0, seed)).matrix) << seed;
   }
@@ -221,6 +225,67 @@ TEST(FitCases, ADateStampGivesNoModel) {
   const Fit fit = fitOnCpu(anchored);
   ASSERT_TRUE(fit.matrix) << fit.problem;
   EXPECT_LT(cornerError(*fit.matrix, {}, {400, 400}), 1e-3);
+}
+
+TEST(FitCases, AStampDoesNotHideASceneThatMoved) {
+  const Matrix3 truth = Matrix3::shift(25, -12);
+  for (const auto& [model, unused] : kModelCases) {
+    std::vector<PointPair> pairs = noisyPairs(truth, 25, 20, 0.2, 1);
+    for (const PointPair& pair : stampPairs(7, 0, 2)) pairs.push_back(pair);
+    const Fit fit = fitOnCpu(pairs, {.model = model, .matchedInImages = true});
+    ASSERT_TRUE(fit.matrix) << int(model) << fit.problem;
+    EXPECT_LT(cornerError(*fit.matrix, truth), 1);
+    EXPECT_EQ(fit.inlierCount, 20);
+    EXPECT_EQ(fit.inlierMask.size(), pairs.size());
+  }
+}
+
+TEST(FitCases, AStripUnderASteepViewIsAModelBothWays) {
+  const Matrix3 steep{{1, 0.4, 0, 0, 0.48, 500, 0, 0.0008, 1}};
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    std::vector<PointPair> pairs = noisyPairs(steep, 80, 40, 0.3, seed);
+    const Fit fit = fitOnCpu(pairs);
+    ASSERT_TRUE(fit.matrix) << seed << fit.problem;
+    EXPECT_LT(cornerError(*fit.matrix, steep), 1.5);
+    for (PointPair& pair : pairs) std::swap(pair.from, pair.to);
+    const Fit back = fitOnCpu(pairs, {.threshold = 20});
+    ASSERT_TRUE(back.matrix) << seed << back.problem;
+    EXPECT_GE(std::count(back.inlierMask.begin(), back.inlierMask.begin() + 40, 1), 36);
+  }
+}
+
+TEST(FitCases, MatchesMustHoldTheCornersOfTheOverlap) {
+  std::vector<PointPair> pairs = noisyPairs({}, 20, 20, 5, 1);
+  for (PointPair& pair : pairs)
+    pair = {{pair.from.x / 10, pair.from.y / 10}, kTrueHomography.apply({pair.to.x / 10, pair.to.y / 10})};
+  const auto fitIn = [&](Size input, MotionModel model) {
+    return fitOnCpu(
+        pairs, {.model = model, .matchedInImages = true, .input = {input}, .reference = {Size{1000, 1000}}});
+  };
+  EXPECT_THAT(fitIn({1000, 1000}, MotionModel::Homography).problem, HasSubstr("a corner may be"));
+  EXPECT_TRUE(fitIn({100, 100}, MotionModel::Affine).matrix);
+}
+
+TEST(FitCases, TheCovariancePredictsTheScatterOfFits) {
+  const std::vector<PointPair> exact = noisyPairs({}, 30, 30, 0, 1);
+  const Point far{1500, -300};
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  for (const auto& [model, unused] : kModelCases) {
+    GaussNewtonStep equations(Normalisation::around({500, 500}, 1000));
+    for (const PointPair& pair : exact) equations.add(pair.to, {}, {1, 0, 1});
+    const MapCovariance::OfPoint predicted = equations.covariance(model).value().at(far);
+    constexpr int kTrials = 150;
+    double scatter = 0;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      std::vector<PointPair> pairs = exact;
+      for (PointPair& pair : pairs) pair.to = {pair.to.x + normal(random), pair.to.y + normal(random)};
+      scatter +=
+          squaredDistance(fitOnCpu(pairs, {.model = model, .threshold = 15}).matrix.value().apply(far), far) /
+          kTrials;
+    }
+    EXPECT_NEAR(scatter / (predicted.xx + predicted.yy), 1, 0.3) << int(model);
+  }
 }
 
 TEST(FitCases, LmedsBeyondItsBreakdownIsNeverWrong) {
