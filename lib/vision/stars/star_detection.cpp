@@ -1,0 +1,161 @@
+#include "vision/stars/star_detection.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "kernels/common/elementary.hpp"
+#include "vision/estimation/pair_set.hpp"
+#include "vision/filters/convert.hpp"
+#include "vision/filters/convolution.hpp"
+#include "vision/stars/sky.hpp"
+
+namespace warpix {
+namespace {
+
+// The limits in this file are chosen values.
+constexpr size_t kMaxStars = 2000;
+/// The sigma of the matched filter, in pixels, and the least significance of a peak after it.
+constexpr double kFilterSigma = 1.3;
+constexpr double kMinSignificance = 5.5;
+/// The range of a star's Gaussian sigma, in pixels, and the largest ratio of its length to its width.
+constexpr double kNarrowestStar = 0.45;
+constexpr double kWidestStar = 9;
+constexpr double kMaxElongation = 4;
+
+struct SkyPeak {
+  float height;
+  int y, x;
+
+  bool operator<(const SkyPeak& other) const {
+    return std::tie(other.height, y, x) < std::tie(height, other.y, other.x);
+  }
+};
+
+/// The maxima of 3x3 pixels that stand out of the noise, highest first.
+std::vector<SkyPeak> peaksOf(ThreadPool& threads, const Image& smooth, const Sky& sky, double leastNoise) {
+  std::vector<std::vector<SkyPeak>> rows(smooth.height());
+  threads.forRowBands(smooth.shape(), [&](int begin, int end) {
+    for (int y = std::max(begin, 1); y < std::min(end, smooth.height() - 1); ++y) {
+      const float *above = smooth.row<float>(y - 1), *row = smooth.row<float>(y),
+                  *below = smooth.row<float>(y + 1);
+      for (int x = 1; x + 1 < smooth.width(); ++x) {
+        if (row[x] > kMinSignificance * std::max<double>(sky.noiseAt(x, y), leastNoise) &&
+            row[x] > std::max({above[x - 1], above[x], above[x + 1], row[x - 1]}) &&
+            row[x] >= std::max({row[x + 1], below[x - 1], below[x], below[x + 1]}))
+          rows[y].push_back({row[x], y, x});
+      }
+    }
+  });
+  std::vector<SkyPeak> peaks;
+  for (const std::vector<SkyPeak>& row : rows) peaks.insert(peaks.end(), row.begin(), row.end());
+  std::sort(peaks.begin(), peaks.end());
+  return peaks;
+}
+
+/// Of an image's light under a round Gaussian window, about the window's centre. The others are over `sum`.
+struct WindowMoments {
+  double sum = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+};
+
+/// Nothing if there is no light, or the image's edge cuts the window.
+std::optional<WindowMoments> momentsUnder(const Image& light, Point centre, double sigma) {
+  const double margin = 2.5 * sigma - 0.5;
+  if (!(std::min({centre.x, centre.y, light.width() - 1 - centre.x, light.height() - 1 - centre.y}) >=
+        margin))
+    return std::nullopt;
+  const auto weightAt = [&](double offset) { return exponential(-offset * offset / (2 * sigma * sigma)); };
+  const double reach = 3.5 * sigma + 0.5;
+  const int left = int(std::max(centre.x - reach + 1, 0.0));
+  std::vector<double> across(int(std::min(centre.x + reach, light.width() - 1.0)) + 1 - left);
+  for (size_t i = 0; i < across.size(); ++i) across[i] = weightAt(double(left + i) - centre.x);
+  WindowMoments m;
+  for (int y = int(std::max(centre.y - reach + 1, 0.0));
+       y <= int(std::min(centre.y + reach, light.height() - 1.0)); ++y) {
+    const double dy = y - centre.y;
+    const double down = weightAt(dy);
+    for (size_t i = 0; i < across.size(); ++i) {
+      const double dx = double(left + i) - centre.x;
+      const double value = down * across[i] * light.row<float>(y)[left + i];
+      m = {m.sum + value,          m.x + value * dx,       m.y + value * dy,
+           m.xx + value * dx * dx, m.xy + value * dx * dy, m.yy + value * dy * dy};
+    }
+  }
+  if (!(m.sum > 0)) return std::nullopt;
+  return WindowMoments{m.sum, m.x / m.sum, m.y / m.sum, m.xx / m.sum, m.xy / m.sum, m.yy / m.sum};
+}
+
+/// Adaptive moments (Bernstein and Jarvis 2002): the window moves and grows until it matches the star, which
+/// is the least-squares fit of a Gaussian. Nothing if the peak is not shaped like a star.
+std::optional<Star> starAt(const Image& light, const SkyPeak& peak, double smoothNoise) {
+  constexpr int kMaxSteps = 30;
+  // A narrower window would be drawn to the centres of pixels.
+  constexpr double kNarrowestWindow = 1;
+  Point centre{double(peak.x), double(peak.y)};
+  double sigma = kFilterSigma;
+  for (int step = 0; step < kMaxSteps && sigma <= kWidestStar; ++step) {
+    const std::optional<WindowMoments> moments = momentsUnder(light, centre, sigma);
+    if (!moments) break;
+    const auto [sum, x, y, xx, xy, yy] = *moments;
+    // A Gaussian of variance v under a window of variance w leaves one of variance v w / (v + w).
+    const double spread = (xx + yy - x * x - y * y) / 2;
+    const double window = sigma * sigma;
+    const double gain = std::min(1 / std::max(1 - spread / window, 0.0), 2.0);
+    const double variance = spread * gain;
+    if (!(spread > 0)) break;
+    centre = {centre.x + gain * x, centre.y + gain * y};
+    const double previous = std::exchange(sigma, std::max(std::sqrt(variance), kNarrowestWindow));
+    if (x * x + y * y > 1e-5 * window || std::fabs(sigma - previous) > 0.01 * sigma) continue;
+
+    const double lopsided = std::sqrt((xx - yy) * (xx - yy) / 4 + xy * xy);
+    if (variance < kNarrowestStar * kNarrowestStar ||
+        spread + lopsided > kMaxElongation * kMaxElongation * (spread - lopsided) ||
+        squaredDistance(centre, {double(peak.x), double(peak.y)}) > 4 * window)
+      break;
+    // A Gaussian filter divides white noise by 2 sqrt(pi) sigma.
+    const double moved = gain * window * smoothNoise * kFilterSigma / sum;
+    return Star{centre, 2 * kPi * kPi * moved * moved, peak.height / smoothNoise, gain * sum};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+StarField findStars(Stream& stream, const Image& image) {
+  ThreadPool& threads = stream.threads();
+  Image light = stream.toHost(toLuma(stream, image, SampleType::F32));
+  light = Sky(threads, light).subtractedFrom(threads, light);
+  Stream host(threads);
+  const Image smooth = Convolution::gaussian(kFilterSigma).apply(host, light);
+  const Sky sky(threads, smooth);
+  // A sky that is clipped to black, or rounded to one level, still hides a part of a level.
+  const double leastNoise = image.type() == SampleType::F32  ? 0
+                            : image.type() == SampleType::U8 ? 0.15 / 255
+                                                             : 0.15 / 65535;
+  std::vector<SkyPeak> peaks = peaksOf(threads, smooth, sky, leastNoise);
+  const auto noiseOf =
+      [&, least = std::max(leastNoise, peaks.empty() ? 0 : 1e-6 * peaks[0].height)](const SkyPeak& peak) {
+        return std::max<double>(sky.noiseAt(peak.x, peak.y), least);
+      };
+
+  StarField field{{image.width(), image.height()}, {}, kMinSignificance};
+  if (peaks.size() > kMaxStars) {
+    field.detectionLimit = std::max(kMinSignificance, peaks[kMaxStars].height / noiseOf(peaks[kMaxStars]));
+    peaks.resize(kMaxStars);
+  }
+  std::vector<std::optional<Star>> found(peaks.size());
+  threads.forEach(peaks.size(), [&](size_t i) { found[i] = starAt(light, peaks[i], noiseOf(peaks[i])); });
+  for (const std::optional<Star>& star : found) {
+    if (!star) continue;
+    // The flat top of a saturated star has several peaks.
+    const auto repeats = [&, at = star->position](const Star& other) {
+      return squaredDistance(other.position, at) < 4;
+    };
+    if (std::ranges::none_of(field.stars, repeats)) field.stars.push_back(*star);
+  }
+  std::stable_sort(field.stars.begin(), field.stars.end(),
+                   [](const Star& a, const Star& b) { return a.flux > b.flux; });
+  return field;
+}
+
+}  // namespace warpix

@@ -1,0 +1,210 @@
+#include "vision/stars/star_matching.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "kernels/common/elementary.hpp"
+#include "vision/geometry/polygon.hpp"
+#include "vision/stars/asterisms.hpp"
+#include "vision/stars/star_fit.hpp"
+
+namespace warpix {
+namespace {
+
+// The limits in this file are chosen values.
+constexpr size_t kMinStars = 5;
+/// The largest number of false alarms, as for matched descriptors.
+constexpr double kMaxStarNfa = 1e-6;
+/// Seeing and the pixels' shape move even a bright star by this much, in pixels.
+constexpr double kLeastStarError = 0.02;
+/// Smaller errors give a pair no more weight against chance.
+constexpr double kStarPrecision = 0.3;
+/// The matched stars' standard deviation in their narrowest direction is at least this share of the overlap's
+/// side. An even field has 0.29, and a logo or a line of text has far less.
+constexpr double kMinStarSpread = 0.08;
+
+StarPair pairOf(const Star& from, const Star& to) {
+  return {{from.position, to.position}, from.variance + to.variance + 2 * kLeastStarError * kLeastStarError};
+}
+
+/// The sources of two frames, by whether they are at the same place in both.
+struct Sources {
+  std::vector<StarPair> fixed;
+  std::vector<Star> input, reference;
+  /// Whether several sources of one frame are absent from the other, though bright enough to show there.
+  bool differ = false;
+
+  Sources(const StarField& from, const StarField& to) {
+    const StarIndex index(to.stars);
+    std::vector<bool> isFixed(to.stars.size());
+    std::vector<double> depths;
+    for (const Star& star : from.stars) {
+      const Star* partner = index.nearest(star.position, 1.5);
+      if (partner != nullptr &&
+          squaredDistance(star.position, partner->position) < 20 * pairOf(star, *partner).variance) {
+        fixed.push_back(pairOf(star, *partner));
+        isFixed[partner - to.stars.data()] = true;
+        depths.push_back(partner->significance / star.significance);
+      } else {
+        input.push_back(star);
+      }
+    }
+    for (size_t i = 0; i < to.stars.size(); ++i) {
+      if (!isFixed[i]) reference.push_back(to.stars[i]);
+    }
+    if (depths.empty()) return;
+    std::sort(depths.begin(), depths.end());
+    const double depth = depths[depths.size() / 2];
+    const auto missing = [](const std::vector<Star>& stars, const StarField& other, double gain) {
+      const StarIndex others(other.stars);
+      return size_t(std::count_if(stars.begin(), stars.end(), [&](const Star& star) {
+        return star.significance * gain > 2 * other.detectionLimit &&
+               others.nearest(star.position, 3) == nullptr;
+      }));
+    };
+    differ = std::max(missing(input, to, depth), missing(reference, from, 1 / depth)) >=
+             kMinStars + fixed.size() / 50;
+  }
+};
+
+struct StarSolution {
+  std::vector<StarPair> pairs;
+  StarMap map;
+};
+
+std::vector<PointPair> pointsOf(const StarSolution& solution) {
+  std::vector<PointPair> points(solution.pairs.size());
+  for (size_t i = 0; i < points.size(); ++i) points[i] = solution.pairs[i].points;
+  return points;
+}
+
+/// Each star of the reference goes to the brightest one of the input that lands within `radius`.
+std::vector<StarPair> pairsUnder(const Matrix3& map, const Sources& sources, const StarIndex& reference,
+                                 double radius) {
+  std::vector<StarPair> pairs;
+  std::vector<bool> taken(sources.reference.size());
+  for (const Star& star : sources.input) {
+    const Star* partner = reference.nearest(map.apply(star.position), radius);
+    if (partner == nullptr || taken[partner - sources.reference.data()]) continue;
+    taken[partner - sources.reference.data()] = true;
+    pairs.push_back(pairOf(star, *partner));
+  }
+  return pairs;
+}
+
+/// A guess holds only near its triangle, so stars are paired and the map is fitted in turns.
+std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources,
+                                      const StarIndex& reference, double radius) {
+  constexpr int kMaxRounds = 12;
+  StarSolution solution{{}, {guess}};
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const size_t before = solution.pairs.size();
+    solution.pairs = pairsUnder(solution.map.matrix, sources, reference, radius);
+    const std::optional<StarMap> map =
+        fitToStars(solution.pairs, solution.map.matrix, MotionModel::Homography);
+    if (!map) return std::nullopt;
+    solution.map = *map;
+    if (solution.pairs.size() == before) break;
+  }
+  return solution;
+}
+
+/// The logarithm of the number of false alarms: how many of the maps through any minimal sample of stars are
+/// expected to place as many others as closely, if the fields are unrelated. Stars cluster, so the chance of
+/// a hit is measured from the near misses.
+double logStarFalseAlarms(const StarSolution& solution, std::span<const Star> input,
+                          std::span<const Star> reference, Size size, double radius) {
+  const StarIndex index(reference);
+  const double around = 8 * radius;
+  double misses = 0;
+  double uniform = 0;
+  for (const Star& star : input) {
+    const Point at = solution.map.matrix.apply(star.position);
+    index.forEachNear(at, around, [&](const Star&, double squared) { misses += squared > radius * radius; });
+    if (at.x >= 0 && at.y >= 0 && at.x < size.width && at.y < size.height)
+      uniform += double(reference.size()) / (double(size.width) * size.height);
+  }
+  const double hitsPerSquaredError = std::max(kPi * uniform, misses / (around * around - radius * radius));
+  std::vector<double> errors;
+  errors.reserve(solution.pairs.size());
+  for (const auto& [points, variance] : solution.pairs)
+    errors.push_back(std::max(kStarPrecision * kStarPrecision,
+                              squaredDistance(solution.map.matrix.apply(points.from), points.to)));
+  std::sort(errors.begin(), errors.end());
+
+  const auto sample = size_t(solution.map.model);
+  double least = HUGE_VAL;
+  // The Poisson tail from k on is under mean^k / k!.
+  double logFactorial = 0;
+  for (size_t k = 1; sample + k <= errors.size(); ++k) {
+    logFactorial += logarithm(double(k));
+    const double mean = std::max(hitsPerSquaredError * errors[sample + k - 1], 1e-300);
+    if (sample + k >= kMinStars) least = std::min(least, double(k) * logarithm(mean) - logFactorial);
+  }
+  return least + double(sample) * logarithm(double(input.size()) * double(reference.size()));
+}
+
+bool spansTheOverlap(const StarSolution& solution, Size input, Size reference) {
+  const double across = spreadOf(pointsOf(solution), &PointPair::to).across;
+  return across >=
+         kMinStarSpread *
+             std::sqrt(areaOf(mappedOnto(outlineOf(input), input, {reference, solution.map.matrix})));
+}
+
+/// How the sky moved, or else how it stood still.
+std::optional<StarSolution> solveFields(const StarField& input, const StarField& reference) {
+  constexpr size_t kGuesses = 6;
+  // Wide enough for a guess from one triangle, and for a lens's distortion.
+  const double radius = std::max(2.0, std::max(reference.size.width, reference.size.height) / 1000.0);
+  const auto holds = [&](const StarSolution& solution, std::span<const Star> from, std::span<const Star> to) {
+    return logStarFalseAlarms(solution, from, to, reference.size, radius) < logarithm(kMaxStarNfa) &&
+           spansTheOverlap(solution, input.size, reference.size);
+  };
+  const Sources sources(input, reference);
+  const StarIndex index(sources.reference);
+  for (const Matrix3& guess : guessSimilarities(sources.input, sources.reference, radius, kGuesses)) {
+    std::optional<StarSolution> moved = grownFrom(guess, sources, index, radius);
+    if (moved && holds(*moved, sources.input, sources.reference)) return moved;
+  }
+  if (sources.differ) return std::nullopt;
+  const std::optional<StarMap> map = fitToStars(sources.fixed, {}, MotionModel::Similarity);
+  if (!map) return std::nullopt;
+  StarSolution still{sources.fixed, *map};
+  if (!holds(still, input.stars, reference.stars)) return std::nullopt;
+  return still;
+}
+
+}  // namespace
+
+StarMatch matchStars(const StarField& input, const StarField& reference, const FitOptions& options) {
+  StarMatch match;
+  const auto noModel = [&](std::string problem) {
+    match.fit = {.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(match.pairs.size())};
+    return match;
+  };
+  for (const auto& [name, field] : {std::pair{"reference", &reference}, {"image", &input}}) {
+    if (field->stars.size() < kMinStars)
+      return noModel(fmt::format("the {} has {}, and {} are needed", name,
+                                 counted(field->stars.size(), "star"), kMinStars));
+  }
+  const std::optional<StarSolution> solution = solveFields(input, reference);
+  if (!solution) {
+    return noModel(fmt::format("no pattern among the image's {} stars is among the reference's {}",
+                               input.stars.size(), reference.stars.size()));
+  }
+  match.pairs = pointsOf(*solution);
+  const std::optional<StarMap> map = solution->map.model <= options.model
+                                         ? solution->map
+                                         : fitToStars(solution->pairs, solution->map.matrix, options.model);
+  if (map) match.fit = measureFit(match.pairs, map->matrix, options.threshold);
+  if (2 * match.fit.inlierCount <= match.pairs.size())
+    return noModel("the stars match, but this --model leaves most of them beyond --threshold");
+  if (match.fit.inlierCount < options.minInliers)
+    return noModel(fmt::format("the best fit has {}, fewer than --min-inliers",
+                               counted(match.fit.inlierCount, "inlier")));
+  return match;
+}
+
+}  // namespace warpix
