@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "api/bridge.hpp"
-#include "vision/estimation/pixel_refinement.hpp"
 #include "vision/features/features.hpp"
 #include "vision/features/matching.hpp"
+#include "vision/registration/locate.hpp"
 
 namespace warpix::v1 {
 namespace {
@@ -103,15 +103,16 @@ Fit fit(const Device& device, const std::vector<Match>& matches, const FitOption
 
 Fit locate(const Device& device, const Image& input, const Image& reference, const FitOptions& options,
            const FeatureOptions& features) {
-  const std::vector<Match> matches =
-      match(device, findFeatures(device, input, features), findFeatures(device, reference, features));
   return onStream(device, [&](Stream& stream) {
-    const std::vector<warpix::PointPair> pairs = innerPairs(matches);
-    const warpix::FitOptions inner = innerOptions(options, true);
-    const warpix::Fit rough = fitModel(stream, pairs, inner);
-    if (!rough.matrix) return publicFit(rough);
-    return publicFit(refineOnPixels(stream, Uploaded(stream, input).pixels(),
-                                    Uploaded(stream, reference).pixels(), pairs, rough, inner));
+    const warpix::FeatureOptions describing{innerMethod(features.method), features.maxCount};
+    const auto shotOf = [&](const Uploaded& image) {
+      return Shot(image.pixels(), warpix::findFeatures(stream, image.pixels(), describing));
+    };
+    const Uploaded from(stream, input), to(stream, reference);
+    const SearchMethod search =
+        features.method == FeatureMethod::Orb ? SearchMethod::Orb : SearchMethod::Auto;
+    return publicFit(
+        warpix::locate(stream, shotOf(from), shotOf(to), {innerOptions(options, true), search}).fit);
   });
 }
 

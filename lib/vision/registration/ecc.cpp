@@ -18,8 +18,8 @@ constexpr int kDenseMargin = 3;
 /// What a parameter must take off the chi-square to be kept, as in the Bayesian information criterion.
 constexpr double kPricePerParameter = 7;
 
-// The input is modelled as gain * reference + offset. The parameters are the map's eight, in the order in which
-// the models gain them, then the coefficients of the gain's and the offset's polynomials.
+// The input is modelled as gain * reference + offset. The parameters are the map's eight, in the order in
+// which the models gain them, then the coefficients of the gain's and the offset's polynomials.
 constexpr int kGainAt = 8, kGainTerms = 6, kOffsetAt = kGainAt + kGainTerms, kOffsetTerms = 10;
 constexpr int kParameters = kOffsetAt + kOffsetTerms;
 using Parameters = std::array<double, kParameters>;
@@ -35,7 +35,8 @@ Matrix3 matrixOf(const Parameters& p) {
 
 Parameters parametersOf(const Matrix3& map) {
   const Matrix3 m = map.normalized();
-  return {m[2], m[5], (m[0] + m[4]) / 2 - 1, (m[3] - m[1]) / 2, (m[0] - m[4]) / 2, (m[3] + m[1]) / 2, m[6], m[7], 1};
+  return {m[2], m[5], (m[0] + m[4]) / 2 - 1, (m[3] - m[1]) / 2, (m[0] - m[4]) / 2, (m[3] + m[1]) / 2, m[6],
+          m[7], 1};
 }
 
 /// For each parameter of the map, the move of a point of the reference that has the same effect.
@@ -44,8 +45,10 @@ std::array<Point, kGainAt> movesAt(const Matrix3& m, Point at) {
   const auto [x, y] = m.apply(at);
   const double a = m[0] - x * m[6], b = m[1] - x * m[7], c = m[3] - y * m[6], d = m[4] - y * m[7];
   const double determinant = a * d - b * c;
-  std::array<Point, kGainAt> moves = {{{1, 0}, {0, 1}, {u, v}, {-v, u}, {u, -v}, {v, u}, {-x * u, -y * u}, {-x * v, -y * v}}};
-  for (Point& move : moves) move = {(d * move.x - b * move.y) / determinant, (a * move.y - c * move.x) / determinant};
+  std::array<Point, kGainAt> moves = {
+      {{1, 0}, {0, 1}, {u, v}, {-v, u}, {u, -v}, {v, u}, {-x * u, -y * u}, {-x * v, -y * v}}};
+  for (Point& move : moves)
+    move = {(d * move.x - b * move.y) / determinant, (a * move.y - c * move.x) / determinant};
   return moves;
 }
 
@@ -56,6 +59,7 @@ struct DenseBlock {
 
   Point centre;
   double gain = 1;
+  double weight = 1;
   double sums[kSignals][kSignals] = {};
   /// Of the residual times the reference's Laplacian.
   double curvature = 0;
@@ -132,11 +136,23 @@ class DenseAligner {
     const Matrix3 map = toInput();
     for (int top = kDenseMargin; top < luma.height() - kDenseMargin; top += side) {
       for (int left = kDenseMargin; left < luma.width() - kDenseMargin; left += side) {
-        addBlock(map, left, top, {std::min(side, luma.width() - kDenseMargin - left),
-                                  std::min(side, luma.height() - kDenseMargin - top)});
+        addBlock(map, left, top,
+                 {std::min(side, luma.width() - kDenseMargin - left),
+                  std::min(side, luma.height() - kDenseMargin - top)});
       }
     }
-    return blocks_.size() >= 16;
+    if (blocks_.size() < 16) return false;
+    std::vector<double> variances(blocks_.size());
+    std::ranges::transform(blocks_, variances.begin(), &B::variance);
+    std::ranges::sort(variances);
+    const double usual = variances[variances.size() / 2] + 1e-12;
+    for (B& block : blocks_) {
+      // Cauchy's weights, with allowance for what a third of a pixel does to the block.
+      const double allowed =
+          4 * usual + 0.05 * block.gain * block.gain * block.slopes() / block.sums[B::One][B::One];
+      block.weight = 1 / (1 + block.variance() / allowed);
+    }
+    return true;
   }
 
   void addBlock(const Matrix3& m, int left, int top, Size size) {
@@ -147,7 +163,8 @@ class DenseAligner {
         const double depth = m[6] * x + m[7] * y + m[8];
         const Point at{(m[0] * x + m[1] * y + m[2]) / depth, (m[3] * x + m[4] * y + m[5]) / depth};
         if (!(depth > 0) || !input_.luma.holds(at, kDenseMargin - 1)) continue;
-        if (input_.holes.width() != 0 && reference_.holes[y][x] + input_.holes[int(at.y + 0.5)][int(at.x + 0.5)] > 0.25F)
+        if (input_.holes.width() != 0 &&
+            reference_.holes[y][x] + input_.holes[int(at.y + 0.5)][int(at.x + 0.5)] > 0.25F)
           continue;
         const Point place = frame_.normalised({double(x), double(y)});
         const auto terms = monomialsOf(place);
@@ -180,7 +197,7 @@ class DenseAligner {
   }
 
   /// Adds a block's terms, for the change of the parameters.
-  void addTo(Regression& regression, const B& block, double weight) const {
+  void addTo(Regression& regression, const B& block) const {
     double effects[kParameters + 1][B::kSignals] = {};
     const auto moves = movesAt(matrixOf(parameters_), block.centre);
     for (int i = 0; i < kGainAt; ++i) {
@@ -195,10 +212,11 @@ class DenseAligner {
       double products[B::kSignals] = {};
       for (int s = 0; s < B::kSignals; ++s) {
         if (effects[i][s] == 0) continue;
-        for (int t = 0; t < B::kSignals; ++t) products[t] += weight * effects[i][s] * block.sums[s][t];
+        for (int t = 0; t < B::kSignals; ++t) products[t] += block.weight * effects[i][s] * block.sums[s][t];
       }
       double* row = regression.table[i];
-      for (int j = 0; j < kGainAt; ++j) row[j] += products[B::X] * effects[j][B::X] + products[B::Y] * effects[j][B::Y];
+      for (int j = 0; j < kGainAt; ++j)
+        row[j] += products[B::X] * effects[j][B::X] + products[B::Y] * effects[j][B::Y];
       for (int j = 0; j < kGainTerms; ++j) row[kGainAt + j] += products[B::A] * terms[j];
       for (int j = 0; j < kOffsetTerms; ++j) row[kOffsetAt + j] += products[B::One] * terms[j];
       row[kParameters] += products[B::R];
@@ -207,22 +225,19 @@ class DenseAligner {
 
   /// One step, which also chooses the model, and whether the light varies across the image.
   std::optional<DenseFit> improve(MotionModel model) {
-    std::vector<double> variances(blocks_.size());
-    std::ranges::transform(blocks_, variances.begin(), &B::variance);
-    std::ranges::sort(variances);
-    const double usual = variances[variances.size() / 2] + 1e-12;
     Regression all;
     double slopes = 0, curvature = 0;
     for (const B& block : blocks_) {
-      // Cauchy's weights, with allowance for what a third of a pixel does to the block.
-      const double allowed = 4 * usual + 0.05 * block.gain * block.gain * block.slopes() / block.sums[B::One][B::One];
-      const double weight = 1 / (1 + block.variance() / allowed);
-      addTo(all, block, weight);
-      slopes += weight * block.gain * block.gain * block.slopes();
-      curvature += weight * block.gain * block.curvature;
+      addTo(all, block);
+      slopes += block.weight * block.gain * block.gain * block.slopes();
+      curvature += block.weight * block.gain * block.curvature;
     }
-    const double noise = (all.table[kParameters][kParameters] / all.table[kOffsetAt][kOffsetAt] + 1e-12) *
-                         kPixelsPerError / (stride_ * stride_);
+    // Errors of focus or parallax reach further than noise does, and show in the pull of whole cells.
+    double pulls = 0;
+    for (const B& cell : cells())
+      pulls += cell.sums[B::X][B::R] * cell.sums[B::X][B::R] + cell.sums[B::Y][B::R] * cell.sums[B::Y][B::R];
+    const double variance = all.table[kParameters][kParameters] / all.table[kOffsetAt][kOffsetAt] + 1e-12;
+    const double noise = std::max(variance * kPixelsPerError / (stride_ * stride_), pulls / slopes);
     // Only this share of the derivatives is signal, so a move has that much less effect than they predict.
     const double coherence = 1 - curvature / slopes;
     const double damping = clampTo(coherence, 0.4, 1.0);
@@ -236,31 +251,33 @@ class DenseAligner {
 
     std::optional<Regression> best;
     DenseFit fit{.level = level_};
-    const auto errorOf = [&](double variance) {
-      return std::ldexp(std::sqrt(variance * noise) * frame_.scale / clampTo(coherence, 0.01, 1.0), level_);
+    const auto errorOf = [&](double spread) {
+      return std::ldexp(std::sqrt(spread * noise) * frame_.scale / clampTo(coherence, 0.01, 1.0), level_);
     };
     const auto tryModels = [&](Regression regression) {
       for (int pairs = 1; pairs <= int(model) && regression.takeIn(2 * pairs - 2, 2 * pairs); ++pairs) {
         if (!best) fit.shiftError = errorOf(regression.covariance(0, 0) + regression.covariance(1, 1));
-        if (best && best->cost(kPricePerParameter * noise) <= regression.cost(kPricePerParameter * noise)) continue;
+        if (best && best->cost(kPricePerParameter * noise) <= regression.cost(kPricePerParameter * noise))
+          continue;
         best = regression;
         fit.model = MotionModel(pairs);
       }
     };
     tryModels(all);
-    if (all.takeIn(kOffsetAt + 1, kOffsetAt + 3)) tryModels(all); else return std::nullopt;
+    if (!all.takeIn(kOffsetAt + 1, kOffsetAt + 3)) return std::nullopt;
+    tryModels(all);
     if (all.takeIn(kOffsetAt + 3, kParameters) && all.takeIn(kGainAt + 1, kOffsetAt)) tryModels(all);
     if (!best) return std::nullopt;
 
     for (int i = 0; i < kParameters; ++i) parameters_[i] = best->solution(i) / (i < kGainAt ? damping : 1);
     for (const Point corner : corners()) {
       const auto moves = movesAt(matrixOf(parameters_), corner);
-      double variance = 0;
+      double spread = 0;
       for (int i = 0; i < kGainAt; ++i) {
         for (int j = 0; j < kGainAt; ++j)
-          variance += best->covariance(i, j) * (moves[i].x * moves[j].x + moves[i].y * moves[j].y);
+          spread += best->covariance(i, j) * (moves[i].x * moves[j].x + moves[i].y * moves[j].y);
       }
-      fit.cornerError = std::max(fit.cornerError, errorOf(variance));
+      fit.cornerError = std::max(fit.cornerError, errorOf(spread));
     }
     const std::optional<Matrix3> forwards = toInput().inverse();
     if (!forwards) return std::nullopt;
@@ -278,22 +295,29 @@ class DenseAligner {
     return {low, {high.x, low.y}, {low.x, high.y}, high};
   }
 
-  DenseFit withCells(DenseFit fit) const {
-    constexpr int kCells = 8;
+  /// The blocks, joined on a coarse grid. Only the sums with the input's derivatives are kept.
+  std::vector<B> cells() const {
+    constexpr int kCells = 7;
     const auto [low, right, down, high] = corners();
     const Point side{(high.x - low.x) / kCells + 1e-9, (high.y - low.y) / kCells + 1e-9};
-    std::vector<B> cells(size_t(kCells) * kCells);
+    std::vector<B> joined(size_t(kCells) * kCells);
     for (const B& block : blocks_) {
-      B& cell = cells[int((block.centre.y - low.y) / side.y) * kCells + int((block.centre.x - low.x) / side.x)];
-      cell.centre = block.centre;
+      const int column = int((block.centre.x - low.x) / side.x), row = int((block.centre.y - low.y) / side.y);
+      B& cell = joined[row * kCells + column];
+      cell.centre = {low.x + (column + 0.5) * side.x, low.y + (row + 0.5) * side.y};
       for (const auto i : {B::X, B::Y}) {
-        for (const auto j : {B::X, B::Y, B::R}) cell.sums[i][j] += block.sums[i][j];
+        for (const auto j : {B::X, B::Y, B::R})
+          cell.sums[i][j] += block.weight * block.gain * (j == B::R ? 1 : block.gain) * block.sums[i][j];
       }
     }
+    return joined;
+  }
+
+  DenseFit withCells(DenseFit fit) const {
     const Matrix3 toImage = Matrix3::scale(std::ldexp(1.0, level_), std::ldexp(1.0, level_));
-    for (const B& cell : cells) {
+    for (const B& cell : cells()) {
       const auto& s = cell.sums;
-      const double determinant = (s[B::X][B::X] * s[B::Y][B::Y] - s[B::X][B::Y] * s[B::X][B::Y]) * parameters_[kGainAt];
+      const double determinant = s[B::X][B::X] * s[B::Y][B::Y] - s[B::X][B::Y] * s[B::X][B::Y];
       if (!(determinant > 0)) continue;
       const Point at = frame_.toPixels().apply(cell.centre);
       const Point found{at.x + (s[B::Y][B::Y] * s[B::X][B::R] - s[B::X][B::Y] * s[B::Y][B::R]) / determinant,
@@ -315,7 +339,8 @@ class DenseAligner {
 
 }  // namespace
 
-std::optional<DenseFit> fitOnLevel(const PyramidPair& pair, int level, const Matrix3& start, MotionModel model) {
+std::optional<DenseFit> fitOnLevel(const PyramidPair& pair, int level, const Matrix3& start,
+                                   MotionModel model) {
   const std::optional<Matrix3> toInput = onLevel(start, level).inverse();
   return toInput ? DenseAligner(pair, level, *toInput).run(model) : std::nullopt;
 }
@@ -325,7 +350,10 @@ DenseFit fitOnFinerLevels(const PyramidPair& pair, DenseFit fit, MotionModel mod
   constexpr double kTolerated = 1.1;
   while (fit.level > pair.first()) {
     std::optional<DenseFit> finer = fitOnLevel(pair, fit.level - 1, fit.matrix, model);
-    if (getenv("AD") && finer) fprintf(stderr, "  finer %d model %d %.3f %.3f err %.4f %.4f (was %.4f)\n", finer->level, int(finer->model), finer->matrix[2], finer->matrix[5], finer->shiftError, finer->cornerError, fit.shiftError);
+    if (getenv("AD") && finer)
+      fprintf(stderr, "  finer %d model %d %.3f %.3f err %.4f %.4f (was %.4f)\n", finer->level,
+              int(finer->model), finer->matrix[2], finer->matrix[5], finer->shiftError, finer->cornerError,
+              fit.shiftError);
     if (!finer || finer->shiftError > kTolerated * fit.shiftError) break;
     fit = std::move(*finer);
   }

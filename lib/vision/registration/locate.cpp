@@ -10,6 +10,7 @@
 #include "vision/features/matching.hpp"
 #include "vision/registration/pixel_search.hpp"
 #include "vision/registration/simulated_views.hpp"
+#include "vision/stars/star_matching.hpp"
 
 namespace warpix {
 namespace {
@@ -17,10 +18,11 @@ namespace {
 // The limits in this file are chosen values.
 /// A model with fewer inliers is weak, unless the pixels bear it out.
 constexpr size_t kFirmInliers = 20;
+constexpr size_t kFirmSimulatedInliers = 50;
 /// With this many SIFT inliers, a model needs no second look.
 constexpr size_t kAmpleInliers = 300;
 /// Patches that fix a shift this well, in pixels, hold a homography's corners to about a tenth of one.
-constexpr double kPreciseShift = 0.015;
+constexpr double kPreciseShift = 0.008;
 /// An image with this many SIFT features has all the contrast that it needs.
 constexpr size_t kAmpleFeatures = 1000;
 /// A match that moves less, in pixels, may be on the sensor.
@@ -29,33 +31,57 @@ constexpr double kStillMatch = 0.5;
 constexpr double kWorthwhileMove = 0.03;
 constexpr double kSharedInliers = 0.7;
 
-/// The ways to locate one shot on another. Each gives a Registration, with a model or with the reason for none.
+struct StarsOfShot {
+  StarsOfShot(Stream& stream, const Shot& shot) : field(findStars(stream, shot.imageOn(stream))) {}
+
+  StarField field;
+};
+
+/// What one way of searching gave: a model, or the reason for none.
+struct Attempt {
+  std::vector<PointPair> pairs;
+  Fit fit;
+  std::string_view name;
+  /// The model rests on few matches, and another way may do better.
+  bool weak = false;
+
+  bool settles() const { return fit.matrix && !weak; }
+};
+
+Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
+  Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
+  return {std::move(pairs), std::move(fit)};
+}
+
+/// The ways to locate one shot on another.
 class Locator {
  public:
   Locator(Stream& stream, const Shot& input, const Shot& reference, const RegistrationOptions& options)
       : stream_(stream), input_(input), reference_(reference), options_(options), fitting_(options.fit) {
     fitting_.matchedInImages = true;
-    //FIT
+    fitting_.input = {input.size(), input.image() != nullptr ? &input.imageOn(stream) : nullptr};
+    fitting_.reference = {reference.size(),
+                          reference.image() != nullptr ? &reference.imageOn(stream) : nullptr};
   }
 
   bool hasImages() const { return input_.image() != nullptr && reference_.image() != nullptr; }
 
-  Registration byFeatures(FeatureMethod method) {
+  Attempt byFeatures(FeatureMethod method) {
     const Features& from = input_.features(stream_, method);
     const Features& to = reference_.features(stream_, method);
     checkComparable(from, to);
-    Registration result = fromMatches(matchesOf(from, to), methodName(method));
+    Attempt result = fromMatches(matchesOf(from, to), methodName(method));
     if (from.keypoints.empty()) result.fit.problem = "the image has no features";
     if (to.keypoints.empty()) result.fit.problem = "the reference has no features";
     return result;
   }
 
-  Registration byStretchedFeatures() {
+  Attempt byStretchedFeatures() {
     if (hasContrast()) return {};
     return fromMatches(matchesOf(stretched(input_), stretched(reference_)), "stretched");
   }
 
-  Registration byTilts() {
+  Attempt byTilts() {
     if (fitting_.model < MotionModel::Affine) return {};
     const auto viewsOf = [&](const Shot& shot) {
       std::vector views = {hasContrast() ? &shot.features(stream_, FeatureMethod::Sift) : &stretched(shot)};
@@ -67,7 +93,7 @@ class Locator {
     const auto cell = [](double position) { return int(position / 4); };
     std::vector<PointPair> pairs;
     const std::vector<const Features*> inputs = viewsOf(input_), references = viewsOf(reference_);
-    Registration result;
+    Attempt result;
     // One tilt is mostly enough, and costs half as much.
     for (const int tilts : {1, 2}) {
       for (size_t from = 0; from < inputs.size(); ++from) {
@@ -80,47 +106,44 @@ class Locator {
         }
       }
       result = fromMatches(pairs, "tilts");
-      if (result.fit.matrix && !weak_) break;
+      if (result.settles()) break;
     }
     return result;
   }
 
-  Registration byStars() {
-    //STARS
-    return {};
+  Attempt byStars() {
+    auto [pairs, fit] = matchStars(input_.derived<StarsOfShot>(stream_).field,
+                                   reference_.derived<StarsOfShot>(stream_).field, options_.fit);
+    return {std::move(pairs), std::move(fit), "stars"};
   }
 
-  Registration byPixels() {
+  Attempt byPixels() {
     const std::optional<DenseFit>& dense = foundOnPixels();
-    if (!dense) return {.fit = {.problem = "under no shift do the pixels agree throughout, by more than chance"}};
-    Registration result{dense->cells, measureFit(dense->cells, dense->matrix, fitting_.threshold), "pixels"};
-    if (3 * dense->cornerError > fitting_.threshold)
-      return refused(result.pairs, "the pixels are too smooth or noisy to fix the map within --threshold");
+    if (!dense) return refusal({}, "no shift makes the pixels agree throughout, by more than chance");
+    Attempt result{dense->cells, measureFit(dense->cells, dense->matrix, fitting_.threshold), "pixels"};
+    if (!isDetermined(*dense))
+      return refusal(result.pairs, "the pixels are too smooth or noisy to fix the map within --threshold");
     if (result.fit.inlierCount < fitting_.minInliers) {
-      return refused(result.pairs, fmt::format("the best fit has {}, fewer than --min-inliers",
+      return refusal(result.pairs, fmt::format("the best fit has {}, fewer than --min-inliers",
                                                counted(result.fit.inlierCount, "inlier")));
     }
     return result;
   }
 
-  /// The first firm model of the ways in turn, or else the best weak one, or else the first reason for none.
-  Registration byAnything() {
-    Registration best = byFeatures(FeatureMethod::Sift);
-    for (const auto way : {&Locator::byStretchedFeatures, &Locator::byStars, &Locator::byPixels, &Locator::byTilts}) {
-      if (best.fit.matrix && !weak_) break;
-      weak_ = false;
-      Registration next = (this->*way)();
-      if (!next.fit.matrix) weak_ = true;
-      else if (!weak_ || next.fit.inlierCount > best.fit.inlierCount) best = std::move(next);
+  /// The first firm model of the ways in turn, or else what the first way gave.
+  Attempt byAnything() {
+    Attempt best = byFeatures(FeatureMethod::Sift);
+    for (const auto way :
+         {&Locator::byStretchedFeatures, &Locator::byStars, &Locator::byPixels, &Locator::byTilts}) {
+      if (best.settles()) break;
+      Attempt next = (this->*way)();
+      if (next.settles()) best = std::move(next);
     }
     return best;
   }
 
  private:
-  static Registration refused(std::vector<PointPair> pairs, std::string problem) {
-    Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
-    return {std::move(pairs), std::move(fit)};
-  }
+  bool isDetermined(const DenseFit& dense) const { return 2 * dense.cornerError <= fitting_.threshold; }
 
   bool hasContrast() {
     return std::min(input_.features(stream_, FeatureMethod::Sift).keypoints.size(),
@@ -130,14 +153,16 @@ class Locator {
   const Features& stretched(const Shot& shot) { return shot.derived<StretchedFeatures>(stream_).features; }
 
   std::vector<PointPair> matchesOf(const Features& from, const Features& to) {
-    return pointsOf(from, to, matchDescriptors(stream_, {stream_, from.descriptors}, {stream_, to.descriptors},
-                                               {defaultMetric(to.method)}));
+    return pointsOf(from, to,
+                    matchDescriptors(stream_, {stream_, from.descriptors}, {stream_, to.descriptors},
+                                     {defaultMetric(to.method)}));
   }
 
   const PixelSearch& pixels() {
     if (!pixels_) {
-      pixels_.emplace(PyramidPair{input_.derived<LumaPyramid>(stream_), reference_.derived<LumaPyramid>(stream_)},
-                      fitting_.model);
+      pixels_.emplace(
+          PyramidPair{input_.derived<LumaPyramid>(stream_), reference_.derived<LumaPyramid>(stream_)},
+          fitting_.model);
     }
     return pixels_.value();
   }
@@ -147,32 +172,42 @@ class Locator {
     return found_;
   }
 
-  Registration fromMatches(std::vector<PointPair> pairs, std::string_view name) {
+  Attempt fromMatches(std::vector<PointPair> pairs, std::string_view name) {
     Fit fit = fitModel(stream_, pairs, fitting_);
-    if (!fit.matrix) return {std::move(pairs), std::move(fit)};
-    if (!hasImages()) return {std::move(pairs), std::move(fit), name};
+    if (!fit.matrix || !hasImages()) return {std::move(pairs), std::move(fit), name};
     PatchSupport patches;
-    const auto refined = [&] {
-      return options_.refines ? refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_),
-                                               pairs, fit, fitting_, &patches)
-                              : fit;
-    };
-    fit = refined();
+    if (options_.refines) {
+      fit = refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_), pairs, fit,
+                           fitting_, &patches);
+    }
     const bool ample = name == "sift" && fit.inlierCount >= kAmpleInliers;
-    if (getenv("AD")) fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu err %.4f\n", name.data(), fit.inlierCount, pairs.size(), patches.close, patches.usable, patches.shiftError);
+    if (getenv("AD"))
+      fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu err %.4f\n", name.data(), fit.inlierCount,
+              pairs.size(), patches.close, patches.usable, patches.shiftError);
     if (!ample && 10 * patches.close <= 9 * patches.usable && followsTheSensor(pairs, fit)) {
       const auto stays = [&](const PointPair& pair) { return squaredDistance(pair.from, pair.to) < 4; };
       if (std::erase_if(pairs, stays) != 0) {
-        Registration rest = fromMatches(pairs, name);
+        Attempt rest = fromMatches(pairs, name);
         if (rest.fit.matrix) return rest;
       }
-      return refused(std::move(pairs), "all that matches stays fixed on the sensor, and the scene does not");
+      return refusal(std::move(pairs), "all that matches stays fixed on the sensor, and the scene does not");
     }
-    if (options_.search == SearchMethod::Auto && options_.refines && !ample) {
-      const bool precise = patches.shiftError < kPreciseShift;
-      weak_ = !precise && !refineDensely(pairs, fit) && fit.inlierCount < kFirmInliers;
-    }
-    return {std::move(pairs), std::move(fit), name};
+    const bool checks = options_.search == SearchMethod::Auto && !ample && patches.shiftError > kPreciseShift;
+    if (!checks || (name == "sift" && !options_.refines)) return {std::move(pairs), std::move(fit), name};
+    const bool few = fit.inlierCount < (name == "sift" ? kFirmInliers : kFirmSimulatedInliers);
+    const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) && refineDensely(pairs, fit);
+    const bool weak = few && !confirmed && patches.shiftError > 2 * kPreciseShift;
+    // Each further way is a further chance of a wrong model, so only the first may give a weak one.
+    if (weak && name != "sift") return refusal(std::move(pairs), "the pixels do not bear out the few matches");
+    return {std::move(pairs), std::move(fit), name, weak};
+  }
+
+  /// Such a model is far more precise if the pixels show that it is one.
+  bool isNearlyAShift(const std::vector<PointPair>& pairs, const Fit& fit) const {
+    const PointPair& inlier = pairs[std::ranges::find(fit.inlierMask, 1) - fit.inlierMask.begin()];
+    const Point to = fit.matrix.value().apply(inlier.from);
+    const Matrix3 shift = Matrix3::shift(to.x - inlier.from.x, to.y - inlier.from.y);
+    return 10 * measureFit(pairs, shift, fitting_.threshold).inlierCount >= 9 * fit.inlierCount;
   }
 
   /// Whether a model stands still only because dust or hot pixels do.
@@ -187,12 +222,13 @@ class Locator {
   /// Whether the pixels as a whole bear out the model, which may then change.
   bool refineDensely(const std::vector<PointPair>& pairs, Fit& fit) {
     const std::optional<DenseFit> dense = pixels().refine(fit.matrix.value());
-    if (!dense) return false;
+    if (!dense || !isDetermined(*dense)) return false;
     Fit result = measureFit(pairs, dense->matrix, fitting_.threshold);
     if (double(result.inlierCount) < kSharedInliers * double(fit.inlierCount) ||
         result.inlierCount < fitting_.minInliers)
       return false;
-    if (greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove) fit = std::move(result);
+    if (greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove)
+      fit = std::move(result);
     return true;
   }
 
@@ -201,8 +237,6 @@ class Locator {
   const Shot& reference_;
   const RegistrationOptions& options_;
   FitOptions fitting_;
-  /// Of the model that was found last.
-  bool weak_ = false;
   std::optional<PixelSearch> pixels_;
   bool searched_ = false;
   std::optional<DenseFit> found_;
@@ -219,10 +253,16 @@ std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod s
 Registration locate(Stream& stream, const Shot& input, const Shot& reference,
                     const RegistrationOptions& options) {
   Locator locator(stream, input, reference, options);
-  if (options.search == SearchMethod::Auto && locator.hasImages()) return locator.byAnything();
-  if (const auto method = firstFeatures(reference, options.search)) return locator.byFeatures(*method);
-  if (!locator.hasImages()) throw Error("--features stars and pixels need images, and not files of features");
-  return options.search == SearchMethod::Stars ? locator.byStars() : locator.byPixels();
+  const auto attempt = [&] {
+    if (options.search == SearchMethod::Auto && locator.hasImages()) return locator.byAnything();
+    if (const auto method = firstFeatures(reference, options.search)) return locator.byFeatures(*method);
+    if (!locator.hasImages())
+      throw Error("--features stars and pixels need images, and not files of features");
+    return options.search == SearchMethod::Stars ? locator.byStars() : locator.byPixels();
+  };
+  Attempt result = attempt();
+  const std::string_view foundBy = result.fit.matrix ? result.name : "";
+  return {std::move(result.pairs), std::move(result.fit), foundBy};
 }
 
 }  // namespace warpix

@@ -23,10 +23,12 @@ class Shot {
   /// The same for an image that outlives the shot.
   explicit Shot(const Image& image) : image_(&image) {}
   explicit Shot(Features stored) : stored_(std::move(stored)) {}
+  /// An image that outlives the shot, with features that were found in it.
+  Shot(const Image& image, Features stored) : image_(&image), stored_(std::move(stored)) {}
 
   /// Null if there are only stored features.
   const Image* image() const { return image_; }
-  /// Null for an image.
+  /// Null if there is only an image.
   const Features* stored() const { return stored_ ? &*stored_ : nullptr; }
   /// Stored features may not know it.
   std::optional<Size> size() const;

@@ -14,26 +14,30 @@ constexpr double kSimulatedTilt = 2;
 constexpr int kTiltDirections = 4;
 constexpr size_t kFeaturesPerTilt = 1000;
 constexpr double kMostTiltedPixels = 350000;
-/// Nine tenths of the stretched pixels are within this of middle grey, where white is 1.
-constexpr float kStretchedContrast = 0.25F;
+/// The usual deviation of the stretched pixels from middle grey, where white is 1 above it.
+constexpr float kStretchedContrast = 0.35F;
+/// A region with less than this share of the usual energy is not raised further, since it is mostly noise.
+constexpr float kFaintestEnergy = 0.1F;
 constexpr float kMiddleGrey = 32768;
 
-/// The light that falls on a plane: what is left of it on a level of a few pixels.
-Plane lightOf(const Plane& luma) {
-  if (std::max(luma.width(), luma.height()) <= 16) return luma.smoothed();
-  return lightOf(luma.smoothed().decimated()).doubled(luma.size());
+/// The mean over about a tenth of the plane's length.
+Plane regionalMeanOf(const Plane& plane) {
+  if (std::max(plane.width(), plane.height()) <= 40) return plane.smoothed();
+  return regionalMeanOf(plane.smoothed().decimated()).doubled(plane.size());
 }
 
 /// In 16 bits, on the stream's device.
 Image stretchedImage(Stream& stream, const Plane& luma) {
-  const Plane even = luma - lightOf(luma);
-  const float spread = std::max(even.quantile(0.95) - even.quantile(0.05), 1e-3F);
+  const Plane even = luma - regionalMeanOf(luma);
+  const Plane energy = regionalMeanOf(even * even);
+  const float faintest = kFaintestEnergy * energy.quantile(0.5) + 1e-8F;
   Image image({luma.width(), luma.height(), 1, SampleType::U16});
   for (int y = 0; y < luma.height(); ++y) {
     for (int x = 0; x < luma.width(); ++x) {
       // Bright spots are bent towards white, and keep their peaks.
-      const float value = even[y][x] * (4 * kStretchedContrast / spread);
-      image.row<uint16_t>(y)[x] = uint16_t(kMiddleGrey + (kMiddleGrey - 1) * value / std::sqrt(1 + value * value));
+      const float value = even[y][x] * kStretchedContrast / std::sqrt(energy[y][x] + faintest);
+      image.row<uint16_t>(y)[x] =
+          uint16_t(kMiddleGrey + (kMiddleGrey - 1) * value / std::sqrt(1 + value * value));
     }
   }
   return stream.toDevice(std::move(image));
@@ -56,7 +60,8 @@ Matrix3 fromLevel(int level) { return Matrix3::scale(std::ldexp(1.0, level), std
 
 StretchedFeatures::StretchedFeatures(Stream& stream, const Shot& shot) {
   const WorkingLuma& luma = shot.derived<WorkingLuma>(stream);
-  features = siftOf(stream, stretchedImage(stream, luma.plane), FeatureOptions().maxCount, fromLevel(luma.level));
+  features =
+      siftOf(stream, stretchedImage(stream, luma.plane), FeatureOptions().maxCount, fromLevel(luma.level));
 }
 
 TiltedFeatures::TiltedFeatures(Stream& stream, const Shot& shot) {
@@ -68,7 +73,8 @@ TiltedFeatures::TiltedFeatures(Stream& stream, const Shot& shot) {
   const double zoom = std::min(1.0, std::sqrt(kMostTiltedPixels / luma.plane.area()));
   views.reserve(kTiltDirections);
   for (int i = 0; i < kTiltDirections; ++i) {
-    Matrix3 map = Matrix3::scale(zoom / kSimulatedTilt, zoom) * Matrix3::rotation(180.0 * i / kTiltDirections);
+    Matrix3 map =
+        Matrix3::scale(zoom / kSimulatedTilt, zoom) * Matrix3::rotation(180.0 * i / kTiltDirections);
     // Turned back until rows are level again, the view wastes least of its box.
     const double length = std::sqrt(map[0] * map[0] + map[3] * map[3]);
     map = Matrix3{{map[0] / length, map[3] / length, 0, -map[3] / length, map[0] / length, 0, 0, 0, 1}} * map;
