@@ -120,9 +120,14 @@ Fingerprint EachRecords::fingerprintOf(const std::string& name) const {
 
 RecordedMove EachRecords::moveOf(const EachRow& row, int pageIndex, int pageCount) const {
   const std::vector<Matrix3>& own = row.pageMatrices;
-  if (!own.empty() && own.size() != size_t(pageCount))
+  // A stack of masks may have one page for all the channels of a time point.
+  const size_t run = std::max<size_t>(own.size() / pageCount, 1);
+  bool suits = own.empty() || own.size() == run * pageCount;
+  for (size_t i = 0; suits && run > 1 && i < run; ++i)
+    suits = own[pageIndex * run + i] == own[pageIndex * run];
+  if (!suits)
     reject(row, fmt::format("is for {}, and this file has {}", counted(own.size(), "page"), pageCount));
-  const Matrix3& matrix = own.empty() ? row.matrix.value() : own[pageIndex];
+  const Matrix3& matrix = own.empty() ? row.matrix.value() : own[pageIndex * run];
   const std::optional<Matrix3> inverse = matrix.inverse();
   if (!inverse) reject(row, "has a singular matrix");
   if (inverts_) return {inverse->normalized(), row.outputSize, row.size};
