@@ -7,7 +7,8 @@ import numpy as np
 from accuracy.bench import Bench
 from accuracy.scenery import Shape, blobs, clouds, exposed, photograph, spots, stamped, vignetting
 
-METHODS = ("auto", "orb", "stars", "pixels")
+# Where auto finds no model, it has tried sift, stars and pixels.
+METHODS = ("auto", "orb")
 KINDS = ("smooth", "noisy", "starry", "textured", "vignetted", "photographs")
 
 
@@ -33,7 +34,7 @@ def false_models(bench: Bench, paths: list[Path], *flags: str) -> int:
         for record in bench.records("homography", "-r", reference, *paths[number + 1 :], *flags):
             found += "matrix" in record
             if bench.verbose and "matrix" in record:
-                print(" ", reference.name, *flags, record)
+                print(" ", reference.name, record["file"], *flags, record["found_by"], np.round(record["matrix"][2:6:3], 2))
     return found
 
 
@@ -50,7 +51,7 @@ def evaluate(bench: Bench) -> None:
     for kind in KINDS:
         for stamp in ("logo", "date"):
             # Two have it in the same place.
-            places = zip(pictures(bench, rng, kind, (180, 240), 3), [(90, 170), (90, 170), (20, 60)], strict=True)
+            places = zip(pictures(bench, rng, kind, (240, 320), 3), [(160, 230), (160, 230), (120, 200)], strict=True)
             groups.append([bench.save(stamped(picture, stamp, place)) for picture, place in places])
     for model in ("homography", "shift"):
         found = sum(false_models(bench, group, "--features", method, "--model", model) for group in groups for method in METHODS)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/common/elementary.hpp"
 #include "vision/registration/correlation.hpp"
@@ -13,6 +14,7 @@ namespace {
 constexpr int kAgreementCells = 5;
 /// A second peak of the correlation makes a map ambiguous from this share of the first.
 constexpr double kRivalPeak = 0.7;
+constexpr double kSpreadDeviations = 3.5;
 
 /// The two planes on the reference's pixels, cut to the box around their overlap, and 0 outside the overlap.
 struct Overlap {
@@ -34,7 +36,8 @@ std::optional<Overlap> overlapOf(const Plane& input, const Plane& reference, con
   const Size size{right - left, bottom - top};
   if (std::min(size.width, size.height) < kAgreementCells) return std::nullopt;
   const auto cut = [&](const Plane& plane) {
-    return Plane::of(size, [&](int x, int y) { return warped[top + y][left + x] != 0 ? plane[top + y][left + x] : 0; });
+    return Plane::of(
+        size, [&](int x, int y) { return warped[top + y][left + x] != 0 ? plane[top + y][left + x] : 0; });
   };
   return Overlap{cut(warped), cut(reference)};
 }
@@ -44,15 +47,40 @@ std::vector<double> cellMeansOf(const Plane& plane) {
   std::vector<double> cells(size_t(kAgreementCells) * kAgreementCells);
   for (int y = 0; y < plane.height(); ++y) {
     const int row = y * kAgreementCells / plane.height();
-    for (int x = 0; x < plane.width(); ++x) cells[row * kAgreementCells + x * kAgreementCells / plane.width()] += plane[y][x];
+    for (int column = 0; column < kAgreementCells; ++column) {
+      cells[row * kAgreementCells + column] +=
+          std::accumulate(plane[y] + column * plane.width() / kAgreementCells,
+                          plane[y] + (column + 1) * plane.width() / kAgreementCells, 0.0F);
+    }
   }
   for (double& cell : cells) cell *= double(cells.size()) / plane.area();
   return cells;
 }
 
-double medianCell(std::vector<double> cells) {
+double quantileCell(std::vector<double> cells, double share) {
   std::ranges::sort(cells);
-  return cells[cells.size() / 2];
+  return cells[size_t(share * double(cells.size() - 1))];
+}
+
+/// For each cell.
+std::vector<double> correlationsOf(const Plane& aa, const Plane& bb, const Plane& ab) {
+  std::vector<double> cells = cellMeansOf(ab);
+  const std::vector<double> first = cellMeansOf(aa), second = cellMeansOf(bb);
+  for (size_t i = 0; i < cells.size(); ++i) cells[i] /= std::sqrt(first[i] * second[i]) + 1e-20;
+  return cells;
+}
+
+std::array<Agreement::Energies, 2> energiesOf(const Overlap& overlap) {
+  const Plane squares[] = {overlap.input * overlap.input, overlap.reference * overlap.reference};
+  const std::vector<double> correlations =
+      correlationsOf(squares[0], squares[1], overlap.input * overlap.reference);
+  const auto of = [&](const Plane& square) -> Agreement::Energies {
+    std::vector<double> cells = cellMeansOf(square);
+    const double greatest = quantileCell(cells, 1);
+    for (size_t i = 0; i < cells.size(); ++i) cells[i] *= 1 - correlations[i] * correlations[i];
+    return {greatest, quantileCell(cells, 0.25), quantileCell(cells, 0.75)};
+  };
+  return {of(squares[0]), of(squares[1])};
 }
 
 bool hasRivalPeak(const Plane& surface) {
@@ -62,7 +90,8 @@ bool hasRivalPeak(const Plane& surface) {
       const float value = surface[y][x];
       if (value < kRivalPeak * surface[0][0] || (((x + 1) & lastX) <= 2 && ((y + 1) & lastY) <= 2)) continue;
       bool highest = true;
-      for (int i = 0; i < 9; ++i) highest &= value >= surface[(y + i / 3 - 1) & lastY][(x + i % 3 - 1) & lastX];
+      for (int i = 0; i < 9; ++i)
+        highest &= value >= surface[(y + i / 3 - 1) & lastY][(x + i % 3 - 1) & lastX];
       if (highest) return true;
     }
   }
@@ -76,24 +105,25 @@ double Agreement::evidence(int freedom) const {
   return -0.5 * (samples - freedom) * logarithm(std::max(1 - correlation * correlation, 1e-3));
 }
 
+bool Agreement::isSpread() const {
+  return medianCorrelation > correlation / 4 && medianCorrelation * std::sqrt(samples) > kSpreadDeviations;
+}
+
 Plane evenedOut(const Plane& detail) {
   const Plane energy = (detail * detail).smoothed(2);
   const float usual = 8 * energy.quantile(0.5) + 1e-4F * float(energy.mean()) + 1e-20F;
-  return Plane::of(detail.size(), [&](int x, int y) { return detail[y][x] / std::sqrt(energy[y][x] + usual); });
+  return Plane::of(detail.size(),
+                   [&](int x, int y) { return detail[y][x] / std::sqrt(energy[y][x] + usual); });
 }
 
 Agreement agreementOf(const PyramidPair& pair, int level, const Matrix3& map) {
   Agreement agreement;
   const std::optional<Matrix3> toInput = onLevel(map, level).inverse();
   if (!toInput) return agreement;
-  const std::optional<Overlap> overlap = overlapOf(pair.input[level].detail, pair.reference[level].detail, *toInput);
+  const std::optional<Overlap> overlap =
+      overlapOf(pair.input[level].detail, pair.reference[level].detail, *toInput);
   if (!overlap) return agreement;
-  for (const int side : {0, 1}) {
-    const Plane& detail = side == 0 ? overlap->input : overlap->reference;
-    const std::vector<double> energies = cellMeansOf(detail * detail);
-    agreement.medianEnergy[side] = medianCell(energies);
-    agreement.greatestEnergy[side] = std::ranges::max(energies);
-  }
+  agreement.energies = energiesOf(*overlap);
   const Plane a = evenedOut(overlap->input), b = evenedOut(overlap->reference);
   const Plane aa = a * a, bb = b * b, ab = a * b;
   const double energies = aa.mean() * bb.mean();
@@ -106,11 +136,7 @@ Agreement agreementOf(const PyramidPair& pair, int level, const Matrix3& map) {
   const double pixels = a.area() * energies / (aa.smoothed(4) * bb.smoothed(4)).mean();
   agreement.samples = pixels * energies * a.area() * a.area() / ((surface * surface).mean() * surface.area());
   agreement.ambiguous = hasRivalPeak(surface);
-
-  std::vector<double> cells = cellMeansOf(ab);
-  const std::vector<double> inputs = cellMeansOf(aa), references = cellMeansOf(bb);
-  for (size_t i = 0; i < cells.size(); ++i) cells[i] /= std::sqrt(inputs[i] * references[i]) + 1e-12;
-  agreement.medianCorrelation = medianCell(cells);
+  agreement.medianCorrelation = quantileCell(correlationsOf(aa, bb, ab), 0.5);
   return agreement;
 }
 

@@ -1,6 +1,8 @@
 // Whether two images show the same thing under a map, or chance explains it.
 #pragma once
 
+#include <array>
+
 #include "vision/registration/luma_pyramid.hpp"
 
 namespace warpix {
@@ -13,14 +15,22 @@ struct Agreement {
   double samples = 0;
   /// The correlation in the median cell of a grid over the overlap. A logo does not raise it.
   double medianCorrelation = 0;
-  /// The mean square in the median cell, and in the strongest, for the input and the reference.
-  std::array<double, 2> medianEnergy = {};
-  std::array<double, 2> greatestEnergy = {};
+  /// Of the input and of the reference.
+  struct Energies {
+    /// The mean square in the strongest cell.
+    double greatest = 0;
+    /// What the other image leaves unexplained of it, in the cells at the lower and the upper quartile.
+    double lowRest = 0;
+    double highRest = 0;
+  };
+  std::array<Energies, 2> energies;
   /// Another shift does nearly as well, as on a grid.
   bool ambiguous = false;
 
   /// The logarithm of the likelihood ratio against unrelated images, after `freedom` parameters were fitted.
   double evidence(int freedom) const;
+  /// Whether most cells take part, by more than chance.
+  bool isSpread() const;
 };
 
 /// `level` has detail, and `map` is from the full input to the full reference.

@@ -12,7 +12,7 @@ namespace {
 
 // The limits in this file are chosen values.
 constexpr int kMostDenseSteps = 24;
-constexpr double kDenseBlocks = 600;
+constexpr double kDenseBlocks = 400;
 /// Pixels this near an edge depend on the blur's border.
 constexpr int kDenseMargin = 3;
 /// What a parameter must take off the chi-square to be kept, as in the Bayesian information criterion.

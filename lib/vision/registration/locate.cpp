@@ -5,7 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "vision/estimation/pair_set.hpp"
+#include "vision/estimation/overlay.hpp"
 #include "vision/estimation/pixel_refinement.hpp"
 #include "vision/features/matching.hpp"
 #include "vision/registration/pixel_search.hpp"
@@ -158,14 +158,11 @@ class Locator {
                                      {defaultMetric(to.method)}));
   }
 
-  const PixelSearch& pixels() {
-    if (!pixels_) {
-      pixels_.emplace(
-          PyramidPair{input_.derived<LumaPyramid>(stream_), reference_.derived<LumaPyramid>(stream_)},
-          fitting_.model);
-    }
-    return pixels_.value();
+  PyramidPair pyramids() {
+    return {input_.derived<LumaPyramid>(stream_), reference_.derived<LumaPyramid>(stream_)};
   }
+
+  const PixelSearch& pixels() { return pixels_ ? *pixels_ : pixels_.emplace(pyramids(), fitting_.model); }
 
   const std::optional<DenseFit>& foundOnPixels() {
     if (!std::exchange(searched_, true)) found_ = pixels().find();
@@ -184,21 +181,28 @@ class Locator {
     if (getenv("AD"))
       fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu err %.4f\n", name.data(), fit.inlierCount,
               pairs.size(), patches.close, patches.usable, patches.shiftError);
-    if (!ample && 10 * patches.close <= 9 * patches.usable && followsTheSensor(pairs, fit)) {
-      const auto stays = [&](const PointPair& pair) { return squaredDistance(pair.from, pair.to) < 4; };
-      if (std::erase_if(pairs, stays) != 0) {
-        Attempt rest = fromMatches(pairs, name);
-        if (rest.fit.matrix) return rest;
+    const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
+    if (!mostlyAgrees && ((!ample && followsTheSensor(pairs, fit)) || followsAMark(pairs, fit))) {
+      std::vector<PointPair> others;
+      for (size_t i = 0; i < pairs.size(); ++i) {
+        if (fit.inlierMask[i] == 0) others.push_back(pairs[i]);
       }
-      return refusal(std::move(pairs), "all that matches stays fixed on the sensor, and the scene does not");
+      const Fit scene = fromMatches(std::move(others), name).fit;
+      if (!scene.matrix)
+        return refusal(std::move(pairs),
+                       "only a pattern on the sensor or a logo matches, and the scene does not");
+      fit = measureFit(pairs, *scene.matrix, fitting_.threshold);
+      return {std::move(pairs), std::move(fit), name};
     }
     const bool checks = options_.search == SearchMethod::Auto && !ample && patches.shiftError > kPreciseShift;
     if (!checks || (name == "sift" && !options_.refines)) return {std::move(pairs), std::move(fit), name};
     const bool few = fit.inlierCount < (name == "sift" ? kFirmInliers : kFirmSimulatedInliers);
-    const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) && refineDensely(pairs, fit);
+    const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
+                           refineDensely(pairs, fit);
     const bool weak = few && !confirmed && patches.shiftError > 2 * kPreciseShift;
     // Each further way is a further chance of a wrong model, so only the first may give a weak one.
-    if (weak && name != "sift") return refusal(std::move(pairs), "the pixels do not bear out the few matches");
+    if (weak && name != "sift")
+      return refusal(std::move(pairs), "the pixels do not bear out the few matches");
     return {std::move(pairs), std::move(fit), name, weak};
   }
 
@@ -217,6 +221,12 @@ class Locator {
     if (!dense) return pixels().onlyAPatternStays();
     return greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > 1 + 3 * dense->cornerError &&
            greatestDistance(dense->matrix, {}, dense->cells) > 1;
+  }
+
+  /// Whether a model is that of a mark on different pictures, which are too faint for fitModel to tell apart.
+  bool followsAMark(const std::vector<PointPair>& pairs, const Fit& fit) {
+    const PairSet set(pairs, fitting_.model, fitting_.threshold, fitting_.seed);
+    return Overlay::among(set, fit, fitting_) && agreesOnlyInPart(pyramids(), fit.matrix.value());
   }
 
   /// Whether the pixels as a whole bear out the model, which may then change.

@@ -22,10 +22,12 @@ constexpr double kLeastPeak = 5;
 constexpr double kStillWithin = 0.5;
 /// What was taken for a fixed pattern moves, if a map leaves under this share of its misfit.
 constexpr double kMovingPattern = 0.8;
-/// Halving leaves a quarter of white noise's energy in the finest octave. More than this share is a picture.
-constexpr double kStructuredShare = 0.6;
 /// Detail with less energy than this share of an object's is a blank ground for it.
 constexpr double kBlankEnergy = 0.01;
+/// With less than this share, it does not matter what it shows.
+constexpr double kNegligibleEnergy = 1e-5;
+/// The energy of noise varies over an image by up to this factor.
+constexpr double kUnevenNoise = 4;
 
 bool standsStill(const DenseFit& fit) {
   return greatestDistance(fit.matrix, {}, fit.cells) < kStillWithin + 2 * fit.cornerError;
@@ -35,7 +37,8 @@ bool standsStill(const DenseFit& fit) {
 /// still cancels.
 std::vector<Matrix3> candidateShifts(const PyramidPair& pair, int level) {
   const Plane &input = pair.input[level].detail, &reference = pair.reference[level].detail;
-  const Size room{3 * std::max(input.width(), reference.width()) / 2, 3 * std::max(input.height(), reference.height()) / 2};
+  const Size room{3 * std::max(input.width(), reference.width()) / 2,
+                  3 * std::max(input.height(), reference.height()) / 2};
   const Plane surface = correlate(evenedOut(input), evenedOut(reference), room, Correlation::Phase);
   // For each position on an axis, the shift that overlaps more, and a weight that evens out the noise.
   struct Lag {
@@ -72,31 +75,53 @@ std::vector<Matrix3> candidateShifts(const PyramidPair& pair, int level) {
     }
     const double least = std::min(input.area(), reference.area()) > kSmallLevel ? kLeastPeak : 0;
     const Matrix3 shift = onLevel(Matrix3::shift(best.x, best.y), -level);
-    if (getenv("AD")) fprintf(stderr, "level %d peak %.0f %.0f z %.1f\n", level, shift[2], shift[5], highest / std::sqrt(squares / count));
-    if (highest > least * std::sqrt(squares / count) && (shifts.empty() || shifts[0] != shift)) shifts.push_back(shift);
+    if (getenv("AD"))
+      fprintf(stderr, "level %d peak %.0f %.0f z %.1f\n", level, shift[2], shift[5],
+              highest / std::sqrt(squares / count));
+    if (highest > least * std::sqrt(squares / count) && (shifts.empty() || shifts[0] != shift))
+      shifts.push_back(shift);
   }
   return shifts;
 }
 
-/// Whether most of either image holds more than noise, between a level and the next.
-bool showsStructure(const Agreement& fine, const Agreement& coarse) {
-  return coarse.medianEnergy[0] > kStructuredShare * fine.medianEnergy[0] ||
-         coarse.medianEnergy[1] > kStructuredShare * fine.medianEnergy[1];
+std::vector<Agreement> agreementsOf(const PyramidPair& pair, const Matrix3& map) {
+  std::vector<Agreement> levels;
+  for (int level = pair.firstSearched(); level < pair.end(); ++level)
+    levels.push_back(agreementOf(pair, level, map));
+  return levels;
+}
+
+/// Whether nothing but noise is left unexplained in most of both images. Noise is even, and loses at least
+/// half of its energy from each level to the next.
+bool leavesOnlyNoise(const std::vector<Agreement>& levels) {
+  for (size_t level = 0; level < levels.size(); ++level) {
+    for (const int side : {0, 1}) {
+      const Agreement::Energies& energies = levels[level].energies[side];
+      const double noise = std::ldexp(levels[0].energies[side].lowRest, -int(level));
+      if (energies.highRest > kUnevenNoise * noise + kNegligibleEnergy * energies.greatest) return false;
+    }
+  }
+  return true;
+}
+
+/// Such as a planet. The same mark on two different pictures is none.
+bool showsOneObjectOnABlankGround(const std::vector<Agreement>& levels) {
+  const auto blank = [](const Agreement::Energies& side) {
+    return side.highRest <= kBlankEnergy * side.greatest;
+  };
+  const auto standsOut = [&](const Agreement& level) { return std::ranges::all_of(level.energies, blank); };
+  return (standsOut(levels[0]) || standsOut(levels[levels.size() / 2])) && leavesOnlyNoise(levels);
 }
 
 /// Whether the agreement that a level shows is the scene's, and not a logo's or the sensor's.
 bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement& agreement) {
-  const bool spread = agreement.medianCorrelation > std::max(agreement.correlation / 4, 3.5 / std::sqrt(agreement.samples));
-  if (standsStill(fit)) {
-    // The sensor's pattern is fine, so different scenes show on coarser levels.
-    for (int level = fit.level + 1; level < pair.end(); ++level) {
-      if (agreementOf(pair, level, fit.matrix).correlation < std::min(0.5, agreement.correlation)) return false;
-    }
-    return spread;
+  if (!standsStill(fit))
+    return agreement.isSpread() || showsOneObjectOnABlankGround(agreementsOf(pair, fit.matrix));
+  // The sensor's pattern is fine, so different scenes show on coarser levels.
+  for (int level = fit.level + 1; level < pair.end(); ++level) {
+    if (agreementOf(pair, level, fit.matrix).correlation < std::min(0.5, agreement.correlation)) return false;
   }
-  if (spread || fit.level + 1 == pair.end()) return spread;
-  const auto blank = [&](int side) { return agreement.medianEnergy[side] <= kBlankEnergy * agreement.greatestEnergy[side]; };
-  return blank(0) && blank(1) && !showsStructure(agreement, agreementOf(pair, fit.level + 1, fit.matrix));
+  return agreement.isSpread();
 }
 
 /// Refines a map from `level` down, if some level shows that it is no accident.
@@ -110,7 +135,10 @@ std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 
     if (!fit) break;
     const Agreement agreement = agreementOf(pair, level, fit->matrix);
     const double evidence = agreement.evidence(2 * int(fit->model));
-    if (getenv("AD")) fprintf(stderr, " level %d model %d %.3f %.3f err %.3f rho %.3f med %.3f n %.0f amb %d EV %.1f\n", level, int(fit->model), fit->matrix[2], fit->matrix[5], fit->cornerError, agreement.correlation, agreement.medianCorrelation, agreement.samples, agreement.ambiguous, evidence);
+    if (getenv("AD"))
+      fprintf(stderr, " level %d model %d %.3f %.3f err %.3f rho %.3f med %.3f n %.0f amb %d EV %.1f\n",
+              level, int(fit->model), fit->matrix[2], fit->matrix[5], fit->cornerError, agreement.correlation,
+              agreement.medianCorrelation, agreement.samples, agreement.ambiguous, evidence);
     if (evidence < std::max(kPromisingEvidence, most)) break;
     map = fit->matrix;
     if (agreement.ambiguous) continue;
@@ -139,7 +167,8 @@ std::optional<DenseFit> searchShifts(const PyramidPair& pair, MotionModel model)
 
 double greatestDistance(const Matrix3& a, const Matrix3& b, std::span<const PointPair> pairs) {
   double greatest = 0;
-  for (const PointPair& pair : pairs) greatest = std::max(greatest, squaredDistance(a.apply(pair.from), b.apply(pair.from)));
+  for (const PointPair& pair : pairs)
+    greatest = std::max(greatest, squaredDistance(a.apply(pair.from), b.apply(pair.from)));
   return std::sqrt(greatest);
 }
 
@@ -160,7 +189,8 @@ std::optional<DenseFit> PixelSearch::refineOn(const PyramidPair& pair, const Mat
   return std::nullopt;
 }
 
-std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without, std::optional<DenseFit> with) const {
+std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without,
+                                              std::optional<DenseFit> with) const {
   if (!with || !cleaned_) return with ? with : without;
   // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
   const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
@@ -170,20 +200,17 @@ std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without, s
 }
 
 bool PixelSearch::onlyAPatternStays() const {
-  const auto holds = [](const Agreement& agreement) { return agreement.evidence(0) > kLeastEvidence / 2 || agreement.correlation > 0.9; };
-  const PyramidPair pair = cleaned_ ? cleaned_->pair() : plain_;
-  std::vector<Agreement> levels;
-  for (int level = pair.firstSearched(); level < pair.end(); ++level) {
-    levels.push_back(agreementOf(pair, level, {}));
-    if (holds(levels.back())) return false;
-  }
-  // Without such a pattern, it was lone hot pixels, which the pyramids do not show.
-  if (!cleaned_) return !levels.empty();
-  // A camera's noise is not white in the finest octave.
-  for (size_t i = 2; i < levels.size(); ++i) {
-    if (showsStructure(levels[i - 1], levels[i])) return true;
-  }
-  return false;
+  const std::vector<Agreement> levels = agreementsOf(cleaned_ ? cleaned_->pair() : plain_, {});
+  const auto holds = [](const Agreement& level) { return level.evidence(0) > kLeastEvidence / 2; };
+  if (levels.empty() || std::ranges::any_of(levels, holds)) return false;
+  // Without a pattern in the pyramids, it was lone hot pixels, which they do not show.
+  return !cleaned_ || !leavesOnlyNoise(levels);
+}
+
+bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map) {
+  const std::vector<Agreement> levels = agreementsOf(pair, map);
+  return !levels.empty() && std::ranges::none_of(levels, &Agreement::isSpread) &&
+         !showsOneObjectOnABlankGround(levels);
 }
 
 }  // namespace warpix

@@ -34,6 +34,9 @@ class PixelSearch {
   MotionModel model_;
 };
 
+/// Whether most of the overlap shows something, and under `map` not the same in both images.
+bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map);
+
 /// The greatest distance between two maps at the input's points of some pairs.
 double greatestDistance(const Matrix3& a, const Matrix3& b, std::span<const PointPair> pairs);
 
