@@ -56,33 +56,47 @@ std::vector<SkyPeak> peaksOf(ThreadPool& threads, const Image& smooth, const Sky
 /// Of an image's light under a round Gaussian window, about the window's centre. The others are over `sum`.
 struct WindowMoments {
   double sum = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+  /// The third moment, which a lone star does not have.
+  Point skew;
 };
 
-/// Nothing if there is no light, or the image's edge cuts the window.
-std::optional<WindowMoments> momentsUnder(const Image& light, Point centre, double sigma) {
+/// The median of a box of pixels, whose last column and row are included.
+double medianOfBox(const Image& image, int left, int top, int right, int bottom) {
+  std::vector<float> values;
+  for (int y = top; y <= bottom; ++y) values.insert(values.end(), image.row<float>(y) + left, image.row<float>(y) + right + 1);
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+/// Above the plane that the window's rim gives, for a nebula is finer than the sky's tiles. Nothing if there is no light, or the image's edge cuts the window.
+std::optional<WindowMoments> momentsUnder(const Image& light, Point centre, double sigma, int reach, const SkyPeak& peak) {
   const double margin = 2.5 * sigma - 0.5;
-  if (!(std::min({centre.x, centre.y, light.width() - 1 - centre.x, light.height() - 1 - centre.y}) >=
-        margin))
+  if (!(std::min({centre.x, centre.y, light.width() - 1 - centre.x, light.height() - 1 - centre.y}) >= margin))
     return std::nullopt;
+  const int left = std::max(peak.x - reach, 0), right = std::min(peak.x + reach, light.width() - 1);
+  const int top = std::max(peak.y - reach, 0), bottom = std::min(peak.y + reach, light.height() - 1);
+  const double rim[] = {medianOfBox(light, left, top, left + 1, bottom), medianOfBox(light, right - 1, top, right, bottom),
+                        medianOfBox(light, left, top, right, top + 1), medianOfBox(light, left, bottom - 1, right, bottom)};
+  const Point slope{(rim[1] - rim[0]) / (right - left - 1), (rim[3] - rim[2]) / (bottom - top - 1)};
+  const double level = (rim[0] + rim[1] + rim[2] + rim[3]) / 4 + slope.x * (centre.x - (left + right) / 2.0) + slope.y * (centre.y - (top + bottom) / 2.0);
+
   const auto weightAt = [&](double offset) { return exponential(-offset * offset / (2 * sigma * sigma)); };
-  const double reach = 3.5 * sigma + 0.5;
-  const int left = int(std::max(centre.x - reach + 1, 0.0));
-  std::vector<double> across(int(std::min(centre.x + reach, light.width() - 1.0)) + 1 - left);
-  for (size_t i = 0; i < across.size(); ++i) across[i] = weightAt(double(left + i) - centre.x);
+  std::vector<double> across(right + 1 - left);
+  for (int x = left; x <= right; ++x) across[x - left] = weightAt(x - centre.x);
   WindowMoments m;
-  for (int y = int(std::max(centre.y - reach + 1, 0.0));
-       y <= int(std::min(centre.y + reach, light.height() - 1.0)); ++y) {
+  for (int y = top; y <= bottom; ++y) {
     const double dy = y - centre.y;
     const double down = weightAt(dy);
-    for (size_t i = 0; i < across.size(); ++i) {
-      const double dx = double(left + i) - centre.x;
-      const double value = down * across[i] * light.row<float>(y)[left + i];
-      m = {m.sum + value,          m.x + value * dx,       m.y + value * dy,
-           m.xx + value * dx * dx, m.xy + value * dx * dy, m.yy + value * dy * dy};
+    for (int x = left; x <= right; ++x) {
+      const double dx = x - centre.x;
+      const double value = down * across[x - left] * (light.row<float>(y)[x] - level - slope.x * dx - slope.y * dy);
+      const double outer = value * (dx * dx + dy * dy);
+      m = {m.sum + value, m.x + value * dx, m.y + value * dy, m.xx + value * dx * dx, m.xy + value * dx * dy, m.yy + value * dy * dy,
+           {m.skew.x + outer * dx, m.skew.y + outer * dy}};
     }
   }
   if (!(m.sum > 0)) return std::nullopt;
-  return WindowMoments{m.sum, m.x / m.sum, m.y / m.sum, m.xx / m.sum, m.xy / m.sum, m.yy / m.sum};
+  return WindowMoments{m.sum, m.x / m.sum, m.y / m.sum, m.xx / m.sum, m.xy / m.sum, m.yy / m.sum, {m.skew.x / m.sum, m.skew.y / m.sum}};
 }
 
 /// Adaptive moments (Bernstein and Jarvis 2002): the window moves and grows until it matches the star, which
@@ -93,10 +107,13 @@ std::optional<Star> starAt(const Image& light, const SkyPeak& peak, double smoot
   constexpr double kNarrowestWindow = 1;
   Point centre{double(peak.x), double(peak.y)};
   double sigma = kFilterSigma;
+  int reach = 0;
   for (int step = 0; step < kMaxSteps && sigma <= kWidestStar; ++step) {
-    const std::optional<WindowMoments> moments = momentsUnder(light, centre, sigma);
+    // The box only grows, or the steps could cycle.
+    reach = std::max(reach, int(3.5 * sigma + 2));
+    const std::optional<WindowMoments> moments = momentsUnder(light, centre, sigma, reach, peak);
     if (!moments) break;
-    const auto [sum, x, y, xx, xy, yy] = *moments;
+    const auto [sum, x, y, xx, xy, yy, skew] = *moments;
     // A Gaussian of variance v under a window of variance w leaves one of variance v w / (v + w).
     const double spread = (xx + yy - x * x - y * y) / 2;
     const double window = sigma * sigma;
@@ -112,9 +129,9 @@ std::optional<Star> starAt(const Image& light, const SkyPeak& peak, double smoot
         spread + lopsided > kMaxElongation * kMaxElongation * (spread - lopsided) ||
         squaredDistance(centre, {double(peak.x), double(peak.y)}) > 4 * window)
       break;
-    // A Gaussian filter divides white noise by 2 sqrt(pi) sigma.
+    // A Gaussian filter divides white noise by 2 sqrt(pi) sigma. A neighbour pulls the centre about as far as it skews the star.
     const double moved = gain * window * smoothNoise * kFilterSigma / sum;
-    return Star{centre, 2 * kPi * kPi * moved * moved, peak.height / smoothNoise, gain * sum};
+    return Star{centre, 2 * kPi * kPi * moved * moved + squaredDistance(skew, {}) / (2 * window * window), peak.height / smoothNoise, gain * sum, std::sqrt(variance)};
   }
   return std::nullopt;
 }
@@ -138,11 +155,13 @@ StarField findStars(Stream& stream, const Image& image) {
         return std::max<double>(sky.noiseAt(peak.x, peak.y), least);
       };
 
-  StarField field{{image.width(), image.height()}, {}, kMinSignificance};
+  StarField field{{image.width(), image.height()}, {}, {}, kMinSignificance};
   if (peaks.size() > kMaxStars) {
     field.detectionLimit = std::max(kMinSignificance, peaks[kMaxStars].height / noiseOf(peaks[kMaxStars]));
     peaks.resize(kMaxStars);
   }
+  field.peaks.reserve(peaks.size());
+  for (const SkyPeak& peak : peaks) field.peaks.push_back({{double(peak.x), double(peak.y)}});
   std::vector<std::optional<Star>> found(peaks.size());
   threads.forEach(peaks.size(), [&](size_t i) { found[i] = starAt(light, peaks[i], noiseOf(peaks[i])); });
   for (const std::optional<Star>& star : found) {

@@ -10,19 +10,23 @@ namespace warpix {
 
 struct Star {
   Point position;
-  /// The expected squared error of each coordinate, from the sky's noise.
+  /// The expected squared error of each coordinate, from the sky's noise and from neighbours.
   double variance = 0;
   /// The height of its smoothed peak, in standard deviations of the smoothed sky.
   double significance = 0;
   /// Its light above the sky, in the units of the image's luma.
   double flux = 0;
+  /// The sigma of its Gaussian, in pixels.
+  double width = 0;
 };
 
 struct StarField {
   Size size;
   /// Brightest first.
   std::vector<Star> stars;
-  /// A star that is less significant may be missing from the list.
+  /// Where there is any source of light, also one that is blended, cut off or misshapen.
+  std::vector<Star> peaks;
+  /// A source that is less significant may be missing from those.
   double detectionLimit = 0;
 };
 

@@ -15,10 +15,13 @@ namespace {
 
 // The limits in this file are chosen values.
 constexpr size_t kMinStars = 5;
-/// The largest number of false alarms, as for matched descriptors.
-constexpr double kMaxStarNfa = 1e-6;
+/// The largest accepted bound on the number of false alarms.
+constexpr double kMaxStarNfa = 1e-4;
 /// Seeing and the pixels' shape move even a bright star by this much, in pixels.
 constexpr double kLeastStarError = 0.02;
+/// A source that moved by fewer standard deviations may be on the sensor. So may many that moved by fewer pixels.
+constexpr double kFixedDeviations = 4;
+constexpr double kLeastDrift = 0.1;
 /// Smaller errors give a pair no more weight against chance.
 constexpr double kStarPrecision = 0.3;
 /// The matched stars' standard deviation in their narrowest direction is at least this share of the overlap's
@@ -29,24 +32,29 @@ StarPair pairOf(const Star& from, const Star& to) {
   return {{from.position, to.position}, from.variance + to.variance + 2 * kLeastStarError * kLeastStarError};
 }
 
+double medianOfStars(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
 /// The sources of two frames, by whether they are at the same place in both.
 struct Sources {
   std::vector<StarPair> fixed;
   std::vector<Star> input, reference;
-  /// Whether several sources of one frame are absent from the other, though bright enough to show there.
-  bool differ = false;
+  /// For each that is fixed, its significance in the reference over that in the input, and its lesser width.
+  std::vector<double> gains, widths;
 
-  Sources(const StarField& from, const StarField& to) {
+  /// A source is fixed if it moved less than `radius`, and less than so many standard deviations.
+  Sources(const StarField& from, const StarField& to, double radius, double deviations) {
     const StarIndex index(to.stars);
     std::vector<bool> isFixed(to.stars.size());
-    std::vector<double> depths;
     for (const Star& star : from.stars) {
-      const Star* partner = index.nearest(star.position, 1.5);
-      if (partner != nullptr &&
-          squaredDistance(star.position, partner->position) < 20 * pairOf(star, *partner).variance) {
+      const Star* partner = index.nearest(star.position, radius);
+      if (partner != nullptr && squaredDistance(star.position, partner->position) < deviations * deviations * pairOf(star, *partner).variance) {
         fixed.push_back(pairOf(star, *partner));
+        gains.push_back(partner->significance / star.significance);
+        widths.push_back(std::min(star.width, partner->width));
         isFixed[partner - to.stars.data()] = true;
-        depths.push_back(partner->significance / star.significance);
       } else {
         input.push_back(star);
       }
@@ -54,20 +62,31 @@ struct Sources {
     for (size_t i = 0; i < to.stars.size(); ++i) {
       if (!isFixed[i]) reference.push_back(to.stars[i]);
     }
-    if (depths.empty()) return;
-    std::sort(depths.begin(), depths.end());
-    const double depth = depths[depths.size() / 2];
-    const auto missing = [](const std::vector<Star>& stars, const StarField& other, double gain) {
-      const StarIndex others(other.stars);
-      return size_t(std::count_if(stars.begin(), stars.end(), [&](const Star& star) {
-        return star.significance * gain > 2 * other.detectionLimit &&
-               others.nearest(star.position, 3) == nullptr;
-      }));
-    };
-    differ = std::max(missing(input, to, depth), missing(reference, from, 1 / depth)) >=
-             kMinStars + fixed.size() / 50;
   }
 };
+
+/// Whether the fixed sources are only the sensor's, because the sky has changed: many sources are in one frame
+/// alone, though bright enough to show in the other, or a few are and hardly a fixed one is as wide.
+bool skyChanged(const Sources& sources, const StarField& input, const StarField& reference) {
+  size_t bright = 0;
+  std::vector<double> widths;
+  const auto addMissing = [&](const std::vector<Star>& stars, const StarField& other, double gain) {
+    const StarIndex peaks(other.peaks);
+    for (const Star& star : stars) {
+      const double excess = star.significance * gain / other.detectionLimit;
+      if (excess < 1.5 || peaks.nearest(star.position, 4) != nullptr) continue;
+      widths.push_back(star.width);
+      bright += excess > 2.5;
+    }
+  };
+  const double gain = medianOfStars(sources.gains);
+  addMissing(sources.input, reference, gain);
+  addMissing(sources.reference, input, 1 / gain);
+  if (bright >= 8 + sources.fixed.size() / 100) return true;
+  if (widths.size() < 4) return false;
+  const auto isAsWide = [least = 0.75 * medianOfStars(widths)](double width) { return width >= least; };
+  return size_t(std::ranges::count_if(sources.widths, isAsWide)) < 2 * widths.size() + sources.fixed.size() / 20;
+}
 
 struct StarSolution {
   std::vector<StarPair> pairs;
@@ -94,21 +113,24 @@ std::vector<StarPair> pairsUnder(const Matrix3& map, const Sources& sources, con
   return pairs;
 }
 
-/// A guess holds only near its triangle, so stars are paired and the map is fitted in turns.
-std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources,
-                                      const StarIndex& reference, double radius) {
+/// A guess holds only near its triangle, so stars are paired and the map is fitted in turns. Every other turn
+/// looks farther, to reach the stars that perspective has moved.
+std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources, const StarIndex& reference, double radius) {
   constexpr int kMaxRounds = 12;
-  StarSolution solution{{}, {guess}};
+  std::optional<StarSolution> best;
+  StarSolution next{{}, {guess}};
   for (int round = 0; round < kMaxRounds; ++round) {
-    const size_t before = solution.pairs.size();
-    solution.pairs = pairsUnder(solution.map.matrix, sources, reference, radius);
-    const std::optional<StarMap> map =
-        fitToStars(solution.pairs, solution.map.matrix, MotionModel::Homography);
-    if (!map) return std::nullopt;
-    solution.map = *map;
-    if (solution.pairs.size() == before) break;
+    for (const double reach : {round == 0 ? radius : 4 * radius, radius}) {
+      next.pairs = pairsUnder(next.map.matrix, sources, reference, reach);
+      const std::optional<StarMap> map = fitToStars(next.pairs, next.map.matrix, MotionModel::Homography);
+      if (!map) return best;
+      next.map = *map;
+    }
+    const size_t before = best ? best->pairs.size() : 0;
+    if (next.pairs.size() >= before) best = next;
+    if (next.pairs.size() <= before) break;
   }
-  return solution;
+  return best;
 }
 
 /// The logarithm of the number of false alarms: how many of the maps through any minimal sample of stars are
@@ -153,6 +175,18 @@ bool spansTheOverlap(const StarSolution& solution, Size input, Size reference) {
              std::sqrt(areaOf(mappedOnto(outlineOf(input), input, {reference, solution.map.matrix})));
 }
 
+/// Sources on the sensor jitter as stars pass behind them, but not all one way.
+bool movesTogether(const StarSolution& solution) {
+  std::vector<double> moves, errors;
+  moves.reserve(solution.pairs.size());
+  errors.reserve(solution.pairs.size());
+  for (const auto& [from, to] : pointsOf(solution)) {
+    moves.push_back(squaredDistance(solution.map.matrix.apply(from), from));
+    errors.push_back(squaredDistance(solution.map.matrix.apply(from), to));
+  }
+  return medianOfStars(moves) > std::max(kLeastDrift * kLeastDrift, 2 * medianOfStars(errors));
+}
+
 /// How the sky moved, or else how it stood still.
 std::optional<StarSolution> solveFields(const StarField& input, const StarField& reference) {
   constexpr size_t kGuesses = 6;
@@ -162,17 +196,21 @@ std::optional<StarSolution> solveFields(const StarField& input, const StarField&
     return logStarFalseAlarms(solution, from, to, reference.size, radius) < logarithm(kMaxStarNfa) &&
            spansTheOverlap(solution, input.size, reference.size);
   };
-  const Sources sources(input, reference);
-  const StarIndex index(sources.reference);
-  for (const Matrix3& guess : guessSimilarities(sources.input, sources.reference, radius, kGuesses)) {
-    std::optional<StarSolution> moved = grownFrom(guess, sources, index, radius);
-    if (moved && holds(*moved, sources.input, sources.reference)) return moved;
+  // Triangles are made of what clearly moved. The identity is the guess for less than that.
+  const Sources roughly(input, reference, 1.5, HUGE_VAL);
+  std::vector<Matrix3> guesses = guessSimilarities(roughly.input, roughly.reference, radius, kGuesses);
+  guesses.emplace_back();
+  const Sources exactly(input, reference, 1.5, kFixedDeviations);
+  const StarIndex index(exactly.reference);
+  for (const Matrix3& guess : guesses) {
+    std::optional<StarSolution> moved = grownFrom(guess, exactly, index, radius);
+    if (moved && movesTogether(*moved) && holds(*moved, exactly.input, exactly.reference)) return moved;
   }
-  if (sources.differ) return std::nullopt;
-  const std::optional<StarMap> map = fitToStars(sources.fixed, {}, MotionModel::Similarity);
+
+  const std::optional<StarMap> map = fitToStars(roughly.fixed, {}, MotionModel::Similarity);
   if (!map) return std::nullopt;
-  StarSolution still{sources.fixed, *map};
-  if (!holds(still, input.stars, reference.stars)) return std::nullopt;
+  StarSolution still{roughly.fixed, *map};
+  if (skyChanged(roughly, input, reference) || !holds(still, input.stars, reference.stars)) return std::nullopt;
   return still;
 }
 
