@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "apps/bench/bench.hpp"
 #include "apps/bench/npp.hpp"
 #include "apps/bench/python_peer.hpp"
@@ -69,7 +71,11 @@ void timePixelRow(Bench& bench, Stream& stream, const PixelRow& row) {
       check(peer.result, 0);
       return bench.report({name, seconds, peer.name, peer.seconds});
     }
-    check(row.make(bench.cpu(), scene, scene), 0);
+    const Image expected = row.make(bench.cpu(), scene, scene);
+    for (int y = 0; y < ours.height(); ++y) {
+      if (std::memcmp(ours.row(y), expected.row(y), ours.shape().rowBytes()) != 0)
+        throw Error("row {} is not the CPU's", y);
+    }
     if (!row.npp) return bench.report({name, seconds, "copy", bench.copySeconds(bytes), double(bytes)});
     results[0] = stream.image(ours.shape());
     const NppCall call = row.npp(stream);
@@ -142,7 +148,7 @@ std::vector<PixelRow> pixelRows() {
       {"combine add", 3, "combine add", combinerOf(CombineOp::Add), 2},
       {"combine blend", 3, "combine blend", combinerOf(CombineOp::Blend), 2},
       {"integral", 1, "integral", integralBits},
-      // NPP's edges follow other rules for peaks and hysteresis. All of ours would be about 15 levels.
+      // NPP's edges follow other rules for peaks and hysteresis.
       {"canny", 1, fmt::format("canny {} {}", kCannyLow, kCannyHigh),
        makerOf(std::make_shared<Canny>(kCannyLow, kCannyHigh)), 1, nppCanny, 8}};
   for (const int side : {3, 5}) {

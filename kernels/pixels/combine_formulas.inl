@@ -26,6 +26,21 @@ struct CombineFormula {
     return pixels.load(image, image.shape.channels - 1) / whiteOf(image.shape.type);
   }
 
+  /// 0 where all channels are gaps, and otherwise 1.
+  template <class Pixels>
+  static WARPIX_HD auto coverageOf(const ImageView& image, const Pixels& pixels) {
+    auto coverage = Pixels::all(mayHaveGaps(image.shape) ? 0 : 1);
+    for (int c = 0; mayHaveGaps(image.shape) && c < image.shape.channels; ++c)
+      coverage = choose(pixels.load(image, c) <= Pixels::all(INFINITY), Pixels::all(1), coverage);
+    return coverage;
+  }
+
+  /// Where gaps become transparency, samples are read as they are.
+  static WARPIX_HD ImageView ignoringGapsIf(bool ignores, ImageView image) {
+    if (ignores) image.shape.hasNoData = false;
+    return image;
+  }
+
   /// In the source's units.
   template <class Pixels>
   static WARPIX_HD auto colourOf(const CombineKernel& kernel, const ImageView& image, const Pixels& pixels,
@@ -45,9 +60,11 @@ struct CombineFormula {
       keeps = choose(zero < sample, sample, choose(sample < zero, zero - sample, keeps));
     }
     keeps = choose(zero < alphaOf(kernel.other, pixels), keeps, zero);
+    const ImageView source = ignoringGapsIf(kernel.target.shape.hasAlpha(), kernel.source);
+    if (kernel.target.shape.hasAlpha()) keeps = choose(zero < coverageOf(kernel.source, pixels), keeps, zero);
     for (int c = 0; c < kernel.target.shape.channels; ++c) {
-      const Real kept = c < kernel.source.shape.channels ? pixels.load(kernel.source, c)
-                                                         : Pixels::all(whiteOf(kernel.source.shape.type));
+      const Real kept =
+          c < source.shape.channels ? pixels.load(source, c) : Pixels::all(whiteOf(source.shape.type));
       pixels.store(kernel.target, c,
                    choose(zero < keeps, kept, Pixels::all(kernel.fill[minOf(c, 3)])) * kernel.scale);
     }
@@ -62,6 +79,9 @@ struct CombineFormula {
     Real own = alphaOf(kernel.source, pixels);
     Real others = alphaOf(kernel.other, pixels);
     const bool hasAlpha = kernel.target.shape.hasAlpha();
+    const bool seesThroughGaps = hasAlpha || kernel.op == CombineOp::Over;
+    const ImageView other = ignoringGapsIf(seesThroughGaps, kernel.other);
+    if (seesThroughGaps) others = others * coverageOf(kernel.other, pixels);
     if (kernel.op == CombineOp::Under) {
       own = own * kernel.weight;
       others = others * (1.0F - own);
@@ -73,7 +93,7 @@ struct CombineFormula {
     const int colours = kernel.target.shape.colourChannels();
     for (int c = 0; c < colours; ++c) {
       const Real a = colourOf(kernel, kernel.source, pixels, c);
-      const Real b = colourOf(kernel, kernel.other, pixels, c);
+      const Real b = colourOf(kernel, other, pixels, c);
       const Real sum = a * own + b * others;
       const Real mean = choose(others == zero, a, choose(own == zero, b, hasAlpha ? sum / alpha : sum));
       pixels.store(kernel.target, c, mean * kernel.scale);
@@ -81,17 +101,18 @@ struct CombineFormula {
     if (hasAlpha) pixels.store(kernel.target, colours, alpha * whiteOf(kernel.target.shape.type));
   }
 
-  /// The source's alpha is kept, and the other's says how far the operation applies.
+  /// The source's alpha is kept but for the other's gaps, and the other's alpha says how far the operation
+  /// applies.
   template <class Pixels>
   static WARPIX_HD void calculate(const CombineKernel& kernel, const Pixels& pixels) {
     using Real = typename Pixels::Real;
     const ImageShape& shape = kernel.source.shape;
-    const Real strength = alphaOf(kernel.other, pixels);
+    const ImageView other = ignoringGapsIf(shape.hasAlpha(), kernel.other);
+    const Real strength = alphaOf(other, pixels);
     const int colours = kernel.target.shape.colourChannels();
     for (int c = 0; c < colours; ++c) {
       const Real a = colourOf(kernel, kernel.source, pixels, c);
-      Real value =
-          arithmetic(kernel.op, a, colourOf(kernel, kernel.other, pixels, c), whiteOf(shape.type), 0);
+      Real value = arithmetic(kernel.op, a, colourOf(kernel, other, pixels, c), whiteOf(shape.type), 0);
       if (kernel.other.shape.hasAlpha()) {
         const Real partly = choose(strength < Pixels::all(1), a + (value - a) * strength, value);
         value = choose(Pixels::all(0) < strength, partly, a);
@@ -99,7 +120,9 @@ struct CombineFormula {
       pixels.store(kernel.target, c, value * kernel.scale);
     }
     if (shape.hasAlpha())
-      pixels.store(kernel.target, colours, pixels.load(kernel.source, shape.channels - 1) * kernel.scale);
+      pixels.store(
+          kernel.target, colours,
+          pixels.load(kernel.source, shape.channels - 1) * coverageOf(kernel.other, pixels) * kernel.scale);
   }
 
   template <class Pixels>

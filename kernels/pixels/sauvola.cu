@@ -11,42 +11,43 @@ __device__ WindowSums sumsOfPixel(const SauvolaKernel& kernel, int x, int y) {
 }
 
 template <class T>
-struct SlideDown {
+struct SumColumns {
   static WARPIX_HD int2 threads(const SauvolaKernel& kernel) {
-    return {kernel.source.shape.width, divideRoundingUp(kernel.source.shape.height, kernel.stretch())};
+    return {kernel.source.shape.width, kernel.blocksOf(kernel.source.shape.height)};
   }
 
-  static __device__ void run(const SauvolaKernel& kernel, int x, int part) {
-    if (x >= threads(kernel).x || part >= threads(kernel).y) return;
-    const auto at = [&](int y) { return y < 0 ? WindowSums() : sumsOfPixel<T>(kernel, x, y); };
-    WindowSums column;
-    kernel.slide(
-        part, kernel.source.shape.height,
-        [&](int entering, int leaving) { column.exchange(at(entering), at(leaving)); },
-        [&](int y) { kernel.columns[size_t(y) * kernel.source.shape.width + x] = column; });
+  static __device__ void run(const SauvolaKernel& kernel, int x, int block) {
+    if (x >= threads(kernel).x || block >= threads(kernel).y) return;
+    const ImageShape& shape = kernel.source.shape;
+    kernel.sumBlock(
+        block, shape.height, [&](int y) { return sumsOfPixel<T>(kernel, x, y); }, kernel.scratch + x,
+        shape.width);
   }
 };
 
 template <class T>
-struct SlideAlong {
+struct SumRowsAndJudge {
   static WARPIX_HD int2 threads(const SauvolaKernel& kernel) {
-    return {kernel.source.shape.height, divideRoundingUp(kernel.source.shape.width, kernel.stretch())};
+    return {kernel.blocksOf(kernel.source.shape.width), kernel.source.shape.height};
   }
 
-  static __device__ void run(const SauvolaKernel& kernel, int y, int part) {
-    if (y >= threads(kernel).x || part >= threads(kernel).y) return;
-    kernel.slideAlong(kernel.columns + size_t(y) * kernel.source.shape.width, part,
-                      [&](int x, const WindowSums& window) {
-                        kernel.target.row(y)[x] = kernel.verdict(sumsOfPixel<T>(kernel, x, y), window);
-                      });
+  static __device__ void run(const SauvolaKernel& kernel, int block, int y) {
+    if (block >= threads(kernel).x || y >= threads(kernel).y) return;
+    const int width = kernel.source.shape.width;
+    WindowSums* columns = kernel.scratch + size_t(y) * width;
+    WindowSums* windows = columns + size_t(width) * kernel.source.shape.height;
+    kernel.sumBlock(
+        block, width, [&](int x) { return columns[x]; }, windows, 1);
+    for (int x = block * kernel.side(); x < minOf((block + 1) * kernel.side(), width); ++x)
+      kernel.target.row(y)[x] = kernel.verdict(sumsOfPixel<T>(kernel, x, y), windows[x]);
   }
 };
 
 }  // namespace
 
 void launch(Batch<SauvolaKernel> batch, CudaStream stream) {
-  launchBySampleType<SlideDown>(batch, stream);
-  launchBySampleType<SlideAlong>(batch, stream);
+  launchBySampleType<SumColumns>(batch, stream);
+  launchBySampleType<SumRowsAndJudge>(batch, stream);
 }
 
 }  // namespace warpix

@@ -13,16 +13,13 @@ struct WindowSums {
   double sum = 0;
   double squares = 0;
 
-  WARPIX_HD void exchange(const WindowSums& entering, const WindowSums& leaving) {
-    count += entering.count - leaving.count;
-    sum += entering.sum - leaving.sum;
-    squares += entering.squares - leaving.squares;
+  WARPIX_HD WindowSums operator+(const WindowSums& other) const {
+    return {count + other.count, sum + other.sum, squares + other.squares};
   }
 };
 
 /// The source is grey, with or without alpha, and is mirrored about its edge pixels. The target is 8-bit, and
-/// 0 for a sample that does not count. The window slides down the columns, and then along the rows of their
-/// sums.
+/// 0 for a sample that does not count. Windows are summed down the columns, and then along the rows.
 struct SauvolaKernel {
   static constexpr const char* kName = "sauvola";
 
@@ -33,12 +30,11 @@ struct SauvolaKernel {
   /// R, the deviation at which the threshold is the mean.
   double range;
   bool inverts;
-  /// For a GPU, one for each pixel.
-  WindowSums* columns;
+  /// For a GPU, two for each pixel.
+  WindowSums* scratch;
 
-  /// Sliding starts anew after this many steps, which bounds the cost of a step and lets threads share a
-  /// line.
-  WARPIX_HD int stretch() const { return maxOf(128, 4 * radius); }
+  WARPIX_HD int side() const { return 2 * radius + 1; }
+  WARPIX_HD int blocksOf(int length) const { return (length + 2 * radius) / side(); }
 
   template <int kChannels, class T>
   WARPIX_HD WindowSums sumsOf(const T* row, int x) const {
@@ -51,29 +47,35 @@ struct SauvolaKernel {
     return {counts ? 1.0 : 0.0, value, value * value};
   }
 
-  /// Takes a window over one stretch of a line. `move(entering, leaving)` gets places on the line, of which
-  /// the second is -1 while the window fills, and `take(place)` is called when it is centred there.
-  template <class Move, class Take>
-  WARPIX_HD void slide(int part, int length, const Move& move, const Take& take) const {
-    const int begin = part * stretch();
-    const auto mirrored = [&](int place) { return borderIndex(place, length, Border::Reflect101); };
-    for (int place = begin - radius; place < begin + radius; ++place) move(mirrored(place), -1);
-    for (int place = begin; place < minOf(begin + stretch(), length); ++place) {
-      move(mirrored(place + radius), place == begin ? -1 : mirrored(place - radius - 1));
-      take(place);
+  /// A window is the end of one block of side() places and the start of the next (van Herk 1992). Nothing is
+  /// subtracted, so a large float leaves no rounding error in windows that do not hold it. `add(place)`
+  /// extends a running sum, which `clear()` empties. For each centre in the block, `keep(centre)` is called
+  /// when that sum is the first part of its window, and later `finish(centre)` when it is the rest.
+  template <class Clear, class Add, class Keep, class Finish>
+  WARPIX_HD void visitBlock(int block, int length, const Clear& clear, const Add& add, const Keep& keep,
+                            const Finish& finish) const {
+    const int begin = block * side();
+    const int end = minOf(begin + side(), length);
+    clear();
+    for (int centre = begin + 2 * radius; centre >= begin; --centre) {
+      add(borderIndex(centre - radius, length, Border::Reflect101));
+      if (centre < end) keep(centre);
+    }
+    clear();
+    for (int centre = begin; centre < end; ++centre) {
+      if (centre != begin) add(borderIndex(centre + radius, length, Border::Reflect101));
+      finish(centre);
     }
   }
 
-  /// `take(x, sums)` for one stretch of a row of column sums.
-  template <class Take>
-  WARPIX_HD void slideAlong(const WindowSums* row, int part, const Take& take) const {
-    WindowSums window;
-    slide(
-        part, source.shape.width,
-        [&](int entering, int leaving) {
-          window.exchange(row[entering], leaving < 0 ? WindowSums() : row[leaving]);
-        },
-        [&](int x) { take(x, window); });
+  /// Sets `windows[centre * step]` for one block of the line whose values are `at(place)`.
+  template <class At>
+  WARPIX_HD void sumBlock(int block, int length, const At& at, WindowSums* windows, size_t step) const {
+    WindowSums sum;
+    visitBlock(
+        block, length, [&] { sum = WindowSums(); }, [&](int place) { sum = sum + at(place); },
+        [&](int centre) { windows[centre * step] = sum; },
+        [&](int centre) { windows[centre * step] = windows[centre * step] + sum; });
   }
 
   WARPIX_HD uint8_t verdict(const WindowSums& own, const WindowSums& window) const {

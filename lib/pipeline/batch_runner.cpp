@@ -102,9 +102,9 @@ void BatchRunner::runOperation(size_t place) {
     if (!fromOriginal(item)) continue;
     if (item.image) {
       item.original->image = std::exchange(item.image, {});
-      item.original->measured = item.measured;
+      item.original->observed = item.observed;
     }
-    item.measured = item.original->measured;
+    item.observed = item.original->observed;
   }
   runStage(
       items_,
@@ -113,7 +113,7 @@ void BatchRunner::runOperation(size_t place) {
         std::vector<BatchItem> batch;
         for (Item* item : items)
           batch.push_back({&(fromOriginal(*item) ? item->original->image : item->image).value(),
-                           &item->plans[place], &item->measured});
+                           &item->plans[place], &item->observed});
         std::vector<Image> results = operation.run(*stream_, batch);
         for (size_t i = 0; i < items.size(); ++i) items[i]->image = std::move(results[i]);
       });
@@ -122,8 +122,9 @@ void BatchRunner::runOperation(size_t place) {
 void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take) {
   const std::shared_ptr<Result> result = std::move(item.result);
   item.input->task.attempt(item.number, [&] {
-    recordFigures(item.input->task.record(item.number), item.measured, item.pageIndex,
-                  item.input->page.count);
+    Record& record = item.input->task.record(item.number);
+    recordFigures(record, item.observed.figures, item.pageIndex, item.input->page.count);
+    item.input->task.warn(record, item.observed.warnings);
     take(*result);
     if (item.endsResult) result->finish();
   });

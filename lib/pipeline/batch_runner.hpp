@@ -47,7 +47,7 @@ class BatchRunner {
     Metadata metadata;
     /// As the operation that makes the copies takes it.
     std::optional<Image> image;
-    Figures measured;
+    Observations observed;
   };
 
   struct OpenInput {
@@ -76,7 +76,7 @@ class BatchRunner {
     Original* original;
     Demand demand;
     int pageIndex;
-    Figures measured;
+    Observations observed;
     bool endsResult = false;
     bool taken = false;
     /// Empty until it is decoded, or for a later copy, until it is made.

@@ -17,6 +17,7 @@ void recordFigures(Record& record, const Figures& figures, int index, int pages)
 void PageTrace::add(const Plan& plan) {
   page.shape = plan.shape;
   keepsUnits = keepsUnits && plan.keepsUnits;
+  keepsColourSpace = keepsColourSpace && plan.keepsColourSpace;
   changesPixels = changesPixels || plan.changesPixels;
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   if (plan.matrix) moves.push_back({page.size(), *plan.matrix});

@@ -20,6 +20,7 @@ struct PageTrace {
   std::vector<Canvas> moves;
   bool changesPixels = false;
   bool keepsUnits = true;
+  bool keepsColourSpace = true;
   /// Of the plans.
   Warnings warnings;
 

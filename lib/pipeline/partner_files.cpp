@@ -27,9 +27,8 @@ class SharedPartner final : public Partners {
   }
 
   Partner find(const Page& /*page*/) const override { return partner_; }
-  std::vector<std::shared_ptr<const Image>> onDevice(Stream& stream,
-                                                     std::span<const Page> pages) const override {
-    return {pages.size(), {&copies_.imageOn(stream, image_), [](const Image*) {}}};
+  std::vector<Pixels> onDevice(Stream& stream, std::span<const Page> pages) const override {
+    return {pages.size(), Pixels{{&copies_.imageOn(stream, image_), [](const Image*) {}}}};
   }
   Fingerprint fingerprintOfFiles(const std::string* /*name*/) const override { return version_; }
 
@@ -64,8 +63,7 @@ class PartnerFiles final : public Partners {
     });
   }
 
-  std::vector<std::shared_ptr<const Image>> onDevice(Stream& stream,
-                                                     std::span<const Page> pages) const override {
+  std::vector<Pixels> onDevice(Stream& stream, std::span<const Page> pages) const override {
     std::deque<OpenFile> opened;
     std::vector<ImageReader*> readers;
     for (const Page& page : pages) {
@@ -73,17 +71,19 @@ class PartnerFiles final : public Partners {
       withErrorPrefix(partnerPrefix(file.path), [&] {
         readers.push_back(&opened.emplace_back(openAt(file, page)).reader);
         readers.back()->shape();
+        readers.back()->takeWarnings();  // find() gave these.
       });
     }
     std::vector<std::optional<Image>> decoded(pages.size());
     if (stream.onGpu()) decoded = readOnDevice(stream, readers);
-    std::vector<std::shared_ptr<const Image>> images;
+    std::vector<Pixels> images;
     for (size_t i = 0; i < pages.size(); ++i) {
       const auto read = [&] { return readers[i]->read(); };
       std::optional<Image>& image = decoded[i];
-      images.push_back(std::make_shared<const Image>(
-          image ? std::move(*image)
-                : stream.toDevice(withErrorPrefix(partnerPrefix(fileFor(pages[i].name).path), read))));
+      const std::string prefix = partnerPrefix(fileFor(pages[i].name).path);
+      if (!image) image = stream.toDevice(withErrorPrefix(prefix, read));
+      images.push_back({std::make_shared<const Image>(std::move(*image)),
+                        warningsOfOtherFile(prefix, readers[i]->takeWarnings())});
       ++opened[i].next;
       keep(pages[i], std::move(opened[i]));
     }

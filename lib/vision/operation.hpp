@@ -67,18 +67,29 @@ struct Plan {
   Warnings warnings;
   /// False if a value no longer means what it meant, which the shape may not show.
   bool keepsUnits = true;
+  /// False if the result has colours of its own, which are sRGB.
+  bool keepsColourSpace = true;
   /// What was given or drawn, which is the same for all pages of a file.
   Figures figures;
+};
+
+/// What only the pixels tell.
+struct Observations {
+  Figures figures;
+  Warnings warnings;
 };
 
 struct BatchItem {
   const Image* image;
   const Plan* plan;
-  /// Where note() puts what only the pixels tell, if anywhere.
-  Figures* measured = nullptr;
+  /// May be null.
+  Observations* observed = nullptr;
 
   void note(std::string_view name, std::vector<double> values) const {
-    if (measured != nullptr) (*measured)[name] = std::move(values);
+    if (observed != nullptr) observed->figures[name] = std::move(values);
+  }
+  void warn(const Warnings& more) const {
+    if (observed != nullptr) observed->warnings.insert(observed->warnings.end(), more.begin(), more.end());
   }
 };
 /// Images of any shapes, on the stream's device. One image is a batch of one.

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image, ImageCms
 from skimage import filters
 
 SAMPLES = Path(__file__).parents[2] / "data/samples"
@@ -239,6 +240,75 @@ def test_over_puts_the_image_with_alpha_on_top(sh):
     share = alpha[..., None] / 255
     for name in "a.png", "b.png":
         assert np.abs(read(name) - (SCENE[::-1] * share + SCENE * (1 - share))).max() < 0.501
+
+
+def test_a_table_may_hold_the_results_units(sh):
+    cv2.imwrite("deep.png", DEEP)
+    cv2.imwrite("a.png", GREY)
+    down, up = np.minimum(np.arange(65536) // 40, 255), np.arange(256) ** 2
+    np.save("down.npy", down)
+    np.save("up.npy", up)
+    sh("warpix adjust --lut down.npy --depth 8 deep.png -o b.png")
+    sh("warpix adjust --lut up.npy --depth 16 a.png -o c.png")
+    assert (read("b.png") == down[DEEP]).all() and (read("c.png") == up[GREY]).all()
+
+
+def test_a_colour_map_drops_the_profile(sh):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(SCENE).save("a.png", icc_profile=profile)
+    sh("warpix adjust --colormap turbo a.png -o b.png; warpix adjust --gamma 2 a.png -o c.png")
+    assert ["icc_profile" in Image.open(name).info for name in ("b.png", "c.png")] == [False, True]
+
+
+def test_a_huge_float_changes_only_the_windows_that_hold_it(sh):
+    image = GREY / np.float32(255)
+    image[200:, :] = 0
+    np.save("a.npy", image)
+    image[10, 10] = 1e20
+    np.save("b.npy", image)
+    sh("warpix threshold --sauvola 9 a.npy b.npy -f png -o out/")
+    differs = read("out/a.png") != read("out/b.png")
+    differs[6:15, 6:15] = False
+    assert not differs.any() and not read("out/a.png")[200:].any()
+
+
+def test_otsu_of_nothing_has_no_threshold(sh):
+    cv2.imwrite("a.png", np.zeros((5, 5, 4), "u1"))
+    assert records(sh("warpix threshold --otsu a.png --json -o b.png"))[0]["threshold"] is None
+
+
+def with_gaps(name, samples, value):
+    tifffile.imwrite(name, samples, extratags=[(42113, "s", 0, str(value))])
+
+
+def test_gaps_are_transparent_beside_alpha_and_under_over(sh):
+    with_gaps("gaps.tif", np.array([[255, 20, 30]], "u1"), 255)
+    cv2.imwrite("plain.png", np.array([[7, 8, 0]], "u1"))
+    cv2.imwrite("rgba.png", np.full((1, 3, 4), (1, 1, 1, 200), "u1"))
+    sh("warpix combine --op mask --with plain.png --fill transparent gaps.tif -o a.npy")
+    assert np.load("a.npy")[0].tolist() == [[0, 0], [20, 255], [0, 0]]
+    sh("warpix combine --op add --with gaps.tif rgba.png -o b.npy")
+    assert np.load("b.npy")[0, :, 3].tolist() == [0, 200, 200]
+    sh("warpix combine --op over --with gaps.tif plain.png --strict -o c.npy")
+    assert np.load("c.npy").tolist() == [[7, 20, 30]]
+
+
+def test_floats_beside_integers_warn_and_their_gaps_stay(sh):
+    with_gaps("b.tif", np.array([[-9999, 0.2]], "f4"), -9999)
+    cv2.imwrite("a.png", np.array([[51, 51]], "u1"))
+    assert (
+        "1 counts as white" in sh("warpix combine --op add --with b.tif a.png --depth float -o c.tif").stderr
+    )
+    assert tifffile.imread("c.tif")[0] == pytest.approx([-9999, 0.4])
+
+
+def test_damage_in_a_partner_is_a_warning(sh):
+    sh("mkdir in with")
+    cv2.imwrite("in/a.png", SCENE)
+    data = cv2.imencode(".jpg", SCENE)[1].tobytes()
+    Path("with/a.jpg").write_bytes(data[:-2] + b"0123456789abcdef" + data[-2:])
+    assert "--with with/a.jpg" in sh("warpix combine --op min --with with in -o out/").stderr
+    sh("warpix combine --op min --with with in -o strict/ --strict", 3)
 
 
 def test_slack_lets_an_edge_move_and_no_dot_come_or_go(sh):

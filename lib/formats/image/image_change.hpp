@@ -27,6 +27,7 @@ struct ImageChange {
   Strip strip = Strip::Nothing;
   /// False if a value no longer means what it meant, which the shapes may not show.
   bool keepsUnits = true;
+  bool keepsColourSpace = true;
 };
 
 }  // namespace warpix

@@ -175,8 +175,8 @@ Metadata updatedMetadata(const Metadata& metadata, const ImageChange& change, Wa
     exif.removeLocation();
     updated.exif = exif.bytes();
   }
-  if (!iccDescribes(updated.icc, change.to)) updated.icc.clear();
-  if (change.to.kind == ChannelKind::Numbers) updated.colour = {};
+  if (!change.keepsColourSpace || !iccDescribes(updated.icc, change.to)) updated.icc.clear();
+  if (!change.keepsColourSpace || change.to.kind == ChannelKind::Numbers) updated.colour = {};
   if (change.format != nullptr) warnOfLosses(updated, change, warnings);
   return updated;
 }

@@ -94,7 +94,8 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
              trace.page.count,
              format_,
              change_.strip,
-             trace.keepsUnits};
+             trace.keepsUnits,
+             trace.keepsColourSpace};
   // Besides the page there is its file, which may be as large.
   Demand demand{shape.storageBytes()};
   if (!encodesOnDevice(*format_, options_, shape)) return demand;

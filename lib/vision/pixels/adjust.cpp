@@ -57,7 +57,8 @@ bool isOne(UniformRange factor) { return factor.low == 1 && factor.high == 1; }
 
 }  // namespace
 
-LookUpTable LookUpTable::of(const std::vector<double>& numbers, size_t columns) {
+LookUpTable LookUpTable::of(const std::vector<double>& numbers, size_t columns,
+                            std::optional<SampleType> depth) {
   if (columns == numbers.size()) columns = 1;
   if (columns != 1 && columns != 3)
     throw Error("it has {}; a table has one, or three for R, G and B", counted(columns, "column"));
@@ -65,14 +66,17 @@ LookUpTable LookUpTable::of(const std::vector<double>& numbers, size_t columns) 
   if (rows != 256 && rows != 65536)
     throw Error("it has {}; a table has one for each level: 256 for 8 bits, or 65536 for 16",
                 counted(rows, "row"));
-  const auto white = double(rows - 1);
+  const double greatest = std::ranges::max(numbers);
+  const double white = depth == SampleType::U8 && greatest <= 255   ? 255
+                       : depth == SampleType::U16 && greatest > 255 ? 65535
+                                                                    : double(rows - 1);
   const auto outside =
       std::ranges::find_if(numbers, [&](double value) { return !(value >= 0 && value <= white); });
   if (outside != numbers.end())
     throw Error("the entry for level {} is {}, which is not from 0 to {}",
                 (outside - numbers.begin()) / columns, *outside, white);
-  const bool shares = std::ranges::max(numbers) <= 1 &&
-                      std::ranges::any_of(numbers, [](double value) { return value != std::floor(value); });
+  const bool shares =
+      greatest <= 1 && std::ranges::any_of(numbers, [](double value) { return value != std::floor(value); });
   return {{numbers.begin(), numbers.end()}, int(columns), shares ? 1 : float(white)};
 }
 
@@ -97,8 +101,10 @@ ImageShape Adjust::shapeFor(const ImageShape& shape) const {
 
 Plan Adjust::plan(const Page& page) const {
   const ImageShape& shape = page.shape;
-  Plan plan{
-      .shape = shapeFor(shape), .cpuSeconds = 0.3e-9 * double(shape.storageBytes()), .keepsUnits = false};
+  Plan plan{.shape = shapeFor(shape),
+            .cpuSeconds = 0.3e-9 * double(shape.storageBytes()),
+            .keepsUnits = false,
+            .keepsColourSpace = !(options_.table && options_.table->isColourMap)};
   if (plan.shape.hasNoData) plan.warnings = Convert({plan.shape.type}).plan({shape}).warnings;
   if (!isOne(options_.contrast) || (options_.range && options_.range->inPercent)) {
     plan.scratchBytes = countingBytes(shape.type);

@@ -20,9 +20,10 @@ struct LookUpTable {
 
   int rows() const { return int(values.size()) / columns; }
 
-  /// From a user's numbers in the units of its levels, or all from 0 to 1. One row counts as one column. Any
-  /// other shape or value is an Error.
-  static LookUpTable of(const std::vector<double>& numbers, size_t columns);
+  /// From a user's numbers in the units of its levels or of the result's `depth`, or all from 0 to 1. One row
+  /// counts as one column. Any other shape or value is an Error.
+  static LookUpTable of(const std::vector<double>& numbers, size_t columns,
+                        std::optional<SampleType> depth = {});
 };
 
 struct AdjustOptions {

@@ -39,11 +39,7 @@ ImageShape combinedShape(const CombineOptions& options, CombineOp op, const Imag
                    own.type,
                    keepsAlpha ? ChannelKind::Colour : fuller.kind,
                    keepsAlpha ? uint8_t(1) : fuller.components};
-  if (own.hasNoData && (keepsAlpha || !own.hasAlpha())) {
-    shape.setNoData(own.noData());
-  } else if (mayHaveGaps(other) && !keepsAlpha) {
-    shape.setNoData(withDepth(other, own.type).noData());
-  }
+  if (own.hasNoData && (keepsAlpha || !own.hasAlpha())) shape.setNoData(own.noData());
   return shape;
 }
 
@@ -67,8 +63,20 @@ Plan Combine::plan(const Page& page) const {
                        .weight = options_.weight};
   const ImageShape shape = combinedShape(options_, kernel.op, own, partner);
   Plan plan = Convert({options_.depth}).plan({shape});
+  const ImageShape& other = partner.shape;
+  if (mayHaveGaps(other) && !shape.hasNoData && !shape.hasAlpha() && kernel.op != CombineOp::Mask &&
+      kernel.op != CombineOp::Over) {
+    const Plan converted = Convert({plan.shape.type}).plan({other});
+    plan.shape.setNoData(converted.shape.noData());
+    plan.warnings = converted.warnings;
+  }
   plan.warnings.insert(plan.warnings.end(), partner.warnings.begin(), partner.warnings.end());
-  if (overOpaque && !own.hasAlpha() && options_.weight == 1)
+  const bool scales = kernel.op == CombineOp::Multiply || kernel.op == CombineOp::Divide;
+  if ((own.type == SampleType::F32) != (other.type == SampleType::F32) && !scales &&
+      kernel.op != CombineOp::Mask)
+    plan.warnings.add("it is {} and {} is {}, so a float of 1 counts as white", depthName(own.type),
+                      partner.name, depthName(other.type));
+  if (overOpaque && !own.hasAlpha() && !mayHaveGaps(other) && options_.weight == 1)
     plan.warnings.add("neither it nor {} has alpha, so that hides all of it", partner.name);
   if (kernel.op == CombineOp::Mask) setFill(kernel, options_.fill, shape);
   kernel.scale = whiteOf(plan.shape.type) / whiteOf(own.type);
@@ -78,7 +86,7 @@ Plan Combine::plan(const Page& page) const {
           .cpuSeconds = 0.2e-9 * double(own.storageBytes()) + partner.cpuSeconds,
           .parameters = Combination{page, kernel},
           .warnings = plan.warnings,
-          .keepsUnits = kernel.op != CombineOp::Multiply && kernel.op != CombineOp::Divide};
+          .keepsUnits = !scales && kernel.op > CombineOp::Difference};
 }
 
 std::vector<Image> Combine::run(Stream& stream, ImageBatch batch) const {
@@ -87,15 +95,16 @@ std::vector<Image> Combine::run(Stream& stream, ImageBatch batch) const {
   };
   const std::vector<Page> pages =
       mapBatch(batch, [&](const Image&, const Plan& plan) { return combinationOf(plan).page; });
-  const std::vector<std::shared_ptr<const Image>> others = partners_->onDevice(stream, pages);
+  const std::vector<Partners::Pixels> others = partners_->onDevice(stream, pages);
   return runForBatch(stream, batch, [&](size_t i, const ImageView& target) {
     CombineKernel kernel = combinationOf(*batch[i].plan).kernel;
-    const ImageShape& found = others[i]->shape();
+    const ImageShape& found = others[i].image->shape();
     if (found.width != target.shape.width || found.height != target.shape.height ||
         found.channels != kernel.other.shape.channels)
       throw Error("the image of --with has changed during the run");
+    batch[i].warn(others[i].warnings);
     kernel.source = batch[i].image->view();
-    kernel.other = others[i]->view();
+    kernel.other = others[i].image->view();
     kernel.target = target;
     return kernel;
   });

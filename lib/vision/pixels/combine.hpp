@@ -22,13 +22,18 @@ class Partners {
     double cpuSeconds = 0;
   };
 
+  struct Pixels {
+    std::shared_ptr<const Image> image;
+    /// Those that the header did not give.
+    Warnings warnings;
+  };
+
   virtual ~Partners() = default;
 
   /// From its header. An Error if the page has none.
   virtual Partner find(const Page& page) const = 0;
   /// The partner of each page, which has been found, on the stream's device.
-  virtual std::vector<std::shared_ptr<const Image>> onDevice(Stream& stream,
-                                                             std::span<const Page> pages) const = 0;
+  virtual std::vector<Pixels> onDevice(Stream& stream, std::span<const Page> pages) const = 0;
   /// As in Operation.
   virtual Fingerprint fingerprintOfFiles(const std::string* name) const = 0;
 };

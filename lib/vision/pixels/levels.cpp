@@ -151,7 +151,7 @@ std::vector<float> otsuThresholds(Stream& stream, std::span<const Image* const> 
   std::vector<float> thresholds;
   for (const std::vector<uint64_t>& counts : countLevels(stream, kernels)) {
     const LevelCountKernel& kernel = kernels[thresholds.size()];
-    const auto bin = float(otsuBin(counts));
+    const float bin = totalOf(counts) == 0 ? NAN : float(otsuBin(counts));
     thresholds.push_back(
         kernel.source.shape.type == SampleType::F32 ? kernel.low + (bin + 0.5F) / kernel.scale : bin);
   }

@@ -25,7 +25,7 @@ uint64_t countingBytes(SampleType type);
 std::vector<Interval> percentilesOf(Stream& stream, std::span<const Image* const> images, Interval percents);
 
 /// Of grey images: the level that parts two classes with the greatest variance between them (Otsu
-/// 1979). For floats it is the centre of one of 256 bins over their range.
+/// 1979). For floats it is the centre of one of 256 bins over their range. NaN if no pixel counts.
 std::vector<float> otsuThresholds(Stream& stream, std::span<const Image* const> images);
 
 }  // namespace warpix

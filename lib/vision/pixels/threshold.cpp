@@ -64,7 +64,6 @@ Plan Threshold::plan(const Page& page) const {
             .warnings = lumaWarnings(shape),
             .keepsUnits = false};
   if (const double* value = std::get_if<double>(&method_)) {
-    plan.figures["threshold"] = {*value};
     if (shape.type != SampleType::F32 && *value >= whiteOf(shape.type))
       plan.warnings.add("no {} sample is above {}; --value is in the image's own units",
                         depthName(shape.type), *value);
@@ -72,7 +71,7 @@ Plan Threshold::plan(const Page& page) const {
     plan.scratchBytes += countingBytes(shape.type);
     plan.cpuSeconds += 1.5e-9 * pixels;
   } else {
-    plan.scratchBytes += shape.pixels() * sizeof(WindowSums);
+    plan.scratchBytes += 2 * shape.pixels() * sizeof(WindowSums);
     plan.cpuSeconds += 6e-9 * pixels;
   }
   return plan;
@@ -86,22 +85,23 @@ std::vector<Image> Threshold::run(Stream& stream, ImageBatch batch) const {
   if (const auto* sauvola = std::get_if<Sauvola>(&method_)) {
     std::vector<Buffer> scratch;
     return runForBatch(stream, batch, [&](size_t i, const ImageView& target) {
-      const Buffer& columns =
-          scratch.emplace_back(stream.array<WindowSums>(stream.onGpu() ? target.shape.pixels() : 0));
+      const Buffer& sums =
+          scratch.emplace_back(stream.array<WindowSums>(stream.onGpu() ? 2 * target.shape.pixels() : 0));
       return SauvolaKernel{lumas.images[i]->view(),
                            target,
                            sauvola->window / 2,
                            sauvola->k,
                            whiteOf(lumas.images[i]->type()) / 2,
                            inverts_,
-                           columns.data<WindowSums>()};
+                           sums.data<WindowSums>()};
     });
   }
   const std::vector<float> thresholds =
       value != nullptr ? std::vector(batch.size(), float(*value)) : otsuThresholds(stream, lumas.images);
   return runForBatch(stream, batch, [&](size_t i, const ImageView& target) {
-    if (value == nullptr) batch[i].note("threshold", {thresholds[i]});
-    return ThresholdKernel{lumas.images[i]->view(), target, thresholds[i], inverts_};
+    batch[i].note("threshold", {value != nullptr ? *value : thresholds[i]});
+    return ThresholdKernel{lumas.images[i]->view(), target, std::isnan(thresholds[i]) ? 0 : thresholds[i],
+                           inverts_};
   });
 }
 

@@ -15,11 +15,10 @@ class ListedPartners final : public Partners {
   explicit ListedPartners(const std::vector<Image>& images) : images_(images) {}
 
   Partner find(const Page& page) const override { return {images_[std::stoi(page.name)].shape()}; }
-  std::vector<std::shared_ptr<const Image>> onDevice(Stream& stream,
-                                                     std::span<const Page> pages) const override {
-    std::vector<std::shared_ptr<const Image>> copies;
+  std::vector<Pixels> onDevice(Stream& stream, std::span<const Page> pages) const override {
+    std::vector<Pixels> copies;
     for (const Page& page : pages)
-      copies.push_back(std::make_shared<Image>(stream.copyToDevice(images_[std::stoi(page.name)])));
+      copies.push_back({std::make_shared<Image>(stream.copyToDevice(images_[std::stoi(page.name)]))});
     return copies;
   }
   Fingerprint fingerprintOfFiles(const std::string* /*name*/) const override { return {}; }

@@ -45,29 +45,31 @@ class PixelSuite : public DeviceTest {
         plans.push_back(operation.plan({image.shape(), std::to_string(sources.size())}));
         sources.push_back(on.copyToDevice(image));
       }
-      figures_.assign(images.size(), {});
+      observed_.assign(images.size(), {});
       std::vector<BatchItem> batch(images.size());
-      for (size_t i = 0; i < images.size(); ++i) batch[i] = {&sources[i], &plans[i], &figures_[i]};
+      for (size_t i = 0; i < images.size(); ++i) batch[i] = {&sources[i], &plans[i], &observed_[i]};
       std::vector<Image> results = operation.run(on, batch);
       for (Image& result : results) result = on.toHost(std::move(result));
       return results;
     };
     const std::vector<Image> expected = onBaseline(run);
-    const std::vector<Figures> expectedFigures = figures_;
+    const std::vector<Observations> baseline = observed_;
     std::vector<Image> results = run(stream());
-    for (size_t i = 0; i < images.size(); ++i)
+    for (size_t i = 0; i < images.size(); ++i) {
       EXPECT_TRUE(sameBytes(results[i], expected[i])) << describe(images[i].shape());
-    EXPECT_EQ(figures_, expectedFigures);
+      // As text, in which NaN equals NaN.
+      EXPECT_EQ(testing::PrintToString(observed_[i].figures), testing::PrintToString(baseline[i].figures));
+    }
     return results;
   }
 
   /// Of the latest batch.
   const std::vector<double>& figure(size_t image, std::string_view name) const {
-    return figures_[image].at(name);
+    return observed_[image].figures.at(name);
   }
 
  private:
-  std::vector<Figures> figures_;
+  std::vector<Observations> observed_;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.

@@ -54,7 +54,7 @@ TEST_P(PixelThreshold, OtsuPartsTwoClasses) {
   }
 }
 
-TEST_P(PixelThreshold, SauvolaFollowsItsFormulaAcrossStretches) {
+TEST_P(PixelThreshold, SauvolaFollowsItsFormulaAcrossBlocks) {
   std::vector<Image> images = mixedImages(true);
   images.push_back(noiseImage({270, 140}, 1));
   const std::vector<Image> results = resultsOf(Threshold(Threshold::Sauvola{5, 0.3}), images);

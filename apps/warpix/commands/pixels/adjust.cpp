@@ -37,10 +37,10 @@ auto factorFrom(double least) {
   };
 }
 
-LookUpTable readLookUpTable(const FlagBase& flag) {
-  return withErrorPrefix<UsageError>("--lut " + flag.text() + ": ", [&] {
-    const WeightTable table = readKernelFile(openFileOrStdin(flag.text()));
-    return LookUpTable::of(table.weights, table.width);
+LookUpTable readLookUpTable(const std::string& path, std::optional<SampleType> depth) {
+  return withErrorPrefix<UsageError>("--lut " + path + ": ", [&] {
+    const WeightTable table = readKernelFile(openFileOrStdin(path));
+    return LookUpTable::of(table.weights, table.width, depth);
   });
 }
 
@@ -55,8 +55,8 @@ struct AdjustStep : Step {
   Flag<UniformRange> gamma =
       flags.value("--gamma G|LO:HI", "Raise to 1/G, so that above 1 brightens", factorFrom(0.001), "1");
   Flag<bool> invert = flags.toggle("--invert", "Swap black and white");
-  Flag<LookUpTable> lut = flags.file(
-      "--lut FILE", "A table or NPY with a row for each level, and one or three columns", readLookUpTable);
+  Flag<std::string> lut =
+      flags.file("--lut FILE", "A table or NPY with a row for each level, and one or three columns");
   using enum ColourMap;
   Flag<ColourMap> colourMap =
       flags.choice<ColourMap>("--colormap", "Show luma in 8-bit colour; coolwarm diverges",
@@ -84,10 +84,12 @@ struct AdjustStep : Step {
     const auto isDrawn = [](UniformRange factor) { return factor.low < factor.high; };
     const bool draws = std::ranges::any_of(std::array{*brightness, *contrast, *saturation, *gamma}, isDrawn);
     seed.needs(draws, kNothingIsDrawn);
-    pipeline.add(std::make_unique<Adjust>(
-        AdjustOptions{range.get(), *brightness, *contrast, *saturation, *gamma, *invert,
-                      colourMap.given() ? tableOf(*colourMap) : lut.get(), images.depth.get(), *seed,
-                      draws ? pipeline.draws[Draw::Colour]++ : 0, copies.get().value_or(0)}));
+    std::optional<LookUpTable> table;
+    if (lut.given()) table = readLookUpTable(*lut, images.depth.get());
+    if (colourMap.given()) table = tableOf(*colourMap);
+    pipeline.add(std::make_unique<Adjust>(AdjustOptions{
+        range.get(), *brightness, *contrast, *saturation, *gamma, *invert, std::move(table),
+        images.depth.get(), *seed, draws ? pipeline.draws[Draw::Colour]++ : 0, copies.get().value_or(0)}));
     images.finishStep(*this, pipeline);
   }
 };
