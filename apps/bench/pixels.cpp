@@ -68,7 +68,8 @@ void timePixelRow(Bench& bench, Stream& stream, const PixelRow& row) {
     if (!stream.onGpu()) {
       const PeerRun peer =
           timeInPython(fmt::format("{} {}", row.peerCall, stream.threads().size()), {&scene});
-      check(peer.result, 0);
+      // OpenCV rounds the weights of luma, which moves a few pixels across a threshold.
+      check(peer.result, ours.channels() < row.channels ? 0.05 : 0);
       return bench.report({name, seconds, peer.name, peer.seconds});
     }
     const Image expected = row.make(bench.cpu(), scene, scene);

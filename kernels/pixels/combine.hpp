@@ -51,12 +51,18 @@ void launch(Batch<CombineKernel> batch, CudaStream stream);
 
 #include "kernels/pixels/combine_formulas.inl"
 
-/// Integers stay integers where that is exact, which is faster.
+/// Integers keep their type where that is exact, which is faster.
 template <CombineOp kOp, class T>
 WARPIX_HD T combinedSample(T a, T b, float weight) {
   constexpr float kWhite = whiteOf(kSampleTypeOf<T>);
   if constexpr (std::is_integral_v<T> && kOp <= CombineOp::Max) {
-    return T(clampTo(CombineFormula::exactly<int>(kOp, a, b), 0, int(kWhite)));
+    if (kOp == CombineOp::Add) return T(a + minOf(b, T(~a)));
+    if (kOp == CombineOp::Subtract) return T(maxOf(a, b) - b);
+    if (kOp == CombineOp::Difference) return T(maxOf(a, b) - minOf(a, b));
+    return kOp == CombineOp::Min ? minOf(a, b) : maxOf(a, b);
+  } else if constexpr (std::is_integral_v<T> && kOp == CombineOp::Blend) {
+    const float rounded = CombineFormula::arithmetic<float>(kOp, a, b, kWhite, weight) + 0.5F;
+    return T(int(rounded));  // A mean needs no clamping.
   } else {
     return toSample<T>(CombineFormula::arithmetic<float>(kOp, a, b, kWhite, weight));
   }

@@ -31,14 +31,31 @@ void sumAboveBands(const IntegralKernel& kernel, int bandRows, size_t first, siz
   });
 }
 
+/// Integers may be added in any order, so one pass makes a row from the one above.
+template <class T>
+void extendDown(const T* HWY_RESTRICT samples, const IntegralSum<T>* HWY_RESTRICT above, size_t count,
+                size_t channels, IntegralSum<T>* HWY_RESTRICT to) {
+  for (size_t c = 0; c < channels; ++c) {
+    IntegralSum<T> sum = 0;
+#pragma GCC unroll 8
+    for (size_t i = c; i < count; i += channels) to[i] = above[i] + (sum += samples[i]);
+  }
+}
+
 void integrateBand(const IntegralKernel& kernel, int begin, int end) {
   withSampleType(kernel.source.shape.type, [&]<class T>(T) HWY_ATTR {
     const size_t count = kernel.rowSamples();
     const size_t channels = kernel.source.shape.channels;
     std::vector<IntegralSum<T>> columns(kernel.row<T>(begin), kernel.row<T>(begin) + count);
     for (int y = begin; y < end; ++y) {
-      addRow(Summand<T>(kernel.source.shape), kernel.source.row<T>(y), count, columns.data());
       IntegralSum<T>* to = kernel.row<T>(y);
+      if constexpr (std::is_integral_v<T>) {
+        if (y != begin && !mayHaveGaps(kernel.source.shape)) {
+          extendDown(kernel.source.row<T>(y), kernel.row<T>(y - 1), count, channels, to);
+          continue;
+        }
+      }
+      addRow(Summand<T>(kernel.source.shape), kernel.source.row<T>(y), count, columns.data());
       for (size_t c = 0; c < channels; ++c) {
         IntegralSum<T> sum = 0;
 #pragma GCC unroll 4

@@ -1,5 +1,8 @@
 #include "kernels/pixels/median.hpp"
 
+#include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
+
 #include "core/thread_pool.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -32,9 +35,12 @@ class MedianRows {
       : kernel_(kernel),
         channels_(kernel.source.shape.channels),
         samples_(kernel.source.shape.width * channels_),
-        pitch_(samples_ + 2 * kRadius * channels_ + kKeys),
-        ranks_(size_t(kSide) * pitch_),
-        zeros_(kernel.border == Border::Constant ? pitch_ : 0) {}
+        margin_(roundUpTo(kRadius * channels_, kKeys)),
+        pitch_(roundUpTo(samples_, kKeys) + 2 * margin_),
+        ranks_(hwy::AllocateAligned<Key>(size_t(kSide) * pitch_)),
+        zeros_(kernel.border == Border::Constant ? pitch_ : 0) {
+    std::fill_n(ranks_.get(), size_t(kSide) * pitch_, Key());
+  }
 
   void make(int y) {
     sortColumns(y);
@@ -42,7 +48,8 @@ class MedianRows {
       fillBorder(-reach);
       fillBorder(kernel_.source.shape.width - 1 + reach);
     }
-    merge(kernel_.target.row<Key>(y));
+    merge(kernel_.target.row<Key>(y),
+          kernel_.source.row<Key>(std::min(y + kRadius + 1, kernel_.source.shape.height - 1)));
     if constexpr (kOfFloats) {
       float* row = kernel_.target.row<float>(y);
       for (int i = 0; i < samples_; ++i) {
@@ -71,7 +78,7 @@ class MedianRows {
   }
 
   /// Of the row's first sample.
-  Key* lowestRank() { return ranks_.data() + kRadius * channels_; }
+  Key* lowestRank() { return ranks_.get() + margin_; }
 
   void sortColumns(int y) {
     const Key* rows[kSide];
@@ -98,10 +105,12 @@ class MedianRows {
     }
   }
 
-  void merge(Key* to) {
+  /// Meanwhile it fetches the `next` row that will be sorted.
+  void merge(Key* to, const Key* next) {
     const Key* const lowest = lowestRank();
     const ptrdiff_t samples = samples_, pitch = pitch_, channels = channels_;
     for (ptrdiff_t x = 0; x < samples; x += kKeys) {
+      hwy::Prefetch(next + x);
       Keys window[kSide][kSide];
       WARPIX_UNROLL
       for (int i = 0; i < kSide * kSide; ++i)
@@ -117,8 +126,9 @@ class MedianRows {
   const WindowMedianKernel& kernel_;
   int channels_;
   int samples_;
+  int margin_;
   int pitch_;
-  std::vector<Key> ranks_;
+  hwy::AlignedFreeUniquePtr<Key[]> ranks_;
   std::vector<Key> zeros_;
 };
 

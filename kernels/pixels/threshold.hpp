@@ -29,24 +29,29 @@ class ThresholdFormula {
       threshold_ = kernel.threshold;
       gap_ = gap;
     } else {
-      threshold_ = int(std::floor(clampTo(kernel.threshold, -1.0F, 65535.0F)));
-      gap_ = gap == std::floor(gap) ? int(clampTo(gap, -1.0F, 65536.0F)) : -1;
+      constexpr float kWhite = whiteOf(kSampleTypeOf<T>);
+      const bool belowBlack = kernel.threshold < 0;
+      // No level is above white, so flipping that verdict gives "all are above".
+      threshold_ = T(belowBlack ? kWhite : minOf(kernel.threshold, kWhite));
+      if (belowBlack) flips_ ^= 255;
+      hasGap_ = gap >= 0 && gap <= kWhite && gap == std::floor(gap);
+      gap_ = T(hasGap_ ? gap : 0);
     }
   }
 
   WARPIX_HD uint8_t operator()(const T* pixel) const {
-    const Level level = lumaOfPixel(pixel, kChannels);
+    const T level = lumaOfPixel(pixel, kChannels);
     bool known = !std::is_same_v<T, float> || !std::isnan(float(level));
-    if constexpr (kChannels == 1) known &= level != gap_;
+    if constexpr (kChannels == 1) known &= (level != gap_) | !hasGap_;
     if constexpr (kChannels % 2 == 0) known &= pixel[kChannels - 1] > 0;
     return known ? (level > threshold_ ? 255 : 0) ^ flips_ : 0;
   }
 
  private:
-  using Level = std::conditional_t<std::is_same_v<T, float>, float, int>;
-
-  Level threshold_;
-  Level gap_;
+  /// In the samples' own type, so that a vector holds as many as it can.
+  T threshold_;
+  T gap_;
+  bool hasGap_ = true;
   uint8_t flips_;
 };
 
