@@ -11,6 +11,8 @@ scene=$samples/scene.png view=$samples/view.jpg badge=$samples/badge.png grey=$s
 warpix rotate -q -a 17 "$badge" "$grey" -o rotate/ --json >rotate.json
 warpix rotate -q -a -40 --canvas inner --interp cubic --background 255 "$badge" -o rotate/inner.png
 warpix transform -q -m 0.3,0.05,0,0,0.3,0,0,0.002,1 --size 96x64 --antialias --border reflect "$scene" -o perspective.png
+warpix transform -q --quad 62,31,350,48,371,280,35,262 --size 64x48 "$scene" -o quad.png
+warpix undistort -q --camera "${scene%/*}/../camera.yml" --canvas fit --interp cubic "$scene" "then" resize --width 64 -o undistort.png --json >undistort.json
 warpix transform -q --flip h --shear 20 --interp nearest --border wrap "$grey" -o shear.png
 warpix resize -q --width 45 --interp lanczos "$badge" "$scene" -o resize/ --json >resize.json
 warpix crop -q --box -8,20,48,32 --border reflect "$grey" -o crop.png

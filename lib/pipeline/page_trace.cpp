@@ -21,6 +21,8 @@ void PageTrace::add(const Plan& plan) {
   changesPixels = changesPixels || plan.changesPixels;
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   if (plan.matrix) moves.push_back({page.size(), *plan.matrix});
+  if (camera && plan.matrix) camera = *plan.matrix * *camera;
+  if (plan.camera) camera = plan.camera;
 }
 
 std::optional<Matrix3> PageTrace::matrix() const {
@@ -30,7 +32,7 @@ std::optional<Matrix3> PageTrace::matrix() const {
 }
 
 std::optional<Polygon> PageTrace::visible() const {
-  if (moves.size() < 2) return std::nullopt;
+  if (moves.size() < 2 || camera) return std::nullopt;
   const Size size = inputSize();
   Polygon shown = outlineOf(size);
   for (size_t i = 0; i < moves.size(); ++i)
@@ -43,7 +45,9 @@ std::optional<Polygon> PageTrace::visible() const {
 void PageTrace::describe(Record& record) const {
   record.set("size", std::array{input.width, input.height});
   record.set("output_size", std::array{page.shape.width, page.shape.height});
-  if (const std::optional<Matrix3> product = matrix()) record.set("matrix", product->values);
+  if (camera) record.set("camera_matrix", camera->values);
+  if (const std::optional<Matrix3> product = matrix(); product && !camera)
+    record.set("matrix", product->values);
   if (const std::optional<Polygon> shown = visible()) {
     std::vector<std::array<double, 2>> vertices;
     vertices.reserve(shown->size());

@@ -21,6 +21,8 @@ struct PageTrace {
   bool changesPixels = false;
   bool keepsUnits = true;
   bool keepsColourSpace = true;
+  /// Of the page, once a lens has been taken out. No matrix then leads from the input to the page exactly.
+  std::optional<Matrix3> camera;
   /// Of the plans.
   Warnings warnings;
 

@@ -71,6 +71,9 @@ struct Plan {
   bool keepsColourSpace = true;
   /// What was given or drawn, which is the same for all pages of a file.
   Figures figures;
+  /// If the operation takes out a lens's distortion, the result's camera matrix. `matrix` then holds only
+  /// near the principal point.
+  std::optional<Matrix3> camera;
 };
 
 /// What only the pixels tell.

@@ -31,6 +31,7 @@ provide() {
     */) copy scene.png -o "${1}0.jpg" && copy view.jpg -o "${1}1.jpg" ;;
     *16.*) copy grey16.png -o "$1" ;;
     ct.tif | stack.tif) copy badge.png -f npy | warpix magnitude -q --volume -o "$1" ;;
+    camera.yml) cp "$root/data/camera.yml" . ;;
     flow.npy) warpix gradient -q "$samples/grey16.png" -o "$1" ;;
     *.npy) copy grey16.png --depth 8 -o "$1" ;;
     *.npz) warpix features -q "$samples/scene.png" -o "$1" ;;

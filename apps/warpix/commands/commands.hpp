@@ -9,6 +9,7 @@ namespace warpix {
 
 Command rotateCommand();
 Command transformCommand();
+Command undistortCommand();
 Command resizeCommand();
 Command cropCommand();
 Command convertCommand();
@@ -38,12 +39,12 @@ Command infoCommand();
 /// In the order of the help.
 inline std::vector<Command> allCommands() {
   return {
-      rotateCommand(),    transformCommand(), resizeCommand(),   cropCommand(),       convertCommand(),
-      tileCommand(),      untileCommand(),    labelsCommand(),   packCommand(),       adjustCommand(),
-      thresholdCommand(), combineCommand(),   cannyCommand(),    integralCommand(),   sobelCommand(),
-      gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
-      cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
-      compareCommand(),   infoCommand(),
+      rotateCommand(),  transformCommand(), undistortCommand(), resizeCommand(),   cropCommand(),
+      convertCommand(), tileCommand(),      untileCommand(),    labelsCommand(),   packCommand(),
+      adjustCommand(),  thresholdCommand(), combineCommand(),   cannyCommand(),    integralCommand(),
+      sobelCommand(),   gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),
+      statsCommand(),   cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(),
+      alignCommand(),   compareCommand(),   infoCommand(),
   };
 }
 

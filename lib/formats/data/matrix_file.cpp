@@ -1,13 +1,13 @@
 #include "formats/data/matrix_file.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <opencv2/core.hpp>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/data/npy.hpp"
 #include "formats/data/number_grid.hpp"
+#include "formats/data/opencv_file.hpp"
 #include "formats/data/saved_records.hpp"
 #include "io/text_file.hpp"
 
@@ -38,60 +38,6 @@ Matrix3 matrixOfRecord(std::string_view text) {
   throw Error("the record has no matrix{}{}", record.message.empty() ? "" : ": ", record.message);
 }
 
-/// FileStorage recurses once per level, so a deep file would overflow the stack. This checks an upper bound:
-/// whatever may open a level counts, but a closing bracket or tag counts only where it cannot be part of a
-/// string, a key or a comment. In YAML, indentation, dashes and colons open levels too.
-void checkNesting(std::string_view text, bool xml) {
-  const std::string_view commentStart = xml ? "<!--" : "/*", commentEnd = xml ? "-->" : "*/";
-  size_t depth = 0, commentBody = text.npos;
-  for (const std::string_view line : wordsOf(text, "\n")) {
-    size_t closed = 0, yamlLevels = std::min(line.find_first_not_of(' '), line.size());
-    bool tagOrLineComment = false;
-    for (std::string_view rest = line; !rest.empty(); rest.remove_prefix(1)) {
-      const char c = rest[0];
-      const size_t at = rest.data() - text.data();
-      if (rest.starts_with(commentStart)) commentBody = at + commentStart.size();
-      if (rest.starts_with(commentEnd) && at >= commentBody) commentBody = text.npos;
-      tagOrLineComment |= c == '!' || c == '#' || rest.starts_with("//");
-      const bool closes = xml ? rest.starts_with("</") : c == ']' || c == '}';
-      depth += xml ? c == '<' && !closes && !rest.starts_with("<!") : c == '[' || c == '{';
-      closed += closes && !tagOrLineComment && commentBody == text.npos;
-      if (c == '"' || c == '\'' || c == ':') closed = 0;  // Strings and keys end on their own line.
-      yamlLevels += c == '-' || c == ':';
-    }
-    if (depth + (xml ? 0 : yamlLevels) > kMaxMatrixFileNesting)
-      throw Error("the file nests deeper than {} levels", kMaxMatrixFileNesting);
-    depth -= std::min(depth, closed);
-  }
-}
-
-/// Appends ".0" to whole numbers, which FileStorage would wrap to 32 bits, or read as octal after a zero.
-std::string withDecimalPoints(std::string_view text) {
-  std::string result;
-  const char* copied = text.data();
-  for (const std::string_view word : wordsOf(text, " \t\n,[]<>")) {
-    if (word.find_first_not_of("+-0123456789") != word.npos || !parseNumber(word)) continue;
-    result.append(copied, word.data() + word.size()).append(".0");
-    copied = word.data() + word.size();
-  }
-  return result.append(copied, text.data() + text.size());
-}
-
-/// The text under a header that tells FileStorage its notation, framed so as to avoid three faults of
-/// OpenCV 4.6: it crashes on XML that ends inside a tag, ignores what follows a JSON object, and can loop for
-/// ever on what follows a YAML document.
-std::string asOneDocument(const std::string& text) {
-  if (text.starts_with('<'))
-    return (text.starts_with("<?xml") ? "" : "<?xml version=\"1.0\"?>") + text + "\n<!-- end -->";
-  if (text.starts_with('{') || text.starts_with('[')) return "{\"root\": [" + text + "\n]}";
-  std::string yaml = "%YAML:1.0\nroot:\n";
-  for (const std::string_view line : wordsOf(text, "\n")) {
-    if (!line.starts_with('%') && !line.starts_with("---") && !line.starts_with("..."))
-      yaml += fmt::format(" {}\n", line);
-  }
-  return yaml;
-}
-
 /// Whether a matrix holds a camera's intrinsics: it is triangular, and is named so or has focal lengths on
 /// its diagonal and a principal point well inside a picture.
 bool isCameraMatrix(const Matrix3& matrix, const std::string& name) {
@@ -103,47 +49,22 @@ bool isCameraMatrix(const Matrix3& matrix, const std::string& name) {
          std::min({matrix[0], matrix[4], 4 * matrix[2], 4 * matrix[5]}) >= kLeastFocalLength;
 }
 
-/// Adds the 3x3 and 2x3 matrices at or below `node`. FileNode::mat would allocate whatever size a file
-/// claims.
-void collectMatrices(const cv::FileNode& node, std::vector<Matrix3>& matrices) {
-  if (!node.isMap() && !node.isSeq()) return;
-  for (const cv::FileNode& child : node) collectMatrices(child, matrices);
+/// Adds the node, if it is a matrix of 3x3 or 2x3.
+void collectMatrix(const cv::FileNode& node, std::vector<Matrix3>& matrices) {
   if (!node.isMap() || node["data"].empty()) return;
   const double rows = node["rows"].real(), columns = node["cols"].real();
   if (rows <= 1 || columns <= 1 || !isMatrixShape(rows, columns)) return;
-  std::vector<double> numbers;
-  for (const cv::FileNode& element : node["data"]) {
-    if (!element.isInt() && !element.isReal()) throw Error("{} is not a number", excerpt(element.string()));
-    numbers.push_back(element.real());
-  }
+  const std::vector<double> numbers = numbersOfNode(node);
   if (double(numbers.size()) != rows * columns)
     throw Error("the {}x{} matrix has {}", rows, columns, counted(numbers.size(), "number"));
   matrices.push_back(matrixOfNumbers(numbers));
-  if (rows == 3 && isCameraMatrix(matrices.back(), node.name()))
-    throw Error(
-        "the file is a camera calibration, not a map: its pictures need undistorting, and no matrix can "
-        "undistort them");
+  if (rows == 3 && isCameraMatrix(matrices.back(), nameOfNode(node)))
+    throw Error("the file is a camera calibration, not a map; give it to undistort --camera");
 }
 
 Matrix3 matrixOfOpenCv(std::string text) {
-  std::erase(text, '\r');  // FileStorage skips the rest of a line after one.
-  const bool xml = text.starts_with('<');
-  checkNesting(text, xml);
-  // FileStorage's base64 decoder checks too little to be given a file that may be damaged.
-  for (const char* mark : {"$base64$", "!binary", "^binary", ":binary>", "\"binary\"", "'binary'"}) {
-    if ((xml || std::strchr("\"'", *mark) == nullptr) && text.find(mark) != std::string::npos)
-      throw Error("the file holds base64 data; save it without FileStorage::BASE64");
-  }
   std::vector<Matrix3> matrices;
-  try {
-    const cv::FileStorage storage(asOneDocument(withDecimalPoints(text)),
-                                  cv::FileStorage::READ | cv::FileStorage::MEMORY);
-    for (int i = 0; !storage.root(i).empty(); ++i) collectMatrices(storage.root(i), matrices);
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception&) {
-    throw Error("the file is cut short, or is not XML, YAML or JSON as OpenCV reads them");
-  }
+  visitOpenCvNodes(std::move(text), [&](const cv::FileNode& node) { collectMatrix(node, matrices); });
   if (matrices.size() != 1)
     throw Error("the file holds {} matrices of 3x3 or 2x3; it needs exactly one", matrices.size());
   return matrices[0];

@@ -9,8 +9,6 @@
 namespace warpix {
 
 constexpr size_t kMaxMatrixFileBytes = size_t(16) << 20;
-/// For OpenCV's notations. A chosen value, at which its parser needs under 2 MiB of stack.
-constexpr size_t kMaxMatrixFileNesting = 4096;
 
 /// The content decides the format: rows of numbers as text, with or without brackets; one record, or one row
 /// of a table with a `matrix` column; NPY; or OpenCV's XML, YAML or JSON. The matrix may be singular.

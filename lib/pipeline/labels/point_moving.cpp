@@ -11,7 +11,8 @@ namespace {
 std::optional<Point> landingOf(Point point, const LabelMove& move) {
   const auto& [matrix, from, to, visible] = move.recorded;
   if (move.cutsTile || visible) return move.objectMover().move(point);
-  if (!(matrix.depthAt(point) * matrix.depthAt(from ? from->centre() : point) > 0)) return std::nullopt;
+  const Point front = !from ? point : to ? frontOf({*to, matrix}, *from) : from->centre();
+  if (!(matrix.depthAt(point) * matrix.depthAt(front) > 0)) return std::nullopt;
   return matrix.apply(point);
 }
 

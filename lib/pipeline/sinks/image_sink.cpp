@@ -82,7 +82,8 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
     begin(trace.page);
     describe(trace);
   }
-  if (const std::optional<Matrix3> matrix = trace.matrix()) matrices_.push_back(matrix->values);
+  if (const std::optional<Matrix3> matrix = trace.matrix(); matrix && !trace.camera)
+    matrices_.push_back(matrix->values);
   checkFits(*format_, options_, shape);
   task_.warn(record_, lastChannelWarnings(*format_, shape, task_.settings().read));
   if (skipped_) return std::nullopt;

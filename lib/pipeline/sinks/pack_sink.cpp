@@ -133,7 +133,8 @@ class PackSink final : public Sink {
           task_.announce(sink_.destination_.path());
         }
       }
-      if (const std::optional<Matrix3> matrix = trace.matrix()) matrices_.push_back(matrix->values);
+      if (const std::optional<Matrix3> matrix = trace.matrix(); matrix && !trace.camera)
+        matrices_.push_back(matrix->values);
       ++packed_.count;
       if (sink_.settings_.dryRun) return std::nullopt;
       if (sink_.parkedBytes_ > sink_.settings_.memoryBytes / 2 && !sink_.isNext(task_)) task_.waitForStdout();

@@ -33,6 +33,10 @@ struct AlignOptions {
 std::unique_ptr<Sink> alignSink(const ImageOutput& output, const Alignment& alignment,
                                 const AlignOptions& options);
 
+/// Each page turned so that its lines are level. As for align, the sink plans the warp itself.
+std::unique_ptr<Sink> levelSink(const ImageOutput& output, const WarpOptions& warp,
+                                const Conversion& conversion);
+
 struct CompareOptions {
   Criteria criteria;
   /// Where pictures of the differences go. Stdout means nowhere.

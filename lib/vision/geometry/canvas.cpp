@@ -42,6 +42,51 @@ Matrix3 aboutCentres(const Matrix3& affine, Size input, Size output) {
   return matrix;
 }
 
+Point frontOf(const Canvas& canvas, Size source) {
+  const std::optional<Matrix3> inverse = canvas.matrix.isAffine() ? std::nullopt : canvas.matrix.inverse();
+  if (!inverse) return source.centre();
+  const Point middle = canvas.size.centre();
+  const Point shown = inverse->apply(middle);
+  bool oneSided = shown.x >= 0 && shown.y >= 0 && shown.x < source.width && shown.y < source.height;
+  for (const double x : {0.0, 2 * middle.x}) {
+    for (const double y : {0.0, 2 * middle.y})
+      oneSided = oneSided && inverse->depthAt({x, y}) * inverse->depthAt(middle) > 0;
+  }
+  return oneSided ? shown : source.centre();
+}
+
+Canvas quadCanvas(const Quad& quad, std::optional<Size> size) {
+  std::array<Point, 4> sides;
+  for (size_t i = 0; i < 4; ++i)
+    sides[i] = {quad[(i + 1) % 4].x - quad[i].x, quad[(i + 1) % 4].y - quad[i].y};
+  const auto turn = [&](size_t from, size_t to) {
+    return sides[from].x * sides[to].y - sides[from].y * sides[to].x;
+  };
+  for (size_t i = 0; i < 4; ++i) {
+    if (!(turn(i, (i + 1) % 4) * turn(0, 1) > 0))
+      throw Error(
+          "the corners enclose no convex area; give top left, top right, bottom right and bottom left");
+  }
+  const auto pixelsAlong = [&](size_t side) {
+    const auto squared = [&](size_t i) { return sides[i].x * sides[i].x + sides[i].y * sides[i].y; };
+    const double length = std::round(std::sqrt(std::max(squared(side), squared(side + 2)))) + 1;
+    if (length > kMaxSide) throw Error("a side is over {} pixels long", kMaxSide);
+    return int(length);
+  };
+  if (!size) size = Size{pixelsAlong(0), pixelsAlong(1)};
+  if (std::min(size->width, size->height) < 2)
+    throw Error("the result must be at least 2x2, to have four corners");
+  // From the canvas to the quad, after Heckbert (1989). A rectangle gives an exact shift.
+  const double across = size->width - 1, down = size->height - 1;
+  const double g = turn(0, 2) / turn(1, 2), h = turn(1, 3) / turn(1, 2);
+  const Matrix3 back{{(sides[0].x + g * quad[1].x) / across, (h * quad[3].x - sides[3].x) / down, quad[0].x,
+                      (sides[0].y + g * quad[1].y) / across, (h * quad[3].y - sides[3].y) / down, quad[0].y,
+                      g / across, h / down, 1}};
+  const std::optional<Matrix3> matrix = back.inverse();
+  if (!matrix) throw Error("the corners lie almost on one line");
+  return {*size, matrix->normalized()};
+}
+
 Canvas fittingCanvas(const Matrix3& matrix, Size input, uint64_t maxPixels) {
   Matrix3 map = matrix.normalized();
   // An affine shift changes nothing here, and a large one would cost precision.

@@ -58,7 +58,7 @@ Polygon outlineOf(Size size) {
 double areaOf(const Polygon& polygon) { return std::abs(signedArea(polygon)); }
 
 Polygon mappedOnto(const Polygon& polygon, Size source, const Canvas& canvas) {
-  const Matrix3 map = canvas.matrix.dividedBy(canvas.matrix.depthAt(source.centre()) < 0 ? -1 : 1);
+  const Matrix3 map = canvas.matrix.dividedBy(canvas.matrix.depthAt(frontOf(canvas, source)) < 0 ? -1 : 1);
   // Cutting comes before mapping, since the canvas's sides, taken back to the source, also bound the horizon.
   Polygon part = polygon;
   for (const HalfPlane& side : sidesOf(outlineOf(canvas.size))) {

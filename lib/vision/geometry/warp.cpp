@@ -5,21 +5,22 @@
 
 #include "core/error.hpp"
 #include "device/batch.hpp"
-#include "kernels/warp/warp_pixel.hpp"
+#include "kernels/warp/lens.hpp"
 #include "vision/filters/bands.hpp"
+#include "vision/geometry/canvas.hpp"
 #include "vision/geometry/separable_warp.hpp"
 #include "vision/geometry/warp_positions.hpp"
 
 namespace warpix {
 namespace {
 
-/// The map from the canvas to the source, with a positive depth on the side of the source's centre.
-Matrix3 inverseFacingCentre(const Matrix3& matrix, Size source) {
+/// The map from the canvas to the source, with a positive depth on the side that it shows.
+Matrix3 inverseFacingFront(const Matrix3& matrix, Size source, Size canvas) {
   const Matrix3 normal = matrix.normalized();
   const std::optional<Matrix3> inverse = normal.inverse();
   if (!inverse) throw Error("the matrix is singular or not finite");
   if (normal.isAffine()) return inverse->normalized();
-  return inverse->dividedBy(normal.depthAt(source.centre()) < 0 ? -1 : 1);
+  return inverse->dividedBy(normal.depthAt(frontOf({canvas, normal}, source)) < 0 ? -1 : 1);
 }
 
 /// Rounding the steps to 32 fraction bits adds an error that grows with the canvas. Fixed point serves
@@ -53,18 +54,20 @@ WarpKernel kernelFor(const WarpJob& job) {
   const Sampling& sampling = job.sampling;
   const ImageShape canvas = image.shape().resized(job.size.width, job.size.height);
   const bool labels = canvas.kind == ChannelKind::Labels;
-  Matrix3 inverse = inverseFacingCentre(job.matrix, {image.width(), image.height()});
+  Matrix3 inverse = inverseFacingFront(job.matrix, {image.width(), image.height()}, job.size);
   WarpKernel kernel{.source = image.view(), .target = {.shape = canvas}};
   kernel.border = sampling.border;
-  if (sampling.antialias && !labels)
+  const bool flat = job.lens == nullptr;
+  if (sampling.antialias && !labels && flat)
     kernel.maxSamplesPerAxis = antialiasingLimit(inverse, image.shape(), canvas, sampling.border);
   const bool pointSamples = kernel.maxSamplesPerAxis == 1;
-  kernel.interpolation =
-      labels || (pointSamples && copiesPixels(job.matrix)) ? Interpolation::Nearest : sampling.interpolation;
-  if (kernel.interpolation == Interpolation::Nearest) inverse = Matrix3::shift(0.5, 0.5) * inverse;
+  kernel.interpolation = labels || (flat && pointSamples && copiesPixels(job.matrix))
+                             ? Interpolation::Nearest
+                             : sampling.interpolation;
+  if (flat && kernel.interpolation == Interpolation::Nearest) inverse = Matrix3::shift(0.5, 0.5) * inverse;
 
   std::copy(inverse.values.begin(), inverse.values.end(), kernel.inverse);
-  kernel.fixedPoint = pointSamples && fitsFixedPoint(inverse, canvas);
+  kernel.fixedPoint = flat && pointSamples && fitsFixedPoint(inverse, canvas);
   for (int i = 0; kernel.fixedPoint && i < 6; ++i) kernel.fixed[i] = std::llround(inverse[i] * 0x1p32);
   for (int c = 0; c < std::min(image.channels(), 4); ++c) {
     // Blending gives back any fill but an infinite one or a negative zero, and whole tiles rely on that.
@@ -74,6 +77,12 @@ WarpKernel kernelFor(const WarpJob& job) {
         image.type(), [&]<class T>(T) { return float(toSample<T>(sampling.fill.at(c) + 0.0F)); });
   }
   return kernel;
+}
+
+/// The job's map, on another image.
+Image warpLike(Stream& stream, const WarpJob& job, const Image& image, const Sampling& sampling) {
+  const WarpJob other{&image, job.matrix, job.size, sampling, job.lens};
+  return std::move(warp(stream, {&other, 1}).front());
 }
 
 Image warpAroundGaps(Stream& stream, const WarpJob& job) {
@@ -86,8 +95,8 @@ Image warpAroundGaps(Stream& stream, const WarpJob& job) {
     ofWeights.fill.at(c) = gap ? 0 : 1;
   }
   WeightedImage weighted = WeightedImage::of(stream, *job.image);
-  weighted.values = warp(stream, weighted.values, job.matrix, job.size, ofValues);
-  weighted.weights = warp(stream, weighted.weights, job.matrix, job.size, ofWeights);
+  weighted.values = warpLike(stream, job, weighted.values, ofValues);
+  weighted.weights = warpLike(stream, job, weighted.weights, ofWeights);
   return weighted.resampled(stream, shape.resized(job.size.width, job.size.height));
 }
 
@@ -95,14 +104,14 @@ Image warpBands(Stream& stream, const WarpJob& job, bool blends) {
   return filterChannelGroups(stream, *job.image, job.size, [&](const Image& group, int first) {
     Sampling own = blends ? job.sampling : Sampling{Interpolation::Nearest, job.sampling.border};
     std::copy_n(job.sampling.fill.begin() + first, group.channels(), own.fill.begin());
-    return warp(stream, group, job.matrix, job.size, own);
+    return warpLike(stream, job, group, own);
   });
 }
 
 }  // namespace
 
 WarpKernel nearestWarpKernel(const Matrix3& matrix, Size source, Size canvas) {
-  const Matrix3 inverse = Matrix3::shift(0.5, 0.5) * inverseFacingCentre(matrix, source);
+  const Matrix3 inverse = Matrix3::shift(0.5, 0.5) * inverseFacingFront(matrix, source, canvas);
   WarpKernel kernel{.fixedPoint = fitsFixedPoint(inverse, {canvas.width, canvas.height})};
   std::copy(inverse.values.begin(), inverse.values.end(), kernel.inverse);
   for (int i = 0; kernel.fixedPoint && i < 6; ++i) kernel.fixed[i] = std::llround(inverse[i] * 0x1p32);
@@ -118,6 +127,7 @@ bool copiesPixels(const Matrix3& matrix) {
 std::vector<Image> warp(Stream& stream, std::span<const WarpJob> jobs) {
   std::vector<Image> results;
   std::vector<WarpKernel> kernels;
+  std::vector<LensKernel> lensKernels;
   for (const WarpJob& job : jobs) {
     const ImageShape& shape = job.image->shape();
     WarpKernel kernel = kernelFor(job);
@@ -130,10 +140,11 @@ std::vector<Image> warp(Stream& stream, std::span<const WarpJob> jobs) {
       results.push_back(warpSeparably(stream, *job.image, kernel));
     } else {
       kernel.target = results.emplace_back(stream.image(kernel.target.shape)).view();
-      kernels.push_back(kernel);
+      job.lens != nullptr ? lensKernels.push_back({kernel, *job.lens}) : kernels.push_back(kernel);
     }
   }
   runBatch(stream, kernels);
+  runBatch(stream, lensKernels);
   return results;
 }
 

@@ -11,6 +11,8 @@
 
 namespace warpix {
 
+struct Lens;
+
 struct Sampling {
   Interpolation interpolation = Interpolation::Linear;
   Border border = Border::Constant;
@@ -21,7 +23,7 @@ struct Sampling {
 };
 
 /// `matrix` maps the image onto a canvas of `size`; a singular one is an Error. What lies beyond its
-/// horizon, seen from the image's centre, is fill. Colour is weighted by alpha, gaps take no weight, and
+/// horizon, seen from frontOf(), is fill. Colour is weighted by alpha, gaps take no weight, and
 /// labels are copied from the nearest pixel.
 Image warp(Stream& stream, const Image& image, const Matrix3& matrix, Size size,
            const Sampling& sampling = {});
@@ -31,6 +33,8 @@ struct WarpJob {
   Matrix3 matrix;
   Size size;
   Sampling sampling;
+  /// If set, the matrix is a camera's, from the lens's ideal points to the canvas.
+  const Lens* lens = nullptr;
 };
 
 /// Each job's result, in order. One job that is an Error fails the call.

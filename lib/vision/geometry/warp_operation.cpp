@@ -73,9 +73,10 @@ std::vector<Image> Warp::run(Stream& stream, ImageBatch batch) const {
   auto next = withAlpha.begin();
   std::vector<Image> results = warp(stream, mapBatch(batch, [&](const Image& image, const Plan& plan) {
                                       return WarpJob{gainsAlpha({&image, &plan}) ? &*next++ : &image,
-                                                     plan.matrix.value(),
+                                                     (plan.camera ? plan.camera : plan.matrix).value(),
                                                      {plan.shape.width, plan.shape.height},
-                                                     parametersOf(plan)->sampling};
+                                                     parametersOf(plan)->sampling,
+                                                     lens()};
                                     }));
   for (size_t i = 0; i < batch.size(); ++i) {
     const auto& [sampling, visible] = *parametersOf(*batch[i].plan);

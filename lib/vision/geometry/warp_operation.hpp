@@ -40,14 +40,17 @@ class Warp : public Operation {
   /// The plan for a canvas that the caller chose. A constant border also covers all outside `visible`.
   Plan planOnto(const Page& page, const Canvas& canvas, std::optional<Polygon> visible = {}) const;
 
+  /// For a map whose origin is the centre on both sides. It is inverted here, if the options say so.
+  Plan planAboutCentre(const Page& page, const Matrix3& matrix) const;
+
   /// How many pixels further than linear ones the interpolation's taps reach under this map.
   int marginFor(const Matrix3& matrix) const;
 
  protected:
+  /// With one, each plan has a camera.
+  virtual const Lens* lens() const { return nullptr; }
   const WarpOptions& options() const { return options_; }
   Canvas canvasFor(const Matrix3& matrix, Size input) const;
-  /// For a map whose origin is the centre on both sides. It is inverted here, if the options say so.
-  Plan planAboutCentre(const Page& page, const Matrix3& matrix) const;
 
  private:
   Matrix3 directed(const Matrix3& matrix) const;

@@ -70,6 +70,7 @@ ObjectMover::ObjectMover(Size source, const Canvas& canvas, std::optional<Polygo
     : source_(source),
       canvas_(canvas),
       inverse_(canvas.matrix.inverse().value()),
+      front_(frontOf(canvas, source)),
       visible_(std::move(visible)) {
   if (visible_) visibleSides_ = sidesOf(*visible_);
 }
@@ -78,7 +79,7 @@ bool ObjectMover::mirrors() const {
   const Matrix3& m = canvas_.matrix;
   const double determinant = m[0] * (m[4] * m[8] - m[5] * m[7]) - m[1] * (m[3] * m[8] - m[5] * m[6]) +
                              m[2] * (m[3] * m[7] - m[4] * m[6]);
-  return determinant * m.depthAt(source_.centre()) < 0;
+  return determinant * m.depthAt(front_) < 0;
 }
 
 BoundingBox ObjectMover::reach() const {
@@ -117,7 +118,7 @@ Polygon ObjectMover::fourCorners(const Polygon& part, const Polygon& box) const 
 }
 
 std::optional<Point> ObjectMover::move(Point point) const {
-  if (!(canvas_.matrix.depthAt(point) * canvas_.matrix.depthAt(source_.centre()) > 0)) return std::nullopt;
+  if (!(canvas_.matrix.depthAt(point) * canvas_.matrix.depthAt(front_) > 0)) return std::nullopt;
   const Point moved = canvas_.matrix.apply(point);
   const BoundingBox canvas{-0.5, -0.5, canvas_.size.width - 0.5, canvas_.size.height - 0.5};
   const bool inView = canvas.grown(1e-7).holds({moved.x, moved.y, moved.x, moved.y});

@@ -47,6 +47,7 @@ class ObjectMover {
   Size source_;
   Canvas canvas_;
   Matrix3 inverse_;
+  Point front_;
   std::optional<std::vector<Point>> visible_;
   std::vector<HalfPlane> visibleSides_;
 };

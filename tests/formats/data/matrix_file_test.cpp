@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "formats/data/npy.hpp"
+#include "formats/data/opencv_file.hpp"
 #include "formats/data/saved_records.hpp"
 
 namespace warpix {
@@ -102,7 +103,7 @@ TEST(MatrixFile, FindsANestedMatrixInALargeFile) {
             << "a [b] #c: d"
             << "nothing" << cv::Mat() << "views"
             << "[";
-    for (size_t i = 0; i <= kMaxMatrixFileNesting; ++i) storage << cv::Mat(cv::Vec3d(-1, NAN, 3));
+    for (size_t i = 0; i <= kMaxOpenCvNesting; ++i) storage << cv::Mat(cv::Vec3d(-1, NAN, 3));
     storage << "{"
             << "H" << cv::Mat(cv::Matx33d(kSavedMatrix.values.data())) << "}"
             << "]";
@@ -141,7 +142,7 @@ TEST(MatrixFile, RefusesDeepNesting) {
     EXPECT_THAT([&] { parseMatrixFile(asBytes(text)); }, refusal) << level;
   }
   std::string indented = "%YAML:1.0\n";
-  for (size_t i = 0; i <= kMaxMatrixFileNesting; ++i) indented += std::string(i, ' ') + "a:\n";
+  for (size_t i = 0; i <= kMaxOpenCvNesting; ++i) indented += std::string(i, ' ') + "a:\n";
   EXPECT_THAT([&] { parseMatrixFile(asBytes(indented)); }, refusal);
 }
 

@@ -22,6 +22,15 @@ Matrix3 parseMatrix(const FlagBase& flag) {
   return matrix;
 }
 
+Quad parseQuad(const FlagBase& flag) {
+  const std::vector<double> numbers = parseNumberList(flag.text()).value_or(std::vector<double>());
+  if (numbers.size() != 8)
+    flag.reject("8 numbers: x and y of the top left, top right, bottom right and bottom left");
+  Quad quad;
+  for (size_t i = 0; i < 4; ++i) quad[i] = {numbers[2 * i], numbers[2 * i + 1]};
+  return quad;
+}
+
 /// The axis, and the probability.
 std::pair<Flip, double> parseFlip(const FlagBase& flag) {
   const std::string text = lowerCase(flag.text());
@@ -35,6 +44,9 @@ std::pair<Flip, double> parseFlip(const FlagBase& flag) {
 struct TransformStep : Step {
   Flag<Matrix3> matrix = flags.file("-m --matrix NUMBERS|FILE",
                                     "6 or 9 numbers, row by row, that map input to output", parseMatrix);
+  Flag<Quad> quad =
+      flags.value("--quad X1,Y1,...,X4,Y4",
+                  "Flatten what lies within these corners, clockwise from the top left", parseQuad);
   Flag<bool> invert = flags.toggle("--invert", "Apply the inverse");
   Flag<std::pair<Flip, double>> flip = flags.value(
       "--flip h|v[:P]", "Swap left and right, or top and bottom; with P, by that probability", parseFlip);
@@ -56,10 +68,17 @@ struct TransformStep : Step {
   void build(Pipeline& pipeline) const override {
     const std::vector<const FlagBase*> parts = {&flip, &scale, &shear, &angle, &shift};
     exclude(matrix, augmentation.each);
-    for (const FlagBase* part : parts) exclude(matrix, *part);
+    for (const FlagBase* other :
+         std::initializer_list<const FlagBase*>{&matrix, &augmentation.each, &invert, &canvas})
+      exclude(quad, *other);
+    for (const FlagBase* part : parts) {
+      exclude(matrix, *part);
+      exclude(quad, *part);
+    }
     exclude(canvas, size);
-    if (!matrix.given() && !augmentation.each.given() && std::ranges::none_of(parts, &FlagBase::given))
-      throw UsageError("give -m, --each, or any of --flip, --scale, --shear, -a and --shift");
+    if (!matrix.given() && !quad.given() && !augmentation.each.given() &&
+        std::ranges::none_of(parts, &FlagBase::given))
+      throw UsageError("give -m, --quad, --each, or any of --flip, --scale, --shear, -a and --shift");
 
     WarpOptions options = sampling.options();
     if (matrix.given()) {
@@ -72,6 +91,12 @@ struct TransformStep : Step {
     options.invert = *invert;
     options.canvas = *canvas;
     options.size = size.get();
+    if (quad.given()) {
+      const Canvas flat =
+          withErrorPrefix<UsageError>("--quad: ", [&] { return quadCanvas(*quad, size.get()); });
+      options.matrix = flat.matrix;
+      options.size = flat.size;
+    }
     augmentation.addWarp(pipeline, sampling, options, parts, canvas.given() || size.given());
     images.finishStep(*this, pipeline);
   }
@@ -84,11 +109,13 @@ Command transformCommand() {
       .name = "transform",
       .summary = "Warp images by an affine or perspective map",
       .usage =
-          "(-m MATRIX | --each FILE | --flip ... --scale ... --shear ... -a ... --shift ...) INPUT... [-o "
+          "(-m MATRIX | --quad CORNERS | --each FILE | --flip ... --scale ... --shear ... -a ... --shift "
+          "...) INPUT... [-o "
           "OUTPUT]",
       .examples =
           {"warpix transform --flip h --scale 0.5 --antialias --canvas fit photos/ -o small/",
            "warpix transform -m 1,0.2,0,0,1,0,0.0005,0,1 --size 800x600 wall.jpg -o flat.png",
+           "warpix transform --quad 62,31,350,48,371,280,35,262 page.jpg -o flat.png",
            "warpix transform -a -15:15 --scale 0.8:1.2 --copies 4 --mask masks/ -f png -o augmented/"},
       .chaining = Chaining::Anywhere,
       .makeStep = stepOf<TransformStep>,

@@ -49,12 +49,15 @@ struct BorderFlags {
   }
 };
 
+inline Flag<Interpolation> interpolationFlag(Flags flags) {
+  using enum Interpolation;
+  return flags.choice<Interpolation>("--interp", "How to sample between pixels; cubic is Catmull-Rom",
+                                     {{"linear", Linear}, {"nearest", Nearest}, {"cubic", Cubic}});
+}
+
 struct SamplingFlags {
   Flags flags;
-  using enum Interpolation;
-  Flag<Interpolation> interpolation =
-      flags.choice<Interpolation>("--interp", "How to sample between pixels; cubic is Catmull-Rom",
-                                  {{"linear", Linear}, {"nearest", Nearest}, {"cubic", Cubic}});
+  Flag<Interpolation> interpolation = interpolationFlag(flags);
   Flag<bool> antialias =
       flags.toggle("--antialias", "Average over each pixel's footprint where the image shrinks");
   BorderFlags borders{flags};

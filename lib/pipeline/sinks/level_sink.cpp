@@ -1,0 +1,82 @@
+#include "pipeline/sinks/image_sink.hpp"
+#include "pipeline/sinks/sinks.hpp"
+#include "vision/filters/bands.hpp"
+#include "vision/geometry/skew.hpp"
+
+namespace warpix {
+namespace {
+
+class LevelSink final : public ImageSink {
+ public:
+  LevelSink(const ImageOutput& output, const WarpOptions& warp, const Conversion& conversion)
+      : ImageSink(output), warp_(warp), convert_(conversion) {}
+
+  std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override {
+    return std::make_unique<LevelledFile>(*this, task, copy, inputFormat);
+  }
+
+ private:
+  class LevelledFile final : public ImageFile {
+   public:
+    LevelledFile(const LevelSink& sink, Task& task, std::optional<int> copy, const ImageFormat& inputFormat)
+        : ImageFile(sink, task, copy, inputFormat), sink_(sink) {}
+
+    std::optional<OutputLimits> limits() const override { return std::nullopt; }
+
+    std::optional<Demand> plan(const PageTrace& trace) override {
+      trace_ = trace;
+      const ImageShape& shape = trace.page.shape;
+      refuseWideLabels(shape);
+      task().warn(record(), lumaWarnings(shape));
+      if (skipped() && (!task().settings().json || task().settings().dryRun)) return std::nullopt;
+      // A page is written while it holds its memory, when it is too late to wait for stdout.
+      const Plan usual = sink_.warp_.planAboutCentre(trace.page, Matrix3::rotation(kUsualSkew));
+      begin({.shape = sink_.convert_.plan({usual.shape}).shape, .count = trace.page.count});
+      return Demand{5 * shape.pixels() + 2 * usual.shape.storageBytes() + usual.scratchBytes,
+                    usual.cpuSeconds};
+    }
+
+    void take(Stream& stream, Image page, const Metadata& metadata) override {
+      const int index = trace_.page.index, count = trace_.page.count;
+      const std::optional<double> angle = levellingAngle(stream, page);
+      found_ = found_ || angle;
+      if (!found_ && index == count - 1)
+        return record().setStatus(Status::NoModel, "no model: it shows no lines to level");
+      if (!angle) task().warn(record(), {Warning("page {} shows no lines, so it is not turned", index + 1)});
+      const Plan plan = sink_.warp_.planAboutCentre(trace_.page, Matrix3::rotation(angle.value_or(0)));
+      trace_.add(plan);
+      trace_.add(sink_.convert_.plan(trace_.page));
+      task().warn(record(), trace_.warnings);
+      const bool writes = ImageFile::plan(trace_).has_value();
+      recordFigures(record(), {{"angle", {angle.value_or(0)}}}, index, count);
+      if (writes)
+        ImageFile::take(stream, sink_.convert_.converted(stream, sink_.warp_.apply(stream, page, plan)),
+                        metadata);
+    }
+
+    void finish() override {
+      if (record().status() != Status::NoModel) ImageFile::finish();
+    }
+
+   private:
+    /// In degrees, for the estimate of memory.
+    static constexpr double kUsualSkew = 10;
+
+    const LevelSink& sink_;
+    /// Of the page that was planned last.
+    PageTrace trace_;
+    bool found_ = false;
+  };
+
+  Warp warp_;
+  Convert convert_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> levelSink(const ImageOutput& output, const WarpOptions& warp,
+                                const Conversion& conversion) {
+  return std::make_unique<LevelSink>(output, warp, conversion);
+}
+
+}  // namespace warpix
