@@ -17,6 +17,9 @@ float medianOfSamples(std::vector<float>& values) {
   return *middle;
 }
 
+/// Tiles are spread evenly, so that their centres are too.
+int tileStart(int index, int tiles, int length) { return int(int64_t(index) * length / tiles); }
+
 /// `at` has two neighbours on each side, `step` floats apart.
 bool isHot(const float* at, ptrdiff_t step, float noise) {
   const float rise = std::max(std::fabs(at[-step] - at[-2 * step]), std::fabs(at[step] - at[2 * step]));
@@ -26,23 +29,24 @@ bool isHot(const float* at, ptrdiff_t step, float noise) {
 }  // namespace
 
 Sky::Sky(ThreadPool& threads, const Image& image)
-    : columns_(divideRoundingUp(image.width(), kTile)),
+    : width_(image.width()),
+      height_(image.height()),
+      columns_(divideRoundingUp(image.width(), kTile)),
       rows_(divideRoundingUp(image.height(), kTile)),
       tiles_(size_t(columns_) * rows_) {
   threads.forEach(rows_, [&](size_t row) {
     std::vector<float> values, steps;
     for (int column = 0; column < columns_; ++column) {
-      // The last tiles reach back, so as to be whole.
-      const int right = std::min(column * kTile + kTile, image.width());
-      const int bottom = std::min(int(row) * kTile + kTile, image.height());
+      const int left = tileStart(column, columns_, width_), right = tileStart(column + 1, columns_, width_);
+      const int top = tileStart(int(row), rows_, height_), bottom = tileStart(int(row) + 1, rows_, height_);
       values.clear();
       steps.clear();
       // Noise is measured by second differences, which no slope of the sky affects, over a distance at which
       // neither smoothing nor compression ties samples together.
       constexpr int kApart = 5;
-      for (int y = std::max(bottom - kTile, 0); y < bottom; y += 2) {
+      for (int y = top; y < bottom; ++y) {
         const float* samples = image.row<float>(y);
-        for (int x = std::max(right - kTile, 0) + y / 2 % 2; x < right; x += 2) {
+        for (int x = left + (2 * y + y / 2) % 4; x < right; x += 4) {
           if (std::isfinite(samples[x])) values.push_back(samples[x]);
           if (x < kApart || x + kApart >= image.width()) continue;
           const float step = std::fabs(samples[x - kApart] - 2 * samples[x] + samples[x + kApart]);
@@ -58,13 +62,13 @@ Sky::Sky(ThreadPool& threads, const Image& image)
 
 float Sky::levelAt(int x, int y) const {
   // Bilinear between the tiles' centres, and linear beyond the outer ones.
-  const auto place = [](int position, int tiles) {
-    const float along = (float(position) + 0.5F) / kTile - 0.5F;
+  const auto place = [](int position, int tiles, int length) {
+    const float along = (float(position) + 0.5F) * float(tiles) / float(length) - 0.5F;
     const int first = std::max(std::min(int(along), tiles - 2), 0);
     return std::pair{first, tiles > 1 ? along - float(first) : 0};
   };
-  const auto [column, across] = place(x, columns_);
-  const auto [row, down] = place(y, rows_);
+  const auto [column, across] = place(x, columns_, width_);
+  const auto [row, down] = place(y, rows_, height_);
   const auto inRow = [&, left = column, share = across](int index) {
     const Tile* tiles = &tiles_[size_t(index) * columns_ + left];
     return tiles[0].level + share * (tiles[columns_ > 1].level - tiles[0].level);
@@ -81,10 +85,11 @@ Image Sky::subtractedFrom(ThreadPool& threads, const Image& image) const {
       float* target = result.row<float>(y);
       for (int x = 0; x < image.width(); ++x) {
         const float* at = image.row<float>(y) + x;
+        const float noise = noiseAt(x, y);
         float value = *at;
-        if (x >= 2 && x + 2 < image.width() && isHot(at, 1, noiseAt(x, y)))
+        if (x >= 2 && x + 2 < image.width() && isHot(at, 1, noise))
           value = (at[-1] + at[1]) / 2;
-        else if (innerRow && isHot(at, stride, noiseAt(x, y)))
+        else if (innerRow && isHot(at, stride, noise))
           value = (at[-stride] + at[stride]) / 2;
         value -= levelAt(x, y);
         target[x] = std::isfinite(value) ? value : 0;

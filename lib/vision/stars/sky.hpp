@@ -16,13 +16,16 @@ class Sky {
   Sky(ThreadPool& threads, const Image& image);
 
   /// A standard deviation.
-  float noiseAt(int x, int y) const { return tiles_[size_t(y / kTile) * columns_ + x / kTile].noise; }
+  float noiseAt(int x, int y) const {
+    return tiles_[int64_t(y) * rows_ / height_ * columns_ + int64_t(x) * columns_ / width_].noise;
+  }
 
   /// The image less the sky, with hot pixels replaced by their neighbours' mean, and 0 where it is not
   /// finite.
   Image subtractedFrom(ThreadPool& threads, const Image& image) const;
 
  private:
+  /// The longest side of a tile.
   static constexpr int kTile = 32;
 
   struct Tile {
@@ -32,6 +35,8 @@ class Sky {
 
   float levelAt(int x, int y) const;
 
+  int width_;
+  int height_;
   int columns_;
   int rows_;
   std::vector<Tile> tiles_;

@@ -18,6 +18,8 @@ constexpr size_t kMaxStars = 2000;
 /// The sigma of the matched filter, in pixels, and the least significance of a peak after it.
 constexpr double kFilterSigma = 1.3;
 constexpr double kMinSignificance = 5.5;
+/// The same above its own surroundings.
+constexpr double kMinOwnSignificance = 4;
 /// The range of a star's Gaussian sigma, in pixels, and the largest ratio of its length to its width.
 constexpr double kNarrowestStar = 0.45;
 constexpr double kWidestStar = 9;
@@ -63,22 +65,28 @@ struct WindowMoments {
 /// The median of a box of pixels, whose last column and row are included.
 double medianOfBox(const Image& image, int left, int top, int right, int bottom) {
   std::vector<float> values;
-  for (int y = top; y <= bottom; ++y) values.insert(values.end(), image.row<float>(y) + left, image.row<float>(y) + right + 1);
+  for (int y = top; y <= bottom; ++y)
+    values.insert(values.end(), image.row<float>(y) + left, image.row<float>(y) + right + 1);
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
 }
 
-/// Above the plane that the window's rim gives, for a nebula is finer than the sky's tiles. Nothing if there is no light, or the image's edge cuts the window.
-std::optional<WindowMoments> momentsUnder(const Image& light, Point centre, double sigma, int reach, const SkyPeak& peak) {
+/// Above the plane that the window's rim gives, for a nebula is finer than the sky's tiles. Nothing if there
+/// is no light, or the image's edge cuts the window.
+std::optional<WindowMoments> momentsUnder(const Image& light, Point centre, double sigma, int reach,
+                                          const SkyPeak& peak) {
   const double margin = 2.5 * sigma - 0.5;
-  if (!(std::min({centre.x, centre.y, light.width() - 1 - centre.x, light.height() - 1 - centre.y}) >= margin))
+  if (!(std::min({centre.x, centre.y, light.width() - 1 - centre.x, light.height() - 1 - centre.y}) >=
+        margin))
     return std::nullopt;
   const int left = std::max(peak.x - reach, 0), right = std::min(peak.x + reach, light.width() - 1);
   const int top = std::max(peak.y - reach, 0), bottom = std::min(peak.y + reach, light.height() - 1);
-  const double rim[] = {medianOfBox(light, left, top, left + 1, bottom), medianOfBox(light, right - 1, top, right, bottom),
-                        medianOfBox(light, left, top, right, top + 1), medianOfBox(light, left, bottom - 1, right, bottom)};
+  const double rim[] = {
+      medianOfBox(light, left, top, left + 1, bottom), medianOfBox(light, right - 1, top, right, bottom),
+      medianOfBox(light, left, top, right, top + 1), medianOfBox(light, left, bottom - 1, right, bottom)};
   const Point slope{(rim[1] - rim[0]) / (right - left - 1), (rim[3] - rim[2]) / (bottom - top - 1)};
-  const double level = (rim[0] + rim[1] + rim[2] + rim[3]) / 4 + slope.x * (centre.x - (left + right) / 2.0) + slope.y * (centre.y - (top + bottom) / 2.0);
+  const double level = (rim[0] + rim[1] + rim[2] + rim[3]) / 4 + slope.x * (centre.x - (left + right) / 2.0) +
+                       slope.y * (centre.y - (top + bottom) / 2.0);
 
   const auto weightAt = [&](double offset) { return exponential(-offset * offset / (2 * sigma * sigma)); };
   std::vector<double> across(right + 1 - left);
@@ -89,14 +97,26 @@ std::optional<WindowMoments> momentsUnder(const Image& light, Point centre, doub
     const double down = weightAt(dy);
     for (int x = left; x <= right; ++x) {
       const double dx = x - centre.x;
-      const double value = down * across[x - left] * (light.row<float>(y)[x] - level - slope.x * dx - slope.y * dy);
+      const double value =
+          down * across[x - left] * (light.row<float>(y)[x] - level - slope.x * dx - slope.y * dy);
       const double outer = value * (dx * dx + dy * dy);
-      m = {m.sum + value, m.x + value * dx, m.y + value * dy, m.xx + value * dx * dx, m.xy + value * dx * dy, m.yy + value * dy * dy,
+      m = {m.sum + value,
+           m.x + value * dx,
+           m.y + value * dy,
+           m.xx + value * dx * dx,
+           m.xy + value * dx * dy,
+           m.yy + value * dy * dy,
            {m.skew.x + outer * dx, m.skew.y + outer * dy}};
     }
   }
   if (!(m.sum > 0)) return std::nullopt;
-  return WindowMoments{m.sum, m.x / m.sum, m.y / m.sum, m.xx / m.sum, m.xy / m.sum, m.yy / m.sum, {m.skew.x / m.sum, m.skew.y / m.sum}};
+  return WindowMoments{m.sum,
+                       m.x / m.sum,
+                       m.y / m.sum,
+                       m.xx / m.sum,
+                       m.xy / m.sum,
+                       m.yy / m.sum,
+                       {m.skew.x / m.sum, m.skew.y / m.sum}};
 }
 
 /// Adaptive moments (Bernstein and Jarvis 2002): the window moves and grows until it matches the star, which
@@ -129,9 +149,15 @@ std::optional<Star> starAt(const Image& light, const SkyPeak& peak, double smoot
         spread + lopsided > kMaxElongation * kMaxElongation * (spread - lopsided) ||
         squaredDistance(centre, {double(peak.x), double(peak.y)}) > 4 * window)
       break;
-    // A Gaussian filter divides white noise by 2 sqrt(pi) sigma. A neighbour pulls the centre about as far as it skews the star.
+    // Noise makes peaks too, where a glow that the tiles missed lifts it.
+    const double flux = gain * sum;
+    const double ownHeight = flux / (2 * kPi * (variance + kFilterSigma * kFilterSigma));
+    if (ownHeight < kMinOwnSignificance * smoothNoise) break;
+    // A Gaussian filter divides white noise by 2 sqrt(pi) sigma. A neighbour pulls the centre about as far as
+    // it skews the star.
     const double moved = gain * window * smoothNoise * kFilterSigma / sum;
-    return Star{centre, 2 * kPi * kPi * moved * moved + squaredDistance(skew, {}) / (2 * window * window), peak.height / smoothNoise, gain * sum, std::sqrt(variance)};
+    return Star{centre, 2 * kPi * kPi * moved * moved + squaredDistance(skew, {}) / (2 * window * window),
+                std::min<double>(peak.height, ownHeight) / smoothNoise, flux, std::sqrt(variance)};
   }
   return std::nullopt;
 }

@@ -19,7 +19,8 @@ constexpr size_t kMinStars = 5;
 constexpr double kMaxStarNfa = 1e-4;
 /// Seeing and the pixels' shape move even a bright star by this much, in pixels.
 constexpr double kLeastStarError = 0.02;
-/// A source that moved by fewer standard deviations may be on the sensor. So may many that moved by fewer pixels.
+/// A source that moved by fewer standard deviations may be on the sensor. So may many that moved by fewer
+/// pixels.
 constexpr double kFixedDeviations = 4;
 constexpr double kLeastDrift = 0.1;
 /// Smaller errors give a pair no more weight against chance.
@@ -50,7 +51,8 @@ struct Sources {
     std::vector<bool> isFixed(to.stars.size());
     for (const Star& star : from.stars) {
       const Star* partner = index.nearest(star.position, radius);
-      if (partner != nullptr && squaredDistance(star.position, partner->position) < deviations * deviations * pairOf(star, *partner).variance) {
+      if (partner != nullptr && squaredDistance(star.position, partner->position) <
+                                    deviations * deviations * pairOf(star, *partner).variance) {
         fixed.push_back(pairOf(star, *partner));
         gains.push_back(partner->significance / star.significance);
         widths.push_back(std::min(star.width, partner->width));
@@ -65,8 +67,8 @@ struct Sources {
   }
 };
 
-/// Whether the fixed sources are only the sensor's, because the sky has changed: many sources are in one frame
-/// alone, though bright enough to show in the other, or a few are and hardly a fixed one is as wide.
+/// Whether the fixed sources are only the sensor's, because the sky has changed: many sources are in one
+/// frame alone, though bright enough to show in the other, or a few are and hardly a fixed one is as wide.
 bool skyChanged(const Sources& sources, const StarField& input, const StarField& reference) {
   size_t bright = 0;
   std::vector<double> widths;
@@ -85,7 +87,8 @@ bool skyChanged(const Sources& sources, const StarField& input, const StarField&
   if (bright >= 8 + sources.fixed.size() / 100) return true;
   if (widths.size() < 4) return false;
   const auto isAsWide = [least = 0.75 * medianOfStars(widths)](double width) { return width >= least; };
-  return size_t(std::ranges::count_if(sources.widths, isAsWide)) < 2 * widths.size() + sources.fixed.size() / 20;
+  return size_t(std::ranges::count_if(sources.widths, isAsWide)) <
+         2 * widths.size() + sources.fixed.size() / 20;
 }
 
 struct StarSolution {
@@ -115,7 +118,8 @@ std::vector<StarPair> pairsUnder(const Matrix3& map, const Sources& sources, con
 
 /// A guess holds only near its triangle, so stars are paired and the map is fitted in turns. Every other turn
 /// looks farther, to reach the stars that perspective has moved.
-std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources, const StarIndex& reference, double radius) {
+std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources,
+                                      const StarIndex& reference, double radius) {
   constexpr int kMaxRounds = 12;
   std::optional<StarSolution> best;
   StarSolution next{{}, {guess}};
@@ -210,7 +214,8 @@ std::optional<StarSolution> solveFields(const StarField& input, const StarField&
   const std::optional<StarMap> map = fitToStars(roughly.fixed, {}, MotionModel::Similarity);
   if (!map) return std::nullopt;
   StarSolution still{roughly.fixed, *map};
-  if (skyChanged(roughly, input, reference) || !holds(still, input.stars, reference.stars)) return std::nullopt;
+  if (skyChanged(roughly, input, reference) || !holds(still, input.stars, reference.stars))
+    return std::nullopt;
   return still;
 }
 

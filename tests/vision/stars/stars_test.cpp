@@ -76,9 +76,12 @@ TEST_P(Stars, AreFoundAtEveryDepthAndHotPixelsAreNone) {
     const StarField field = findStars(stream(), stream().copyToDevice(nightImage(places, type, 3, 20)));
     ASSERT_EQ(field.stars.size(), places.size());
     for (const Point place : places) {
-      EXPECT_TRUE(std::ranges::any_of(field.stars, [&](const Star& star) {
-        return std::hypot(star.position.x - place.x, star.position.y - place.y) < 0.15;
-      })) << place.x << ", " << place.y;
+      EXPECT_TRUE(std::ranges::any_of(field.stars,
+                                      [&](const Star& star) {
+                                        return std::hypot(star.position.x - place.x,
+                                                          star.position.y - place.y) < 0.15;
+                                      }))
+          << place.x << ", " << place.y;
     }
     EXPECT_NEAR(field.stars[0].position.x, places[0].x, 0.05);
     EXPECT_NEAR(field.stars[0].width, 1.4, 0.1);
@@ -100,11 +103,12 @@ TEST_P(Stars, AreFollowedBehindHotPixelsInTheBytesOfEveryDevice) {
 }
 
 TEST_P(Stars, AreNoneInNoiseNorInATinyOrEmptyImage) {
-  EXPECT_TRUE(findStars(stream(), stream().copyToDevice(nightImage({}, SampleType::U8, 7, 200))).stars.empty());
+  EXPECT_TRUE(
+      findStars(stream(), stream().copyToDevice(nightImage({}, SampleType::U8, 7, 200))).stars.empty());
   for (const Size size : {Size{1, 1}, {3, 40}, {40, 3}, {33, 33}}) {
     for (const double value : {0.0, 0.5, double(NAN)}) {
-      const Image flat = makeImage({size.width, size.height, 1, SampleType::F32},
-                                   [&](int, int, int) { return value; });
+      const Image flat =
+          makeImage({size.width, size.height, 1, SampleType::F32}, [&](int, int, int) { return value; });
       EXPECT_TRUE(findStars(stream(), stream().copyToDevice(flat)).stars.empty());
     }
   }
@@ -112,7 +116,8 @@ TEST_P(Stars, AreNoneInNoiseNorInATinyOrEmptyImage) {
 
 TEST(StarMatching, FindsAnyTurnAndAZoom) {
   for (const Matrix3& map : {turnOfSky(0, 1), turnOfSky(90, 1), turnOfSky(180, 0.6), turnOfSky(-33, 1.2)})
-    expectSameMap(matchStars(fieldOf(starPlaces(8)), fieldOf(placesUnder(map, starPlaces(8))), {}).fit, map, 1e-6);
+    expectSameMap(matchStars(fieldOf(starPlaces(8)), fieldOf(placesUnder(map, starPlaces(8))), {}).fit, map,
+                  1e-6);
 }
 
 TEST(StarMatching, TakesPerspectiveOnlyWhereTheStarsShowIt) {
@@ -133,11 +138,13 @@ TEST(StarMatching, WhatStandsStillIsTheAnswerOnlyIfNothingElseIsThere) {
   const Matrix3 map = turnOfSky(2, 1);
   expectSameMap(matchStars(behindSpots(sky), behindSpots(placesUnder(map, sky)), {}).fit, map, 1e-6);
   expectSameMap(matchStars(behindSpots(sky), behindSpots(sky), {}).fit, {}, 1e-6);
-  EXPECT_THAT(matchStars(behindSpots(sky), behindSpots(starPlaces(12)), {}).fit.problem, HasSubstr("no pattern"));
+  EXPECT_THAT(matchStars(behindSpots(sky), behindSpots(starPlaces(12)), {}).fit.problem,
+              HasSubstr("no pattern"));
 }
 
 TEST(StarMatching, SaysWhyThereIsNoModel) {
-  const StarField input = fieldOf(starPlaces(13)), turned = fieldOf(placesUnder(turnOfSky(30, 1), starPlaces(13)));
+  const StarField input = fieldOf(starPlaces(13)),
+                  turned = fieldOf(placesUnder(turnOfSky(30, 1), starPlaces(13)));
   const auto problemOf = [&](const StarField& reference, const FitOptions& options) {
     const Fit fit = matchStars(input, reference, options).fit;
     return fit.matrix ? "" : fit.problem;
