@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "formats/image/tiff/planes.hpp"
 #include "io/atomic_file.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/frame_store.hpp"
@@ -24,6 +25,11 @@ double gpuDecodingSeconds(const std::vector<Input>& inputs) {
   return std::ranges::all_of(inputs, isDecodedThere)
              ? kSecondsPerFileByte * sampledMeanBytes(inputs) * double(inputs.size())
              : 0;
+}
+
+bool pagesAreChannels(const Metadata& firstPage, int pages) {
+  const auto planes = planesOf(firstPage.tiff.stack.description, pages);
+  return planes && std::ranges::any_of(*planes, [](const StackPlane& plane) { return plane.channel != 0; });
 }
 
 /// Of --memory, a quarter is for the inputs that wait, half for the frames that are stored, and a quarter for
@@ -125,6 +131,8 @@ class StackSink final : public Sink {
         stack_.shape_ = page.shape();
         stack_.firstName_ = task_.input().name;
       }
+      if (taken_ == 0 && stack_.choosesAmongFrames() && pagesAreChannels(metadata, change_.pagesFrom))
+        task_.warn(task_.record(), {Warning("its pages are of several channels, and the stack mixes them")});
       const GeoTags &geo = metadata.tiff.geo, &first = stack_.firstGeo_;
       if (std::tie(geo.pixelScale, geo.tiePoints, geo.transformation) !=
           std::tie(first.pixelScale, first.tiePoints, first.transformation))
@@ -166,6 +174,11 @@ class StackSink final : public Sink {
   bool storesFrames() const {
     using enum StackOperation;
     return options_.operation == Median || options_.operation == SigmaClip || options_.operation == Exposure;
+  }
+  /// Whether the operation takes the frames for views of one thing. A mean of channels can be meant.
+  bool choosesAmongFrames() const {
+    using enum StackOperation;
+    return options_.operation == SigmaClip || options_.operation == Focus || options_.operation == Exposure;
   }
   void add(Image frame) {
     if (storesFrames()) return store_.value().add(std::move(frame));

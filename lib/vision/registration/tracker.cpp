@@ -102,7 +102,7 @@ FrameFit Tracker::placeOnFirst(const std::shared_ptr<SequenceFrame>& frame) {
   std::string problem;
   if (lastGood_) {
     if (const std::shared_ptr<SequenceFrame> base = findBase(*frame)) keys_.place(stream, frame, base.get());
-    problem = own.fit.matrix ? "it fits only frames that have none"
+    problem = own.fit.matrix ? "it fits its neighbour, but no chain of frames leads back to the first"
                              : "it fits no earlier frame: " + own.fit.problem;
   } else {
     own = reference_ != nullptr ? link(frame->shot, *reference_) : Registration{.fit = {Matrix3()}};

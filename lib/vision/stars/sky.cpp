@@ -6,6 +6,8 @@
 namespace warpix {
 namespace {
 
+/// The longest side of a tile.
+constexpr int kSkyTile = 32;
 /// A pixel is hot if, across or down, it stands above both neighbours by this many times their own rise, plus
 /// this many standard deviations of the noise. A Gaussian star of sigma 0.5 reaches 6.4. Chosen values.
 constexpr float kHotRise = 7;
@@ -17,9 +19,6 @@ float medianOfSamples(std::vector<float>& values) {
   return *middle;
 }
 
-/// Tiles are spread evenly, so that their centres are too.
-int tileStart(int index, int tiles, int length) { return int(int64_t(index) * length / tiles); }
-
 /// `at` has two neighbours on each side, `step` floats apart.
 bool isHot(const float* at, ptrdiff_t step, float noise) {
   const float rise = std::max(std::fabs(at[-step] - at[-2 * step]), std::fabs(at[step] - at[2 * step]));
@@ -28,17 +27,24 @@ bool isHot(const float* at, ptrdiff_t step, float noise) {
 
 }  // namespace
 
+Sky::Axis::Axis(int length) : tiles(divideRoundingUp(length, kSkyTile)), places(length) {
+  for (int tile = 0; tile < tiles; ++tile) {
+    for (int pixel = startOf(tile); pixel < startOf(tile + 1); ++pixel) {
+      // Beyond the outer centres, the line through the last two goes on.
+      const double along = (pixel + 0.5) * tiles / length - 0.5;
+      const int before = std::max(std::min(int(along), tiles - 2), 0);
+      places[pixel] = {tile, before, std::min(before + 1, tiles - 1), float(along - before)};
+    }
+  }
+}
+
 Sky::Sky(ThreadPool& threads, const Image& image)
-    : width_(image.width()),
-      height_(image.height()),
-      columns_(divideRoundingUp(image.width(), kTile)),
-      rows_(divideRoundingUp(image.height(), kTile)),
-      tiles_(size_t(columns_) * rows_) {
-  threads.forEach(rows_, [&](size_t row) {
+    : columns_(image.width()), rows_(image.height()), tiles_(size_t(columns_.tiles) * rows_.tiles) {
+  threads.forEach(rows_.tiles, [&](size_t row) {
+    const int top = rows_.startOf(int(row)), bottom = rows_.startOf(int(row) + 1);
     std::vector<float> values, steps;
-    for (int column = 0; column < columns_; ++column) {
-      const int left = tileStart(column, columns_, width_), right = tileStart(column + 1, columns_, width_);
-      const int top = tileStart(int(row), rows_, height_), bottom = tileStart(int(row) + 1, rows_, height_);
+    for (int column = 0; column < columns_.tiles; ++column) {
+      const int left = columns_.startOf(column), right = columns_.startOf(column + 1);
       values.clear();
       steps.clear();
       // Noise is measured by second differences, which no slope of the sky affects, over a distance at which
@@ -46,6 +52,7 @@ Sky::Sky(ThreadPool& threads, const Image& image)
       constexpr int kApart = 5;
       for (int y = top; y < bottom; ++y) {
         const float* samples = image.row<float>(y);
+        // A quarter of the pixels, from all columns alike.
         for (int x = left + (2 * y + y / 2) % 4; x < right; x += 4) {
           if (std::isfinite(samples[x])) values.push_back(samples[x]);
           if (x < kApart || x + kApart >= image.width()) continue;
@@ -55,25 +62,19 @@ Sky::Sky(ThreadPool& threads, const Image& image)
       }
       // The median of that for Gaussian noise is 0.6745 sqrt(6) standard deviations.
       if (!steps.empty() && !values.empty())
-        tiles_[row * columns_ + column] = {medianOfSamples(values), medianOfSamples(steps) / 1.652F};
+        tiles_[row * columns_.tiles + column] = {medianOfSamples(values), medianOfSamples(steps) / 1.652F};
     }
   });
 }
 
-float Sky::levelAt(int x, int y) const {
-  // Bilinear between the tiles' centres, and linear beyond the outer ones.
-  const auto place = [](int position, int tiles, int length) {
-    const float along = (float(position) + 0.5F) * float(tiles) / float(length) - 0.5F;
-    const int first = std::max(std::min(int(along), tiles - 2), 0);
-    return std::pair{first, tiles > 1 ? along - float(first) : 0};
-  };
-  const auto [column, across] = place(x, columns_, width_);
-  const auto [row, down] = place(y, rows_, height_);
-  const auto inRow = [&, left = column, share = across](int index) {
-    const Tile* tiles = &tiles_[size_t(index) * columns_ + left];
-    return tiles[0].level + share * (tiles[columns_ > 1].level - tiles[0].level);
-  };
-  return inRow(row) + down * (inRow(row + (rows_ > 1)) - inRow(row));
+std::vector<float> Sky::levelsAt(int y) const {
+  const Axis::Place& place = rows_.places[y];
+  std::vector<float> levels(columns_.tiles);
+  for (int column = 0; column < columns_.tiles; ++column) {
+    const float above = tileAt(column, place.before).level;
+    levels[column] = above + place.share * (tileAt(column, place.after).level - above);
+  }
+  return levels;
 }
 
 Image Sky::subtractedFrom(ThreadPool& threads, const Image& image) const {
@@ -82,6 +83,7 @@ Image Sky::subtractedFrom(ThreadPool& threads, const Image& image) const {
   threads.forRowBands(image.shape(), [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
       const bool innerRow = y >= 2 && y + 2 < image.height();
+      const std::vector<float> levels = levelsAt(y);
       float* target = result.row<float>(y);
       for (int x = 0; x < image.width(); ++x) {
         const float* at = image.row<float>(y) + x;
@@ -91,7 +93,8 @@ Image Sky::subtractedFrom(ThreadPool& threads, const Image& image) const {
           value = (at[-1] + at[1]) / 2;
         else if (innerRow && isHot(at, stride, noise))
           value = (at[-stride] + at[stride]) / 2;
-        value -= levelAt(x, y);
+        const Axis::Place& place = columns_.places[x];
+        value -= levels[place.before] + place.share * (levels[place.after] - levels[place.before]);
         target[x] = std::isfinite(value) ? value : 0;
       }
     }

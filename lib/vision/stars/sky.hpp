@@ -16,29 +16,39 @@ class Sky {
   Sky(ThreadPool& threads, const Image& image);
 
   /// A standard deviation.
-  float noiseAt(int x, int y) const {
-    return tiles_[int64_t(y) * rows_ / height_ * columns_ + int64_t(x) * columns_ / width_].noise;
-  }
+  float noiseAt(int x, int y) const { return tileAt(columns_.places[x].tile, rows_.places[y].tile).noise; }
 
   /// The image less the sky, with hot pixels replaced by their neighbours' mean, and 0 where it is not
   /// finite.
   Image subtractedFrom(ThreadPool& threads, const Image& image) const;
 
  private:
-  /// The longest side of a tile.
-  static constexpr int kTile = 32;
-
   struct Tile {
     float level = 0;
     float noise = 0;
   };
 
-  float levelAt(int x, int y) const;
+  /// Tiles that are spread evenly along one side.
+  struct Axis {
+    /// A pixel lies in `tile`, and `share` of the way from the centre of tile `before` to that of `after`.
+    struct Place {
+      int tile, before, after;
+      float share;
+    };
 
-  int width_;
-  int height_;
-  int columns_;
-  int rows_;
+    explicit Axis(int length);
+    int startOf(int tile) const { return int(tile * std::ssize(places) / tiles); }
+
+    int tiles;
+    std::vector<Place> places;
+  };
+
+  const Tile& tileAt(int column, int row) const { return tiles_[size_t(row) * columns_.tiles + column]; }
+  /// At a row of pixels, for each column of tiles.
+  std::vector<float> levelsAt(int y) const;
+
+  Axis columns_;
+  Axis rows_;
   std::vector<Tile> tiles_;
 };
 

@@ -28,6 +28,8 @@ constexpr double kStarPrecision = 0.3;
 /// The matched stars' standard deviation in their narrowest direction is at least this share of the overlap's
 /// side. An even field has 0.29, and a logo or a line of text has far less.
 constexpr double kMinStarSpread = 0.08;
+/// Unless this share of the fixed sources are no spots, those may be spots that blend.
+constexpr double kLeastFixedStars = 0.07;
 
 StarPair pairOf(const Star& from, const Star& to) {
   return {{from.position, to.position}, from.variance + to.variance + 2 * kLeastStarError * kLeastStarError};
@@ -38,12 +40,20 @@ double medianOfStars(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+/// Narrow and centred on a pixel, as a hot pixel is after demosaicing. Few stars are both.
+bool isSpot(const Star& star) {
+  const Point pixel{std::round(star.position.x), std::round(star.position.y)};
+  return star.width < 1 && squaredDistance(star.position, pixel) < 0.25 * 0.25;
+}
+
 /// The sources of two frames, by whether they are at the same place in both.
 struct Sources {
   std::vector<StarPair> fixed;
   std::vector<Star> input, reference;
-  /// For each that is fixed, its significance in the reference over that in the input, and its lesser width.
-  std::vector<double> gains, widths;
+  /// For each that is fixed, its lesser width.
+  std::vector<double> widths;
+  /// For those of them that are no spots, the significance in the reference over that in the input.
+  std::vector<double> gains;
 
   /// A source is fixed if it moved less than `radius`, and less than so many standard deviations.
   Sources(const StarField& from, const StarField& to, double radius, double deviations) {
@@ -54,7 +64,7 @@ struct Sources {
       if (partner != nullptr && squaredDistance(star.position, partner->position) <
                                     deviations * deviations * pairOf(star, *partner).variance) {
         fixed.push_back(pairOf(star, *partner));
-        gains.push_back(partner->significance / star.significance);
+        if (!isSpot(star) && !isSpot(*partner)) gains.push_back(partner->significance / star.significance);
         widths.push_back(std::min(star.width, partner->width));
         isFixed[partner - to.stars.data()] = true;
       } else {
@@ -212,7 +222,8 @@ std::optional<StarSolution> solveFields(const StarField& input, const StarField&
   }
 
   const std::optional<StarMap> map = fitToStars(roughly.fixed, {}, MotionModel::Similarity);
-  if (!map) return std::nullopt;
+  if (!map || double(roughly.gains.size()) < kLeastFixedStars * double(roughly.fixed.size()))
+    return std::nullopt;
   StarSolution still{roughly.fixed, *map};
   if (skyChanged(roughly, input, reference) || !holds(still, input.stars, reference.stars))
     return std::nullopt;

@@ -102,6 +102,13 @@ TEST_P(Stars, AreFollowedBehindHotPixelsInTheBytesOfEveryDevice) {
   EXPECT_TRUE(fit == onBaseline(fitOn));
 }
 
+TEST_P(Stars, AreNoneAlongTheEdgesOfASteepGlow) {
+  std::mt19937 noise(1);
+  const Image glow = makeImage({200, 135, 1, SampleType::U16},
+                               [&](int x, int y, int) { return 100 * (x + y) + drawnUpTo(noise, 100); });
+  EXPECT_TRUE(findStars(stream(), stream().copyToDevice(glow)).peaks.empty());
+}
+
 TEST_P(Stars, AreNoneInNoiseNorInATinyOrEmptyImage) {
   EXPECT_TRUE(
       findStars(stream(), stream().copyToDevice(nightImage({}, SampleType::U8, 7, 200))).stars.empty());
@@ -140,6 +147,14 @@ TEST(StarMatching, WhatStandsStillIsTheAnswerOnlyIfNothingElseIsThere) {
   expectSameMap(matchStars(behindSpots(sky), behindSpots(sky), {}).fit, {}, 1e-6);
   EXPECT_THAT(matchStars(behindSpots(sky), behindSpots(starPlaces(12)), {}).fit.problem,
               HasSubstr("no pattern"));
+}
+
+TEST(StarMatching, SpotsOnThePixelsAloneAreNoSky) {
+  StarField spots = fieldOf(starPlaces(15));
+  for (Star& spot : spots.stars) spot.width = 0.7;
+  expectSameMap(matchStars(spots, spots, {}).fit, {}, 1e-6);
+  for (Star& spot : spots.stars) spot.position = {std::round(spot.position.x), std::round(spot.position.y)};
+  EXPECT_FALSE(matchStars(spots, spots, {}).fit.matrix);
 }
 
 TEST(StarMatching, SaysWhyThereIsNoModel) {
