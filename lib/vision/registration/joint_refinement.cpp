@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "vision/estimation/pair_set.hpp"
+#include "vision/registration/luma_pyramid.hpp"
 
 namespace warpix {
 namespace {
 
 // The limits in this file are chosen values. Distances are in pixels of the level.
-constexpr double kLargestJointArea = 4e6;
 constexpr double kJointPatches = 1024;
 constexpr size_t kFewestJointPatches = 24;
 constexpr int kMostJointSteps = 12;
@@ -180,10 +180,12 @@ std::optional<Matrix3> viewOf(const PosedLuma& frame) {
 
 }  // namespace
 
-LumaLevel lumaForRefinement(Stream& stream, const Image& image) {
-  int halvings = 0;
-  for (uint64_t area = image.shape().pixels(); double(area) > kLargestJointArea; area /= 4) ++halvings;
-  return LumaLevel::of(stream, image, halvings);
+LumaLevel lumaForRefinement(Stream& stream, const Shot& shot) {
+  const WorkingLuma luma(stream, shot);
+  // Halving has smoothed the others.
+  return {
+      luma.level == 0 ? binomialOf(stream, luma.plane.image(), 1) : copyToHost(stream, luma.plane.image()),
+      std::ldexp(1.0, luma.level)};
 }
 
 double sharedInformation(Stream& stream, const PosedLuma& frame, const PosedLuma& other) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "vision/estimation/patch_match.hpp"
+#include "vision/registration/shot.hpp"
 
 namespace warpix {
 
@@ -13,8 +14,8 @@ struct PosedLuma {
   Matrix3 pose;
 };
 
-/// The level that the functions below take.
-LumaLevel lumaForRefinement(Stream& stream, const Image& image);
+/// The level that the functions below take, without hot pixels. The stream is the host's.
+LumaLevel lumaForRefinement(Stream& stream, const Shot& shot);
 
 /// How well the patches that two frames share hold one on the other: the trace of their information matrix.
 double sharedInformation(Stream& stream, const PosedLuma& frame, const PosedLuma& other);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vision/estimation/pair_set.hpp"
 #include "vision/registration/joint_refinement.hpp"
 
 namespace warpix {
@@ -15,6 +16,22 @@ constexpr double kLeastKeyShare = 0.85;
 constexpr double kLeastKeyInliers = 0.6;
 /// The share of its link's inliers that a frame's pose must keep.
 constexpr double kKeptLinkInliers = 0.7;
+/// A link moves for certain by this many pixels, and by this chi squared.
+constexpr double kLeastLinkMove = 0.1;
+constexpr double kMovedChiSquared = 30;
+
+/// Whether a step stays far nearer to standing still than the link does, as when dust holds the patches.
+bool isHeldBack(const Registration& link, const Matrix3& step) {
+  double linkMove = 0, stepMove = 0;
+  for (size_t i = 0; i < link.pairs.size(); ++i) {
+    if (link.fit.inlierMask[i] == 0) continue;
+    const Point from = link.pairs[i].from;
+    linkMove += squaredDistance(link.fit.matrix.value().apply(from), from);
+    stepMove += squaredDistance(step.apply(from), from);
+  }
+  return linkMove > kLeastLinkMove * kLeastLinkMove * double(link.fit.inlierCount) &&
+         linkMove > kMovedChiSquared * link.fit.rmse * link.fit.rmse && 2 * stepMove < linkMove;
+}
 
 PosedLuma posedLumaOf(const SequenceFrame& frame) { return {&frame.luma, frame.pose.value()}; }
 
@@ -58,8 +75,11 @@ bool KeyFrames::placeOnNewest(Stream& stream, SequenceFrame& frame, const Sequen
 bool KeyFrames::accept(SequenceFrame& frame, const SequenceFrame& base, const Matrix3& pose) const {
   const std::optional<Matrix3> back = base.pose.value().inverse();
   if (!back) return false;
-  const Fit fit = measureFit(frame.link.pairs, (*back * pose).normalized(), options_.fit.threshold);
-  if (double(fit.inlierCount) < kKeptLinkInliers * double(frame.link.fit.inlierCount)) return false;
+  const Matrix3 step = (*back * pose).normalized();
+  const Fit fit = measureFit(frame.link.pairs, step, options_.fit.threshold);
+  if (double(fit.inlierCount) < kKeptLinkInliers * double(frame.link.fit.inlierCount) ||
+      isHeldBack(frame.link, step))
+    return false;
   frame.pose = pose.normalized();
   return true;
 }

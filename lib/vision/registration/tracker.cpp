@@ -70,7 +70,7 @@ void Tracker::linkNeighbours() {
     SequenceFrame& frame = *waiting_[i];
     frame.describe(stream, options_.registration.search);
     if (options_.smoothing == 0 && options_.registration.refines)
-      frame.luma = lumaForRefinement(stream, frame.image);
+      frame.luma = lumaForRefinement(stream, frame.shot);
   });
   // Every other pair at a time, since no two bodies of a loop may share a Shot.
   for (const size_t first : {0, 1}) {
