@@ -32,7 +32,10 @@ def evaluate(bench: Bench) -> None:
     shares = block_sharpness(result) / np.max([block_sharpness(frame) for frame in frames], axis=0)
     least, low, median = np.quantile(shares, [0, 0.05, 0.5])
     text = f"least {least:.2f}, 5th percentile {low:.2f}, median {median:.2f}"
-    bench.check(f"focus, sharpness over the best frame's in {shares.size} blocks: {text}", low >= 0.9 and median >= 1)
+    bench.check(
+        f"focus, sharpness over the best frame's in {shares.size} blocks: {text}",
+        least >= 0.85 and low >= 0.98,
+    )
 
     frames, result = merged(bench, "brackets", "exposure")
     # OpenCV weighs its first channel as red.

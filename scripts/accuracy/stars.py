@@ -49,7 +49,9 @@ def camera(rng: np.random.Generator, kind: str, number: int) -> Camera:
     hot = np.zeros(SHAPE)
     if "hot" in kind:
         count = rng.integers(200, 800)
-        hot[rng.integers(0, SHAPE[0], count), rng.integers(0, SHAPE[1], count)] = 500 * 100 ** rng.random(count)
+        hot[rng.integers(0, SHAPE[0], count), rng.integers(0, SHAPE[1], count)] = 500 * 100 ** rng.random(
+            count
+        )
     if "spots" in kind:
         # As demosaicing spreads them.
         hot = ndimage.convolve(hot, np.outer([0.5, 1, 0.5], [0.5, 1, 0.5]))
@@ -65,7 +67,9 @@ def problem(rng: np.random.Generator, kind: str, number: int) -> tuple[np.ndarra
         truth = np.eye(3)
     places, fluxes = sky(rng)
     first = camera(rng, kind, number)
-    second = replace(first, exposure=2 ** rng.uniform(-1.5, 1.5), seeing=first.seeing * rng.uniform(0.85, 1.2))
+    second = replace(
+        first, exposure=2 ** rng.uniform(-1.5, 1.5), seeing=first.seeing * rng.uniform(0.85, 1.2)
+    )
     moved = second.shoot(rng, project(np.linalg.inv(truth), places), fluxes)
     return moved, first.shoot(rng, places, fluxes), truth
 
@@ -104,4 +108,6 @@ def evaluate(bench: Bench) -> None:
         for first, reference in enumerate(paths[:-1]):
             records = bench.records("homography", "--features", "stars", "-r", reference, *paths[first + 1 :])
             found += [matrix_of(record) is not None for record in records]
-    bench.check(f"stars, other skies on one sensor: {sum(found)} of {len(found)} have a model", not any(found))
+    bench.check(
+        f"stars, other skies on one sensor: {sum(found)} of {len(found)} have a model", not any(found)
+    )

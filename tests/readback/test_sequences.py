@@ -86,6 +86,15 @@ def test_other_settings_follow_it_too(sh, flags):
     assert_placed(matrices(found), np.add(DRIFT[:9], (5, 7) if "-r " in flags else 0), 0.3)
 
 
+@pytest.mark.parametrize(("side", "within"), [(1, 0.1), (2, 0.5)], ids=["hot pixels", "dust"])
+def test_what_is_on_the_sensor_holds_back_no_slow_drift(sh, side, within):
+    places = [(i, 0) for i in range(8)]
+    marks = np.random.default_rng(3).random((HEIGHT // side, WIDTH // side)) < 0.015
+    marks = np.kron(marks, np.ones((side, side), np.uint8))
+    save(view(place) // 4 + 160 * marks for place in places)
+    assert_placed(matrices(records(sh("warpix homography --sequence --features pixels in"))), places, within)
+
+
 def test_a_folder_a_stack_and_a_stream_give_the_same_pixels(sh):
     frames = [view(place) for place in DRIFT[:6]]
     save(frames)
@@ -229,8 +238,21 @@ def test_a_stack_keeps_its_pixel_size_and_its_masks_follow(sh):
     tifffile.imwrite("masks/a.ome.tif", masks, photometric="minisblack")
     sh("warpix transform --each moves.json --mask masks -o moved")
     assert np.argwhere(tifffile.imread("moved/a.ome.tif") == 7).tolist() == [[t, 50, 100] for t in range(3)]
+    for pages in (1, 2, 4, 5):
+        tifffile.imwrite(
+            "masks/a.ome.tif", np.resize(masks, (pages, HEIGHT, WIDTH)), photometric="minisblack"
+        )
+        assert "is for 12 pages" in sh("warpix transform --each moves.json --mask masks -o other", 3).stderr
+        assert not Path("other/a.ome.tif").exists()
     assert len(sh("warpix homography --sequence --channel 1 a.ome.tif -f csv").stdout.splitlines()) == 13
     assert "holds one" in sh("warpix homography --sequence --channel 1 a.ome.tif -f txt", 3).stderr
+
+
+def test_masks_for_time_points_are_refused_where_time_runs_fastest(sh):
+    tifffile.imwrite("a.tif", hyperstack("ZCTYX"), photometric="minisblack", metadata={"axes": "ZCTYX"})
+    sh("warpix homography --sequence --channel 1 a.tif >moves.json; mkdir masks")
+    tifffile.imwrite("masks/a.tif", np.array([BLANK] * 3), photometric="minisblack")
+    assert "is for 12 pages" in sh("warpix transform --each moves.json --mask masks -o moved", 3).stderr
 
 
 def test_files_are_time_points_or_sequences_of_their_own(sh):

@@ -102,6 +102,14 @@ def test_sigma_needs_sigma_clip(sh):
     assert "above 0" in sh("warpix stack --op sigma-clip --sigma 0 a.npy -o b.npy", 2).stderr
 
 
+@pytest.mark.parametrize(
+    ("axes", "op", "warns"), [("ZCYX", "focus", True), ("TZYX", "focus", False), ("ZCYX", "max", False)]
+)
+def test_choosing_among_channels_is_warned_of(sh, axes, op, warns):
+    tifffile.imwrite("a.tif", np.zeros((2, 2, 8, 8), np.uint8), imagej=True, metadata={"axes": axes})
+    assert ("several channels" in sh(f"warpix stack --op {op} a.tif -o b.tif").stderr) == warns
+
+
 def brackets():
     light = np.exp(7 * scene(2)) / 100
     return [as_bytes((light * time) ** (1 / 2.2)) for time in (1, 0.25, 4)]

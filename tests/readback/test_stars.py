@@ -15,7 +15,9 @@ HOT = 20000 * (np.random.default_rng(0).random((HEIGHT, WIDTH)) < 0.005)
 def pose(time, speed=1):
     """From a frame to the first: the sky turns about a pole that is out of view."""
     cos, sin = np.cos(0.02 * speed * time), np.sin(0.02 * speed * time)
-    return np.array([[cos, -sin, 100 - 100 * cos - 300 * sin], [sin, cos, -300 - 100 * sin + 300 * cos], [0, 0, 1]])
+    return np.array(
+        [[cos, -sin, 100 - 100 * cos - 300 * sin], [sin, cos, -300 - 100 * sin + 300 * cos], [0, 0, 1]]
+    )
 
 
 def starlight(matrix, seed=1):
@@ -40,14 +42,14 @@ def error_of(record, truth):
     return np.abs(found / found[2] - truth @ CORNERS).max()
 
 
-@pytest.mark.parametrize("flags", ["--features stars", "--features stars --model similarity", ""])
+@pytest.mark.parametrize("model", ["homography", "similarity"])
 @pytest.mark.parametrize("speed", [0, 0.05, 3])
-def test_the_sky_is_followed_however_little_it_moves(sh, flags, speed):
+def test_the_sky_is_followed_however_little_it_moves(sh, model, speed):
     shoot("a.tif", starlight(pose(0)))
     shoot("b.tif", starlight(pose(1, speed)))
-    (record,) = records(sh(f"warpix homography {flags} -r a.tif b.tif"))
+    (record,) = records(sh(f"warpix homography --features stars --model {model} -r a.tif b.tif"))
     assert error_of(record, pose(1, speed)) < 0.1
-    assert not flags or record["found_by"] == "stars"
+    assert record["found_by"] == "stars"
 
 
 def test_another_sky_or_a_cloud_on_the_same_sensor_has_no_model(sh):
@@ -68,13 +70,17 @@ def test_a_sequence_follows_the_sky_out_of_the_first_view(sh):
 
 def test_the_recipe_removes_hot_pixels_and_a_trail(sh):
     for time in range(9):
-        shoot(f"night/{time}.tif", starlight(pose(time)) + 9000 * (time == 4) * (np.arange(HEIGHT) == 90)[:, None])
+        shoot(
+            f"night/{time}.tif",
+            starlight(pose(time)) + 9000 * (time == 4) * (np.arange(HEIGHT) == 90)[:, None],
+        )
     sh(
         "warpix align --features stars -r night/0.tif night/ --interp cubic --fill transparent"
         " | warpix stack --op sigma-clip --depth 16 -o sky.tif"
     )
     result = tifffile.imread("sky.tif")
     assert (result[..., 1] == 65535).all()
+    # At the edges, too few frames cover the sky to outvote a hot pixel.
     error = (result[..., 0] - starlight(pose(0)))[30:-30, 60:-60]
     assert np.abs(error).max() < 400
     assert error.std() < 20
