@@ -27,6 +27,7 @@ provide() {
       warpix rotate -q -a 90 "$samples/scene.png" -o "$1turned.png" ;;
     labels/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2' >"${1}0.txt" ;;
     predictions/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2 0.9' >"${1}0_3.txt" ;;
+    night/) copy scene.png -o "${1}0.tif" && warpix transform -q --shift 5,3 "${1}0.tif" -o "${1}1.tif" ;;
     features/) warpix features -q "$samples/view.jpg" -o "$1" ;;
     */) copy scene.png -o "${1}0.jpg" && copy view.jpg -o "${1}1.jpg" ;;
     *16.*) copy grey16.png -o "$1" ;;
