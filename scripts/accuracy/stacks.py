@@ -13,10 +13,10 @@ def merged(bench: Bench, scene: str, operation: str) -> tuple[list[np.ndarray], 
     folder, result = bench.folder / scene, bench.folder / f"{scene}.png"
     flags = ("--sequence", "--crop", "--interp", "cubic", "-f", "png", "--json")
     records = bench.records("align", *flags, bench.data / "scenes" / scene, "-o", f"{folder}/")
-    frames = [cv2.imread(record["output"]) for record in records if record["status"] == "ok"]
+    frames = [np.asarray(cv2.imread(record["output"])) for record in records if record["status"] == "ok"]
     bench.check(f"{scene}: {len(frames)} of {len(records)} frames have a model", len(frames) == len(records))
     bench.records("stack", "--op", operation, folder, "-o", result)
-    return frames, cv2.imread(str(result))
+    return frames, np.asarray(cv2.imread(str(result)))
 
 
 def block_sharpness(picture: np.ndarray) -> np.ndarray:

@@ -82,7 +82,7 @@ def worst_error(found: np.ndarray | None, truth: np.ndarray) -> float:
 
 
 def by_astroalign(moved: np.ndarray, reference: np.ndarray) -> np.ndarray | None:
-    import astroalign  # type: ignore[import-not-found]
+    import astroalign
 
     try:
         return astroalign.find_transform(moved.astype(np.float32), reference.astype(np.float32))[0].params

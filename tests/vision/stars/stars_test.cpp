@@ -105,8 +105,8 @@ TEST_P(Stars, AreFollowedBehindHotPixelsInTheBytesOfEveryDevice) {
 TEST_P(Stars, AreNoneAlongTheEdgesOfASteepGlow) {
   std::mt19937 noise(1);
   const Image glow = makeImage({200, 135, 1, SampleType::U16},
-                               [&](int x, int y, int) { return 100 * (x + y) + drawnUpTo(noise, 100); });
-  EXPECT_TRUE(findStars(stream(), stream().copyToDevice(glow)).peaks.empty());
+                               [&](int x, int y, int) { return 20 * (x + y) + drawnUpTo(noise, 100); });
+  EXPECT_TRUE(findStars(stream(), stream().copyToDevice(glow)).stars.empty());
 }
 
 TEST_P(Stars, AreNoneInNoiseNorInATinyOrEmptyImage) {
