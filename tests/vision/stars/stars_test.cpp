@@ -5,6 +5,7 @@
 
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
+#include "vision/stars/sky.hpp"
 #include "vision/stars/star_matching.hpp"
 
 namespace warpix::test {
@@ -102,13 +103,6 @@ TEST_P(Stars, AreFollowedBehindHotPixelsInTheBytesOfEveryDevice) {
   EXPECT_TRUE(fit == onBaseline(fitOn));
 }
 
-TEST_P(Stars, AreNoneAlongTheEdgesOfASteepGlow) {
-  std::mt19937 noise(1);
-  const Image glow = makeImage({200, 135, 1, SampleType::U16},
-                               [&](int x, int y, int) { return 20 * (x + y) + drawnUpTo(noise, 100); });
-  EXPECT_TRUE(findStars(stream(), stream().copyToDevice(glow)).stars.empty());
-}
-
 TEST_P(Stars, AreNoneInNoiseNorInATinyOrEmptyImage) {
   EXPECT_TRUE(
       findStars(stream(), stream().copyToDevice(nightImage({}, SampleType::U8, 7, 200))).stars.empty());
@@ -119,6 +113,13 @@ TEST_P(Stars, AreNoneInNoiseNorInATinyOrEmptyImage) {
       EXPECT_TRUE(findStars(stream(), stream().copyToDevice(flat)).stars.empty());
     }
   }
+}
+
+TEST(Sky, AnEvenSlopeIsTakenOffUpToTheEdges) {
+  ThreadPool threads(2);
+  const Image glow = makeImage({200, 135, 1, SampleType::F32}, [](int x, int y, int) { return x + 2 * y; });
+  EXPECT_TRUE(closeTo(
+      Sky(threads, glow).subtractedFrom(threads, glow), [](int, int, int) { return 0; }, 3));
 }
 
 TEST(StarMatching, FindsAnyTurnAndAZoom) {
