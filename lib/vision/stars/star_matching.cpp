@@ -19,7 +19,8 @@ constexpr size_t kMinStars = 5;
 constexpr double kMaxStarNfa = 1e-4;
 /// Seeing and the pixels' shape move even a bright star by this much, in pixels.
 constexpr double kLeastStarError = 0.02;
-/// A source that moved by fewer standard deviations may be on the sensor. So may many that moved by fewer pixels.
+/// A source that moved by fewer standard deviations may be on the sensor. So may many that moved by fewer
+/// pixels.
 constexpr double kFixedDeviations = 4;
 constexpr double kLeastDrift = 0.1;
 /// Smaller errors give a pair no more weight against chance.
@@ -27,6 +28,8 @@ constexpr double kStarPrecision = 0.3;
 /// The matched stars' standard deviation in their narrowest direction is at least this share of the overlap's
 /// side. An even field has 0.29, and a logo or a line of text has far less.
 constexpr double kMinStarSpread = 0.08;
+/// Unless this share of the fixed sources are no spots, those may be spots that blend.
+constexpr double kLeastFixedStars = 0.07;
 
 StarPair pairOf(const Star& from, const Star& to) {
   return {{from.position, to.position}, from.variance + to.variance + 2 * kLeastStarError * kLeastStarError};
@@ -37,12 +40,20 @@ double medianOfStars(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+/// Narrow and centred on a pixel, as a hot pixel is after demosaicing. Few stars are both.
+bool isSpot(const Star& star) {
+  const Point pixel{std::round(star.position.x), std::round(star.position.y)};
+  return star.width < 1 && squaredDistance(star.position, pixel) < 0.25 * 0.25;
+}
+
 /// The sources of two frames, by whether they are at the same place in both.
 struct Sources {
   std::vector<StarPair> fixed;
   std::vector<Star> input, reference;
-  /// For each that is fixed, its significance in the reference over that in the input, and its lesser width.
-  std::vector<double> gains, widths;
+  /// For each that is fixed, its lesser width.
+  std::vector<double> widths;
+  /// For those of them that are no spots, the significance in the reference over that in the input.
+  std::vector<double> gains;
 
   /// A source is fixed if it moved less than `radius`, and less than so many standard deviations.
   Sources(const StarField& from, const StarField& to, double radius, double deviations) {
@@ -50,9 +61,10 @@ struct Sources {
     std::vector<bool> isFixed(to.stars.size());
     for (const Star& star : from.stars) {
       const Star* partner = index.nearest(star.position, radius);
-      if (partner != nullptr && squaredDistance(star.position, partner->position) < deviations * deviations * pairOf(star, *partner).variance) {
+      if (partner != nullptr && squaredDistance(star.position, partner->position) <
+                                    deviations * deviations * pairOf(star, *partner).variance) {
         fixed.push_back(pairOf(star, *partner));
-        gains.push_back(partner->significance / star.significance);
+        if (!isSpot(star) && !isSpot(*partner)) gains.push_back(partner->significance / star.significance);
         widths.push_back(std::min(star.width, partner->width));
         isFixed[partner - to.stars.data()] = true;
       } else {
@@ -65,8 +77,8 @@ struct Sources {
   }
 };
 
-/// Whether the fixed sources are only the sensor's, because the sky has changed: many sources are in one frame
-/// alone, though bright enough to show in the other, or a few are and hardly a fixed one is as wide.
+/// Whether the fixed sources are only the sensor's, because the sky has changed: many sources are in one
+/// frame alone, though bright enough to show in the other, or a few are and hardly a fixed one is as wide.
 bool skyChanged(const Sources& sources, const StarField& input, const StarField& reference) {
   size_t bright = 0;
   std::vector<double> widths;
@@ -85,7 +97,8 @@ bool skyChanged(const Sources& sources, const StarField& input, const StarField&
   if (bright >= 8 + sources.fixed.size() / 100) return true;
   if (widths.size() < 4) return false;
   const auto isAsWide = [least = 0.75 * medianOfStars(widths)](double width) { return width >= least; };
-  return size_t(std::ranges::count_if(sources.widths, isAsWide)) < 2 * widths.size() + sources.fixed.size() / 20;
+  return size_t(std::ranges::count_if(sources.widths, isAsWide)) <
+         2 * widths.size() + sources.fixed.size() / 20;
 }
 
 struct StarSolution {
@@ -115,7 +128,8 @@ std::vector<StarPair> pairsUnder(const Matrix3& map, const Sources& sources, con
 
 /// A guess holds only near its triangle, so stars are paired and the map is fitted in turns. Every other turn
 /// looks farther, to reach the stars that perspective has moved.
-std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources, const StarIndex& reference, double radius) {
+std::optional<StarSolution> grownFrom(const Matrix3& guess, const Sources& sources,
+                                      const StarIndex& reference, double radius) {
   constexpr int kMaxRounds = 12;
   std::optional<StarSolution> best;
   StarSolution next{{}, {guess}};
@@ -208,9 +222,11 @@ std::optional<StarSolution> solveFields(const StarField& input, const StarField&
   }
 
   const std::optional<StarMap> map = fitToStars(roughly.fixed, {}, MotionModel::Similarity);
-  if (!map) return std::nullopt;
+  if (!map || double(roughly.gains.size()) < kLeastFixedStars * double(roughly.fixed.size()))
+    return std::nullopt;
   StarSolution still{roughly.fixed, *map};
-  if (skyChanged(roughly, input, reference) || !holds(still, input.stars, reference.stars)) return std::nullopt;
+  if (skyChanged(roughly, input, reference) || !holds(still, input.stars, reference.stars))
+    return std::nullopt;
   return still;
 }
 
