@@ -33,6 +33,7 @@ void detectSiftRows(const SiftDetectKernel& kernel, int begin, int end) {
   constexpr int kStep = int(hn::MaxLanes(shorts));
   const ptrdiff_t pitch = kernel.pitch();
   const int right = kernel.octave.image.shape.width - kSiftMargin;
+  const auto threshold = hn::Set(shorts, int16_t(kernel.sampleThreshold()));
   // Neighbouring Gaussians differ by under a fifth of white, so a difference fits 16 signed bits.
   const auto differences = [&](int layer, ptrdiff_t index) HWY_ATTR {
     return hn::BitCast(shorts, hn::LoadU(samples, kernel.gaussians[layer + 1] + index) -
@@ -43,7 +44,7 @@ void detectSiftRows(const SiftDetectKernel& kernel, int begin, int end) {
       for (int x = kSiftMargin; x < right; x += kStep) {
         const ptrdiff_t index = y * pitch + x;
         const auto value = differences(layer, index);
-        const auto strong = hn::Abs(value) > hn::Set(shorts, kSiftPixelContrast);
+        const auto strong = hn::Abs(value) > threshold;
         if (hn::AllFalse(shorts, strong)) continue;
         auto highest = differences(layer - 1, index);
         auto lowest = highest;

@@ -14,6 +14,7 @@ constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 /// One bit for each row and layer of the calling lane's column where no neighbour exceeds the sample.
 __device__ unsigned candidatesInColumn(const SiftDetectKernel& kernel, int x, int top) {
   const ImageShape& shape = kernel.octave.image.shape;
+  const int threshold = kernel.sampleThreshold();
   int window[3][kDifferences];
   unsigned candidates = 0;
 #pragma unroll
@@ -37,7 +38,7 @@ __device__ unsigned candidatesInColumn(const SiftDetectKernel& kernel, int x, in
       int low = min(min(lowest[layer - 1], lowest[layer]), lowest[layer + 1]);
       high = max(high, max(__shfl_up_sync(kWholeWarp, high, 1), __shfl_down_sync(kWholeWarp, high, 1)));
       low = min(low, min(__shfl_up_sync(kWholeWarp, low, 1), __shfl_down_sync(kWholeWarp, low, 1)));
-      if (abs(value) > kSiftPixelContrast && value == (value > 0 ? high : low)) {
+      if (abs(value) > threshold && value == (value > 0 ? high : low)) {
         candidates |= 1U << ((row - 1) * kSiftLayers + layer - 1);
       }
     }

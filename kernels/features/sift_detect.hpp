@@ -16,10 +16,6 @@ constexpr int kSiftGaussians = kSiftLayers + 3;
 constexpr float kSiftSigma = 1.6F;
 /// No extremum lies within this many pixels of an octave's edge.
 constexpr int kSiftMargin = 4;
-/// The contrast threshold of a refined extremum, where white is 65535. 0.04 is OpenCV's default.
-constexpr float kSiftContrast = 0.04F / kSiftLayers * 65535;
-/// Only samples above this are refined. 0.8 is a chosen value.
-constexpr int kSiftPixelContrast = int(0.8F * kSiftContrast);
 /// A larger ratio of principal curvatures marks an edge (Lowe's r = 10).
 constexpr float kSiftEdgeRatio = 10;
 
@@ -33,7 +29,11 @@ struct SiftDetectKernel {
   /// KeypointCandidate::level of layer 1.
   int firstLevel = 0;
   CandidateList list;
+  /// The contrast threshold of a refined extremum, where white is 65535. At most a third of that.
+  float leastHeight = 0;
 
+  /// Only samples above this are refined. 0.8 is a chosen value.
+  WARPIX_HD int sampleThreshold() const { return int(0.8F * leastHeight); }
   WARPIX_HD ptrdiff_t pitch() const { return ptrdiff_t(octave.image.stride / sizeof(uint16_t)); }
   /// `index` is y * pitch() + x.
   WARPIX_HD int difference(int layer, ptrdiff_t index) const {
@@ -49,7 +49,7 @@ WARPIX_HD bool isSiftExtremum(const SiftDetectKernel& kernel, int layer, ptrdiff
   const int value = kernel.difference(layer, index);
   const int sign = value < 0 ? -1 : 1;
   const int height = sign * value;
-  if (height <= kSiftPixelContrast) return false;
+  if (height <= kernel.sampleThreshold()) return false;
   for (const int ds : {0, -1, 1}) {
     bool highest = true;
     WARPIX_UNROLL
@@ -119,7 +119,7 @@ WARPIX_HD void addSiftCandidate(const SiftDetectKernel& kernel, int x, int y, in
     const bool inReach = std::fabs(peak.dx) < kFar && std::fabs(peak.dy) < kFar && std::fabs(peak.ds) < kFar;
     if (!inReach) return;
     if (stepFor(peak.dx) == 0 && stepFor(peak.dy) == 0 && stepFor(peak.ds) == 0) {
-      if (peak.height < kSiftContrast || peak.onEdge) return;
+      if (peak.height < kernel.leastHeight || peak.onEdge) return;
       const float sigma = kSiftSigma * exponential((float(layer) + peak.ds) * float(kLn2 / kSiftLayers));
       return kernel.list.add({peak.height / 65535, kernel.octave.toInput(float(x) + peak.dx),
                               kernel.octave.toInput(float(y) + peak.dy), 2 * sigma * kernel.octave.step,

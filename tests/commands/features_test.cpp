@@ -55,6 +55,19 @@ TEST_F(FeaturesCommand, ExportsAreNamedAsTheirReadersExpect) {
   EXPECT_FALSE(exists("orb"));
 }
 
+TEST_F(FeaturesCommand, ALowerContrastAddsWeakerKeypoints) {
+  succeed("for c in 0 0.04 0.2; do warpix features in/a.png --max 0 --contrast $c -o $c.npz || exit; done");
+  succeed("warpix features in/a.png --max 0 -f npz | cmp - 0.04.npz");
+  const std::vector<Keypoint> all = loadFeatures("0.npz").keypoints,
+                              strong = loadFeatures("0.2.npz").keypoints;
+  ASSERT_FALSE(strong.empty());
+  EXPECT_GE(strong.back().score, 0.2 / 3);
+  EXPECT_LT(all.back().score, 0.04 / 3);
+  EXPECT_THAT(strong, testing::IsSubsetOf(all));
+  expectFailure("warpix features in --contrast 2", 2, "--contrast");
+  expectFailure("warpix features in --contrast 0.01 --method orb --strict", 2, "no effect");
+}
+
 TEST_F(FeaturesCommand, RegionAndDrawing) {
   save("left.png", makeImage({160, 120}, [](int x, int, int) { return x < 60; }));
   succeed("warpix features in/a.png --region left.png -o a.npz --draw marked.png");

@@ -33,7 +33,8 @@ Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& 
   const size_t count = options.maxCount == 0 ? SIZE_MAX : options.maxCount;
   Features features =
       options.method == FeatureMethod::Sift
-          ? findSift(stream, greyForFeatures(stream, image, SampleType::U16), count, region.view())
+          ? findSift(stream, greyForFeatures(stream, image, SampleType::U16), count, region.view(),
+                     options.contrast)
           : findOrb(stream, greyForFeatures(stream, image, SampleType::U8), count, region.view());
   features.method = options.method;
   features.imageSize = Size{image.width(), image.height()};

@@ -28,7 +28,8 @@ struct SiftPyramid {
   SiftLevels levels;
 };
 
-SiftPyramid detectSiftCandidates(Stream& stream, const Image& grey, const CandidateList& list) {
+SiftPyramid detectSiftCandidates(Stream& stream, const Image& grey, float contrast,
+                                 const CandidateList& list) {
   // The first octave doubles the image. Lowe assumes a blur of 0.5 in the input, which makes 1 here.
   PyramidLevel octave{.origin = -0.25F, .step = 0.5F};
   Size size = {2 * grey.width(), 2 * grey.height()};
@@ -40,7 +41,10 @@ SiftPyramid detectSiftCandidates(Stream& stream, const Image& grey, const Candid
       gaussians[i] = blurFurther(stream, gaussians[i - 1], sigmaOfGaussian(i - 1), sigmaOfGaussian(i));
     }
     octave.image = gaussians[0].view();
-    SiftDetectKernel kernel{.octave = octave, .firstLevel = int(pyramid.images.size()), .list = list};
+    SiftDetectKernel kernel{.octave = octave,
+                            .firstLevel = int(pyramid.images.size()),
+                            .list = list,
+                            .leastHeight = contrast / kSiftLayers * 65535};
     for (int i = 0; i < kSiftGaussians; ++i) kernel.gaussians[i] = gaussians[i].row<uint16_t>(0);
     stream.run(kernel);
 
@@ -75,12 +79,12 @@ std::vector<SiftKeypoint> assignSiftOrientations(Stream& stream, const SiftLevel
 
 }  // namespace
 
-Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region) {
+Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region, float contrast) {
   SiftPyramid pyramid;
   std::vector<KeypointCandidate> found =
       collectCandidates(stream, grey.shape().pixels() / 16, region, [&](const CandidateList& list) {
         pyramid = {};
-        pyramid = detectSiftCandidates(stream, grey, list);
+        pyramid = detectSiftCandidates(stream, grey, contrast, list);
       });
   Features features;
   features.descriptors = Descriptors(SampleType::U8, 0, kSiftLength);

@@ -23,12 +23,15 @@ struct FeaturesStep : Step {
       "--method", "128 bytes that COLMAP takes, or 256 bits that are faster", kFeatureMethods);
   Flag<size_t> maxCount =
       flags.value("--max N", "Keep the N strongest; 0 keeps all", wholeNumber(0, UINT32_MAX), "4000");
+  Flag<double> contrast = flags.value(
+      "--contrast C", "SIFT's contrast threshold; a lower one finds more keypoints", number(0, 1), "0.04");
   RegionFlag region{flags};
   ReportFlags reports{flags, "json|npz|colmap|yml"};
   Flag<std::string> draw = drawFlag(flags);
 
   void build(Pipeline& pipeline) const override {
-    const FeatureOptions options{*method, *maxCount};
+    const FeatureOptions options{.method = *method, .maxCount = *maxCount, .contrast = float(*contrast)};
+    contrast.needs(options.method == FeatureMethod::Sift, "without --method sift");
     Analysis analysis{.formats = {{.name = "npz", .extension = "npz", .binary = true},
                                   {.name = "colmap", .extension = "txt", .keepsInputExtension = true},
                                   {.name = "yml", .extension = "yml"}},
@@ -49,8 +52,9 @@ struct FeaturesStep : Step {
     analysis.measure = [options, mask = region.read(pipeline.settings)](Report& report, Stream& stream,
                                                                         Image page) {
       report.task().warn(report.record(), mask->warnings);
-      const Features features =
-          findFeatures(stream, page, {options.method, options.maxCount, mask->on(stream)});
+      FeatureOptions masked = options;
+      masked.region = mask->on(stream);
+      const Features features = findFeatures(stream, page, masked);
       report.record().set("size", std::array{page.width(), page.height()});
       reportFeatures(report, features);
       if (!report.wantsDrawing()) return;
