@@ -18,33 +18,6 @@ std::string rowDescription(const DeviceDescriptors& descriptors) {
                      descriptors.view().type == SampleType::F32 ? "f32" : "u8");
 }
 
-/// A search of all of `input`, for at most `k` neighbours.
-NearestKernel plannedSearch(const DeviceDescriptors& input, const DeviceDescriptors& reference, Metric metric,
-                            size_t k) {
-  if (input.view().type != reference.view().type || input.length() != reference.length()) {
-    throw Error("its descriptors are {} values and the reference's are {}; give both sides the same kind",
-                rowDescription(input), rowDescription(reference));
-  }
-  if (metric == Metric::Hamming && input.view().type != SampleType::U8) {
-    throw Error(
-        "the hamming metric counts the bits of u8 descriptors, and these are f32; use l2, ssd or sad");
-  }
-  const MatchCost cost = metric == Metric::Hamming ? MatchCost::DifferingBits
-                         : metric == Metric::Sad   ? MatchCost::AbsoluteDifferences
-                                                   : MatchCost::SquaredDifferences;
-  const float largest = std::max(input.largestFloat(), reference.largestFloat());
-  if (cost == MatchCost::SquaredDifferences && largest > 0 && largest < kLeastDescriptorScale) {
-    throw Error(
-        "no value of either side reaches {:g}, so squared distances would vanish; scale the values, "
-        "or use --metric sad",
-        kLeastDescriptorScale);
-  }
-  return {.queries = input.view(),
-          .references = reference.view(),
-          .cost = cost,
-          .k = int(std::min<size_t>(k, reference.view().count))};
-}
-
 /// `search.k` for each query, nearest first.
 std::vector<Neighbour> sortedNeighbours(Stream& stream, const NearestKernel& search) {
   if (search.queries.count == 0 || search.k == 0) return {};
@@ -171,6 +144,32 @@ std::vector<PointPair> pointsOf(const Features& input, const Features& reference
     pairs.push_back({{from.x, from.y}, {to.x, to.y}});
   }
   return pairs;
+}
+
+NearestKernel plannedSearch(const DeviceDescriptors& input, const DeviceDescriptors& reference, Metric metric,
+                            size_t k) {
+  if (input.view().type != reference.view().type || input.length() != reference.length()) {
+    throw Error("its descriptors are {} values and the reference's are {}; give both sides the same kind",
+                rowDescription(input), rowDescription(reference));
+  }
+  if (metric == Metric::Hamming && input.view().type != SampleType::U8) {
+    throw Error(
+        "the hamming metric counts the bits of u8 descriptors, and these are f32; use l2, ssd or sad");
+  }
+  const MatchCost cost = metric == Metric::Hamming ? MatchCost::DifferingBits
+                         : metric == Metric::Sad   ? MatchCost::AbsoluteDifferences
+                                                   : MatchCost::SquaredDifferences;
+  const float largest = std::max(input.largestFloat(), reference.largestFloat());
+  if (cost == MatchCost::SquaredDifferences && largest > 0 && largest < kLeastDescriptorScale) {
+    throw Error(
+        "no value of either side reaches {:g}, so squared distances would vanish; scale the values, "
+        "or use --metric sad",
+        kLeastDescriptorScale);
+  }
+  return {.queries = input.view(),
+          .references = reference.view(),
+          .cost = cost,
+          .k = int(std::min<size_t>(k, reference.view().count))};
 }
 
 Buffer queueSearch(Stream& stream, NearestKernel search) {

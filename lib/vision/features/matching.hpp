@@ -73,6 +73,10 @@ void checkComparable(const Features& input, const Features& reference);
 std::vector<PointPair> pointsOf(const Features& input, const Features& reference,
                                 const std::vector<Match>& matches);
 
+/// A search of all of `input`, for at most `k` neighbours. It throws as matchDescriptors does.
+NearestKernel plannedSearch(const DeviceDescriptors& input, const DeviceDescriptors& reference, Metric metric,
+                            size_t k);
+
 /// Queues `search`, whose `parts` and `neighbours` it chooses, and gives the memory of the result.
 Buffer queueSearch(Stream& stream, NearestKernel search);
 
