@@ -141,7 +141,22 @@ struct TableStart {
   bool isHeader() const { return reading.names >= 2; }
 };
 
-TableStart findTableStart(std::string_view text, const std::vector<std::string_view>& knownColumns) {
+/// Nothing tells a title from names. The separator is the first that parts the row.
+TableStart firstRowOfNames(std::string_view text) {
+  TableStart start{RowReader(text)};
+  RowReader& reader = start.reader;
+  while (!reader.atEnd() && (trimmed(reader.peekLine()).empty() || isCommentLine(reader.peekLine())))
+    reader.skipLine();
+  if (reader.atEnd()) throw Error("the file is empty");
+  for (const char separator : kTableSeparators) {
+    start.reading = LineReading(reader.peekLine(), separator, {});
+    if (start.reading.cells.size() >= 2) break;
+  }
+  return start;
+}
+
+TableStart findTableStart(std::string_view text, const std::vector<std::string_view>& knownColumns,
+                          Table::Cells kind) {
   TableStart header{RowReader(text)};
   TableStart data{RowReader(text)};
   for (; !data.reader.atEnd() && data.title.size() < Table::kMaxTitleLines; data.reader.skipLine()) {
@@ -159,6 +174,7 @@ TableStart findTableStart(std::string_view text, const std::vector<std::string_v
     data.title.push_back({line, data.reader.line()});
   }
   if (header.isHeader()) return header;
+  if (kind == Table::Cells::Names) return firstRowOfNames(text);
   const bool found = data.reading.isData();
   for (const auto& [line, number] : data.title) {
     if (const auto word = misspeltNumberIn(line, found ? data.reading.cells.size() : 1))
@@ -175,10 +191,10 @@ TableStart findTableStart(std::string_view text, const std::vector<std::string_v
 }  // namespace
 
 Table::Table(std::string_view text, const std::vector<std::string_view>& knownColumns,
-             std::vector<std::string_view> textColumns) {
+             std::vector<std::string_view> textColumns, Cells kind) {
   if (text.size() > UINT32_MAX) throw Error("the table is too large");
   textColumns.insert(textColumns.end(), knownColumns.begin(), knownColumns.end());
-  TableStart start = findTableStart(text, textColumns);
+  TableStart start = findTableStart(text, textColumns, kind);
   RowReader& reader = start.reader;
   const char separator = start.reading.separator;
   const size_t firstLine = reader.line();

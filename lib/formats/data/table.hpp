@@ -21,11 +21,15 @@ class Table {
   /// Of those lines, each of which is tried with every separator.
   static constexpr size_t kMaxFirstLineBytes = size_t(1) << 20;
 
+  /// What the rows of a table without a header hold.
+  enum class Cells { Numbers, Names };
+
   /// `text` is from decodeText. The header is the line above the data that holds the most of `knownColumns`,
-  /// which are in lower case, and at least two. Without one, the table starts at its first row of numbers.
+  /// which are in lower case, and at least two. Without one, the table starts at its first row of numbers,
+  /// or for Names, at its first line that is no comment.
   /// `textColumns` are known too, but a comma in them is no decimal mark.
   Table(std::string_view text, const std::vector<std::string_view>& knownColumns,
-        std::vector<std::string_view> textColumns = {});
+        std::vector<std::string_view> textColumns = {}, Cells kind = Cells::Numbers);
 
   size_t rows() const { return rows_.size(); }
   size_t columns() const { return columns_; }
