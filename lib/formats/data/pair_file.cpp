@@ -50,12 +50,14 @@ std::vector<PairList> pairListsOfTable(std::string_view text) {
   const Table table(text, names);
   const std::vector<size_t> columns = table.requireColumns(names);
   const std::optional<size_t> fileColumn = table.findColumn("file");
+  const std::optional<size_t> referenceColumn = table.findColumn("reference");
   const PairList empty{.matchedInImages = table.findColumn("reference_index").has_value()};
   std::vector<PairList> lists;
-  std::map<std::string_view, size_t> places;
+  std::map<std::pair<std::string_view, std::string_view>, size_t> places;
   for (size_t row = 0; row < table.rows(); ++row) {
     const std::string_view name = fileColumn ? table.text(row, *fileColumn) : "";
-    const auto [place, isNew] = places.try_emplace(name, lists.size());
+    const std::string_view reference = referenceColumn ? table.text(row, *referenceColumn) : "";
+    const auto [place, isNew] = places.try_emplace({name, reference}, lists.size());
     checkRecordCount(places.size());
     if (isNew) lists.push_back(empty);
     PairList& list = lists[place->second];

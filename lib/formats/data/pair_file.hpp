@@ -21,8 +21,8 @@ struct PairList {
   std::string problem;
 };
 
-/// At least one list: one for each record, or for each value of a table's `file` column, in order of
-/// appearance.
+/// At least one list: one for each record, or for each value of a table's `file` and `reference` columns,
+/// in order of appearance.
 std::vector<PairList> parsePairFile(ByteSpan bytes);
 
 }  // namespace warpix
