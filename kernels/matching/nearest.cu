@@ -103,4 +103,9 @@ void launch(const NearestKernel& kernel, CudaStream stream) {
   if (kernel.parts > 1) mergeParts<<<blocks, kThreads, 0, stream>>>(kernel);
 }
 
+void launch(Batch<NearestKernel> batch, CudaStream stream) {
+  if (launchOnTensorCores(batch, stream)) return;
+  for (const NearestKernel& kernel : batch.kernels) launch(kernel, stream);
+}
+
 }  // namespace warpix

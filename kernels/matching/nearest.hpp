@@ -1,6 +1,7 @@
 // The kernel of brute-force matching: each descriptor's k nearest neighbours.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/image_view.hpp"
 
 namespace warpix {
@@ -74,6 +75,8 @@ struct NearestKernel {
 
 void launch(const NearestKernel& kernel, ThreadPool& threads);
 void launch(const NearestKernel& kernel, CudaStream stream);
+/// Each search has one part.
+void launch(Batch<NearestKernel> batch, CudaStream stream);
 
 WARPIX_HD float absoluteOf(float value) { return std::fabs(value); }
 

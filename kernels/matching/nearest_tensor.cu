@@ -4,6 +4,7 @@
 // A warp holds 32 queries in registers, and the block passes tiles of references through shared memory.
 // A dot product does not depend on the order of its terms, so each lane takes whole 16-byte pieces of a row,
 // and not the scattered words that the instruction's layout describes.
+#include "kernels/common/batch.cuh"
 #include "kernels/matching/nearest_tensor.cuh"
 
 namespace warpix {
@@ -142,11 +143,11 @@ struct ReferenceTile {
   }
 };
 
+/// The block takes kBlockQueries queries from `blockStart` on through its part of the references.
 template <int kSteps>
-__global__ void __launch_bounds__(kThreads, 2)
-    nearestByProducts(const __grid_constant__ NearestKernel kernel) {
+__device__ __forceinline__ void searchBlock(const NearestKernel& kernel, unsigned blockStart) {
   __shared__ ReferenceTile<kSteps> tile;
-  const int firstQuery = blockIdx.x * kBlockQueries + threadIdx.x / 32 * kWarpQueries + threadIdx.x % 32 / 4;
+  const int firstQuery = blockStart + threadIdx.x / 32 * kWarpQueries + threadIdx.x % 32 / 4;
   uint4 queries[kLaneQueries][kSteps];
   LeastTwo<WideKey> nearest[kLaneQueries];
 #pragma unroll
@@ -194,16 +195,51 @@ __global__ void __launch_bounds__(kThreads, 2)
   }
 }
 
-}  // namespace
+template <int kSteps>
+__global__ void __launch_bounds__(kThreads, 2)
+    nearestByProducts(const __grid_constant__ NearestKernel kernel) {
+  searchBlock<kSteps>(kernel, blockIdx.x * kBlockQueries);
+}
 
-bool launchOnTensorCores(const NearestKernel& kernel, CudaStream stream) {
+template <int kSteps, class Table>
+__global__ void __launch_bounds__(kThreads, 2) nearestOfBatch(const __grid_constant__ Table table) {
+  const auto [item, origin] = table.blockTile();
+  searchBlock<kSteps>(item.kernel, origin.x);
+}
+
+/// The `kSteps` that a search takes, or 0 if tensor cores cannot do it.
+int stepsFor(const NearestKernel& kernel) {
   const size_t bytes = kernel.queries.stride * (kernel.cost == MatchCost::DifferingBits ? 8 : 1);
   if (kernel.queries.type != SampleType::U8 || kernel.cost == MatchCost::AbsoluteDifferences ||
       kernel.k > 2 || bytes > 256) {
-    return false;
+    return 0;
   }
+  return bytes <= 128 ? 2 : 4;
+}
+
+}  // namespace
+
+bool launchOnTensorCores(const NearestKernel& kernel, CudaStream stream) {
+  const int steps = stepsFor(kernel);
+  if (steps == 0) return false;
   const dim3 blocks(divideRoundingUp(kernel.queries.count, kBlockQueries), kernel.parts);
-  (bytes <= 128 ? nearestByProducts<2> : nearestByProducts<4>)<<<blocks, kThreads, 0, stream>>>(kernel);
+  (steps == 2 ? nearestByProducts<2> : nearestByProducts<4>)<<<blocks, kThreads, 0, stream>>>(kernel);
+  return true;
+}
+
+bool launchOnTensorCores(Batch<NearestKernel> batch, CudaStream stream) {
+  std::vector<BatchItem<NearestKernel>> items;
+  for (const NearestKernel& kernel : batch.kernels) {
+    if (stepsFor(kernel) == 0) return false;
+    items.push_back({kernel, TileGrid({kernel.queries.count, 1}, kBlockQueries, 1)});
+  }
+  launchByVariant(std::move(items), stepsFor, [&](const auto& table, const NearestKernel& kernel) {
+    if (stepsFor(kernel) == 2) {
+      nearestOfBatch<2><<<table.blocks, kThreads, 0, stream>>>(table);
+    } else {
+      nearestOfBatch<4><<<table.blocks, kThreads, 0, stream>>>(table);
+    }
+  });
   return true;
 }
 
