@@ -48,6 +48,8 @@ for method in sift orb; do
   warpix features -q --method $method --max 30 "$scene" -o features-$method.npz
 done
 warpix match -q -r features-sift.npz "$view" -o match.csv
+warpix features -q --contrast 0.01 --max 30 -f colmap "$scene" "$view" -o keys/
+warpix match -q --pairs all keys/ -o pairs.csv
 warpix homography -q -r "$scene" "$view" -o homography.json
 warpix align -q -r "$scene" "$view" | warpix transform -q --shift 0,0 --size 64x48 -o align.png
 warpix compare -q "$grey" shear.png --min-psnr 1 --json >compare.json

@@ -1,55 +1,16 @@
-#include <fmt/compile.h>
-
-#include <cmath>
-
 #include "commands/commands.hpp"
 #include "commands/features/feature_flags.hpp"
 #include "core/text.hpp"
+#include "pipeline/matching/match_list.hpp"
+#include "pipeline/matching/pairs_sink.hpp"
 
 namespace warpix {
 namespace {
 
-/// Whole distances are exact at any size, and the others have single precision.
-void appendMatch(fmt::memory_buffer& text, const Match& match) {
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{},{},"), match.index, match.referenceIndex);
-  if (match.distance < 0x1p53 && match.distance == std::floor(match.distance)) {
-    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), int64_t(match.distance));
-  } else {
-    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), float(match.distance));
-  }
-}
-
-void appendKeypointPair(fmt::memory_buffer& text, const PointPair& pair) {
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{},{},{},{}"), float(pair.from.x), float(pair.from.y),
-                 float(pair.to.x), float(pair.to.y));
-}
-
-void reportMatches(Report& report, const std::vector<Match>& matches,
-                   const std::optional<std::vector<PointPair>>& points) {
-  fmt::memory_buffer row;
-  const auto textBy = [&](auto append) {
-    return [&row, append](const auto& value) {
-      row.clear();
-      append(row, value);
-      return std::string_view(row.data(), row.size());
-    };
-  };
-  if (report.wantsRecord()) {
-    report.record().setJson("matches", jsonRows(matches, textBy(appendMatch)));
-    if (points) report.record().setJson("points", jsonRows(*points, textBy(appendKeypointPair)));
-  }
-  if (report.format() != "csv") return;
-  const std::string file = csvField(report.task().input().name) + ',';
-  constexpr size_t kUsualMatchBytes = 28, kUsualPointsBytes = 40;
-  report.task().text().reserve(matches.size() *
-                               (file.size() + kUsualMatchBytes + (points ? kUsualPointsBytes : 0)));
-  for (size_t i = 0; i < matches.size(); ++i) {
-    report.write(file);
-    report.write(textBy(appendMatch)(matches[i]));
-    report.write(",");
-    report.write(points ? textBy(appendKeypointPair)((*points)[i]) : ",,,");
-    report.write("\n");
-  }
+void reportMatches(Report& report, const MatchList& list) {
+  if (report.wantsRecord()) list.addTo(report.record());
+  if (report.format() == "csv")
+    list.appendRows(report.task().text(), csvField(report.task().input().name) + ',');
 }
 
 struct MatchRequest {
@@ -65,21 +26,28 @@ void matchInput(Report& report, Stream& stream, const Shot& input, const Referen
                 const MatchRequest& request) {
   const Features& features = input.features(stream, reference.method());
   const Metric metric = request.metric.value_or(reference.defaultMetricFor(features));
-  const std::vector<Match> matches =
+  std::vector<Match> matches =
       request.nearest == 0 ? reference.match(stream, features, {metric, request.ratio, request.crossCheck})
                            : reference.nearest(stream, features, metric, request.nearest);
-  std::optional<std::vector<PointPair>> points;
-  if (features.hasKeypoints() && reference.features().hasKeypoints())
-    points = pointsOf(features, reference.features(), matches);
-  reportMatches(report, matches, points);
+  const MatchList list(features, reference.features(), std::move(matches));
+  reportMatches(report, list);
   if (!report.wantsDrawing()) return;
   Drawing drawing = reference.drawingWith(stream, input);
-  if (points) drawing.join(*points);
+  if (list.points) drawing.join(*list.points);
   report.draw(std::move(drawing).finish());
+}
+
+ImagePairing parsePairing(const FlagBase& flag) {
+  if (flag.text() == "all") return {};
+  if (parseNumber(flag.text())) return {.next = size_t(wholeNumber(1, INT32_MAX)(flag))};
+  return {.list = flag.text()};
 }
 
 struct MatchStep : Step {
   ReferenceFlags against{flags, {{"sift", SearchMethod::Sift}, {"orb", SearchMethod::Orb}}};
+  Flag<ImagePairing> pairs = flags.file(
+      "--pairs all|N|FILE",
+      "In place of -r: match all pairs of inputs, each with the next N, or those listed", parsePairing);
   using enum Metric;
   Flag<Metric> metric =
       flags.choice<Metric>("--metric", "The distance (default: hamming for ORB, otherwise l2)",
@@ -91,10 +59,26 @@ struct MatchStep : Step {
       flags.toggle("--no-cross-check", "Keep matches that are nearest in one direction only");
   Flag<size_t> nearest = flags.value(
       "-k --nearest N", "List the N nearest, with no ratio test or cross-check", wholeNumber(1, INT32_MAX));
-  ReportFlags reports{flags, "json|csv"};
+  ReportFlags reports{flags, "json|csv|colmap"};
   Flag<std::string> draw = drawFlag(flags);
 
   void build(Pipeline& pipeline) const override {
+    requireOneOf({&against.path, &pairs});
+    pairs.given() ? buildForPairs(pipeline) : buildForReference(pipeline);
+  }
+
+  void buildForPairs(Pipeline& pipeline) const {
+    exclude(pairs, nearest);
+    exclude(pairs, draw);
+    PairsRequest request{
+        .pairing = *pairs, .metric = metric.get(), .ratio = *ratio, .crossCheck = !*noCrossCheck};
+    if (against.method.given())
+      request.method = *against.method == SearchMethod::Orb ? FeatureMethod::Orb : FeatureMethod::Sift;
+    reports.paths.connect(pipeline, pairsSink(request, reports.paths.output.get(), reports.format.get()));
+  }
+
+  void buildForReference(Pipeline& pipeline) const {
+    if (reports.format.get() == "colmap") throw UsageError("-f colmap needs --pairs");
     exclude(nearest, ratio);
     noCrossCheck.needs(!nearest.given(), "with -k, which has no cross-check");
     const MatchRequest request{metric.get(), *ratio, !*noCrossCheck, nearest.get().value_or(0)};
@@ -108,7 +92,7 @@ struct MatchStep : Step {
                         [=](Report& report, Stream& stream, const Shot& input) {
                           matchInput(report, stream, input, *reference, request);
                         });
-    analysis.formats = {{"csv", "csv", "file,index,reference_index,distance,x1,y1,x2,y2"}};
+    analysis.formats = {{"csv", "csv", std::string("file,") + MatchList::kColumns}};
     reports.connect(pipeline, analysis, draw.get());
   }
 };
@@ -118,11 +102,13 @@ struct MatchStep : Step {
 Command matchCommand() {
   return {
       .name = "match",
-      .summary = "Match the descriptors of images, feature files or NPY arrays against a reference",
-      .usage = "-r REFERENCE INPUT... [-o OUTPUT]",
+      .summary =
+          "Match the descriptors of images, feature files or NPY arrays against a reference, or in pairs",
+      .usage = "(-r REFERENCE | --pairs all|N|FILE) INPUT... [-o OUTPUT]",
       .examples = {"warpix match -r left.png right.png -o matches.csv --draw pairs.png",
                    "warpix match -r reference.npz features/ -o matches.csv",
-                   "warpix match -r database.npy queries.npy -k 5 --metric sad"},
+                   "warpix match -r database.npy queries.npy -k 5 --metric sad",
+                   "warpix match --pairs all images/ -f colmap -o matches.txt"},
       .chaining = Chaining::Last,
       .makeStep = stepOf<MatchStep>,
   };
