@@ -66,6 +66,8 @@ struct Features {
   Descriptors descriptors;
   /// The size of the image that they came from, if known.
   std::optional<Size> imageSize;
+  /// And its name, or empty.
+  std::string imageName;
 
   bool hasKeypoints() const { return method.has_value(); }
   bool operator==(const Features&) const = default;

@@ -91,7 +91,10 @@ TEST_F(FeaturesCommand, ABadInputFailsAlone) {
 
 TEST_F(FeaturesCommand, FilesDoNotDependOnThreadsOrThePipe) {
   succeed("warpix features in -j 1 -o one/ && warpix features in -j 4 -o four/ && diff -r one four");
-  succeed("warpix features -f npz - < in/a.png | cmp - one/a.npz");
+  succeed("warpix features - < in/a.png -o piped.npz");
+  Features named = loadFeatures("one/a.npz");
+  EXPECT_EQ(std::exchange(named.imageName, ""), "a.png");
+  EXPECT_TRUE(loadFeatures("piped.npz") == named);
 }
 
 TEST_F(FeaturesCommand, TheGpuWritesTheSameFiles) {

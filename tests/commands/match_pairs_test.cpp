@@ -91,6 +91,8 @@ TEST_F(MatchPairs, ColmapGetsTheNamesOfTheImagesFromFeatureFiles) {
   succeed("warpix features in -f colmap -o keys/ && warpix match --pairs all in -o images.txt");
   EXPECT_THAT(readText("images.txt"), testing::HasSubstr("\n\nb.jpg more/d.png\n"));
   EXPECT_EQ(succeed("warpix match --pairs all keys -f colmap").out, readText("images.txt"));
+  succeed("warpix features in -o saved/");
+  EXPECT_EQ(succeed("warpix match --pairs all saved -f colmap").out, readText("images.txt"));
   succeed("for f in a.png b.jpg c.png more/d.png; do warpix features in/$f -o named/$f.npz; done");
   EXPECT_EQ(succeed("warpix match --pairs all named -f colmap").out, readText("images.txt"));
 }

@@ -102,6 +102,11 @@ Features readFeatureNpz(const std::vector<ZipMember>& archive) {
     const std::vector<int> sides = positiveIntegers(*size, 2, "image_size");
     features.imageSize = Size{sides[0], sides[1]};
   }
+  if (const std::optional<NpyArray> image = optionalNpzArray(archive, "image_name")) {
+    if (image->type != kNumberTypeOf<uint8_t>)
+      throw Error("the features file is damaged: 'image_name' is not uint8");
+    features.imageName = asText(image->data);
+  }
   return features;
 }
 
@@ -123,6 +128,8 @@ void writeFeatureNpz(ByteSink& sink, const Features& features) {
     const int sides[] = {features.imageSize->width, features.imageSize->height};
     members.push_back(npzMember("image_size", sides, {2}));
   }
+  if (const ByteSpan name = asBytes(features.imageName); !name.empty())
+    members.push_back(npzMember("image_name", name.data(), {name.size()}));
   writeZip(sink, members);
 }
 

@@ -42,7 +42,7 @@ class FeatureSurvey final : public Consumer {
       throw Error("it holds {}, which --features contradicts", describe(*stored));
     checkMatchable(stored->descriptors);
     DescribedInput& described = described_[task.input().part];
-    described.imageName = imageNameWithin(task.input().name).value_or("");
+    described.imageName = imageNameWithin(task.input().name).value_or(stored->imageName);
     described.features = std::move(stored);
     return true;
   }

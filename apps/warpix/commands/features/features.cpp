@@ -54,7 +54,9 @@ struct FeaturesStep : Step {
       report.task().warn(report.record(), mask->warnings);
       FeatureOptions masked = options;
       masked.region = mask->on(stream);
-      const Features features = findFeatures(stream, page, masked);
+      Features features = findFeatures(stream, page, masked);
+      if (const Input& input = report.task().input(); !input.isStdin() && !input.isPipe)
+        features.imageName = input.name;
       report.record().set("size", std::array{page.width(), page.height()});
       reportFeatures(report, features);
       if (!report.wantsDrawing()) return;
