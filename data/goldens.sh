@@ -35,7 +35,7 @@ warpix adjust -q --range 2%:98% --contrast 0.8:1.2 --saturation 1.5 --gamma 1.8 
 warpix adjust -q --colormap coolwarm crop.png -o coolwarm.png
 warpix threshold -q --otsu "$badge" -o otsu.png --json >otsu.json
 warpix threshold -q --sauvola 15 "$grey" -o sauvola.png
-warpix convolve -q --median 5 sharpen.png "then" combine --op difference --with blur.png -o combine.png
+warpix convolve -q --median 5 sharpen.png | warpix combine -q --op difference --with blur.png -o combine.png
 warpix canny -q --low 40 --high 120 "$scene" -o canny.png
 warpix integral -q crops/scene_0.png -o integral.npy
 

@@ -28,6 +28,7 @@ provide() {
     labels/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2' >"${1}0.txt" ;;
     predictions/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2 0.9' >"${1}0_3.txt" ;;
     night/) copy scene.png -o "${1}0.tif" && warpix transform -q --shift 5,3 "${1}0.tif" -o "${1}1.tif" ;;
+    skewed/) printf 'P5 1 3 255 \0\377\377' | warpix transform -q --scale 3 -a 2 --border wrap --size 200x200 -o "${1}0.png" ;;
     features/) warpix features -q "$samples/view.jpg" -o "$1" ;;
     */) copy scene.png -o "${1}0.jpg" && copy view.jpg -o "${1}1.jpg" ;;
     *16.*) copy grey16.png -o "$1" ;;

@@ -59,7 +59,7 @@ Command rotateCommand() {
       .usage = "-a DEGREES INPUT... [-o OUTPUT]",
       .examples = {"warpix rotate -a 17 photos/ -o rotated/",
                    "warpix rotate -a -2.5 --canvas inner --interp cubic scan.png -o straight.png",
-                   "warpix rotate -a auto --canvas same --fill white scans/ -o level/",
+                   "warpix rotate -a auto --canvas same --fill white skewed/ -o level/",
                    "warpix rotate -a -15:15 --copies 4 images/ -o augmented/ --json > moves.jsonl"},
       .chaining = Chaining::Anywhere,
       .makeStep = stepOf<RotateStep>,
