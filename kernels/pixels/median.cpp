@@ -15,6 +15,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
 
+/// Apart, so that these do not hide the scalar ones from other files of a unity build.
+namespace of_vectors {
+
 template <class V>
 HWY_INLINE V minOf(V a, V b) {
   return hn::Min(a, b);
@@ -26,6 +29,10 @@ HWY_INLINE V maxOf(V a, V b) {
 }
 
 #include "kernels/pixels/median_formulas.inl"
+
+}  // namespace of_vectors
+
+using of_vectors::MedianNetwork;
 
 /// Makes rows one at a time: it sorts each column of a row's windows once, and then merges them.
 template <class T, int kSide>

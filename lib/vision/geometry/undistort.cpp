@@ -97,7 +97,7 @@ Canvas Undistort::canvasOf(Size size) const {
   const double width = box[0] + box[2] + 1, height = box[1] + box[3] + 1;
   if (!(width >= 1 && height >= 1)) throw Error("the calibration leaves nothing of the image");
   if (width * height > double(options().maxPixels) ||
-      std::ranges::max({width, height, std::abs(box[0]), std::abs(box[1])}) > kMaxSide)
+      std::max({width, height, std::abs(box[0]), std::abs(box[1])}) > kMaxSide)
     throw Error("the result would be {:.0f}x{:.0f}, which is too large; give --canvas same", width, height);
   return boxCanvas(-int(box[0]), -int(box[1]), {int(width), int(height)});
 }

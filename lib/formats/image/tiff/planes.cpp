@@ -56,8 +56,11 @@ std::optional<std::vector<StackPlane>> omePlanesOf(const XmlElement& pixels, int
   bool valid = true;
   editXml(pixels.content, "TiffData", [&](XmlElement& data) {
     double first = 0;
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
-      first = first * axis->length + data.number(std::string("First") + axis->name).value_or(0);
+    double step = 1;
+    for (const auto& axis : axes) {
+      first += step * data.number(std::string("First") + axis.name).value_or(0);
+      step *= axis.length;
+    }
     const double page = data.number("IFD").value_or(0);
     const double count = data.number("PlaneCount").value_or(data.number("IFD") ? 1 : pages);
     placed += count;
