@@ -54,10 +54,9 @@ class PartnerFiles final : public Partners {
       OpenFile open = openAt(file, page);
       ImageReader& reader = open.reader;
       const ImageShape shape = reader.shape();
-      const Partner partner{shape, file.path,
-                            warningsOfOtherFile(partnerPrefix(file.path), reader.takeWarnings()),
-                            2 * shape.storageBytes() + reader.scratchBytes(),
-                            reader.deviceDecoding().value_or(DeviceDecoding()).cpuSeconds};
+      Partner partner{shape, file.path, warningsOfOtherFile(partnerPrefix(file.path), reader.takeWarnings()),
+                      2 * shape.storageBytes() + reader.scratchBytes(),
+                      reader.deviceDecoding().value_or(DeviceDecoding()).cpuSeconds};
       keep(page, std::move(open));
       return partner;
     });

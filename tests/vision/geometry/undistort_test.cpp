@@ -25,7 +25,7 @@ Point seenAt(const Camera& camera, int column, int row) {
 }
 
 TEST_P(Undistorting, EveryKindOfImageIsSampledWhereTheLensSeesIt) {
-  for (Image& image : mixedImages(false)) {
+  for (Image& image : assortedImages(false)) {
     const Camera camera = cameraFor(image);
     std::vector<Image> one;
     one.push_back(std::move(image));
@@ -57,7 +57,7 @@ TEST_P(Undistorting, EveryKindOfImageIsSampledWhereTheLensSeesIt) {
 }
 
 TEST_P(Undistorting, AStraightLensCopiesAndCubicHasOneResult) {
-  for (const Image& image : mixedImages(true)) {
+  for (const Image& image : assortedImages(true)) {
     Camera camera = cameraFor(image);
     std::vector<Image> pair;
     for (int i = 0; i < 2; ++i)

@@ -28,7 +28,7 @@ std::vector<double> sharesThatCount(const Image& image, int channel) {
 }
 
 TEST_P(PixelAdjust, FactorsAndGammaFollowTheirFormulas) {
-  std::vector<Image> images = mixedImages(false);
+  std::vector<Image> images = assortedImages(false);
   std::erase_if(images, [](const Image& image) { return image.channels() == 5; });
   for (const double saturation : {1.0, 1.6}) {
     const std::vector<Image> results = resultsOf(Adjust({.brightness = {1.2, 1.2},
@@ -65,7 +65,7 @@ TEST_P(PixelAdjust, FactorsAndGammaFollowTheirFormulas) {
 }
 
 TEST_P(PixelAdjust, PercentilesAreExactAndGapsStay) {
-  const std::vector<Image> images = mixedImages(true);
+  const std::vector<Image> images = assortedImages(true);
   const std::vector<Image> results =
       resultsOf(Adjust({.range = {{{2.5, 90}, true}}, .depth = SampleType::F32}), images);
   for (size_t i = 0; i < images.size(); ++i) {
@@ -113,7 +113,7 @@ TEST_P(PixelAdjust, ATableGivesEachLevelItsRow) {
 TEST_P(PixelAdjust, AColourMapTakesLumaAndShowsGapsAsBlack) {
   LookUpTable map{std::vector<float>(768, 200), 3, 255, true};
   for (size_t level = 0; level < 256; ++level) map.values[3 * level] = float(level);
-  std::vector<Image> images = mixedImages(true);
+  std::vector<Image> images = assortedImages(true);
   std::erase_if(images, [](const Image& image) { return image.channels() == 5; });
   const std::vector<Image> results = resultsOf(Adjust({.table = map}), images);
   for (size_t i = 0; i < images.size(); ++i) {

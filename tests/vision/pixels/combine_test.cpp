@@ -35,7 +35,7 @@ double resultOfOp(CombineOp op, double a, double b) {
 }
 
 TEST_P(PixelCombine, ArithmeticSaturatesUnlessItGivesFloats) {
-  std::vector<Image> images = mixedImages(false), alike = mixedImages(false, 100), greys;
+  std::vector<Image> images = assortedImages(false), alike = assortedImages(false, 100), greys;
   for (std::vector<Image>* list : {&images, &alike})
     std::erase_if(*list, [](const Image& image) { return image.shape().hasAlpha(); });
   greys.reserve(images.size());
@@ -71,7 +71,7 @@ TEST_P(PixelCombine, ArithmeticSaturatesUnlessItGivesFloats) {
 }
 
 TEST_P(PixelCombine, OverIsPorterAndDuffs) {
-  std::vector<Image> images = mixedImages(false), tops;
+  std::vector<Image> images = assortedImages(false), tops;
   std::erase_if(images, [](const Image& image) { return image.channels() == 5; });
   tops.reserve(images.size());
   for (const Image& image : images) tops.push_back(noiseImage({image.width(), image.height(), 4}, 9));
@@ -92,7 +92,7 @@ TEST_P(PixelCombine, OverIsPorterAndDuffs) {
 }
 
 TEST_P(PixelCombine, MasksCopyAndGapsStay) {
-  const std::vector<Image> images = mixedImages(true), others = mixedImages(true, 3);
+  const std::vector<Image> images = assortedImages(true), others = assortedImages(true, 3);
   std::vector<Image> masks;
   masks.reserve(images.size());
   for (const Image& image : images)

@@ -9,7 +9,7 @@ namespace warpix::test {
 
 /// Noise of every depth, with 1 to 4 channels and with 5 bands, in sizes that end within vectors, chunks and
 /// blocks. With `gaps`, a seventh of the samples are transparent, no-data or NaN.
-inline std::vector<Image> mixedImages(bool gaps, unsigned seed = 0) {
+inline std::vector<Image> assortedImages(bool gaps, unsigned seed = 0) {
   std::vector<Image> images;
   for (const SampleType type : kAllSampleTypes) {
     for (int channels = 1; channels <= 5; ++channels) {

@@ -19,7 +19,7 @@ double knownLumaAt(const Image& image, int x, int y) {
 
 TEST_P(PixelThreshold, WhiteIsAboveTheValueAndWhatHasNoLumaIsBlack) {
   for (const bool gaps : {false, true}) {
-    const std::vector<Image> images = mixedImages(gaps);
+    const std::vector<Image> images = assortedImages(gaps);
     for (const double value : {0.4, 100.0, 30000.5}) {
       const std::vector<Image> results = resultsOf(Threshold(value, gaps), images);
       for (size_t i = 0; i < images.size(); ++i) {
@@ -34,7 +34,7 @@ TEST_P(PixelThreshold, WhiteIsAboveTheValueAndWhatHasNoLumaIsBlack) {
 }
 
 TEST_P(PixelThreshold, OtsuPartsTwoClasses) {
-  std::vector<Image> images = mixedImages(true);
+  std::vector<Image> images = assortedImages(true);
   for (Image& image : images) {
     const double white = whiteOf(image.type());
     image = makeImage(image.shape(), [&](int x, int y, int c) {
@@ -55,7 +55,7 @@ TEST_P(PixelThreshold, OtsuPartsTwoClasses) {
 }
 
 TEST_P(PixelThreshold, SauvolaFollowsItsFormulaAcrossBlocks) {
-  std::vector<Image> images = mixedImages(true);
+  std::vector<Image> images = assortedImages(true);
   images.push_back(noiseImage({270, 140}, 1));
   const std::vector<Image> results = resultsOf(Threshold(Threshold::Sauvola{5, 0.3}), images);
   for (size_t i = 0; i < images.size(); ++i) {

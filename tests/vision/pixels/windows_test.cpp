@@ -38,7 +38,7 @@ TEST_P(PixelWindows, TheMedianIsTheMiddleOfWhatIsNoGap) {
   };
   for (const Case& given : {Case{3, Replicate, false}, Case{3, Wrap, true}, Case{5, Reflect101, false},
                             Case{5, Constant, true}}) {
-    std::vector<Image> images = mixedImages(given.gaps);
+    std::vector<Image> images = assortedImages(given.gaps);
     images.push_back(makeImage({40, 30, 1, SampleType::F32},
                                [](int x, int y, int) { return (x * 7 + y * y) % 11 - 5.5; }));
     const std::vector<Image> results = resultsOf(Median(given.side, given.border), images);
@@ -53,7 +53,7 @@ TEST_P(PixelWindows, TheMedianIsTheMiddleOfWhatIsNoGap) {
 }
 
 TEST_P(PixelWindows, CannyIsOpenCvs) {
-  std::vector<Image> images = mixedImages(false);
+  std::vector<Image> images = assortedImages(false);
   ThreadPool threads(1);
   Stream cpu(threads);
   images.push_back(Convolution::gaussian(1.5).apply(cpu, noiseImage({333, 200}, 1)));
@@ -80,8 +80,8 @@ TEST_P(PixelWindows, CannyIsOpenCvs) {
           << describe(image.shape());
     }
   }
-  resultsOf(Canny(1, 2), mixedImages(true));
-  resultsOf(Canny(6e4, 12e4), mixedImages(true));
+  resultsOf(Canny(1, 2), assortedImages(true));
+  resultsOf(Canny(6e4, 12e4), assortedImages(true));
 }
 
 template <class Sum>
@@ -102,7 +102,7 @@ void checkIntegralOf(Stream& stream, const Image& image) {
 }
 
 TEST_P(PixelWindows, IntegralsAreExact) {
-  std::vector<Image> images = mixedImages(true);
+  std::vector<Image> images = assortedImages(true);
   images.push_back(noiseImage({1100, 283, 1, SampleType::U16}, 1));
   images.push_back(noiseImage({513, 17, 3}, 2));
   for (const Image& image : images)
