@@ -350,10 +350,6 @@ DenseFit fitOnFinerLevels(const PyramidPair& pair, DenseFit fit, MotionModel mod
   constexpr double kTolerated = 1.1;
   while (fit.level > pair.first()) {
     std::optional<DenseFit> finer = fitOnLevel(pair, fit.level - 1, fit.matrix, model);
-    if (getenv("AD") && finer)
-      fprintf(stderr, "  finer %d model %d %.3f %.3f err %.4f %.4f (was %.4f)\n", finer->level,
-              int(finer->model), finer->matrix[2], finer->matrix[5], finer->shiftError, finer->cornerError,
-              fit.shiftError);
     if (!finer || finer->shiftError > kTolerated * fit.shiftError) break;
     fit = std::move(*finer);
   }

@@ -57,7 +57,6 @@ std::optional<CleanedPyramids> CleanedPyramids::of(const PyramidPair& pair) {
   Plane holes = std::move(steps.back().found);
   for (size_t i = steps.size() - 1; i-- > 0;) holes = greaterOf(steps[i].found, holes.doubled(steps[i].found.size()));
   const double share = holes.mean();
-  if (getenv("AD")) fprintf(stderr, "fixed share %.3f\n", share);
   if (share == 0 || share > kMostFixedShare) return std::nullopt;
 
   CleanedPyramids cleaned;

@@ -178,9 +178,6 @@ class Locator {
                            fitting_, &patches);
     }
     const bool ample = name == "sift" && fit.inlierCount >= kAmpleInliers;
-    if (getenv("AD"))
-      fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu err %.4f\n", name.data(), fit.inlierCount,
-              pairs.size(), patches.close, patches.usable, patches.shiftError);
     const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
     if (!mostlyAgrees && ((!ample && followsTheSensor(pairs, fit)) || followsAMark(pairs, fit))) {
       std::vector<PointPair> others;

@@ -75,9 +75,6 @@ std::vector<Matrix3> candidateShifts(const PyramidPair& pair, int level) {
     }
     const double least = std::min(input.area(), reference.area()) > kSmallLevel ? kLeastPeak : 0;
     const Matrix3 shift = onLevel(Matrix3::shift(best.x, best.y), -level);
-    if (getenv("AD"))
-      fprintf(stderr, "level %d peak %.0f %.0f z %.1f\n", level, shift[2], shift[5],
-              highest / std::sqrt(squares / count));
     if (highest > least * std::sqrt(squares / count) && (shifts.empty() || shifts[0] != shift))
       shifts.push_back(shift);
   }
@@ -135,10 +132,6 @@ std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 
     if (!fit) break;
     const Agreement agreement = agreementOf(pair, level, fit->matrix);
     const double evidence = agreement.evidence(2 * int(fit->model));
-    if (getenv("AD"))
-      fprintf(stderr, " level %d model %d %.3f %.3f err %.3f rho %.3f med %.3f n %.0f amb %d EV %.1f\n",
-              level, int(fit->model), fit->matrix[2], fit->matrix[5], fit->cornerError, agreement.correlation,
-              agreement.medianCorrelation, agreement.samples, agreement.ambiguous, evidence);
     if (evidence < std::max(kPromisingEvidence, most)) break;
     map = fit->matrix;
     if (agreement.ambiguous) continue;
