@@ -73,7 +73,9 @@ class Bench:
             print(" ", *(f"{error:.2f}" for error in errors))
         counts = {limit: sum(error <= limit for error in errors) for limit in floors}
         shown = ", ".join(f"{count} within {limit} px" for limit, count in counts.items())
-        self.check(f"{name}: of {len(errors)}, {shown}", all(counts[limit] >= floors[limit] for limit in floors))
+        self.check(
+            f"{name}: of {len(errors)}, {shown}", all(counts[limit] >= floors[limit] for limit in floors)
+        )
 
     def check(self, text: str, passed: bool) -> None:
         print(text if passed else f"{text}  BELOW THE FLOOR", flush=True)

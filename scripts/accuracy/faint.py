@@ -36,8 +36,12 @@ def problem(bench: Bench, rng: np.random.Generator, kind: str, number: int) -> F
         "turned": lambda seen: exposed(rng, 180 + contrast * seen, noise / 2),
         "hot pixels": lambda seen: exposed(rng, 500 + 10 * contrast * seen + hot, 5 * noise, np.uint16),
         "dust": lambda seen: exposed(rng, (180 + contrast * seen) * dust, noise / 2),
-        "vignetting": lambda seen: exposed(rng, (150 + 2 * contrast * seen) * vignetting(SHAPE, 0.5), noise / 2),
-        "logo": lambda seen: stamped(exposed(rng, 120 + contrast * seen, noise), ("logo", "date")[number % 2], (150, 220)),
+        "vignetting": lambda seen: exposed(
+            rng, (150 + 2 * contrast * seen) * vignetting(SHAPE, 0.5), noise / 2
+        ),
+        "logo": lambda seen: stamped(
+            exposed(rng, 120 + contrast * seen, noise), ("logo", "date")[number % 2], (150, 220)
+        ),
     }
     return frames(rng, scene, cameras[kind], 20 if kind == "turned" else 0)
 
@@ -46,7 +50,9 @@ def ecc(moved: np.ndarray, reference: np.ndarray) -> np.ndarray | None:
     """OpenCV's ECC for a shift: the best from no shift, and from phase and plain correlation."""
     a, b = (cv2.GaussianBlur(frame.astype(np.float32), (0, 0), 1.5) for frame in (moved, reference))
     fits = []
-    starts = (phase_cross_correlation(b - b.mean(), a - a.mean(), normalization=kind)[0] for kind in ("phase", None))
+    starts = (
+        phase_cross_correlation(b - b.mean(), a - a.mean(), normalization=kind)[0] for kind in ("phase", None)
+    )
     for down, across in [(0, 0), *starts]:
         start = np.array([[1, 0, across], [0, 1, down]], np.float32)
         try:

@@ -1,5 +1,6 @@
 """Photographs and tables of matches whose answers were published with them."""
 
+import itertools
 import math
 import time
 from pathlib import Path
@@ -23,7 +24,9 @@ def table_error(bench: Bench, table: Path, truth: np.ndarray) -> float:
 
 def asift(moved: Path, reference: Path) -> np.ndarray | None:
     detector = cv2.AffineFeature.create(cv2.SIFT.create())
-    (sources, ours), (targets, theirs) = (detector.detectAndCompute(cv2.imread(str(path), 0), None) for path in (moved, reference))
+    (sources, ours), (targets, theirs) = (
+        detector.detectAndCompute(cv2.imread(str(path), 0), None) for path in (moved, reference)
+    )
     nearest = cv2.FlannBasedMatcher({"algorithm": 1, "trees": 5}).knnMatch(ours, theirs, 2)
     matches = [best for best, second in nearest if best.distance < 0.75 * second.distance]
     pairs = np.array([(sources[match.queryIdx].pt, targets[match.trainIdx].pt) for match in matches])
@@ -38,11 +41,43 @@ def steep_views(bench: Bench) -> None:
         start = time.perf_counter()
         for number in (5, 6):
             truth = np.loadtxt(graf / f"H1to{number}.txt")
-            errors.append(corner_error(locate(graf / "img1.png", graf / f"img{number}.png"), truth, (640, 800)))
+            errors.append(
+                corner_error(locate(graf / "img1.png", graf / f"img{number}.png"), truth, (640, 800))
+            )
             back = locate(graf / f"img{number}.png", graf / "img1.png")
             errors.append(corner_error(None if back is None else np.linalg.inv(back), truth, (640, 800)))
         seconds = (time.perf_counter() - start) / len(errors)
-        bench.score(f"graf 1 and 5 or 6, {name}, {seconds:.1f} s each", errors, {2: 0, 5: 4 if name == "warpix" else 0})
+        bench.score(
+            f"graf 1 and 5 or 6, {name}, {seconds:.1f} s each",
+            errors,
+            {2: 0, 5: 4 if name == "warpix" else 0},
+        )
+
+
+def scenes(bench: Bench) -> None:
+    """Only focus_ends has an answer. Elsewhere, a matrix must agree with the way through a third picture."""
+    folder = bench.data / "scenes"
+    found = bench.locate(folder / "focus_ends/9.jpg", folder / "focus_ends/5.jpg")
+    if found is None:
+        bench.check("focus_ends: no model", True)
+    else:
+        corners = project(found, [(0, 0), (1023, 0), (1023, 767), (0, 767)])
+        error = np.linalg.norm(corners - [(35, 36), (984, 39), (987, 749), (33, 752)], axis=1).max()
+        bench.check(f"focus_ends: the worst corner is {error:.1f} px off", error <= 6)
+
+    for name, within in (("focus", 3), ("brackets", 3)):
+        paths = sorted((folder / name).glob("*.jpg"))
+        shape = cv2.imread(str(paths[0])).shape
+        steps = [bench.locate(moved, reference) for reference, moved in itertools.pairwise(paths)]
+        errors = [
+            math.inf if a is None or b is None else corner_error(bench.locate(last, first), a @ b, shape)
+            for first, last, a, b in zip(paths, paths[2:], steps, steps[1:], strict=False)
+        ]
+        bench.score(f"{name}, two steps at once", errors, {within: len(errors)})
+
+    weir = [folder / f"weir/{name}.jpg" for name in ("1", "2", "3", "unrelated")]
+    models = [bench.locate(moved, weir[1]) is not None for moved in (weir[0], *weir[2:])]
+    bench.check(f"weir: a model for 1, 3 and the unrelated one: {models}", models == [True, True, False])
 
 
 def evaluate(bench: Bench) -> None:
@@ -53,10 +88,13 @@ def evaluate(bench: Bench) -> None:
         errors.append(corner_error(found, np.loadtxt(truth), cv2.imread(str(first)).shape))
     bench.score("oxford", errors, {1: 10, 3: 17, 5: 19, 10: 19})
     steep_views(bench)
+    scenes(bench)
 
     errors = []
     for check in sorted(bench.data.glob("correspondences/homogr/*.check.csv")):
-        errors.append(table_error(bench, check.with_name(check.name.replace(".check", "")), read_pairs(check)))
+        errors.append(
+            table_error(bench, check.with_name(check.name.replace(".check", "")), read_pairs(check))
+        )
     bench.score("homogr", errors, {5: 8})
 
     errors = []

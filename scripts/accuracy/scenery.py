@@ -46,7 +46,9 @@ def motion(shape: Shape, shift: np.ndarray, degrees: float = 0, zoom: float = 1)
 def view(scene: np.ndarray, shape: Shape, matrix: np.ndarray) -> np.ndarray:
     """What an affine `matrix` maps onto the middle of the scene."""
     margin = np.subtract(scene.shape, shape) // 2
-    return ndimage.affine_transform(scene, matrix[1::-1, 1::-1], matrix[1::-1, 2] + margin, shape, mode="mirror")
+    return ndimage.affine_transform(
+        scene, matrix[1::-1, 1::-1], matrix[1::-1, 2] + margin, shape, mode="mirror"
+    )
 
 
 def exposed(rng: np.random.Generator, levels: np.ndarray, noise: float, kind: type = np.uint8) -> np.ndarray:

@@ -7,8 +7,6 @@ import numpy as np
 from accuracy.bench import Bench
 from accuracy.scenery import Shape, blobs, clouds, exposed, photograph, spots, stamped, vignetting
 
-# Where auto finds no model, it has tried sift, stars and pixels.
-METHODS = ("auto", "orb")
 KINDS = ("smooth", "noisy", "starry", "textured", "vignetted", "photographs")
 
 
@@ -19,7 +17,9 @@ def pictures(bench: Bench, rng: np.random.Generator, kind: str, shape: Shape, co
     scenes = {
         "smooth": lambda _: exposed(rng, 255 * blobs(rng, shape, rng.uniform(4, 25)), rng.choice([0, 1, 3])),
         "noisy": lambda _: exposed(rng, 100 + 10 * clouds(rng, shape), rng.uniform(2, 30)),
-        "starry": lambda _: exposed(rng, 20 + 200 * spots(rng, shape, int(rng.integers(8, 150)), 1.5) + hot, 2),
+        "starry": lambda _: exposed(
+            rng, 20 + 200 * spots(rng, shape, int(rng.integers(8, 150)), 1.5) + hot, 2
+        ),
         "textured": lambda _: exposed(rng, rng.uniform(15, 255) * clouds(rng, shape), 1),
         "vignetted": lambda _: exposed(rng, (180 + 20 * blobs(rng, shape, 10)) * vignetting(shape, 0.5), 1),
         "photographs": lambda number: exposed(rng, 255 * photograph(rng, shape, photos[number]), 1),
@@ -34,16 +34,28 @@ def false_models(bench: Bench, paths: list[Path], *flags: str) -> int:
         for record in bench.records("homography", "-r", reference, *paths[number + 1 :], *flags):
             found += "matrix" in record
             if bench.verbose and "matrix" in record:
-                print(" ", reference.name, record["file"], *flags, record["found_by"], np.round(record["matrix"][2:6:3], 2))
+                print(
+                    " ",
+                    reference.name,
+                    record["file"],
+                    *flags,
+                    record["found_by"],
+                    np.round(record["matrix"][2:6:3], 2),
+                )
     return found
 
 
 def evaluate(bench: Bench) -> None:
+    """Without --peers, fewer pictures and methods. Where auto finds no model, it has tried all but orb."""
     rng = np.random.default_rng(bench.seed)
-    counts = dict.fromkeys(KINDS, 15) | {"photographs": 10}
-    groups = [[bench.save(picture) for picture in pictures(bench, rng, kind, (96, 128), count)] for kind, count in counts.items()]
+    methods = ("auto", "sift", "orb", "stars", "pixels") if bench.peers else ("auto", "orb")
+    counts = dict.fromkeys(KINDS, 15) | {"photographs": 10} if bench.peers else dict.fromkeys(KINDS, 5)
+    groups = [
+        [bench.save(picture) for picture in pictures(bench, rng, kind, (180, 240), count)]
+        for kind, count in counts.items()
+    ]
     total = sum(len(group) * (len(group) - 1) // 2 for group in groups)
-    for method in METHODS:
+    for method in methods:
         found = sum(false_models(bench, group, "--features", method) for group in groups)
         bench.check(f"unrelated, {method}: {found} of {total} have a model", found == 0)
 
@@ -51,8 +63,13 @@ def evaluate(bench: Bench) -> None:
     for kind in KINDS:
         for stamp in ("logo", "date"):
             # Two have it in the same place.
-            places = zip(pictures(bench, rng, kind, (240, 320), 3), [(160, 230), (160, 230), (120, 200)], strict=True)
-            groups.append([bench.save(stamped(picture, stamp, place)) for picture, place in places])
-    for model in ("homography", "shift"):
-        found = sum(false_models(bench, group, "--features", method, "--model", model) for group in groups for method in METHODS)
-        bench.check(f"a shared logo or date, {model}: {found} of {3 * len(groups) * len(METHODS)} have a model", found == 0)
+            places = [(160, 230), (160, 230), (120, 200)]
+            marked = zip(pictures(bench, rng, kind, (240, 320), 3), places, strict=True)
+            groups.append([bench.save(stamped(picture, stamp, place)) for picture, place in marked])
+    for model in ("homography", "shift") if bench.peers else ("homography",):
+        for method in methods:
+            found = sum(
+                false_models(bench, group, "--features", method, "--model", model) for group in groups
+            )
+            text = f"a shared logo or date, {method}, {model}: {found} of {3 * len(groups)} have a model"
+            bench.check(text, found == 0)

@@ -1,0 +1,170 @@
+"""--features auto and pixels, on pairs whose answers are known."""
+
+import json
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+
+METHODS = ("auto", "sift", "orb", "stars", "pixels")
+DATA = Path(os.environ.get("WARPIX_TEST_DATA", "")).resolve()
+needs_data = pytest.mark.skipif(not os.environ.get("WARPIX_TEST_DATA"), reason="no WARPIX_TEST_DATA")
+CORNERS = np.array([(0, 0), (319, 0), (319, 239), (0, 239)])
+
+
+def texture(seed, sigma=2, shape=(280, 360)):
+    smooth = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=shape), (0, 0), sigma)
+    return (smooth - smooth.min()) / np.ptp(smooth)
+
+
+def views(scene):
+    """The second lies at (-7, -4) on the first."""
+    return scene[20:260, 20:340], scene[16:256, 13:333]
+
+
+def noisy(frames, noise, kind=np.uint8):
+    rng = np.random.default_rng(0)
+    return [(frame + rng.normal(0, noise, frame.shape)).round().astype(kind) for frame in frames]
+
+
+def locate(sh, frames, flags="", code=0):
+    for name, frame in zip("ab", frames, strict=True):
+        tifffile.imwrite(f"{name}.tif", frame)
+    return json.loads(sh(f"warpix homography -r a.tif b.tif {flags}", code).stdout)
+
+
+def mapped(matrix, points):
+    return cv2.perspectiveTransform(np.array([points], float), np.reshape(matrix, (3, 3)).astype(float))[0]
+
+
+def distances(a, b):
+    return np.linalg.norm(a - b, axis=1)
+
+
+def assert_shift(record, within=0.1):
+    assert distances(mapped(record["matrix"], CORNERS), CORNERS - (7, 4)).max() < within
+
+
+def stamp(frame, kind):
+    if kind == "date":
+        cv2.putText(frame, "2024-05-17 14:32", (160, 225), cv2.FONT_HERSHEY_SIMPLEX, 0.5, 255, 1, cv2.LINE_AA)
+    else:
+        frame[180:228, 240:304] = 255 * (texture(9, 2, (48, 64)) > 0.5)
+    return frame
+
+
+@pytest.mark.parametrize("method", ["auto", "pixels"])
+def test_one_stuck_pixel_hides_nothing(sh, method):
+    frames = noisy(views(500 + 400 * texture(1)), 2, np.uint16)
+    for frame in frames:
+        frame[100, 100] = 65535
+    assert_shift(locate(sh, frames, f"--features {method}"))
+
+
+def test_fourteen_grey_levels_are_enough(sh):
+    frames = noisy(views(20 + 14 * texture(2)), 0.3)
+    assert "no features" in locate(sh, frames, "--features sift", 1)["message"]
+    for flags, way in (("", "stretched"), ("--features pixels", "pixels")):
+        record = locate(sh, frames, flags)
+        assert record["found_by"] == way
+        assert_shift(record)
+
+
+def test_smooth_frames_are_found_on_pixels(sh):
+    record = locate(sh, noisy(views(60 + 100 * texture(3, 14)), 1))
+    assert record["found_by"] == "pixels"
+    assert_shift(record)
+
+
+def test_a_textured_pair_keeps_the_record_of_sift(sh):
+    frames = noisy(views(10 + 235 * texture(4)), 1)
+    assert locate(sh, frames) == locate(sh, frames, "--features sift")
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_floats_may_have_any_range_and_gaps(sh, scale):
+    frames = [(scale * (5 + view)).astype(np.float32) for view in views(texture(5, 4))]
+    frames[0][50:90, 60:120] = np.nan
+    frames[1][100, 100:103] = np.inf, -np.inf, np.nan
+    for method in ("auto", "pixels"):
+        assert_shift(locate(sh, frames, f"--features {method}"))
+
+
+def test_large_frames_are_searched_at_a_lower_resolution(sh):
+    scene = cv2.resize(texture(6, 3), (2100, 1400), interpolation=cv2.INTER_CUBIC)
+    frames = noisy([20 + 14 * scene[4:, 7:], 20 + 14 * scene[:-4, :-7]], 0.5)
+    assert_shift(locate(sh, frames, "--features pixels"))
+
+
+@pytest.mark.parametrize("method", ["auto", "pixels"])
+@pytest.mark.parametrize("pattern", ["dust", "logo", "date"])
+def test_the_scene_moves_behind_a_fixed_pattern(sh, method, pattern):
+    frames = views(120 + 30 * texture(7, 3))
+    if pattern == "dust":
+        specks = cv2.GaussianBlur(1.0 * (np.random.default_rng(1).random((240, 320)) < 5e-4), (0, 0), 2)
+        frames = noisy([frame * (1 - 8 * specks) for frame in frames], 1)
+    else:
+        frames = [stamp(frame, pattern) for frame in noisy(frames, 1)]
+    assert_shift(locate(sh, frames, f"--features {method}"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("kind", ["logo", "date"])
+def test_a_shared_stamp_is_no_model(sh, method, kind):
+    for contrast in (15, 220):
+        frames = noisy([15 + contrast * texture(seed, 4, (240, 320)) for seed in (1, 2)], 1)
+        record = locate(sh, [stamp(frame, kind) for frame in frames], f"--features {method}", 1)
+        assert record["status"] == "no-model" and "found_by" not in record
+
+
+def test_pixels_refuse_what_leaves_the_shift_open(sh):
+    y, x = np.mgrid[:280, :360]
+    for scene in (np.sin(x / 3) * np.sin(y / 3), np.tanh(x - 150 + y / 3)):
+        locate(sh, noisy(views(100 + 30 * scene), 1), "--features pixels", 1)
+
+
+def test_pixels_need_images(sh):
+    locate(sh, noisy(views(10 + 235 * texture(4)), 1))
+    sh("warpix features b.tif -o b.npz")
+    assert "need images" in sh("warpix homography -r a.tif b.npz --features pixels", 3).stderr
+    assert "contradicts" in sh("warpix homography -r b.npz a.tif --features pixels", 2).stderr
+
+
+def test_matches_in_a_narrow_strip_under_a_steep_view(sh):
+    rng = np.random.default_rng(1)
+    truth = [1, 0.1, 20, 0, 0.07, 400, 0, 1e-4, 1]
+    points = rng.uniform(0, 1000, (120, 2))
+    targets = mapped(truth, points) + rng.normal(0, 0.5, points.shape)
+    targets[60:] = rng.uniform(0, 1000, (60, 2))
+    np.save("pairs.npy", np.c_[points, targets])
+    found = json.loads(sh("warpix homography pairs.npy").stdout)["matrix"]
+    assert distances(mapped(found, points), mapped(truth, points)).mean() < 0.5
+
+
+@needs_data
+@pytest.mark.parametrize("method", ["auto", "sift", "orb", "pixels"])
+def test_the_far_ends_of_a_focus_stack_are_right_or_have_no_model(sh, method):
+    ends = DATA / "scenes/focus_ends"
+    line = f"warpix homography -r '{ends}/5.jpg' '{ends}/9.jpg' --features {method} || [ $? = 1 ]"
+    record = json.loads(sh(line).stdout)
+    if record["status"] != "no-model":
+        found = mapped(record["matrix"], [(0, 0), (1023, 0), (1023, 767), (0, 767)])
+        assert distances(found, [(35, 36), (984, 39), (987, 749), (33, 752)]).max() < 6
+
+
+@needs_data
+@pytest.mark.parametrize("number", [5, 6])
+def test_steep_views_of_graf_both_ways(sh, number):
+    graf = DATA / "oxford/graf"
+    first, steep = f"'{graf}/img1.png'", f"'{graf}/img{number}.png'"
+    onto, back = (
+        np.reshape(json.loads(sh(f"warpix homography {a} -r {b}").stdout)["matrix"], (3, 3))
+        for a, b in ((first, steep), (steep, first))
+    )
+    corners = [(0, 0), (799, 0), (799, 639), (0, 639)]
+    expected = mapped(np.loadtxt(graf / f"H1to{number}.txt"), corners)
+    for found in (onto, np.linalg.inv(back)):
+        assert distances(mapped(found, corners), expected).mean() < 5
