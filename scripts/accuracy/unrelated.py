@@ -17,6 +17,7 @@ def pictures(bench: Bench, rng: np.random.Generator, kind: str, shape: Shape, co
     scenes = {
         "smooth": lambda _: exposed(rng, 255 * blobs(rng, shape, rng.uniform(4, 25)), rng.choice([0, 1, 3])),
         "noisy": lambda _: exposed(rng, 100 + 10 * clouds(rng, shape), rng.uniform(2, 30)),
+        "grainy": lambda _: exposed(rng, 80 + 80 * clouds(rng, shape), rng.uniform(2, 30)),
         "starry": lambda _: exposed(
             rng, 20 + 200 * spots(rng, shape, int(rng.integers(8, 150)), 1.5) + hot, 2
         ),
@@ -60,7 +61,8 @@ def evaluate(bench: Bench) -> None:
         bench.check(f"unrelated, {method}: {found} of {total} have a model", found == 0)
 
     groups = []
-    for kind in KINDS:
+    # Under the noise of "noisy" no scene shows, which makes a logo one object on a blank ground.
+    for kind in ("grainy" if kind == "noisy" else kind for kind in KINDS):
         for stamp in ("logo", "date"):
             # Two have it in the same place.
             places = [(160, 230), (160, 230), (120, 200)]

@@ -192,7 +192,10 @@ Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
   Fit result = measureFit(pairs, refined.normalized(), options.threshold);
   const bool supported = double(result.inlierCount) >= kKeptInliers * double(fit.inlierCount) &&
                          result.inlierCount >= options.minInliers;
-  return supported ? result : fit;
+  if (supported) return result;
+  // The patches bear out another map than the one that is returned.
+  if (support != nullptr) *support = {};
+  return fit;
 }
 
 }  // namespace warpix

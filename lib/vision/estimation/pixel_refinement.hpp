@@ -13,7 +13,7 @@ Image binomialOf(Stream& stream, const Image& image, int step);
 /// After that mean, so many pixels share one independent error: about 4 pi sigma^2.
 constexpr double kPixelsPerError = 14;
 
-/// How well the patches bear out a refined map.
+/// How well the patches bear out a refined map. The defaults say that they do not.
 struct PatchSupport {
   /// The standard deviation of a shift that is fitted to them, in the pixels that were compared.
   double shiftError = HUGE_VAL;
@@ -27,6 +27,7 @@ struct PatchSupport {
 /// still support it; otherwise `fit` itself. The images are on the stream's device, with any depths and
 /// channels.
 Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options, PatchSupport* support = nullptr);
+                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options,
+                   PatchSupport* support = nullptr);
 
 }  // namespace warpix

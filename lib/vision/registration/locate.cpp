@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -30,6 +31,12 @@ constexpr double kStillMatch = 0.5;
 /// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
 constexpr double kWorthwhileMove = 0.03;
 constexpr double kSharedInliers = 0.7;
+/// Matches have moved if they did by this many pixels, and by this much against their noise.
+constexpr double kLeastHeldMove = 0.15;
+constexpr double kHeldChiSquare = 30;
+
+constexpr const char* kOnlyAPattern =
+    "only a pattern on the sensor or a logo matches, and the scene does not";
 
 struct StarsOfShot {
   StarsOfShot(Stream& stream, const Shot& shot) : field(findStars(stream, shot.imageOn(stream))) {}
@@ -51,6 +58,15 @@ struct Attempt {
 Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
   Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
   return {std::move(pairs), std::move(fit)};
+}
+
+/// Of the inliers of `fit`, under `map`.
+double meanSquaredMove(const std::vector<PointPair>& pairs, const Fit& fit, const Matrix3& map) {
+  double sum = 0;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (fit.inlierMask[i] != 0) sum += squaredDistance(map.apply(pairs[i].from), pairs[i].from);
+  }
+  return sum / double(fit.inlierCount);
 }
 
 /// The ways to locate one shot on another.
@@ -114,6 +130,8 @@ class Locator {
   Attempt byStars() {
     auto [pairs, fit] = matchStars(input_.derived<StarsOfShot>(stream_).field,
                                    reference_.derived<StarsOfShot>(stream_).field, options_.fit);
+    // The strokes of a date stamp pass for stars.
+    if (fit.matrix && followsAMark(pairs, fit)) return refusal(std::move(pairs), kOnlyAPattern);
     return {std::move(pairs), std::move(fit), "stars"};
   }
 
@@ -172,35 +190,53 @@ class Locator {
   Attempt fromMatches(std::vector<PointPair> pairs, std::string_view name) {
     Fit fit = fitModel(stream_, pairs, fitting_);
     if (!fit.matrix || !hasImages()) return {std::move(pairs), std::move(fit), name};
-    PatchSupport patches;
-    if (options_.refines) {
-      fit = refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_), pairs, fit,
-                           fitting_, &patches);
-    }
-    const bool ample = name == "sift" && fit.inlierCount >= kAmpleInliers;
+    const PatchSupport patches = options_.refines ? refineOnPatches(pairs, fit) : PatchSupport();
+    const bool plain = name == "sift";
+    const bool ample = plain && fit.inlierCount >= kAmpleInliers;
     const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
-    if (!mostlyAgrees && ((!ample && followsTheSensor(pairs, fit)) || followsAMark(pairs, fit))) {
-      std::vector<PointPair> others;
-      for (size_t i = 0; i < pairs.size(); ++i) {
-        if (fit.inlierMask[i] == 0) others.push_back(pairs[i]);
-      }
-      const Fit scene = fromMatches(std::move(others), name).fit;
-      if (!scene.matrix)
-        return refusal(std::move(pairs),
-                       "only a pattern on the sensor or a logo matches, and the scene does not");
-      fit = measureFit(pairs, *scene.matrix, fitting_.threshold);
-      return {std::move(pairs), std::move(fit), name};
-    }
-    const bool checks = options_.search == SearchMethod::Auto && !ample && patches.shiftError > kPreciseShift;
-    if (!checks || (name == "sift" && !options_.refines)) return {std::move(pairs), std::move(fit), name};
-    const bool few = fit.inlierCount < (name == "sift" ? kFirmInliers : kFirmSimulatedInliers);
+    if (!mostlyAgrees && ((!ample && followsTheSensor(pairs, fit)) || followsAMark(pairs, fit)))
+      return fromOutliers(std::move(pairs), fit, name);
+
+    const bool doubted = options_.search == SearchMethod::Auto && !ample &&
+                         (plain ? options_.refines && patches.shiftError > kPreciseShift
+                                : name == "stretched" || patches.shiftError > kPreciseShift);
+    if (!doubted) return {std::move(pairs), std::move(fit), name};
+    const bool few = fit.inlierCount < (plain ? kFirmInliers : kFirmSimulatedInliers);
     const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
                            refineDensely(pairs, fit);
     const bool weak = few && !confirmed && patches.shiftError > 2 * kPreciseShift;
     // Each further way is a further chance of a wrong model, so only the first may give a weak one.
-    if (weak && name != "sift")
-      return refusal(std::move(pairs), "the pixels do not bear out the few matches");
+    if (weak && !plain) return refusal(std::move(pairs), "the pixels do not bear out the few matches");
     return {std::move(pairs), std::move(fit), name, weak};
+  }
+
+  /// The scene's model, where `pattern` is that of something in front of it.
+  Attempt fromOutliers(std::vector<PointPair> pairs, const Fit& pattern, std::string_view name) {
+    std::vector<PointPair> others;
+    for (size_t i = 0; i < pairs.size(); ++i) {
+      if (pattern.inlierMask[i] == 0) others.push_back(pairs[i]);
+    }
+    const Attempt scene = fromMatches(std::move(others), name);
+    if (!scene.fit.matrix) return refusal(std::move(pairs), kOnlyAPattern);
+    Fit fit = measureFit(pairs, *scene.fit.matrix, fitting_.threshold);
+    return {std::move(pairs), std::move(fit), name, scene.weak};
+  }
+
+  /// Hot pixels and dust can pull the patches to a standstill, away from matches that moved a little.
+  PatchSupport refineOnPatches(const std::vector<PointPair>& pairs, Fit& fit) {
+    PatchSupport patches;
+    Fit refined = refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_), pairs, fit,
+                                 fitting_, &patches);
+    const double moved = meanSquaredMove(pairs, fit, fit.matrix.value());
+    const bool heldBack = moved > kLeastHeldMove * kLeastHeldMove &&
+                          moved * double(fit.inlierCount) > kHeldChiSquare * fit.rmse * fit.rmse &&
+                          4 * meanSquaredMove(pairs, fit, refined.matrix.value()) < moved;
+    if (heldBack) {
+      refineDensely(pairs, fit);
+    } else {
+      fit = std::move(refined);
+    }
+    return patches;
   }
 
   /// Such a model is far more precise if the pixels show that it is one.

@@ -1,7 +1,8 @@
 // Registration without features: phase correlation, refinement on all pixels, and a test against chance.
 #pragma once
 
-#include <string>
+#include <optional>
+#include <span>
 
 #include "vision/registration/ecc.hpp"
 #include "vision/registration/fixed_pattern.hpp"

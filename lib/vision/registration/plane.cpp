@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include "vision/estimation/pixel_refinement.hpp"
 
@@ -66,11 +67,14 @@ float Plane::sample(Point point) const {
   const int x = int(point.x), y = int(point.y);
   const auto across = weightsOf(float(point.x - x));
   const auto down = weightsOf(float(point.y - y));
-  const float* rows[] = {(*this)[y - 1] + x - 1, (*this)[y] + x - 1, (*this)[y + 1] + x - 1, (*this)[y + 2] + x - 1};
+  const float* rows[] = {(*this)[y - 1] + x - 1, (*this)[y] + x - 1, (*this)[y + 1] + x - 1,
+                         (*this)[y + 2] + x - 1};
   float columns[4];
   for (int i = 0; i < 4; ++i)
-    columns[i] = (down[0] * rows[0][i] + down[1] * rows[1][i]) + (down[2] * rows[2][i] + down[3] * rows[3][i]);
-  return (across[0] * columns[0] + across[1] * columns[1]) + (across[2] * columns[2] + across[3] * columns[3]);
+    columns[i] =
+        (down[0] * rows[0][i] + down[1] * rows[1][i]) + (down[2] * rows[2][i] + down[3] * rows[3][i]);
+  return (across[0] * columns[0] + across[1] * columns[1]) +
+         (across[2] * columns[2] + across[3] * columns[3]);
 }
 
 void Plane::fillGaps() {
@@ -82,7 +86,8 @@ void Plane::fillGaps() {
   if (share == 0) return;
   const Plane sums = smoothed().decimated();
   const Plane weights = known.smoothed().decimated();
-  Plane coarse = of(sums.size(), [&](int x, int y) { return weights[y][x] > 0 ? sums[y][x] / weights[y][x] : NAN; });
+  Plane coarse =
+      of(sums.size(), [&](int x, int y) { return weights[y][x] > 0 ? sums[y][x] / weights[y][x] : NAN; });
   coarse.fillGaps();
   const Plane fill = coarse.doubled(size());
   self = of(size(), [&](int x, int y) { return known[y][x] != 0 ? self[y][x] : fill[y][x]; });

@@ -2,9 +2,6 @@
 // there, in one order, for every device.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
 
@@ -53,8 +50,8 @@ class Plane {
     return point.x >= margin && point.y >= margin && point.x < width() - 1 - margin &&
            point.y < height() - 1 - margin;
   }
-  /// Lagrange's cubic, which shifts smooth data more truly than Catmull-Rom's. The point is held with a margin
-  /// of 1.
+  /// Lagrange's cubic, which shifts smooth data more truly than Catmull-Rom's. The point is held with a
+  /// margin of 1.
   float sample(Point point) const;
 
   /// Gives pixels that are not finite the mean of the nearest that are (push-pull, Gortler et al. 1996).
