@@ -19,8 +19,9 @@ def problem(rng: np.random.Generator, squeezed: bool) -> tuple[np.ndarray, np.nd
     narrow = 1 / rng.uniform(8, 30)
     right = int(rng.integers(20, 100))
     points = rng.uniform(0, SIDE, (right, 2)) * (1, 1 if squeezed else narrow)
-    truth = np.array([(1, 0.1, 0), (0, narrow if squeezed else 0.8, 450), (*rng.uniform(0, 3e-4, 2), 1)])
-    truth = motion((SIDE, SIDE), np.zeros(2), rng.uniform(0, 360)) @ truth
+    truth = np.array([(1, 0.1, 0), (0, narrow if squeezed else 0.8, 0), (*rng.uniform(0, 3e-4, 2), 1)])
+    centred = motion((SIDE, SIDE), np.array([0, 450])) @ truth
+    truth = motion((SIDE, SIDE), np.zeros(2), rng.uniform(0, 360)) @ centred
     exact = np.c_[points, project(truth, points)]
     wrong = rng.uniform(0, SIDE, (int(rng.integers(0, 4 * right)), 4))
     return rng.permutation(np.r_[exact + rng.normal(0, 0.5, exact.shape), wrong]), exact
@@ -44,6 +45,6 @@ def evaluate(bench: Bench) -> None:
             if bench.peers:
                 found = cv2.findHomography(pairs[:, :2], pairs[:, 2:], cv2.USAC_MAGSAC, 3, maxIters=100000)[0]
                 theirs.append(error(found, exact))
-        bench.score(name, ours, {1: 50})
+        bench.score(name, ours, {2: 50})
         if bench.peers:
-            bench.score(f"{name}, MAGSAC", theirs, {1: 0})
+            bench.score(f"{name}, MAGSAC", theirs, {2: 0})

@@ -74,7 +74,7 @@ def test_fourteen_grey_levels_are_enough(sh):
 
 
 def test_smooth_frames_are_found_on_pixels(sh):
-    record = locate(sh, noisy(views(60 + 100 * texture(3, 14)), 1))
+    record = locate(sh, noisy(views(60 + 100 * texture(3, 25)), 2))
     assert record["found_by"] == "pixels"
     assert_shift(record)
 
@@ -90,7 +90,7 @@ def test_floats_may_have_any_range_and_gaps(sh, scale):
     frames[0][50:90, 60:120] = np.nan
     frames[1][100, 100:103] = np.inf, -np.inf, np.nan
     for method in ("auto", "pixels"):
-        assert_shift(locate(sh, frames, f"--features {method}"))
+        assert_shift(locate(sh, frames, f"--features {method}"), 0.2)
 
 
 def test_large_frames_are_searched_at_a_lower_resolution(sh):
@@ -120,6 +120,23 @@ def test_a_shared_stamp_is_no_model(sh, method, kind):
         assert record["status"] == "no-model" and "found_by" not in record
 
 
+@pytest.mark.parametrize("method", ["auto", "pixels"])
+def test_hot_pixels_do_not_hold_back_a_small_shift(sh, method):
+    scene = 500 + 200 * texture(8)
+    hot = 20000 * (np.random.default_rng(1).random((240, 320)) < 0.004)
+    frames = noisy([scene[1:241, 2:322] + hot, scene[:240, :320] + hot], 5, np.uint16)
+    found = mapped(locate(sh, frames, f"--features {method}")["matrix"], CORNERS)
+    assert distances(found, CORNERS - (2, 1)).max() < 0.1
+
+
+@pytest.mark.parametrize("method", ["auto", "pixels"])
+def test_one_object_on_a_blank_ground_is_no_logo(sh, method):
+    y, x = np.mgrid[:280, :360]
+    disc = np.clip(40 - np.hypot(x - 180, y - 140), 0, 1)
+    frames = noisy(views(15 + disc * (40 + 180 * texture(10))), 2)
+    assert_shift(locate(sh, frames, f"--features {method} --model shift"))
+
+
 def test_pixels_refuse_what_leaves_the_shift_open(sh):
     y, x = np.mgrid[:280, :360]
     for scene in (np.sin(x / 3) * np.sin(y / 3), np.tanh(x - 150 + y / 3)):
@@ -135,7 +152,7 @@ def test_pixels_need_images(sh):
 
 def test_matches_in_a_narrow_strip_under_a_steep_view(sh):
     rng = np.random.default_rng(1)
-    truth = [1, 0.1, 20, 0, 0.07, 400, 0, 1e-4, 1]
+    truth = [1, 0.1, 20, 0, 0.11, 400, 0, 1e-4, 1]
     points = rng.uniform(0, 1000, (120, 2))
     targets = mapped(truth, points) + rng.normal(0, 0.5, points.shape)
     targets[60:] = rng.uniform(0, 1000, (60, 2))

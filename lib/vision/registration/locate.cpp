@@ -28,6 +28,10 @@ constexpr double kPreciseShift = 0.008;
 constexpr size_t kAmpleFeatures = 1000;
 /// A match that moves less, in pixels, may be on the sensor.
 constexpr double kStillMatch = 0.5;
+/// Features have one size if four fifths are under this many times the median. Photographs give 1.6 and more.
+constexpr float kEvenSizes = 1.3F;
+/// The least standard deviation of a sky's stars, as a share of the shorter side. An even field has 0.29.
+constexpr double kSkySpread = 0.15;
 /// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
 constexpr double kWorthwhileMove = 0.03;
 constexpr double kSharedInliers = 0.7;
@@ -58,6 +62,10 @@ struct Attempt {
 Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
   Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
   return {std::move(pairs), std::move(fit)};
+}
+
+bool staysInPlace(const std::vector<PointPair>& pairs, const Fit& fit) {
+  return 2 * measureFit(pairs, {}, kStillMatch).inlierCount >= fit.inlierCount;
 }
 
 /// Of the inliers of `fit`, under `map`.
@@ -128,11 +136,13 @@ class Locator {
   }
 
   Attempt byStars() {
-    auto [pairs, fit] = matchStars(input_.derived<StarsOfShot>(stream_).field,
-                                   reference_.derived<StarsOfShot>(stream_).field, options_.fit);
-    // The strokes of a date stamp pass for stars.
-    if (fit.matrix && followsAMark(pairs, fit)) return refusal(std::move(pairs), kOnlyAPattern);
-    return {std::move(pairs), std::move(fit), "stars"};
+    const auto& [pairs, fit] = foundInStars();
+    if (!fit.matrix) return {pairs, fit};
+    // The strokes of a date stamp pass for stars, and so do hot pixels on a scene that has none.
+    if (followsAMark(pairs, fit) ||
+        (options_.search == SearchMethod::Auto && staysInPlace(pairs, fit) && pixelsMovePast(fit)))
+      return refusal(pairs, kOnlyAPattern);
+    return {pairs, fit, "stars"};
   }
 
   Attempt byPixels() {
@@ -141,6 +151,7 @@ class Locator {
     Attempt result{dense->cells, measureFit(dense->cells, dense->matrix, fitting_.threshold), "pixels"};
     if (!isDetermined(*dense))
       return refusal(result.pairs, "the pixels are too smooth or noisy to fix the map within --threshold");
+    if (starsMovePast(result.pairs, result.fit)) return refusal(result.pairs, kOnlyAPattern);
     if (result.fit.inlierCount < fitting_.minInliers) {
       return refusal(result.pairs, fmt::format("the best fit has {}, fewer than --min-inliers",
                                                counted(result.fit.inlierCount, "inlier")));
@@ -194,7 +205,9 @@ class Locator {
     const bool plain = name == "sift";
     const bool ample = plain && fit.inlierCount >= kAmpleInliers;
     const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
-    if (!mostlyAgrees && ((!ample && followsTheSensor(pairs, fit)) || followsAMark(pairs, fit)))
+    const bool maybeTheSensor = !mostlyAgrees && staysInPlace(pairs, fit) && (!ample || isSpeckled());
+    if (starsMovePast(pairs, fit) || (maybeTheSensor && pixelsMovePast(fit)) ||
+        (!mostlyAgrees && followsAMark(pairs, fit)))
       return fromOutliers(std::move(pairs), fit, name);
 
     const bool doubted = options_.search == SearchMethod::Auto && !ample &&
@@ -204,9 +217,11 @@ class Locator {
     const bool few = fit.inlierCount < (plain ? kFirmInliers : kFirmSimulatedInliers);
     const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
                            refineDensely(pairs, fit);
-    const bool weak = few && !confirmed && patches.shiftError > 2 * kPreciseShift;
+    // Tilted views repeat the matches of a smooth picture, so their number alone says little.
+    const bool vague = name == "tilts" && patches.shiftError > 4 * kPreciseShift;
+    const bool weak = (few || vague) && !confirmed && patches.shiftError > 2 * kPreciseShift;
     // Each further way is a further chance of a wrong model, so only the first may give a weak one.
-    if (weak && !plain) return refusal(std::move(pairs), "the pixels do not bear out the few matches");
+    if (weak && !plain) return refusal(std::move(pairs), "the pixels do not bear out the matches");
     return {std::move(pairs), std::move(fit), name, weak};
   }
 
@@ -247,9 +262,35 @@ class Locator {
     return 10 * measureFit(pairs, shift, fitting_.threshold).inlierCount >= 9 * fit.inlierCount;
   }
 
-  /// Whether a model stands still only because dust or hot pixels do.
-  bool followsTheSensor(const std::vector<PointPair>& pairs, const Fit& fit) {
-    if (2 * measureFit(pairs, {}, kStillMatch).inlierCount < fit.inlierCount) return false;
+  /// Whether nearly all SIFT features have one size, as hot pixels do, where a scene has features of every
+  /// size.
+  bool isSpeckled() {
+    std::vector<float> sizes;
+    for (const Keypoint& keypoint : input_.features(stream_, FeatureMethod::Sift).keypoints)
+      sizes.push_back(keypoint.size);
+    std::ranges::sort(sizes);
+    return sizes.empty() || sizes[4 * sizes.size() / 5] < kEvenSizes * sizes[sizes.size() / 2];
+  }
+
+  const StarMatch& foundInStars() {
+    if (!stars_) {
+      stars_ = matchStars(input_.derived<StarsOfShot>(stream_).field,
+                          reference_.derived<StarsOfShot>(stream_).field, options_.fit);
+    }
+    return *stars_;
+  }
+
+  /// Whether a model stands still on hot pixels, while stars all over the picture move.
+  bool starsMovePast(const std::vector<PointPair>& pairs, const Fit& fit) {
+    if (!staysInPlace(pairs, fit) || !isSpeckled()) return false;
+    const auto& [stars, sky] = foundInStars();
+    const int side = std::min(reference_.image()->width(), reference_.image()->height());
+    return sky.matrix && !staysInPlace(stars, sky) &&
+           spreadOf(stars, &PointPair::to).across > kSkySpread * side;
+  }
+
+  /// Whether a model that stands still does so only because dust or hot pixels do.
+  bool pixelsMovePast(const Fit& fit) {
     const std::optional<DenseFit>& dense = foundOnPixels();
     if (!dense) return pixels().onlyAPatternStays();
     return greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > 1 + 3 * dense->cornerError &&
@@ -280,6 +321,7 @@ class Locator {
   const Shot& reference_;
   const RegistrationOptions& options_;
   FitOptions fitting_;
+  std::optional<StarMatch> stars_;
   std::optional<PixelSearch> pixels_;
   bool searched_ = false;
   std::optional<DenseFit> found_;

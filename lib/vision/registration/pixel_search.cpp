@@ -13,6 +13,8 @@ namespace {
 // The limits in this file are chosen values.
 /// Agreement::evidence that makes a model. Unrelated pairs reach about half of it.
 constexpr double kLeastEvidence = 30;
+/// Half is enough for a map that matches have given, since no shift was searched for.
+constexpr double kConfirmingEvidence = kLeastEvidence / 2;
 /// With this much, finer levels are asked for the rest.
 constexpr double kPromisingEvidence = 8;
 /// On a level of over this many pixels, only a peak of so many standard deviations is worth refining.
@@ -122,7 +124,8 @@ bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement&
 }
 
 /// Refines a map from `level` down, if some level shows that it is no accident.
-std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 map, MotionModel model) {
+std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 map, MotionModel model,
+                                    double leastEvidence) {
   // A coarse level has too few cells to tell a logo from a scene, so the level of most evidence decides.
   std::optional<DenseFit> best;
   Agreement ofBest;
@@ -139,7 +142,7 @@ std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 
     best = std::move(fit);
     ofBest = agreement;
   }
-  if (!best || most < kLeastEvidence || !isOfTheScene(pair, *best, ofBest)) return std::nullopt;
+  if (!best || most < leastEvidence || !isOfTheScene(pair, *best, ofBest)) return std::nullopt;
   return fitOnFinerLevels(pair, std::move(*best), model);
 }
 
@@ -148,7 +151,7 @@ std::optional<DenseFit> searchShifts(const PyramidPair& pair, MotionModel model)
   for (int level = pair.end() - 1; level >= pair.firstSearched(); --level) {
     for (const Matrix3& shift : candidateShifts(pair, level)) {
       if (still && shift == Matrix3()) continue;
-      std::optional<DenseFit> fit = verifiedFit(pair, level, shift, model);
+      std::optional<DenseFit> fit = verifiedFit(pair, level, shift, model, kLeastEvidence);
       if (fit && !standsStill(*fit)) return fit;
       if (!still) still = std::move(fit);
     }
@@ -177,7 +180,8 @@ std::optional<DenseFit> PixelSearch::refine(const Matrix3& start) const {
 
 std::optional<DenseFit> PixelSearch::refineOn(const PyramidPair& pair, const Matrix3& start) const {
   for (int level = pair.end() - 1; level >= pair.firstSearched(); --level) {
-    if (std::optional<DenseFit> fit = verifiedFit(pair, level, start, model_)) return fit;
+    if (std::optional<DenseFit> fit = verifiedFit(pair, level, start, model_, kConfirmingEvidence))
+      return fit;
   }
   return std::nullopt;
 }
