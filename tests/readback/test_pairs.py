@@ -73,10 +73,31 @@ def test_fourteen_grey_levels_are_enough(sh):
         assert_shift(record)
 
 
-def test_smooth_frames_are_found_on_pixels(sh):
-    record = locate(sh, noisy(views(60 + 100 * texture(3, 25)), 2))
+@pytest.mark.parametrize("sigma", [12, 25])
+def test_smooth_frames(sh, sigma):
+    assert_shift(locate(sh, noisy(views(60 + 100 * texture(3, sigma)), 2)))
+
+
+def test_auto_goes_on_to_pixels_where_noise_drowns_the_features(sh):
+    record = locate(sh, noisy(views(100 + 40 * texture(3, 3)), 12))
     assert record["found_by"] == "pixels"
-    assert_shift(record)
+    assert_shift(record, 0.3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("sigma", [0.1, 0.7, 1.5])
+def test_hot_spots_are_never_the_answer_while_stars_move(sh, method, sigma):
+    def spots(seed, count, width, shape):
+        points = np.random.default_rng(seed).random(shape) < count / np.prod(shape)
+        blurred = cv2.GaussianBlur(1.0 * points, (0, 0), width)
+        return blurred / blurred.max()
+
+    hot = 30000 * spots(1, 300, sigma, (240, 320))
+    frames = noisy([1000 + 15000 * sky + hot for sky in views(spots(2, 60, 1.6, (280, 360)))], 20, np.uint16)
+    may_refuse = "" if method in ("auto", "stars") else "|| [ $? = 1 ]"
+    record = locate(sh, frames, f"--features {method} {may_refuse}")
+    if record["status"] != "no-model":
+        assert_shift(record, 0.3)
 
 
 def test_a_textured_pair_keeps_the_record_of_sift(sh):

@@ -14,7 +14,6 @@ namespace {
 constexpr int kAgreementCells = 5;
 /// A second peak of the correlation makes a map ambiguous from this share of the first.
 constexpr double kRivalPeak = 0.7;
-constexpr double kSpreadDeviations = 3.5;
 
 /// The two planes on the reference's pixels, cut to the box around their overlap, and 0 outside the overlap.
 struct Overlap {
@@ -105,8 +104,8 @@ double Agreement::evidence(int freedom) const {
   return -0.5 * (samples - freedom) * logarithm(std::max(1 - correlation * correlation, 1e-3));
 }
 
-bool Agreement::isSpread() const {
-  return medianCorrelation > correlation / 4 && medianCorrelation * std::sqrt(samples) > kSpreadDeviations;
+bool Agreement::isSpread(double deviations) const {
+  return medianCorrelation > correlation / 4 && medianCorrelation * std::sqrt(samples) > deviations;
 }
 
 Plane evenedOut(const Plane& detail) {

@@ -29,8 +29,8 @@ struct Agreement {
 
   /// The logarithm of the likelihood ratio against unrelated images, after `freedom` parameters were fitted.
   double evidence(int freedom) const;
-  /// Whether most cells take part, by more than chance.
-  bool isSpread() const;
+  /// Whether most cells take part, by so many standard deviations of chance.
+  bool isSpread(double deviations = 3.5) const;
 };
 
 /// `level` has detail, and `map` is from the full input to the full reference.

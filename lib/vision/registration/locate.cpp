@@ -30,6 +30,8 @@ constexpr size_t kAmpleFeatures = 1000;
 constexpr double kStillMatch = 0.5;
 /// Features have one size if four fifths are under this many times the median. Photographs give 1.6 and more.
 constexpr float kEvenSizes = 1.3F;
+/// Fewer features do not tell.
+constexpr size_t kFewFeatures = 50;
 /// The least standard deviation of a sky's stars, as a share of the shorter side. An even field has 0.29.
 constexpr double kSkySpread = 0.15;
 /// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
@@ -64,10 +66,6 @@ Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
   return {std::move(pairs), std::move(fit)};
 }
 
-bool staysInPlace(const std::vector<PointPair>& pairs, const Fit& fit) {
-  return 2 * measureFit(pairs, {}, kStillMatch).inlierCount >= fit.inlierCount;
-}
-
 /// Of the inliers of `fit`, under `map`.
 double meanSquaredMove(const std::vector<PointPair>& pairs, const Fit& fit, const Matrix3& map) {
   double sum = 0;
@@ -75,6 +73,12 @@ double meanSquaredMove(const std::vector<PointPair>& pairs, const Fit& fit, cons
     if (fit.inlierMask[i] != 0) sum += squaredDistance(map.apply(pairs[i].from), pairs[i].from);
   }
   return sum / double(fit.inlierCount);
+}
+
+/// Whether the model does, or most of its matches.
+bool staysInPlace(const std::vector<PointPair>& pairs, const Fit& fit) {
+  return meanSquaredMove(pairs, fit, fit.matrix.value()) < kStillMatch * kStillMatch ||
+         2 * measureFit(pairs, {}, kStillMatch).inlierCount >= fit.inlierCount;
 }
 
 /// The ways to locate one shot on another.
@@ -269,7 +273,7 @@ class Locator {
     for (const Keypoint& keypoint : input_.features(stream_, FeatureMethod::Sift).keypoints)
       sizes.push_back(keypoint.size);
     std::ranges::sort(sizes);
-    return sizes.empty() || sizes[4 * sizes.size() / 5] < kEvenSizes * sizes[sizes.size() / 2];
+    return sizes.size() < kFewFeatures || sizes[4 * sizes.size() / 5] < kEvenSizes * sizes[sizes.size() / 2];
   }
 
   const StarMatch& foundInStars() {

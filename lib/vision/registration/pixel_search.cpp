@@ -17,6 +17,8 @@ constexpr double kLeastEvidence = 30;
 constexpr double kConfirmingEvidence = kLeastEvidence / 2;
 /// With this much, finer levels are asked for the rest.
 constexpr double kPromisingEvidence = 8;
+/// For Agreement::isSpread, where one level of all is enough.
+constexpr double kSpreadOnAnyLevel = 5;
 /// On a level of over this many pixels, only a peak of so many standard deviations is worth refining.
 constexpr double kSmallLevel = 2500;
 constexpr double kLeastPeak = 5;
@@ -206,8 +208,8 @@ bool PixelSearch::onlyAPatternStays() const {
 
 bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map) {
   const std::vector<Agreement> levels = agreementsOf(pair, map);
-  return !levels.empty() && std::ranges::none_of(levels, &Agreement::isSpread) &&
-         !showsOneObjectOnABlankGround(levels);
+  const auto isSpread = [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); };
+  return !levels.empty() && std::ranges::none_of(levels, isSpread) && !showsOneObjectOnABlankGround(levels);
 }
 
 }  // namespace warpix
