@@ -348,9 +348,17 @@ std::optional<DenseFit> fitOnLevel(const PyramidPair& pair, int level, const Mat
 DenseFit fitOnFinerLevels(const PyramidPair& pair, DenseFit fit, MotionModel model) {
   // A finer level has less bias, so it may be a little noisier.
   constexpr double kTolerated = 1.1;
+  constexpr double kNoisyShift = 0.05, kAlikeErrors = 1.5;
   while (fit.level > pair.first()) {
     std::optional<DenseFit> finer = fitOnLevel(pair, fit.level - 1, fit.matrix, model);
-    if (!finer || finer->shiftError > kTolerated * fit.shiftError) break;
+    if (!finer) break;
+    // Where noise decides, two levels that are about as good err differently, and their mean is better.
+    const auto [least, most] = std::minmax(fit.shiftError, finer->shiftError);
+    if (finer->model == fit.model && least > kNoisyShift && most < kAlikeErrors * least) {
+      for (int i = 0; i < 9; ++i) fit.matrix.values[i] = (fit.matrix[i] + finer->matrix[i]) / 2;
+      finer->matrix = fit.matrix;
+    }
+    if (finer->shiftError > kTolerated * fit.shiftError) break;
     fit = std::move(*finer);
   }
   return fit;
