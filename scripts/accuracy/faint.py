@@ -82,5 +82,6 @@ def evaluate(bench: Bench) -> None:
         errors = [corner_error(bench.locate(moved, fixed), truth, SHAPE) for moved, fixed, truth in problems]
         bench.score(kind, errors, {0.1: close, 0.5: found})
         if bench.peers and kind != "turned":
-            errors = [corner_error(ecc(moved, fixed), truth, SHAPE) for moved, fixed, truth in problems]
-            bench.score(f"{kind}, ECC", errors, {0.1: 0, 0.5: 0})
+            theirs = [corner_error(ecc(moved, fixed), truth, SHAPE) for moved, fixed, truth in problems]
+            behind = sum(peer <= 0.1 < own for own, peer in zip(errors, theirs, strict=True))
+            bench.score(f"{kind}, ECC ({behind} within 0.1 px where warpix is not)", theirs, {0.1: 0, 0.5: 0})

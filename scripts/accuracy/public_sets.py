@@ -65,7 +65,7 @@ def scenes(bench: Bench) -> None:
         error = np.linalg.norm(corners - [(35, 36), (984, 39), (987, 749), (33, 752)], axis=1).max()
         bench.check(f"focus_ends: the worst corner is {error:.1f} px off", error <= 6)
 
-    for name, within in (("focus", 3), ("brackets", 3)):
+    for name in ("focus", "brackets"):
         paths = sorted((folder / name).glob("*.jpg"))
         shape = cv2.imread(str(paths[0])).shape
         steps = [bench.locate(moved, reference) for reference, moved in itertools.pairwise(paths)]
@@ -73,7 +73,7 @@ def scenes(bench: Bench) -> None:
             math.inf if a is None or b is None else corner_error(bench.locate(last, first), a @ b, shape)
             for first, last, a, b in zip(paths, paths[2:], steps, steps[1:], strict=False)
         ]
-        bench.score(f"{name}, two steps at once", errors, {within: len(errors)})
+        bench.score(f"{name}, two steps at once", errors, {1: len(errors)})
 
     weir = [folder / f"weir/{name}.jpg" for name in ("1", "2", "3", "unrelated")]
     models = [bench.locate(moved, weir[1]) is not None for moved in (weir[0], *weir[2:])]
@@ -86,7 +86,7 @@ def evaluate(bench: Bench) -> None:
         first = truth.with_name("img1.png")
         found = bench.locate(first, truth.with_name(f"img{truth.stem.removeprefix('H1to')}.png"))
         errors.append(corner_error(found, np.loadtxt(truth), cv2.imread(str(first)).shape))
-    bench.score("oxford", errors, {1: 10, 3: 17, 5: 19, 10: 19})
+    bench.score("oxford", errors, {1: 10, 3: 18, 5: 19, 10: 19})
     steep_views(bench)
     scenes(bench)
 

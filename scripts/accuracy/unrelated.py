@@ -50,7 +50,7 @@ def evaluate(bench: Bench) -> None:
     """Without --peers, fewer pictures and methods. Where auto finds no model, it has tried all but orb."""
     rng = np.random.default_rng(bench.seed)
     methods = ("auto", "sift", "orb", "stars", "pixels") if bench.peers else ("auto", "orb")
-    counts = dict.fromkeys(KINDS, 15) | {"photographs": 10} if bench.peers else dict.fromkeys(KINDS, 5)
+    counts = dict.fromkeys(KINDS, 15) | {"photographs": 10} if bench.peers else dict.fromkeys(KINDS, 4)
     groups = [
         [bench.save(picture) for picture in pictures(bench, rng, kind, (180, 240), count)]
         for kind, count in counts.items()

@@ -37,6 +37,8 @@ constexpr double kSkySpread = 0.15;
 /// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
 constexpr double kWorthwhileMove = 0.03;
 constexpr double kSharedInliers = 0.7;
+/// It needs fewer parameters than the patches' fit, so its shift may be this many times less precise.
+constexpr double kDenseAllowance = 4;
 /// Matches have moved if they did by this many pixels, and by this much against their noise.
 constexpr double kLeastHeldMove = 0.15;
 constexpr double kHeldChiSquare = 30;
@@ -219,8 +221,10 @@ class Locator {
                                 : name == "stretched" || patches.shiftError > kPreciseShift);
     if (!doubted) return {std::move(pairs), std::move(fit), name};
     const bool few = fit.inlierCount < (plain ? kFirmInliers : kFirmSimulatedInliers);
+    // Under parallax or a change of tone, the patches' fit is the more precise, and stays.
+    const double toBeat = plain && !few ? kDenseAllowance * patches.shiftError : HUGE_VAL;
     const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
-                           refineDensely(pairs, fit);
+                           refineDensely(pairs, fit, toBeat);
     // Tilted views repeat the matches of a smooth picture, so their number alone says little.
     const bool vague = name == "tilts" && patches.shiftError > 4 * kPreciseShift;
     const bool weak = (few || vague) && !confirmed && patches.shiftError > 2 * kPreciseShift;
@@ -307,15 +311,17 @@ class Locator {
     return Overlay::among(set, fit, fitting_) && agreesOnlyInPart(pyramids(), fit.matrix.value());
   }
 
-  /// Whether the pixels as a whole bear out the model, which may then change.
-  bool refineDensely(const std::vector<PointPair>& pairs, Fit& fit) {
+  /// Whether the pixels as a whole bear out the model, which may then change if they fix a shift to
+  /// within `toBeat`.
+  bool refineDensely(const std::vector<PointPair>& pairs, Fit& fit, double toBeat = HUGE_VAL) {
     const std::optional<DenseFit> dense = pixels().refine(fit.matrix.value());
     if (!dense || !isDetermined(*dense)) return false;
     Fit result = measureFit(pairs, dense->matrix, fitting_.threshold);
     if (double(result.inlierCount) < kSharedInliers * double(fit.inlierCount) ||
         result.inlierCount < fitting_.minInliers)
       return false;
-    if (greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove)
+    if (dense->shiftError < toBeat &&
+        greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove)
       fit = std::move(result);
     return true;
   }
