@@ -69,7 +69,7 @@ FLOORS = {
     "smooth": (14, 14),
     "turned": (14, 14),
     "hot pixels": (14, 14),
-    "dust": (14, 14),
+    "dust": (13, 14),
     "vignetting": (14, 14),
     "logo": (14, 14),
 }

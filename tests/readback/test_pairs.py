@@ -132,6 +132,15 @@ def test_the_scene_moves_behind_a_fixed_pattern(sh, method, pattern):
     assert_shift(locate(sh, frames, f"--features {method}"))
 
 
+@pytest.mark.parametrize("contrast", [25, 120, 230])
+@pytest.mark.parametrize("move", [2, 4, 7])
+def test_a_homography_does_not_bend_to_meet_a_logo(sh, contrast, move):
+    scene = 10 + contrast * texture(11, 4)
+    frames = noisy([scene[move : move + 240, :320], scene[:240, :320]], 1)
+    found = locate(sh, [stamp(frame, "logo") for frame in frames])["matrix"]
+    assert distances(mapped(found, CORNERS), CORNERS - (0, move)).max() < 0.2
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("kind", ["logo", "date"])
 def test_a_shared_stamp_is_no_model(sh, method, kind):

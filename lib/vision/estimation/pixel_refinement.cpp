@@ -19,6 +19,8 @@ constexpr int kMaxRefinementSteps = 8;
 constexpr double kConvergedMove = 0.01;
 /// The share of its inliers that a refined map must keep.
 constexpr double kKeptInliers = 0.7;
+/// Inliers that move speak for all if they are at least this share.
+constexpr double kLeastMovingShare = 0.2;
 
 struct OverlapBox {
   Point low;
@@ -164,6 +166,20 @@ Image binomialOf(Stream& stream, const Image& image, int step) {
   return result;
 }
 
+bool keepsTheSupport(std::span<const PointPair> pairs, const Fit& before, const Fit& after,
+                     const FitOptions& options) {
+  if (after.inlierCount < options.minInliers) return false;
+  if (double(after.inlierCount) >= kKeptInliers * double(before.inlierCount)) return true;
+  double moving = 0, kept = 0;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (before.inlierMask[i] == 0 || squaredDistance(pairs[i].from, pairs[i].to) <= kStillMatch * kStillMatch)
+      continue;
+    ++moving;
+    kept += after.inlierMask[i];
+  }
+  return moving >= kLeastMovingShare * double(before.inlierCount) && kept >= kKeptInliers * moving;
+}
+
 Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
                    std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options,
                    PatchSupport* support) {
@@ -190,9 +206,7 @@ Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
   if (!improved) return fit;
 
   Fit result = measureFit(pairs, refined.normalized(), options.threshold);
-  const bool supported = double(result.inlierCount) >= kKeptInliers * double(fit.inlierCount) &&
-                         result.inlierCount >= options.minInliers;
-  if (supported) return result;
+  if (keepsTheSupport(pairs, fit, result, options)) return result;
   // The patches bear out another map than the one that is returned.
   if (support != nullptr) *support = {};
   return fit;

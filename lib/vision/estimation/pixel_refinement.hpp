@@ -22,6 +22,14 @@ struct PatchSupport {
   size_t close = 0;
 };
 
+/// A match that moves less, in pixels, may be on the sensor.
+constexpr double kStillMatch = 0.5;
+
+/// Whether a refined fit keeps most of the inliers, or most of those that move: a homography can bend to meet
+/// both a fixed logo and a scene that moved a little.
+bool keepsTheSupport(std::span<const PointPair> pairs, const Fit& before, const Fit& after,
+                     const FitOptions& options);
+
 /// `fit` maps `input` onto `reference`, and came from `pairs`. Returns the map that makes small patches of
 /// the two correlate best, each with its own gain, offset and blur, if they then agree better and the pairs
 /// still support it; otherwise `fit` itself. The images are on the stream's device, with any depths and

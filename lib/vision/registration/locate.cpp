@@ -26,17 +26,14 @@ constexpr size_t kAmpleInliers = 300;
 constexpr double kPreciseShift = 0.008;
 /// An image with this many SIFT features has all the contrast that it needs.
 constexpr size_t kAmpleFeatures = 1000;
-/// A match that moves less, in pixels, may be on the sensor.
-constexpr double kStillMatch = 0.5;
 /// Features have one size if four fifths are under this many times the median. Photographs give 1.6 and more.
 constexpr float kEvenSizes = 1.3F;
 /// Fewer features do not tell.
 constexpr size_t kFewFeatures = 50;
 /// The least standard deviation of a sky's stars, as a share of the shorter side. An even field has 0.29.
 constexpr double kSkySpread = 0.15;
-/// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
+/// A refinement on all pixels replaces a model if it moves it this far.
 constexpr double kWorthwhileMove = 0.03;
-constexpr double kSharedInliers = 0.7;
 /// It needs fewer parameters than the patches' fit, so its shift may be this many times less precise.
 constexpr double kDenseAllowance = 4;
 /// Matches have moved if they did by this many pixels, and by this much against their noise.
@@ -226,7 +223,7 @@ class Locator {
     const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
                            refineDensely(pairs, fit, toBeat);
     // Tilted views repeat the matches of a smooth picture, so their number alone says little.
-    const bool vague = name == "tilts" && patches.shiftError > 4 * kPreciseShift;
+    const bool vague = options_.refines && name == "tilts" && patches.shiftError > 4 * kPreciseShift;
     const bool weak = (few || vague) && !confirmed && patches.shiftError > 2 * kPreciseShift;
     // Each further way is a further chance of a wrong model, so only the first may give a weak one.
     if (weak && !plain) return refusal(std::move(pairs), "the pixels do not bear out the matches");
@@ -317,9 +314,7 @@ class Locator {
     const std::optional<DenseFit> dense = pixels().refine(fit.matrix.value());
     if (!dense || !isDetermined(*dense)) return false;
     Fit result = measureFit(pairs, dense->matrix, fitting_.threshold);
-    if (double(result.inlierCount) < kSharedInliers * double(fit.inlierCount) ||
-        result.inlierCount < fitting_.minInliers)
-      return false;
+    if (!keepsTheSupport(pairs, fit, result, fitting_)) return false;
     if (dense->shiftError < toBeat &&
         greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove)
       fit = std::move(result);
