@@ -2,13 +2,14 @@
 
 import itertools
 import math
-import time
+import os
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from accuracy.bench import Bench, corner_error, matrix_of, project
+from accuracy.scenery import read_grey
 
 
 def read_pairs(path: Path) -> np.ndarray:
@@ -25,7 +26,7 @@ def table_error(bench: Bench, table: Path, truth: np.ndarray) -> float:
 def asift(moved: Path, reference: Path) -> np.ndarray | None:
     detector = cv2.AffineFeature.create(cv2.SIFT.create())
     (sources, ours), (targets, theirs) = (
-        detector.detectAndCompute(cv2.imread(str(path), 0), None) for path in (moved, reference)
+        detector.detectAndCompute(read_grey(path), None) for path in (moved, reference)
     )
     nearest = cv2.FlannBasedMatcher({"algorithm": 1, "trees": 5}).knnMatch(ours, theirs, 2)
     matches = [best for best, second in nearest if best.distance < 0.75 * second.distance]
@@ -38,7 +39,7 @@ def steep_views(bench: Bench) -> None:
     graf = bench.data / "oxford/graf"
     for name, locate in {"warpix": bench.locate, **({"ASIFT": asift} if bench.peers else {})}.items():
         errors = []
-        start = time.perf_counter()
+        start = sum(os.times()[:4])
         for number in (5, 6):
             truth = np.loadtxt(graf / f"H1to{number}.txt")
             errors.append(
@@ -46,9 +47,9 @@ def steep_views(bench: Bench) -> None:
             )
             back = locate(graf / f"img{number}.png", graf / "img1.png")
             errors.append(corner_error(None if back is None else np.linalg.inv(back), truth, (640, 800)))
-        seconds = (time.perf_counter() - start) / len(errors)
+        seconds = (sum(os.times()[:4]) - start) / len(errors)
         bench.score(
-            f"graf 1 and 5 or 6, {name}, {seconds:.1f} s each",
+            f"graf 1 and 5 or 6, {name}, {seconds:.1f} s of CPU each",
             errors,
             {2: 0, 5: 4 if name == "warpix" else 0},
         )
@@ -67,7 +68,7 @@ def scenes(bench: Bench) -> None:
 
     for name in ("focus", "brackets"):
         paths = sorted((folder / name).glob("*.jpg"))
-        shape = cv2.imread(str(paths[0])).shape
+        shape = read_grey(paths[0]).shape
         steps = [bench.locate(moved, reference) for reference, moved in itertools.pairwise(paths)]
         errors = [
             math.inf if a is None or b is None else corner_error(bench.locate(last, first), a @ b, shape)
@@ -85,7 +86,7 @@ def evaluate(bench: Bench) -> None:
     for truth in sorted(bench.data.glob("oxford/*/H1to*.txt")):
         first = truth.with_name("img1.png")
         found = bench.locate(first, truth.with_name(f"img{truth.stem.removeprefix('H1to')}.png"))
-        errors.append(corner_error(found, np.loadtxt(truth), cv2.imread(str(first)).shape))
+        errors.append(corner_error(found, np.loadtxt(truth), read_grey(first).shape))
     bench.score("oxford", errors, {1: 10, 3: 18, 5: 19, 10: 19})
     steep_views(bench)
     scenes(bench)

@@ -9,6 +9,13 @@ from scipy import ndimage
 Shape = tuple[int, int]
 
 
+def read_grey(path: Path) -> np.ndarray:
+    grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    if grey is None:
+        raise OSError(f"cannot read {path}")
+    return grey
+
+
 def full_range(scene: np.ndarray) -> np.ndarray:
     return (scene - scene.min()) / np.ptp(scene)
 
@@ -19,7 +26,7 @@ def blobs(rng: np.random.Generator, shape: Shape, sigma: float) -> np.ndarray:
 
 def clouds(rng: np.random.Generator, shape: Shape) -> np.ndarray:
     """Detail of every size."""
-    return full_range(sum(blobs(rng, shape, 2**octave) * 1.3**octave for octave in range(5)))
+    return full_range(np.sum([blobs(rng, shape, 2**octave) * 1.3**octave for octave in range(5)], axis=0))
 
 
 def spots(rng: np.random.Generator, shape: Shape, count: int, sigma: float) -> np.ndarray:
@@ -30,7 +37,7 @@ def spots(rng: np.random.Generator, shape: Shape, count: int, sigma: float) -> n
 
 def photograph(rng: np.random.Generator, shape: Shape, path: Path) -> np.ndarray:
     """A part of it."""
-    grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    grey = read_grey(path)
     zoom = rng.uniform(1.1, 1.5) * max(np.divide(shape, grey.shape))
     grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     top, left = rng.integers(0, np.subtract(grey.shape, shape))

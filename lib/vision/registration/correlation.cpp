@@ -86,7 +86,8 @@ Plane correlate(const Plane& moved, const Plane& fixed, Size room, Correlation k
   const auto scale = float(0.25 / both.real.area());
   for (int y = 0; y < size.height; ++y) {
     const int mirror = -y & (size.height - 1);
-    const float *p = both.real[y], *q = both.imaginary[y], *r = both.real[mirror], *s = both.imaginary[mirror];
+    const float *p = both.real[y], *q = both.imaginary[y], *r = both.real[mirror],
+                *s = both.imaginary[mirror];
     float *real = cross.real[y], *imaginary = cross.imaginary[y];
     for (int x = 0; x < size.width; ++x) {
       const int m = -x & (size.width - 1);

@@ -1,5 +1,6 @@
-// Refinement of a map on all pixels at once, for images too faint, noisy or smooth for small patches. Like ECC
-// (Evangelidis and Psarakis 2008) it is blind to gain and offset, which here may also vary across the image.
+// Refinement of a map on all pixels at once, for images too faint, noisy or smooth for small patches. Like
+// ECC (Evangelidis and Psarakis 2008) it is blind to gain and offset, which here may also vary across the
+// image.
 #pragma once
 
 #include "core/point_pair.hpp"
@@ -22,9 +23,10 @@ struct DenseFit {
   std::vector<PointPair> cells;
 };
 
-/// Gauss-Newton iterations on one level, from within about two of its pixels, for a map of `model` or a simpler
-/// one. Nothing if they do not converge.
-std::optional<DenseFit> fitOnLevel(const PyramidPair& pair, int level, const Matrix3& start, MotionModel model);
+/// Gauss-Newton iterations on one level, from within about two of its pixels, for a map of `model` or a
+/// simpler one. Nothing if they do not converge.
+std::optional<DenseFit> fitOnLevel(const PyramidPair& pair, int level, const Matrix3& start,
+                                   MotionModel model);
 
 /// Goes on to finer levels until noise makes them worse.
 DenseFit fitOnFinerLevels(const PyramidPair& pair, DenseFit fit, MotionModel model);

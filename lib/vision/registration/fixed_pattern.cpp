@@ -20,9 +20,10 @@ Plane fixedPixelsOf(const Plane& input, const Plane& reference) {
   const Plane a = detailOf(input), b = detailOf(reference);
   const Plane aa = (a * a).smoothed(2), bb = (b * b).smoothed(2), ab = (a * b).smoothed(2);
   const float least = kOutstandingEnergy * std::sqrt(aa.quantile(0.5) * bb.quantile(0.5)) + 1e-10F;
-  const Plane near = Plane::of(a.size(), [&](int x, int y) {
-                       return float(ab[y][x] > least && ab[y][x] > kFixedCorrelation * std::sqrt(aa[y][x] * bb[y][x]));
-                     }).smoothed();
+  const Plane near =
+      Plane::of(a.size(), [&](int x, int y) {
+        return float(ab[y][x] > least && ab[y][x] > kFixedCorrelation * std::sqrt(aa[y][x] * bb[y][x]));
+      }).smoothed();
   return Plane::of(a.size(), [&](int x, int y) { return float(near[y][x] > 0.1F); });
 }
 
@@ -34,7 +35,8 @@ Plane greaterOf(const Plane& a, const Plane& b) {
 
 std::optional<CleanedPyramids> CleanedPyramids::of(const PyramidPair& pair) {
   const int first = pair.first();
-  if (first >= pair.end() || pair.input[first].luma.size() != pair.reference[first].luma.size()) return std::nullopt;
+  if (first >= pair.end() || pair.input[first].luma.size() != pair.reference[first].luma.size())
+    return std::nullopt;
   // Each level is made from the cleaned one before it, so a sharp pattern leaves no halo on coarse levels.
   struct Step {
     Plane lumas[2], found;
@@ -55,7 +57,8 @@ std::optional<CleanedPyramids> CleanedPyramids::of(const PyramidPair& pair) {
     steps.push_back(std::move(step));
   }
   Plane holes = std::move(steps.back().found);
-  for (size_t i = steps.size() - 1; i-- > 0;) holes = greaterOf(steps[i].found, holes.doubled(steps[i].found.size()));
+  for (size_t i = steps.size() - 1; i-- > 0;)
+    holes = greaterOf(steps[i].found, holes.doubled(steps[i].found.size()));
   const double share = holes.mean();
   if (share == 0 || share > kMostFixedShare) return std::nullopt;
 

@@ -36,7 +36,8 @@ Plane despeckled(const Plane& luma) {
     const float *above = luma[y - 1] + x, *own = luma[y] + x, *below = luma[y + 1] + x;
     const float sign = 2 * value > own[-1] + own[1] ? 1 : -1;
     float lowest = INFINITY, highest = -INFINITY, second = -INFINITY;
-    for (const float neighbour : {above[-1], above[0], above[1], own[-1], own[1], below[-1], below[0], below[1]}) {
+    for (const float neighbour :
+         {above[-1], above[0], above[1], own[-1], own[1], below[-1], below[0], below[1]}) {
       lowest = minOf(lowest, sign * neighbour);
       second = maxOf(second, minOf(highest, sign * neighbour));
       highest = maxOf(highest, sign * neighbour);

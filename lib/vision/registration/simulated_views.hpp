@@ -15,8 +15,8 @@ struct StretchedFeatures {
   Features features;
 };
 
-/// The same image compressed in several directions, as in ASIFT (Morel and Yu 2009). SIFT bridges what is left
-/// of a tilt, and two views that are compressed across each other reach a tilt of 4.
+/// The same image compressed in several directions, as in ASIFT (Morel and Yu 2009). SIFT bridges what is
+/// left of a tilt, and two views that are compressed across each other reach a tilt of 4.
 struct TiltedFeatures {
   TiltedFeatures(Stream& stream, const Shot& shot);
 
