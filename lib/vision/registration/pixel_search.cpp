@@ -32,6 +32,10 @@ constexpr double kBlankEnergy = 0.01;
 constexpr double kNegligibleEnergy = 1e-5;
 /// The energy of noise varies over an image by up to this factor.
 constexpr double kUnevenNoise = 4;
+/// From each level to the next, white noise loses a factor of 4. A search that has no features to go by
+/// allows the ground less.
+constexpr double kLeastNoiseFall = 2;
+constexpr double kNoiseFallInSearch = 3;
 
 bool standsStill(const DenseFit& fit) {
   return greatestDistance(fit.matrix, {}, fit.cells) < kStillWithin + 2 * fit.cornerError;
@@ -92,32 +96,35 @@ std::vector<Agreement> agreementsOf(const PyramidPair& pair, const Matrix3& map)
   return levels;
 }
 
-/// Whether nothing but noise is left unexplained in most of both images. Noise is even, and loses at least
-/// half of its energy from each level to the next.
-bool leavesOnlyNoise(const std::vector<Agreement>& levels) {
-  for (size_t level = 0; level < levels.size(); ++level) {
+/// Whether nothing but noise is left unexplained in most of both images. Noise is even, and its energy
+/// falls by at least `fall` from each level to the next.
+bool leavesOnlyNoise(const std::vector<Agreement>& levels, double fall) {
+  double share = 1;
+  for (const Agreement& level : levels) {
     for (const int side : {0, 1}) {
-      const Agreement::Energies& energies = levels[level].energies[side];
-      const double noise = std::ldexp(levels[0].energies[side].lowRest, -int(level));
+      const Agreement::Energies& energies = level.energies[side];
+      const double noise = share * levels[0].energies[side].lowRest;
       if (energies.highRest > kUnevenNoise * noise + kNegligibleEnergy * energies.greatest) return false;
     }
+    share /= fall;
   }
   return true;
 }
 
 /// Such as a planet. The same mark on two different pictures is none.
-bool showsOneObjectOnABlankGround(const std::vector<Agreement>& levels) {
+bool showsOneObjectOnABlankGround(const std::vector<Agreement>& levels, double noiseFall) {
   const auto blank = [](const Agreement::Energies& side) {
     return side.highRest <= kBlankEnergy * side.greatest;
   };
   const auto standsOut = [&](const Agreement& level) { return std::ranges::all_of(level.energies, blank); };
-  return (standsOut(levels[0]) || standsOut(levels[levels.size() / 2])) && leavesOnlyNoise(levels);
+  return (standsOut(levels[0]) || standsOut(levels[levels.size() / 2])) && leavesOnlyNoise(levels, noiseFall);
 }
 
 /// Whether the agreement that a level shows is the scene's, and not a logo's or the sensor's.
 bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement& agreement) {
   if (!standsStill(fit))
-    return agreement.isSpread() || showsOneObjectOnABlankGround(agreementsOf(pair, fit.matrix));
+    return agreement.isSpread() ||
+           showsOneObjectOnABlankGround(agreementsOf(pair, fit.matrix), kNoiseFallInSearch);
   // The sensor's pattern is fine, so different scenes show on coarser levels.
   for (int level = fit.level + 1; level < pair.end(); ++level) {
     if (agreementOf(pair, level, fit.matrix).correlation < std::min(0.5, agreement.correlation)) return false;
@@ -203,13 +210,14 @@ bool PixelSearch::onlyAPatternStays() const {
   const auto holds = [](const Agreement& level) { return level.evidence(0) > kLeastEvidence / 2; };
   if (levels.empty() || std::ranges::any_of(levels, holds)) return false;
   // Without a pattern in the pyramids, it was lone hot pixels, which they do not show.
-  return !cleaned_ || !leavesOnlyNoise(levels);
+  return !cleaned_ || !leavesOnlyNoise(levels, kLeastNoiseFall);
 }
 
 bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map) {
   const std::vector<Agreement> levels = agreementsOf(pair, map);
   const auto isSpread = [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); };
-  return !levels.empty() && std::ranges::none_of(levels, isSpread) && !showsOneObjectOnABlankGround(levels);
+  return !levels.empty() && std::ranges::none_of(levels, isSpread) &&
+         !showsOneObjectOnABlankGround(levels, kLeastNoiseFall);
 }
 
 }  // namespace warpix
