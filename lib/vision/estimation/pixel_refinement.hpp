@@ -13,7 +13,7 @@ Image binomialOf(Stream& stream, const Image& image, int step);
 /// After that mean, so many pixels share one independent error: about 4 pi sigma^2.
 constexpr double kPixelsPerError = 14;
 
-/// How well the patches bear out a refined map.
+/// How well the patches bear out a refined map. The defaults say that they do not.
 struct PatchSupport {
   /// The standard deviation of a shift that is fitted to them, in the pixels that were compared.
   double shiftError = HUGE_VAL;
@@ -22,11 +22,20 @@ struct PatchSupport {
   size_t close = 0;
 };
 
+/// A match that moves less, in pixels, may be on the sensor.
+constexpr double kStillMatch = 0.5;
+
+/// Whether a refined fit keeps most of the inliers, or most of those that move: a homography can bend to meet
+/// both a fixed logo and a scene that moved a little.
+bool keepsTheSupport(std::span<const PointPair> pairs, const Fit& before, const Fit& after,
+                     const FitOptions& options);
+
 /// `fit` maps `input` onto `reference`, and came from `pairs`. Returns the map that makes small patches of
 /// the two correlate best, each with its own gain, offset and blur, if they then agree better and the pairs
 /// still support it; otherwise `fit` itself. The images are on the stream's device, with any depths and
 /// channels.
 Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options, PatchSupport* support = nullptr);
+                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options,
+                   PatchSupport* support = nullptr);
 
 }  // namespace warpix

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -25,11 +26,22 @@ constexpr size_t kAmpleInliers = 300;
 constexpr double kPreciseShift = 0.008;
 /// An image with this many SIFT features has all the contrast that it needs.
 constexpr size_t kAmpleFeatures = 1000;
-/// A match that moves less, in pixels, may be on the sensor.
-constexpr double kStillMatch = 0.5;
-/// A refinement on all pixels replaces a model if it moves it this far, and keeps this share of its inliers.
+/// Features have one size if four fifths are under this many times the median. Photographs give 1.6 and more.
+constexpr float kEvenSizes = 1.3F;
+/// Fewer features do not tell.
+constexpr size_t kFewFeatures = 50;
+/// The least standard deviation of a sky's stars, as a share of the shorter side. An even field has 0.29.
+constexpr double kSkySpread = 0.15;
+/// A refinement on all pixels replaces a model if it moves it this far.
 constexpr double kWorthwhileMove = 0.03;
-constexpr double kSharedInliers = 0.7;
+/// It needs fewer parameters than the patches' fit, so its shift may be this many times less precise.
+constexpr double kDenseAllowance = 4;
+/// Matches have moved if they did by this many pixels, and by this much against their noise.
+constexpr double kLeastHeldMove = 0.15;
+constexpr double kHeldChiSquare = 30;
+
+constexpr const char* kOnlyAPattern =
+    "only a pattern on the sensor or a logo matches, and the scene does not";
 
 struct StarsOfShot {
   StarsOfShot(Stream& stream, const Shot& shot) : field(findStars(stream, shot.imageOn(stream))) {}
@@ -51,6 +63,21 @@ struct Attempt {
 Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
   Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
   return {std::move(pairs), std::move(fit)};
+}
+
+/// Of the inliers of `fit`, under `map`.
+double meanSquaredMove(const std::vector<PointPair>& pairs, const Fit& fit, const Matrix3& map) {
+  double sum = 0;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (fit.inlierMask[i] != 0) sum += squaredDistance(map.apply(pairs[i].from), pairs[i].from);
+  }
+  return sum / double(fit.inlierCount);
+}
+
+/// Whether the model does, or most of its matches.
+bool staysInPlace(const std::vector<PointPair>& pairs, const Fit& fit) {
+  return meanSquaredMove(pairs, fit, fit.matrix.value()) < kStillMatch * kStillMatch ||
+         2 * measureFit(pairs, {}, kStillMatch).inlierCount >= fit.inlierCount;
 }
 
 /// The ways to locate one shot on another.
@@ -112,9 +139,13 @@ class Locator {
   }
 
   Attempt byStars() {
-    auto [pairs, fit] = matchStars(input_.derived<StarsOfShot>(stream_).field,
-                                   reference_.derived<StarsOfShot>(stream_).field, options_.fit);
-    return {std::move(pairs), std::move(fit), "stars"};
+    const auto& [pairs, fit] = foundInStars();
+    if (!fit.matrix) return {pairs, fit};
+    // The strokes of a date stamp pass for stars, and so do hot pixels on a scene that has none.
+    if (followsAMark(pairs, fit) ||
+        (options_.search == SearchMethod::Auto && staysInPlace(pairs, fit) && pixelsMovePast(fit)))
+      return refusal(pairs, kOnlyAPattern);
+    return {pairs, fit, "stars"};
   }
 
   Attempt byPixels() {
@@ -123,6 +154,7 @@ class Locator {
     Attempt result{dense->cells, measureFit(dense->cells, dense->matrix, fitting_.threshold), "pixels"};
     if (!isDetermined(*dense))
       return refusal(result.pairs, "the pixels are too smooth or noisy to fix the map within --threshold");
+    if (starsMovePast(result.pairs, result.fit)) return refusal(result.pairs, kOnlyAPattern);
     if (result.fit.inlierCount < fitting_.minInliers) {
       return refusal(result.pairs, fmt::format("the best fit has {}, fewer than --min-inliers",
                                                counted(result.fit.inlierCount, "inlier")));
@@ -172,38 +204,59 @@ class Locator {
   Attempt fromMatches(std::vector<PointPair> pairs, std::string_view name) {
     Fit fit = fitModel(stream_, pairs, fitting_);
     if (!fit.matrix || !hasImages()) return {std::move(pairs), std::move(fit), name};
-    PatchSupport patches;
-    if (options_.refines) {
-      fit = refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_), pairs, fit,
-                           fitting_, &patches);
-    }
-    const bool ample = name == "sift" && fit.inlierCount >= kAmpleInliers;
-    if (getenv("AD"))
-      fprintf(stderr, "%s inliers %zu of %zu, patches %zu of %zu err %.4f\n", name.data(), fit.inlierCount,
-              pairs.size(), patches.close, patches.usable, patches.shiftError);
+    const PatchSupport patches = options_.refines ? refineOnPatches(pairs, fit) : PatchSupport();
+    const bool plain = name == "sift";
+    const bool ample = plain && fit.inlierCount >= kAmpleInliers;
     const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
-    if (!mostlyAgrees && ((!ample && followsTheSensor(pairs, fit)) || followsAMark(pairs, fit))) {
-      std::vector<PointPair> others;
-      for (size_t i = 0; i < pairs.size(); ++i) {
-        if (fit.inlierMask[i] == 0) others.push_back(pairs[i]);
-      }
-      const Fit scene = fromMatches(std::move(others), name).fit;
-      if (!scene.matrix)
-        return refusal(std::move(pairs),
-                       "only a pattern on the sensor or a logo matches, and the scene does not");
-      fit = measureFit(pairs, *scene.matrix, fitting_.threshold);
-      return {std::move(pairs), std::move(fit), name};
-    }
-    const bool checks = options_.search == SearchMethod::Auto && !ample && patches.shiftError > kPreciseShift;
-    if (!checks || (name == "sift" && !options_.refines)) return {std::move(pairs), std::move(fit), name};
-    const bool few = fit.inlierCount < (name == "sift" ? kFirmInliers : kFirmSimulatedInliers);
+    const bool maybeTheSensor = !mostlyAgrees && staysInPlace(pairs, fit) && (!ample || isSpeckled());
+    if (starsMovePast(pairs, fit) || (maybeTheSensor && pixelsMovePast(fit)) ||
+        (!mostlyAgrees && followsAMark(pairs, fit)))
+      return fromOutliers(std::move(pairs), fit, name);
+
+    const bool doubted = options_.search == SearchMethod::Auto && !ample &&
+                         (plain ? options_.refines && patches.shiftError > kPreciseShift
+                                : name == "stretched" || patches.shiftError > kPreciseShift);
+    if (!doubted) return {std::move(pairs), std::move(fit), name};
+    const bool few = fit.inlierCount < (plain ? kFirmInliers : kFirmSimulatedInliers);
+    // Under parallax or a change of tone, the patches' fit is the more precise, and stays.
+    const double toBeat = plain && !few ? kDenseAllowance * patches.shiftError : HUGE_VAL;
     const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
-                           refineDensely(pairs, fit);
-    const bool weak = few && !confirmed && patches.shiftError > 2 * kPreciseShift;
+                           refineDensely(pairs, fit, toBeat);
+    // Tilted views repeat the matches of a smooth picture, so their number alone says little.
+    const bool vague = options_.refines && name == "tilts" && patches.shiftError > 4 * kPreciseShift;
+    const bool weak = (few || vague) && !confirmed && patches.shiftError > 2 * kPreciseShift;
     // Each further way is a further chance of a wrong model, so only the first may give a weak one.
-    if (weak && name != "sift")
-      return refusal(std::move(pairs), "the pixels do not bear out the few matches");
+    if (weak && !plain) return refusal(std::move(pairs), "the pixels do not bear out the matches");
     return {std::move(pairs), std::move(fit), name, weak};
+  }
+
+  /// The scene's model, where `pattern` is that of something in front of it.
+  Attempt fromOutliers(std::vector<PointPair> pairs, const Fit& pattern, std::string_view name) {
+    std::vector<PointPair> others;
+    for (size_t i = 0; i < pairs.size(); ++i) {
+      if (pattern.inlierMask[i] == 0) others.push_back(pairs[i]);
+    }
+    const Attempt scene = fromMatches(std::move(others), name);
+    if (!scene.fit.matrix) return refusal(std::move(pairs), kOnlyAPattern);
+    Fit fit = measureFit(pairs, *scene.fit.matrix, fitting_.threshold);
+    return {std::move(pairs), std::move(fit), name, scene.weak};
+  }
+
+  /// Hot pixels and dust can pull the patches to a standstill, away from matches that moved a little.
+  PatchSupport refineOnPatches(const std::vector<PointPair>& pairs, Fit& fit) {
+    PatchSupport patches;
+    Fit refined = refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_), pairs, fit,
+                                 fitting_, &patches);
+    const double moved = meanSquaredMove(pairs, fit, fit.matrix.value());
+    const bool heldBack = moved > kLeastHeldMove * kLeastHeldMove &&
+                          moved * double(fit.inlierCount) > kHeldChiSquare * fit.rmse * fit.rmse &&
+                          4 * meanSquaredMove(pairs, fit, refined.matrix.value()) < moved;
+    if (heldBack) {
+      refineDensely(pairs, fit);
+    } else {
+      fit = std::move(refined);
+    }
+    return patches;
   }
 
   /// Such a model is far more precise if the pixels show that it is one.
@@ -214,9 +267,35 @@ class Locator {
     return 10 * measureFit(pairs, shift, fitting_.threshold).inlierCount >= 9 * fit.inlierCount;
   }
 
-  /// Whether a model stands still only because dust or hot pixels do.
-  bool followsTheSensor(const std::vector<PointPair>& pairs, const Fit& fit) {
-    if (2 * measureFit(pairs, {}, kStillMatch).inlierCount < fit.inlierCount) return false;
+  /// Whether nearly all SIFT features have one size, as hot pixels do, where a scene has features of every
+  /// size.
+  bool isSpeckled() {
+    std::vector<float> sizes;
+    for (const Keypoint& keypoint : input_.features(stream_, FeatureMethod::Sift).keypoints)
+      sizes.push_back(keypoint.size);
+    std::ranges::sort(sizes);
+    return sizes.size() < kFewFeatures || sizes[4 * sizes.size() / 5] < kEvenSizes * sizes[sizes.size() / 2];
+  }
+
+  const StarMatch& foundInStars() {
+    if (!stars_) {
+      stars_ = matchStars(input_.derived<StarsOfShot>(stream_).field,
+                          reference_.derived<StarsOfShot>(stream_).field, options_.fit);
+    }
+    return *stars_;
+  }
+
+  /// Whether a model stands still on hot pixels, while stars all over the picture move.
+  bool starsMovePast(const std::vector<PointPair>& pairs, const Fit& fit) {
+    if (!staysInPlace(pairs, fit) || !isSpeckled()) return false;
+    const auto& [stars, sky] = foundInStars();
+    const int side = std::min(reference_.image()->width(), reference_.image()->height());
+    return sky.matrix && !staysInPlace(stars, sky) &&
+           spreadOf(stars, &PointPair::to).across > kSkySpread * side;
+  }
+
+  /// Whether a model that stands still does so only because dust or hot pixels do.
+  bool pixelsMovePast(const Fit& fit) {
     const std::optional<DenseFit>& dense = foundOnPixels();
     if (!dense) return pixels().onlyAPatternStays();
     return greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > 1 + 3 * dense->cornerError &&
@@ -229,15 +308,15 @@ class Locator {
     return Overlay::among(set, fit, fitting_) && agreesOnlyInPart(pyramids(), fit.matrix.value());
   }
 
-  /// Whether the pixels as a whole bear out the model, which may then change.
-  bool refineDensely(const std::vector<PointPair>& pairs, Fit& fit) {
+  /// Whether the pixels as a whole bear out the model, which may then change if they fix a shift to
+  /// within `toBeat`.
+  bool refineDensely(const std::vector<PointPair>& pairs, Fit& fit, double toBeat = HUGE_VAL) {
     const std::optional<DenseFit> dense = pixels().refine(fit.matrix.value());
     if (!dense || !isDetermined(*dense)) return false;
     Fit result = measureFit(pairs, dense->matrix, fitting_.threshold);
-    if (double(result.inlierCount) < kSharedInliers * double(fit.inlierCount) ||
-        result.inlierCount < fitting_.minInliers)
-      return false;
-    if (greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove)
+    if (!keepsTheSupport(pairs, fit, result, fitting_)) return false;
+    if (dense->shiftError < toBeat &&
+        greatestDistance(dense->matrix, fit.matrix.value(), dense->cells) > kWorthwhileMove)
       fit = std::move(result);
     return true;
   }
@@ -247,6 +326,7 @@ class Locator {
   const Shot& reference_;
   const RegistrationOptions& options_;
   FitOptions fitting_;
+  std::optional<StarMatch> stars_;
   std::optional<PixelSearch> pixels_;
   bool searched_ = false;
   std::optional<DenseFit> found_;

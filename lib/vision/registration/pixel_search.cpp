@@ -13,8 +13,12 @@ namespace {
 // The limits in this file are chosen values.
 /// Agreement::evidence that makes a model. Unrelated pairs reach about half of it.
 constexpr double kLeastEvidence = 30;
+/// Half is enough for a map that matches have given, since no shift was searched for.
+constexpr double kConfirmingEvidence = kLeastEvidence / 2;
 /// With this much, finer levels are asked for the rest.
 constexpr double kPromisingEvidence = 8;
+/// For Agreement::isSpread, where one level of all is enough.
+constexpr double kSpreadOnAnyLevel = 5;
 /// On a level of over this many pixels, only a peak of so many standard deviations is worth refining.
 constexpr double kSmallLevel = 2500;
 constexpr double kLeastPeak = 5;
@@ -28,6 +32,10 @@ constexpr double kBlankEnergy = 0.01;
 constexpr double kNegligibleEnergy = 1e-5;
 /// The energy of noise varies over an image by up to this factor.
 constexpr double kUnevenNoise = 4;
+/// From each level to the next, white noise loses a factor of 4. A search that has no features to go by
+/// allows the ground less.
+constexpr double kLeastNoiseFall = 2;
+constexpr double kNoiseFallInSearch = 3;
 
 bool standsStill(const DenseFit& fit) {
   return greatestDistance(fit.matrix, {}, fit.cells) < kStillWithin + 2 * fit.cornerError;
@@ -75,9 +83,6 @@ std::vector<Matrix3> candidateShifts(const PyramidPair& pair, int level) {
     }
     const double least = std::min(input.area(), reference.area()) > kSmallLevel ? kLeastPeak : 0;
     const Matrix3 shift = onLevel(Matrix3::shift(best.x, best.y), -level);
-    if (getenv("AD"))
-      fprintf(stderr, "level %d peak %.0f %.0f z %.1f\n", level, shift[2], shift[5],
-              highest / std::sqrt(squares / count));
     if (highest > least * std::sqrt(squares / count) && (shifts.empty() || shifts[0] != shift))
       shifts.push_back(shift);
   }
@@ -91,32 +96,35 @@ std::vector<Agreement> agreementsOf(const PyramidPair& pair, const Matrix3& map)
   return levels;
 }
 
-/// Whether nothing but noise is left unexplained in most of both images. Noise is even, and loses at least
-/// half of its energy from each level to the next.
-bool leavesOnlyNoise(const std::vector<Agreement>& levels) {
-  for (size_t level = 0; level < levels.size(); ++level) {
+/// Whether nothing but noise is left unexplained in most of both images. Noise is even, and its energy
+/// falls by at least `fall` from each level to the next.
+bool leavesOnlyNoise(const std::vector<Agreement>& levels, double fall) {
+  double share = 1;
+  for (const Agreement& level : levels) {
     for (const int side : {0, 1}) {
-      const Agreement::Energies& energies = levels[level].energies[side];
-      const double noise = std::ldexp(levels[0].energies[side].lowRest, -int(level));
+      const Agreement::Energies& energies = level.energies[side];
+      const double noise = share * levels[0].energies[side].lowRest;
       if (energies.highRest > kUnevenNoise * noise + kNegligibleEnergy * energies.greatest) return false;
     }
+    share /= fall;
   }
   return true;
 }
 
 /// Such as a planet. The same mark on two different pictures is none.
-bool showsOneObjectOnABlankGround(const std::vector<Agreement>& levels) {
+bool showsOneObjectOnABlankGround(const std::vector<Agreement>& levels, double noiseFall) {
   const auto blank = [](const Agreement::Energies& side) {
     return side.highRest <= kBlankEnergy * side.greatest;
   };
   const auto standsOut = [&](const Agreement& level) { return std::ranges::all_of(level.energies, blank); };
-  return (standsOut(levels[0]) || standsOut(levels[levels.size() / 2])) && leavesOnlyNoise(levels);
+  return (standsOut(levels[0]) || standsOut(levels[levels.size() / 2])) && leavesOnlyNoise(levels, noiseFall);
 }
 
 /// Whether the agreement that a level shows is the scene's, and not a logo's or the sensor's.
 bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement& agreement) {
   if (!standsStill(fit))
-    return agreement.isSpread() || showsOneObjectOnABlankGround(agreementsOf(pair, fit.matrix));
+    return agreement.isSpread() ||
+           showsOneObjectOnABlankGround(agreementsOf(pair, fit.matrix), kNoiseFallInSearch);
   // The sensor's pattern is fine, so different scenes show on coarser levels.
   for (int level = fit.level + 1; level < pair.end(); ++level) {
     if (agreementOf(pair, level, fit.matrix).correlation < std::min(0.5, agreement.correlation)) return false;
@@ -125,7 +133,8 @@ bool isOfTheScene(const PyramidPair& pair, const DenseFit& fit, const Agreement&
 }
 
 /// Refines a map from `level` down, if some level shows that it is no accident.
-std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 map, MotionModel model) {
+std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 map, MotionModel model,
+                                    double leastEvidence) {
   // A coarse level has too few cells to tell a logo from a scene, so the level of most evidence decides.
   std::optional<DenseFit> best;
   Agreement ofBest;
@@ -135,10 +144,6 @@ std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 
     if (!fit) break;
     const Agreement agreement = agreementOf(pair, level, fit->matrix);
     const double evidence = agreement.evidence(2 * int(fit->model));
-    if (getenv("AD"))
-      fprintf(stderr, " level %d model %d %.3f %.3f err %.3f rho %.3f med %.3f n %.0f amb %d EV %.1f\n",
-              level, int(fit->model), fit->matrix[2], fit->matrix[5], fit->cornerError, agreement.correlation,
-              agreement.medianCorrelation, agreement.samples, agreement.ambiguous, evidence);
     if (evidence < std::max(kPromisingEvidence, most)) break;
     map = fit->matrix;
     if (agreement.ambiguous) continue;
@@ -146,7 +151,7 @@ std::optional<DenseFit> verifiedFit(const PyramidPair& pair, int level, Matrix3 
     best = std::move(fit);
     ofBest = agreement;
   }
-  if (!best || most < kLeastEvidence || !isOfTheScene(pair, *best, ofBest)) return std::nullopt;
+  if (!best || most < leastEvidence || !isOfTheScene(pair, *best, ofBest)) return std::nullopt;
   return fitOnFinerLevels(pair, std::move(*best), model);
 }
 
@@ -155,7 +160,7 @@ std::optional<DenseFit> searchShifts(const PyramidPair& pair, MotionModel model)
   for (int level = pair.end() - 1; level >= pair.firstSearched(); --level) {
     for (const Matrix3& shift : candidateShifts(pair, level)) {
       if (still && shift == Matrix3()) continue;
-      std::optional<DenseFit> fit = verifiedFit(pair, level, shift, model);
+      std::optional<DenseFit> fit = verifiedFit(pair, level, shift, model, kLeastEvidence);
       if (fit && !standsStill(*fit)) return fit;
       if (!still) still = std::move(fit);
     }
@@ -184,7 +189,8 @@ std::optional<DenseFit> PixelSearch::refine(const Matrix3& start) const {
 
 std::optional<DenseFit> PixelSearch::refineOn(const PyramidPair& pair, const Matrix3& start) const {
   for (int level = pair.end() - 1; level >= pair.firstSearched(); --level) {
-    if (std::optional<DenseFit> fit = verifiedFit(pair, level, start, model_)) return fit;
+    if (std::optional<DenseFit> fit = verifiedFit(pair, level, start, model_, kConfirmingEvidence))
+      return fit;
   }
   return std::nullopt;
 }
@@ -204,13 +210,14 @@ bool PixelSearch::onlyAPatternStays() const {
   const auto holds = [](const Agreement& level) { return level.evidence(0) > kLeastEvidence / 2; };
   if (levels.empty() || std::ranges::any_of(levels, holds)) return false;
   // Without a pattern in the pyramids, it was lone hot pixels, which they do not show.
-  return !cleaned_ || !leavesOnlyNoise(levels);
+  return !cleaned_ || !leavesOnlyNoise(levels, kLeastNoiseFall);
 }
 
 bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map) {
   const std::vector<Agreement> levels = agreementsOf(pair, map);
-  return !levels.empty() && std::ranges::none_of(levels, &Agreement::isSpread) &&
-         !showsOneObjectOnABlankGround(levels);
+  const auto isSpread = [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); };
+  return !levels.empty() && std::ranges::none_of(levels, isSpread) &&
+         !showsOneObjectOnABlankGround(levels, kLeastNoiseFall);
 }
 
 }  // namespace warpix
