@@ -17,7 +17,10 @@ from accuracy.bench import Bench
 
 
 def main() -> int:
-    modules = {part.name: importlib.import_module(f"accuracy.{part.name}") for part in pkgutil.iter_modules(accuracy.__path__)}
+    modules = {
+        part.name: importlib.import_module(f"accuracy.{part.name}")
+        for part in pkgutil.iter_modules(accuracy.__path__)
+    }
     names = [name for name, module in modules.items() if hasattr(module, "evaluate")]
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", type=Path, help="the folder of the public sets")
@@ -30,7 +33,15 @@ def main() -> int:
     passed = True
     for name in options.only or names:
         with tempfile.TemporaryDirectory() as folder:
-            bench = Bench(options.warpix, options.data, Path(folder), options.scene_seed, options.peers, options.verbose, flags)
+            bench = Bench(
+                options.warpix,
+                options.data,
+                Path(folder),
+                options.scene_seed,
+                options.peers,
+                options.verbose,
+                flags,
+            )
             modules[name].evaluate(bench)
             passed = passed and bench.passed
     return 0 if passed else 1

@@ -59,9 +59,9 @@ TEST_P(Undistorting, EveryKindOfImageIsSampledWhereTheLensSeesIt) {
 TEST_P(Undistorting, AStraightLensCopiesAndCubicHasOneResult) {
   for (const Image& image : assortedImages(true)) {
     Camera camera = cameraFor(image);
-    std::vector<Image> pair;
-    for (int i = 0; i < 2; ++i)
-      pair.push_back(makeImage(image.shape(), [&](int x, int y, int c) { return sampleAt(image, x, y, c); }));
+    std::vector<Image> pair(2);
+    for (Image& copy : pair)
+      copy = makeImage(image.shape(), [&](int x, int y, int c) { return sampleAt(image, x, y, c); });
     resultsOf(Undistort({.sampling = {Interpolation::Cubic}, .canvas = CanvasRule::Fit}, camera), pair);
     camera.distortion = {};
     const Undistort straight({.sampling = {Interpolation::Nearest}, .canvas = CanvasRule::Inner}, camera);
