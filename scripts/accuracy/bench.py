@@ -8,12 +8,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 
-Picture = np.ndarray | Path
+Picture: TypeAlias = np.ndarray | Path
 
 
 def project(matrix: np.ndarray, points: Any) -> np.ndarray:

@@ -164,7 +164,7 @@ class DenseAligner {
         const Point at{(m[0] * x + m[1] * y + m[2]) / depth, (m[3] * x + m[4] * y + m[5]) / depth};
         if (!(depth > 0) || !input_.luma.holds(at, kDenseMargin - 1)) continue;
         if (input_.holes.width() != 0 &&
-            reference_.holes[y][x] + input_.holes[int(at.y + 0.5)][int(at.x + 0.5)] > 0.25F)
+            reference_.holes[y][x] + input_.holes[int(std::lround(at.y))][std::lround(at.x)] > 0.25F)
           continue;
         const Point place = frame_.normalised({double(x), double(y)});
         const auto terms = monomialsOf(place);
