@@ -2,6 +2,7 @@
 
 #include "core/buffer.hpp"
 #include "core/thread_pool.hpp"
+#include "kernels/filters/convolve_bytes.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/filters/convolve.cpp"
@@ -85,6 +86,7 @@ namespace warpix {
 HWY_EXPORT(convolveRows);
 
 void launch(const ConvolveKernel& kernel, ThreadPool& threads) {
+  if (tryConvolvingBytes(kernel, threads)) return;
   threads.forRowBands(kernel.target.shape, [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(convolveRows)(kernel, begin, end);
   });

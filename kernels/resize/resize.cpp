@@ -106,11 +106,15 @@ namespace warpix {
 HWY_EXPORT(resizeRows);
 
 void launch(const ResizeKernel& kernel, ThreadPool& threads) {
+  if (!tryEnlarging(kernel, threads)) launch(UnorderedResizeKernel{kernel}, threads);
+}
+
+void launch(const UnorderedResizeKernel& kernel, ThreadPool& threads) {
   constexpr int kBandRows = 16;  // Whole groups of interleaved rows.
-  const int height = kernel.target.shape.height;
+  const int height = kernel.resize.target.shape.height;
   threads.forEach(divideRoundingUp(height, kBandRows), [&](size_t band) {
     const int begin = int(band) * kBandRows;
-    HWY_DYNAMIC_DISPATCH(resizeRows)(kernel, begin, minOf(begin + kBandRows, height));
+    HWY_DYNAMIC_DISPATCH(resizeRows)(kernel.resize, begin, minOf(begin + kBandRows, height));
   });
 }
 

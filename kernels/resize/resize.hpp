@@ -19,16 +19,17 @@ struct ResizeKernel {
 void launch(const ResizeKernel& kernel, ThreadPool& threads);
 void launch(Batch<ResizeKernel> batch, CudaStream stream);
 
-/// The same, but spans may move back from one pixel to the next.
+/// A faster way for the CPU to widen integers without alpha. False if it does not suit the kernel.
+bool tryEnlarging(const ResizeKernel& kernel, ThreadPool& threads);
+
+/// A ResizeKernel whose spans may move back from one pixel to the next.
 struct UnorderedResizeKernel {
   static constexpr const char* kName = "separable warp";
 
   ResizeKernel resize;
 };
 
-inline void launch(const UnorderedResizeKernel& kernel, ThreadPool& threads) {
-  launch(kernel.resize, threads);
-}
+void launch(const UnorderedResizeKernel& kernel, ThreadPool& threads);
 void launch(const UnorderedResizeKernel& kernel, CudaStream stream);
 
 }  // namespace warpix

@@ -71,6 +71,25 @@ TEST_P(Convolve, AgreesWithDoublesInTheBytesOfEveryDevice) {
   }
 }
 
+TEST_P(Convolve, WholeWeightsGiveExactBytes) {
+  const std::pair<std::vector<double>, int> filters[] = {{{0, -1, 0, -1, 5, -1, 0, -1, 0}, 3},
+                                                         {{-1, 0, 1, -2, 0, 2, -1, 0, 1}, 3},
+                                                         {{1, 0, -2, 1, 0, 3, -1, -1}, 4},
+                                                         {{64, -64}, 1},
+                                                         {{65, -64}, 2},
+                                                         {{1, 0, 0, 0, 0, 0, -1}, 7}};
+  int turn = 0;
+  for (const auto& [weights, width] : filters) {
+    for (const Border border : kFilterBorders) {
+      for (const int imageWidth : {2, 133}) {
+        const Image image = noiseImage({imageWidth, 4, 1 + ++turn / 2 % 4}, 3);
+        const Image result = convolvedOn(stream(), image, Convolution(weights, width), border);
+        ASSERT_TRUE(isCorrelationOf(result, image, weights, width, border)) << turn;
+      }
+    }
+  }
+}
+
 TEST_P(Convolve, TheLongestKernelsWork) {
   std::mt19937 random(2);
   const Image image = noiseImage({5, 3, 4, SampleType::U16}, 1);
