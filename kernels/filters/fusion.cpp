@@ -2,6 +2,7 @@
 #include "kernels/filters/fusion.hpp"
 
 #include "core/thread_pool.hpp"
+#include "kernels/filters/mosaic.hpp"
 
 namespace warpix::fusion {
 
@@ -21,5 +22,6 @@ void launch(const GridKernel<Formula>& kernel, ThreadPool& threads) {
 }
 
 WARPIX_LAUNCH_FUSION_FORMULAS(ThreadPool&)
+WARPIX_LAUNCH_MOSAIC_FORMULAS(ThreadPool&)
 
 }  // namespace warpix::fusion

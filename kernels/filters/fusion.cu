@@ -1,5 +1,5 @@
 #include "kernels/common/grid.cuh"
-#include "kernels/filters/fusion.hpp"
+#include "kernels/filters/mosaic.hpp"
 
 namespace warpix::fusion {
 namespace {
@@ -22,5 +22,6 @@ void launch(const GridKernel<Formula>& kernel, CudaStream stream) {
 }
 
 WARPIX_LAUNCH_FUSION_FORMULAS(CudaStream)
+WARPIX_LAUNCH_MOSAIC_FORMULAS(CudaStream)
 
 }  // namespace warpix::fusion

@@ -32,6 +32,7 @@ Command featuresCommand();
 Command matchCommand();
 Command homographyCommand();
 Command alignCommand();
+Command stitchCommand();
 Command compareCommand();
 Command infoCommand();
 
@@ -43,7 +44,7 @@ inline std::vector<Command> allCommands() {
       thresholdCommand(), combineCommand(),   cannyCommand(),    integralCommand(),   sobelCommand(),
       gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),      statsCommand(),
       cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(), alignCommand(),
-      compareCommand(),   infoCommand(),
+      stitchCommand(),    compareCommand(),   infoCommand(),
   };
 }
 

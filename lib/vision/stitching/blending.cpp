@@ -1,0 +1,267 @@
+// Each pixel first comes from the image whose centre is nearest. Multiband blending (Burt and Adelson 1983) then
+// works on how each image differs from that picture, so it changes nothing where the images agree.
+#include "vision/stitching/blending.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "vision/geometry/warp.hpp"
+
+namespace warpix::stitching {
+namespace {
+
+constexpr int kPieceSide = 1024;
+constexpr int kMostHalvings = 5;
+/// Going down a pyramid and up again reaches this many pixels of its coarsest level.
+constexpr int kPyramidReach = 4;
+/// An image whose area shrinks below this share is averaged, and not only sampled.
+constexpr double kAliasingShrink = 0.4;
+
+/// Planes from the finest on.
+using Planes = std::vector<Image>;
+
+fusion::Plane planeOf(const Image& image) { return {image.view()}; }
+fusion::Plane planeOf(const Image& image, const Box& box, int level = 0) {
+  return {partOf(image, {box.left >> level, box.top >> level, box.width >> level, box.height >> level})};
+}
+
+}  // namespace
+
+/// Works on the piece and the margin that its pyramids reach. All boxes are aligned to their coarsest pixels.
+class Blender::Piece {
+ public:
+  Piece(const Blender& blender, Stream& stream, const Box& piece)
+      : blender_(blender),
+        stream_(stream),
+        halvings_(blender.halvings_),
+        piece_(piece),
+        region_(piece.grown(halvings_ == 0 ? 0 : kPyramidReach << halvings_)
+                    .within({0, 0, blender.result_.width, blender.result_.height})
+                    .aligned(1 << halvings_)),
+        source_(blender.placed_[0].image->shape()),
+        claims_(zeros(region_.size())) {
+    for (int c = 0; c < source_.channels; ++c) picture_.push_back(zeros(region_.size()));
+  }
+
+  Image make() {
+    std::vector<const Placed*> present;
+    for (const Placed& placed : blender_.placed_) {
+      if (!sourceBox(placed).empty()) present.push_back(&placed);
+    }
+    // Layers wait for the second pass as far as pieceBytes() allows.
+    std::vector<std::optional<Layer>> kept;
+    double area = 0;
+    const bool corrects = blender_.blend_ == Blend::Multiband && present.size() > 1;
+    for (const Placed* placed : present) {
+      Layer layer = layerOf(*placed);
+      lay(layer);
+      area += layer.box.area();
+      kept.push_back(corrects && area <= 2 * region_.area() ? std::optional(std::move(layer)) : std::nullopt);
+    }
+    if (corrects) {
+      corrections_.resize(source_.colourChannels());
+      for (Planes& sums : corrections_) {
+        for (int level = 0; level <= halvings_; ++level) sums.push_back(zeros(halved(region_.size(), level)));
+      }
+      for (size_t i = 0; i < present.size(); ++i)
+        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(*present[i]));
+      for (const Planes& sums : corrections_) {
+        for (int level = halvings_ - 1; level >= 0; --level)
+          expand(sums[level + 1], sums[level], fusion::Collapse<false>{planeOf(sums[level])});
+      }
+    }
+    return result();
+  }
+
+ private:
+  /// An image as it lies in a box of the region.
+  struct Layer {
+    Box box;
+    Image warped;
+    Image priority;
+    Image brightening;
+    std::span<const float> gains;
+  };
+
+  static Size halved(Size size, int times) {
+    return {divideRoundingUp(size.width, 1 << times), divideRoundingUp(size.height, 1 << times)};
+  }
+  static ImageShape planeShape(Size size) { return {size.width, size.height, 1, SampleType::F32, ChannelKind::Numbers}; }
+
+  Image zeros(Size size) const {
+    Image plane = stream_.image(planeShape(size));
+    stream_.zero(plane.row(0), plane.shape().storageBytes());
+    return plane;
+  }
+
+  template <class Formula>
+  void run(Size grid, const Formula& formula) const {
+    stream_.run(fusion::GridKernel<Formula>{planeShape(grid), formula});
+  }
+
+  template <class Use>
+  void expand(const Image& coarse, const Image& fine, const Use& use) const {
+    run({coarse.width(), fine.height()}, fusion::Expand<Use>{planeOf(coarse), fine.width(), use});
+  }
+
+  Planes pyramidOf(Image finest) const {
+    Planes levels(halvings_ + 1);
+    levels[0] = std::move(finest);
+    for (int level = 1; level <= halvings_; ++level) {
+      levels[level] = stream_.image(planeShape(halved(sizeOf(levels[0]), level)));
+      run(sizeOf(levels[level]), fusion::Reduce<false>{planeOf(levels[level - 1]), planeOf(levels[level])});
+    }
+    return levels;
+  }
+
+  /// In the mosaic, with room for the image's pyramids to fade out.
+  Box boxOf(const Placed& placed) const {
+    return placed.box.grown(1 << halvings_).aligned(1 << halvings_).within(region_);
+  }
+
+  /// The part of an image that lands in the region.
+  Box sourceBox(const Placed& placed) const {
+    if (placed.box.within(region_).empty()) return {};
+    const Matrix3 map = Matrix3::shift(-region_.left, -region_.top) * placed.pose;
+    Polygon corners = overlapOn(sizeOf(*placed.image), map, region_.size());
+    if (corners.empty()) return {};
+    const Matrix3 back = reversed(map);
+    for (Point& corner : corners) corner = back.apply(corner);
+    return Box::around(corners).grown(4).within(Box::of(sizeOf(*placed.image)));
+  }
+
+  Layer layerOf(const Placed& placed) const {
+    const Box box = boxOf(placed), part = sourceBox(placed);
+    const Size size = sizeOf(*placed.image);
+    Image source(source_.resized(part.width, part.height));
+    copyRows(partOf(*placed.image, part), source.view());
+    const Matrix3 map = Matrix3::shift(-box.left, -box.top) * placed.pose;
+    const bool shrinks = magnificationAt(map, size.centre()) < kAliasingShrink;
+    Layer layer{box.from(region_),
+                warp(stream_, stream_.toDevice(std::move(source)), map * Matrix3::shift(part.left, part.top), box.size(),
+                     {shrinks ? Interpolation::Linear : Interpolation::Cubic, Border::Replicate, {}, shrinks}),
+                stream_.image(planeShape(box.size())), stream_.image(planeShape(box.size())), placed.gains};
+
+    const Matrix3 toImage = Matrix3::scale(2.0 / size.width, 2.0 / size.height) *
+                            Matrix3::shift(-size.centre().x, -size.centre().y) * reversed(map);
+    fusion::PlaceImage place{{}, float(widenessOf(size)), blender_.vignetting_, planeOf(layer.priority),
+                             planeOf(layer.brightening)};
+    std::ranges::copy(toImage.values, place.toImage);
+    run(box.size(), place);
+    if (Empties::of(source_, true).possible()) {
+      withChannel(layer, 0, [&]<class T>(const fusion::EvenedChannel<T>& image) {
+        run(box.size(), fusion::YieldGaps<T>{image.frame, planeOf(layer.priority)});
+      });
+    }
+    return layer;
+  }
+
+  /// Calls `visit` with the EvenedChannel of the layer's sample type.
+  template <class Visitor>
+  void withChannel(const Layer& layer, int channel, const Visitor& visit) const {
+    const float gain = size_t(channel) < layer.gains.size() ? layer.gains[channel] : 1;
+    withSampleType(source_.type, [&]<class T>(T) {
+      const fusion::Frame<T> frame{layer.warped.view(), Empties::of(layer.warped.shape(), true)};
+      visit(fusion::EvenedChannel<T>{frame, channel, gain, planeOf(layer.brightening)});
+    });
+  }
+
+  void lay(const Layer& layer) const {
+    const bool feathers = blender_.blend_ == Blend::Feather;
+    const fusion::Plane priority = planeOf(layer.priority), claims = planeOf(claims_, layer.box);
+    for (int c = 0; c < source_.channels; ++c) {
+      const fusion::Plane picture = planeOf(picture_[c], layer.box);
+      withChannel(layer, c, [&]<class T>(const fusion::EvenedChannel<T>& image) {
+        feathers ? run(layer.box.size(), fusion::LayChannel<T, true>{image, priority, claims, picture})
+                 : run(layer.box.size(), fusion::LayChannel<T, false>{image, priority, claims, picture});
+      });
+    }
+    run(layer.box.size(), fusion::RaiseClaims{feathers, priority, claims});
+  }
+
+  /// Adds the Laplacian pyramid of the layer's difference, weighted by the Gaussian one of what it owns.
+  void correct(const Layer& layer) const {
+    const Size size = layer.box.size();
+    const fusion::Plane priority = planeOf(layer.priority);
+    Image owned = stream_.image(planeShape(size));
+    run(size, fusion::MarkOwned{priority, planeOf(claims_, layer.box), planeOf(owned)});
+    const Planes weights = pyramidOf(std::move(owned));
+    // Zeros above the coarsest level make that one like the others.
+    const Image beyond = zeros(halved(size, halvings_ + 1));
+    for (int c = 0; c < source_.colourChannels(); ++c) {
+      Image difference = stream_.image(planeShape(size));
+      withChannel(layer, c, [&]<class T>(const fusion::EvenedChannel<T>& image) {
+        run(size, fusion::SubtractPicture<T>{image, priority, planeOf(picture_[c], layer.box), planeOf(difference)});
+      });
+      const Planes levels = pyramidOf(std::move(difference));
+      for (int level = 0; level <= halvings_; ++level) {
+        expand(level < halvings_ ? levels[level + 1] : beyond, levels[level],
+               fusion::AddDetail<false>{planeOf(levels[level]), planeOf(weights[level]),
+                                        planeOf(corrections_[c][level], layer.box, level)});
+      }
+    }
+  }
+
+  Image result() const {
+    Image target = stream_.image(blender_.result_.resized(piece_.width, piece_.height));
+    const Box own = piece_.from(region_);
+    const Image zeroRow = zeros({piece_.width, 1});
+    const fusion::Plane nothing{{zeroRow.view().data, 0, planeShape(piece_.size())}};
+    for (int c = 0; c < target.channels(); ++c) {
+      const bool added = c >= source_.channels;
+      withSampleType(target.type(), [&]<class T>(T) {
+        run(piece_.size(),
+            fusion::PutMosaic<T>{added ? nothing : planeOf(picture_[c], own),
+                                 size_t(c) < corrections_.size() ? planeOf(corrections_[c][0], own) : nothing,
+                                 planeOf(claims_, own), target.view(), c, added ? 1.0F : 0.0F, blender_.fill_.at(c)});
+      });
+    }
+    return target;
+  }
+
+  const Blender& blender_;
+  Stream& stream_;
+  int halvings_;
+  Box piece_;
+  Box region_;
+  ImageShape source_;
+  Image claims_;
+  /// For each channel.
+  Planes picture_;
+  std::vector<Planes> corrections_;
+};
+
+Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blend blend, const ImageShape& result,
+                 const PixelValues& fill)
+    : vignetting_(exposure.vignetting), blend_(blend), result_(result), fill_(fill) {
+  int shortest = kMaxSide;
+  for (size_t i = 0; i < views.size(); ++i) {
+    if (!poses[i]) continue;
+    Polygon outline = outlineOf(views[i]->size());
+    for (Point& corner : outline) corner = poses[i].value().apply(corner);
+    const Box box = Box::around(outline);
+    placed_.push_back({&views[i]->image, poses[i].value(), box, exposure.gains[i]});
+    shortest = std::min({shortest, box.width, box.height});
+  }
+  // The coarsest pixel is about a twentieth of an image.
+  if (blend == Blend::Multiband) halvings_ = std::clamp(int(std::bit_width(unsigned(shortest / 14))) - 1, 1, kMostHalvings);
+}
+
+std::vector<Box> Blender::pieces() const {
+  std::vector<Box> pieces;
+  const Box whole{0, 0, result_.width, result_.height};
+  for (int top = 0; top < whole.height; top += kPieceSide) {
+    for (int left = 0; left < whole.width; left += kPieceSide)
+      pieces.push_back(Box{left, top, kPieceSide, kPieceSide}.within(whole));
+  }
+  return pieces;
+}
+
+uint64_t Blender::pieceBytes() const {
+  const uint64_t side = kPieceSide + 2 * (kPyramidReach << halvings_);
+  return side * side * (40 + 10 * result_.channels + 5 * result_.pixelBytes());
+}
+
+Image Blender::make(Stream& stream, const Box& piece) const { return Piece(*this, stream, piece).make(); }
+
+}  // namespace warpix::stitching

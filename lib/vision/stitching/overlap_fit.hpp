@@ -1,0 +1,24 @@
+// Measures on the pixels how two images lie on each other, cell by cell (Lucas and Kanade 1981).
+#pragma once
+
+#include "vision/stitching/link.hpp"
+
+namespace warpix::stitching {
+
+struct OverlapFit {
+  Matrix3 matrix;
+  /// One for each cell in which the images agree by more than chance. A blank overlap has none.
+  std::vector<Tie> ties;
+  /// The share of those cells among all, and their share in the contrast of all.
+  double cellShare = 0;
+  double contrastShare = 0;
+};
+
+/// `start` maps the one host image onto the other, to within about `reach` pixels. It is corrected by a map of at
+/// most `model`. Each cell has its own gain and slope of brightness.
+OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, double reach, MotionModel model);
+
+/// About what that takes.
+constexpr uint64_t kOverlapFitBytes = uint64_t(24) << 20;
+
+}  // namespace warpix::stitching
