@@ -60,27 +60,37 @@ struct YieldGaps {
   }
 };
 
-/// One channel of a warped image, with its exposure evened out.
+/// A level under a gain. With a `shoulder` of 1 and not 0, the gain fades out towards white, which stays white.
+template <class Real>
+WARPIX_HD Real amplified(Real level, Real gain, Real shoulder) {
+  return gain * level / (1 + shoulder * (gain - 1) * level);
+}
+
+/// One channel of a warped image as a plane, with its exposure evened out.
 template <class T>
-struct EvenedChannel {
+struct EvenChannel {
+  static constexpr const char* kName = "mosaic exposure";
+
   Frame<T> frame;
   int channel;
   float gain;
+  float shoulder;
   Plane brightening;
+  Plane plane;
 
-  WARPIX_HD float operator()(int x, int y) const {
-    const float factor = gain * brightening(x, y);
-    return frame(x, y, channel) * choose(channel < frame.view.shape.colourChannels(), factor, 1.0F);
+  template <bool kInside>
+  WARPIX_HD void at(int x, int y) const {
+    plane(x, y) = amplified(frame(x, y, channel), gain * brightening(x, y), shoulder);
   }
 };
 
 /// Replaces the picture where the image has a higher priority than `claims`. Under `kFeathers` it joins a running
 /// mean, whose weights are the priorities.
-template <class T, bool kFeathers>
+template <bool kFeathers>
 struct LayChannel {
   static constexpr const char* kName = "mosaic channel";
 
-  EvenedChannel<T> image;
+  Plane image;
   Plane priority;
   Plane claims;
   Plane picture;
@@ -122,26 +132,24 @@ struct MarkOwned {
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
     const float claim = claims(x, y);
-    const float share = choose(claim > 0, float(priority(x, y) == claim), 0.0F);
+    const float share = choose(claim > 0, choose(priority(x, y) == claim, 1.0F, 0.0F), 0.0F);
     owned(x, y) = share;
     claims(x, y) = claim * (1 - 2 * share);
   }
 };
 
-/// The image minus the picture, and 0 where either is missing.
-template <class T>
+/// Takes the picture from the image, which becomes 0 where either is missing.
 struct SubtractPicture {
   static constexpr const char* kName = "mosaic difference";
 
-  EvenedChannel<T> image;
+  Plane image;
   Plane priority;
   Plane picture;
-  Plane difference;
 
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
     const float value = image(x, y) - picture(x, y);
-    difference(x, y) = choose(priority(x, y) > 0, choose(std::fabs(value) < 1e30F, value, 0.0F), 0.0F);
+    image(x, y) = choose(priority(x, y) > 0, choose(std::fabs(value) < 1e30F, value, 0.0F), 0.0F);
   }
 };
 
@@ -161,19 +169,17 @@ struct PutMosaic {
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
     const float value = (picture(x, y) + correction(x, y) + offset) * whiteOf(kSampleTypeOf<T>);
+    const T sample = toSample<T>(value), gap = emptySample<T>(target.shape);
+    const T covered = choose(sample == gap, NoData::of(target.shape).avoidedBy(gap), sample);
     target.row<T>(y)[size_t(x) * target.shape.channels + channel] =
-        claims(x, y) == 0   ? toSample<T>(fill)
-        : std::isnan(value) ? emptySample<T>(target.shape)
-                            : NoData::of(target.shape).avoidedBy(toSample<T>(value));
+        choose(claims(x, y) == 0, toSample<T>(fill), choose(std::isnan(value), gap, covered));
   }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments name types.
 #define WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, T)   \
   WARPIX_LAUNCH_FORMULA(Queue, YieldGaps<T>)         \
-  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<T, false>) \
-  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<T, true>)  \
-  WARPIX_LAUNCH_FORMULA(Queue, SubtractPicture<T>)   \
+  WARPIX_LAUNCH_FORMULA(Queue, EvenChannel<T>) \
   WARPIX_LAUNCH_FORMULA(Queue, PutMosaic<T>)
 /// Instantiates a back end's launch() for these formulas.
 #define WARPIX_LAUNCH_MOSAIC_FORMULAS(Queue)        \
@@ -181,6 +187,9 @@ struct PutMosaic {
   WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, uint16_t) \
   WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, float)    \
   WARPIX_LAUNCH_FORMULA(Queue, PlaceImage)          \
+  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<false>) \
+  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<true>) \
+  WARPIX_LAUNCH_FORMULA(Queue, SubtractPicture) \
   WARPIX_LAUNCH_FORMULA(Queue, RaiseClaims)         \
   WARPIX_LAUNCH_FORMULA(Queue, MarkOwned)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -77,10 +77,8 @@ class Blender::Piece {
   /// An image as it lies in a box of the region.
   struct Layer {
     Box box;
-    Image warped;
     Image priority;
-    Image brightening;
-    std::span<const float> gains;
+    Planes channels;
   };
 
   static Size halved(Size size, int times) {
@@ -137,50 +135,45 @@ class Blender::Piece {
     copyRows(partOf(*placed.image, part), source.view());
     const Matrix3 map = Matrix3::shift(-box.left, -box.top) * placed.pose;
     const bool shrinks = magnificationAt(map, size.centre()) < kAliasingShrink;
-    Layer layer{box.from(region_),
-                warp(stream_, stream_.toDevice(std::move(source)), map * Matrix3::shift(part.left, part.top), box.size(),
-                     {shrinks ? Interpolation::Linear : Interpolation::Cubic, Border::Replicate, {}, shrinks}),
-                stream_.image(planeShape(box.size())), stream_.image(planeShape(box.size())), placed.gains};
+    const Image warped =
+        warp(stream_, stream_.toDevice(std::move(source)), map * Matrix3::shift(part.left, part.top), box.size(),
+             {shrinks ? Interpolation::Linear : Interpolation::Cubic, Border::Replicate, {}, shrinks});
+    Layer layer{box.from(region_), stream_.image(planeShape(box.size()))};
+    const Image brightening = stream_.image(planeShape(box.size()));
 
     const Matrix3 toImage = Matrix3::scale(2.0 / size.width, 2.0 / size.height) *
                             Matrix3::shift(-size.centre().x, -size.centre().y) * reversed(map);
-    fusion::PlaceImage place{{}, float(widenessOf(size)), blender_.vignetting_, planeOf(layer.priority),
-                             planeOf(layer.brightening)};
+    fusion::PlaceImage place{{}, float(widenessOf(size)), blender_.exposure_.vignetting, planeOf(layer.priority),
+                             planeOf(brightening)};
     std::ranges::copy(toImage.values, place.toImage);
     run(box.size(), place);
-    if (Empties::of(source_, true).possible()) {
-      withChannel(layer, 0, [&]<class T>(const fusion::EvenedChannel<T>& image) {
-        run(box.size(), fusion::YieldGaps<T>{image.frame, planeOf(layer.priority)});
-      });
-    }
-    return layer;
-  }
-
-  /// Calls `visit` with the EvenedChannel of the layer's sample type.
-  template <class Visitor>
-  void withChannel(const Layer& layer, int channel, const Visitor& visit) const {
-    const float gain = size_t(channel) < layer.gains.size() ? layer.gains[channel] : 1;
     withSampleType(source_.type, [&]<class T>(T) {
-      const fusion::Frame<T> frame{layer.warped.view(), Empties::of(layer.warped.shape(), true)};
-      visit(fusion::EvenedChannel<T>{frame, channel, gain, planeOf(layer.brightening)});
+      const fusion::Frame<T> frame{warped.view(), Empties::of(source_, true)};
+      if (frame.empties.possible()) run(box.size(), fusion::YieldGaps<T>{frame, planeOf(layer.priority)});
+      for (int c = 0; c < source_.channels; ++c) {
+        const fusion::Plane plane = planeOf(layer.channels.emplace_back(stream_.image(planeShape(box.size()))));
+        c < source_.colourChannels()
+            ? run(box.size(), fusion::EvenChannel<T>{frame, c, placed.gains[c], blender_.exposure_.shoulder,
+                                                     planeOf(brightening), plane})
+            : run(box.size(), fusion::TakeChannel<T, false>{frame, c, plane});
+      }
     });
+    return layer;
   }
 
   void lay(const Layer& layer) const {
     const bool feathers = blender_.blend_ == Blend::Feather;
     const fusion::Plane priority = planeOf(layer.priority), claims = planeOf(claims_, layer.box);
     for (int c = 0; c < source_.channels; ++c) {
-      const fusion::Plane picture = planeOf(picture_[c], layer.box);
-      withChannel(layer, c, [&]<class T>(const fusion::EvenedChannel<T>& image) {
-        feathers ? run(layer.box.size(), fusion::LayChannel<T, true>{image, priority, claims, picture})
-                 : run(layer.box.size(), fusion::LayChannel<T, false>{image, priority, claims, picture});
-      });
+      const fusion::Plane image = planeOf(layer.channels[c]), picture = planeOf(picture_[c], layer.box);
+      feathers ? run(layer.box.size(), fusion::LayChannel<true>{image, priority, claims, picture})
+               : run(layer.box.size(), fusion::LayChannel<false>{image, priority, claims, picture});
     }
     run(layer.box.size(), fusion::RaiseClaims{feathers, priority, claims});
   }
 
   /// Adds the Laplacian pyramid of the layer's difference, weighted by the Gaussian one of what it owns.
-  void correct(const Layer& layer) const {
+  void correct(Layer layer) const {
     const Size size = layer.box.size();
     const fusion::Plane priority = planeOf(layer.priority);
     Image owned = stream_.image(planeShape(size));
@@ -189,11 +182,8 @@ class Blender::Piece {
     // Zeros above the coarsest level make that one like the others.
     const Image beyond = zeros(halved(size, halvings_ + 1));
     for (int c = 0; c < source_.colourChannels(); ++c) {
-      Image difference = stream_.image(planeShape(size));
-      withChannel(layer, c, [&]<class T>(const fusion::EvenedChannel<T>& image) {
-        run(size, fusion::SubtractPicture<T>{image, priority, planeOf(picture_[c], layer.box), planeOf(difference)});
-      });
-      const Planes levels = pyramidOf(std::move(difference));
+      run(size, fusion::SubtractPicture{planeOf(layer.channels[c]), priority, planeOf(picture_[c], layer.box)});
+      const Planes levels = pyramidOf(std::move(layer.channels[c]));
       for (int level = 0; level <= halvings_; ++level) {
         expand(level < halvings_ ? levels[level + 1] : beyond, levels[level],
                fusion::AddDetail<false>{planeOf(levels[level]), planeOf(weights[level]),
@@ -233,7 +223,7 @@ class Blender::Piece {
 
 Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blend blend, const ImageShape& result,
                  const PixelValues& fill)
-    : vignetting_(exposure.vignetting), blend_(blend), result_(result), fill_(fill) {
+    : exposure_(exposure), blend_(blend), result_(result), fill_(fill) {
   int shortest = kMaxSide;
   for (size_t i = 0; i < views.size(); ++i) {
     if (!poses[i]) continue;
@@ -259,7 +249,7 @@ std::vector<Box> Blender::pieces() const {
 
 uint64_t Blender::pieceBytes() const {
   const uint64_t side = kPieceSide + 2 * (kPyramidReach << halvings_);
-  return side * side * (40 + 10 * result_.channels + 5 * result_.pixelBytes());
+  return side * side * (30 + 22 * result_.channels + 3 * result_.pixelBytes());
 }
 
 Image Blender::make(Stream& stream, const Box& piece) const { return Piece(*this, stream, piece).make(); }

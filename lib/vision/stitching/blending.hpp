@@ -36,7 +36,7 @@ class Blender {
   };
 
   std::vector<Placed> placed_;
-  fusion::Vignetting vignetting_;
+  const Exposure& exposure_;
   Blend blend_;
   ImageShape result_;
   PixelValues fill_;

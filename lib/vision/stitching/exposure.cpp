@@ -28,8 +28,8 @@ struct SharedPatch {
   float squares[2];
   /// Dark patches have noisy ratios.
   float weight;
-  /// The logarithm of the second's brightness over the first's, for each channel.
-  std::vector<float> ratios;
+  /// For each channel, its mean in each.
+  std::vector<std::array<float, 2>> levels;
 };
 
 float squareAt(Size size, Point point) {
@@ -72,7 +72,8 @@ std::vector<SharedPatch> sharedPatches(const Image& first, const Image& second, 
       const Point centre{left + toCentre, top + toCentre};
       SharedPatch patch{{squareAt(sizeOf(first), back.apply(centre)), squareAt(sizeOf(second), centre)},
                         float(std::ranges::min(b))};
-      for (int c = 0; c < colours; ++c) patch.ratios.push_back(float(logarithm(b[c] / a[c])));
+      constexpr double kCount = kPatchSamples * kPatchSamples;
+      for (int c = 0; c < colours; ++c) patch.levels.push_back({float(a[c] / kCount), float(b[c] / kCount)});
       brightness += patch.weight;
       patches.push_back(std::move(patch));
     }
@@ -87,12 +88,16 @@ std::vector<SharedPatch> sharedPatches(const Image& first, const Image& second, 
 /// Iteratively reweighted least squares on the logarithms.
 class ExposureFit {
  public:
-  ExposureFit(size_t images, std::span<const Link> links, std::span<const std::vector<SharedPatch>> patches)
-      : links_(links), patches_(patches), logGains_(images) {}
+  ExposureFit(size_t images, std::span<const Link> links, std::span<const std::vector<SharedPatch>> patches, float shoulder)
+      : links_(links), patches_(patches), shoulder_(shoulder), logGains_(images) {
+    // The first step knows no gain, and so no outlier.
+    for (int step = 0; step < kExposureSteps; ++step) improve({}, step == 0 ? 10 : kUsualRatioError);
+  }
 
   /// With no channel, it fits the mean of all, and the vignetting too.
   void improve(std::optional<int> channel, double usualError) {
     const int terms = channel ? 0 : Vignetting::kTerms;
+    cost_ = 0;
     SparseSystem system(logGains_.size(), links_, 1, terms);
     for (int image = 0; image < int(logGains_.size()); ++image)
       system.pull(system.unknownOf(image, 0), -logGains_[image], kGainPrior);
@@ -101,9 +106,15 @@ class ExposureFit {
       const Link& link = links_[i];
       std::vector unknowns = {system.unknownOf(link.first, 0), system.unknownOf(link.second, 0)};
       for (int k = 0; k < terms; ++k) unknowns.push_back(system.sharedUnknown(k));
-      for (const auto& [squares, weight, ratios] : patches_[i]) {
-        const double ratio =
-            channel ? ratios[*channel] : std::accumulate(ratios.begin(), ratios.end(), 0.0) / double(ratios.size());
+      for (const auto& [squares, weight, levels] : patches_[i]) {
+        Point level;
+        for (int c = channel.value_or(0); c < (channel ? *channel + 1 : int(levels.size())); ++c) {
+          const double count = channel ? 1 : double(levels.size());
+          level = {level.x + levels[c][0] / count, level.y + levels[c][1] / count};
+        }
+        // A gain multiplies level / headroom, and changes the level itself by the headroom's share of that.
+        const Point headroom{1 - shoulder_ * level.x, 1 - shoulder_ * level.y};
+        const double ratio = logarithm(level.y * headroom.x / (level.x * headroom.y));
         const double a = vignetting_.at(squares[0]), b = vignetting_.at(squares[1]);
         const double error = ratio + logGains_[link.second] - logGains_[link.first] + logarithm(b / a);
         std::array<double, 2 + Vignetting::kTerms> factors = {1, -1};
@@ -112,7 +123,9 @@ class ExposureFit {
           powers = {powers.x * squares[0], powers.y * squares[1]};
           factors[2 + k] = powers.x - powers.y;
         }
-        system.add(unknowns, factors, error, weight / (1 + error * error / (usualError * usualError)));
+        const double effect = headroom.x * headroom.y, excess = 1 + effect * error * error / (usualError * usualError);
+        system.add(unknowns, factors, error, weight * effect / excess);
+        cost_ += weight * logarithm(excess);
       }
     }
     const std::vector<double> change = system.solve();
@@ -122,6 +135,9 @@ class ExposureFit {
     for (int image = 0; image < int(logGains_.size()); ++image) logGains_[image] += change[system.unknownOf(image, 0)];
   }
 
+  /// Before the last step.
+  double cost() const { return cost_; }
+  float shoulder() const { return shoulder_; }
   const std::vector<double>& logGains() const { return logGains_; }
   const Vignetting& vignetting() const { return vignetting_; }
 
@@ -135,9 +151,41 @@ class ExposureFit {
 
   std::span<const Link> links_;
   std::span<const std::vector<SharedPatch>> patches_;
+  float shoulder_;
+  double cost_ = 0;
   std::vector<double> logGains_;
   Vignetting vignetting_;
 };
+
+/// The level that nearly all of an image stays below once it is evened out. What was saturated does not count.
+float highlightOf(const Image& image, std::span<const float> gains, const Vignetting& vignetting) {
+  constexpr int kSamples = 48;
+  std::vector<float> levels = {0};
+  std::vector<double> pixel(gains.size());
+  for (int row = 0; row < kSamples; ++row) {
+    for (int column = 0; column < kSamples; ++column) {
+      const Point at{(image.width() - 1.0) * column / (kSamples - 1), (image.height() - 1.0) * row / (kSamples - 1)};
+      std::ranges::fill(pixel, 0.0);
+      if (!addPixel(image, at, pixel)) continue;
+      std::ranges::transform(pixel, gains, pixel.begin(), std::multiplies());
+      levels.push_back(float(std::ranges::max(pixel)) * vignetting.at(squareAt(sizeOf(image), at)));
+    }
+  }
+  const auto chosen = levels.end() - 1 - std::ssize(levels) / 200;
+  std::ranges::nth_element(levels, chosen);
+  return *chosen;
+}
+
+void preventClipping(Workers& workers, Views views, const Poses& poses, Exposure& exposure) {
+  std::vector<float> highlights(views.size());
+  workers.forEach(views.size(), 0, [&](Stream&, size_t i) {
+    if (poses[i]) highlights[i] = highlightOf(views[i]->image, exposure.gains[i], exposure.vignetting);
+  });
+  const float excess = std::max(1.0F, std::ranges::max(highlights));
+  for (std::vector<float>& gains : exposure.gains) {
+    for (float& gain : gains) gain /= excess;
+  }
+}
 
 }  // namespace
 
@@ -153,11 +201,15 @@ Exposure evenExposure(Workers& workers, Views views, const Layout& layout, bool 
     const Matrix3 back = reversed(layout.poses[link.first].value()) * layout.poses[link.second].value();
     patches[i] = sharedPatches(views[link.first]->image, views[link.second]->image, back);
   });
-  ExposureFit shared(views.size(), layout.links, patches);
-  // The first step knows no gain, and so no outlier.
-  for (int step = 0; step < kExposureSteps; ++step) shared.improve({}, step == 0 ? 10 : kUsualRatioError);
+  const bool hasWhite = views[0]->image.type() != SampleType::F32;
+  ExposureFit shared(views.size(), layout.links, patches, 0);
+  if (hasWhite) {
+    ExposureFit curved(views.size(), layout.links, patches, 1);
+    if (curved.cost() < 0.9 * shared.cost()) shared = std::move(curved);
+  }
   Exposure exposure = Exposure::unchanged(views);
   exposure.vignetting = shared.vignetting();
+  exposure.shoulder = shared.shoulder();
   for (int c = 0; c < int(exposure.gains[0].size()); ++c) {
     ExposureFit own = shared;
     for (const double usualError : {3 * kUsualRatioError, kUsualRatioError}) own.improve(c, usualError);
@@ -165,6 +217,7 @@ Exposure evenExposure(Workers& workers, Views views, const Layout& layout, bool 
     for (size_t image = 0; image < views.size(); ++image)
       exposure.gains[image][c] = float(exponential(own.logGains()[image] - kept));
   }
+  if (hasWhite && exposure.shoulder == 0 && !keepsAnchor) preventClipping(workers, views, layout.poses, exposure);
   return exposure;
 }
 

@@ -14,9 +14,11 @@ struct Exposure {
   /// For each image and colour channel.
   std::vector<std::vector<float>> gains;
   fusion::Vignetting vignetting;
+  /// As in fusion::amplified(). It is 1 for images that have been through a camera's tone curve.
+  float shoulder = 0;
 };
 
-/// The gains have a geometric mean of 1, or with `keepsAnchor`, the anchor's are 1.
+/// With `keepsAnchor`, the anchor's gains are 1. Otherwise their geometric mean is, or less if they would clip.
 Exposure evenExposure(Workers& workers, Views views, const Layout& layout, bool keepsAnchor);
 
 /// The share of the width in the square of the diagonal.

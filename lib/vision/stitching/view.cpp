@@ -11,7 +11,8 @@ namespace {
 
 // The limits in this file are chosen values. Features only have to bring an overlap within the pixels' reach.
 constexpr double kFeaturePixels = 300000;
-constexpr size_t kFeaturesPerView = 2000;
+constexpr size_t kPixelsPerFeature = 200;
+constexpr size_t kLeastFeatureLimit = 800;
 /// Two thumbnails side by side then fit a Fourier transform of 256.
 constexpr int kThumbnailSide = 128;
 
@@ -52,7 +53,7 @@ View View::of(Stream& stream, const Image& image, Allocator& memory) {
   View view;
   view.featureStep = stepFor(whole.size(), kFeaturePixels);
   const Image grey = stream.toDevice(stretchedLuma(reducedLuma(image, whole, view.featureStep)));
-  Features features = findSift(stream, grey, kFeaturesPerView, {});
+  Features features = findSift(stream, grey, std::max(kLeastFeatureLimit, grey.shape().pixels() / kPixelsPerFeature), {});
   view.keypoints = std::move(features.keypoints);
   for (Keypoint& keypoint : view.keypoints) {
     const Point place = fromReduced(whole, view.featureStep).apply({keypoint.x, keypoint.y});
