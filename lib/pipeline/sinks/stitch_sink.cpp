@@ -281,11 +281,8 @@ class StitchSink final : public Sink {
       record.set("neighbours", neighbours);
       record.set("rmse", std::sqrt(squares));
     }
-    for (const stitching::Link& link : layout.rejected) {
-      if (!layout.poses[link.first] || !layout.poses[link.second]) continue;
-      warn(*parts[link.first], Warning("its match with {} is {:.0f} px off the other overlaps, and was left out",
-                                       parts[link.second]->input.name, misfitOf(link, layout.poses)));
-    }
+    for (const auto& [first, second] : layout.conflicts)
+      warn(*parts[first], Warning("it lies on {} in the mosaic, but does not match it there", parts[second]->input.name));
     if (!joined) printProblem("no overlap was found, so no mosaic was written");
     return joined;
   }

@@ -37,6 +37,13 @@ ImageView partOf(const Image& image, const Box& box);
 /// Between host images of one shape.
 void copyRows(const ImageView& from, const ImageView& to);
 
+/// The corners of an image that lies wholly before the map's horizon.
+inline Polygon mappedOutline(Size size, const Matrix3& map) {
+  Polygon outline = outlineOf(size);
+  for (Point& corner : outline) corner = map.apply(corner);
+  return outline;
+}
+
 /// What an image of size `from` covers of one of size `to`, as it lies there.
 inline Polygon overlapOn(Size from, const Matrix3& map, Size to) {
   return mappedOnto(outlineOf(from), from, {to, map});

@@ -227,9 +227,7 @@ Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blen
   int shortest = kMaxSide;
   for (size_t i = 0; i < views.size(); ++i) {
     if (!poses[i]) continue;
-    Polygon outline = outlineOf(views[i]->size());
-    for (Point& corner : outline) corner = poses[i].value().apply(corner);
-    const Box box = Box::around(outline);
+    const Box box = Box::around(mappedOutline(views[i]->size(), poses[i].value()));
     placed_.push_back({&views[i]->image, poses[i].value(), box, exposure.gains[i]});
     shortest = std::min({shortest, box.width, box.height});
   }

@@ -4,7 +4,6 @@
 
 #include "core/error.hpp"
 #include "vision/stitching/areas.hpp"
-#include "vision/stitching/linking.hpp"
 
 namespace warpix::stitching {
 namespace {
@@ -12,6 +11,7 @@ namespace {
 // The limits in this file are chosen values.
 /// A link is wrong if the others put it further off than this share of its image's width plus height.
 constexpr double kLargestMisfit = 0.005;
+constexpr int kMostRevisions = 8;
 /// A corner this much nearer to the horizon than its image's centre is about 80 degrees off the anchor's axis.
 constexpr double kLeastCornerDepth = 0.25;
 constexpr double kLargestMagnification = 2000;
@@ -47,27 +47,42 @@ void adjustRobustly(Views views, MotionModel richest, std::optional<int> anchor,
     double worst = 0;
     for (const Link& link : layout.links) worst = std::max(worst, wrongness(link));
     if (worst <= 1) return;
-    const auto wrong =
-        std::ranges::stable_partition(layout.links, [&](const Link& link) { return wrongness(link) < 0.8 * worst; });
-    std::ranges::move(wrong, std::back_inserter(layout.rejected));
-    layout.links.erase(wrong.begin(), wrong.end());
+    std::erase_if(layout.links, [&](const Link& link) { return wrongness(link) > 0.8 * worst; });
   }
+}
+
+/// Takes out the most doubtful link on the way between the images of each conflict, and says whether there was one.
+bool dropSuspects(size_t images, Layout& layout) {
+  const LinkGraph graph(images, layout.links);
+  std::set<std::pair<int, int>> suspects;
+  for (const auto& [first, second] : layout.conflicts) {
+    const std::vector<LinkGraph::Visit> visits = graph.walkFrom(first);
+    const Link* suspect = nullptr;
+    auto visit = std::ranges::find(visits, second, &LinkGraph::Visit::image);
+    for (; visit != visits.end() && visit->link != nullptr; visit = visits.begin() + ptrdiff_t(visit->previous)) {
+      if (visit->link->doubt > (suspect != nullptr ? suspect->doubt : 0)) suspect = visit->link;
+    }
+    if (suspect != nullptr) suspects.emplace(suspect->first, suspect->second);
+  }
+  return std::erase_if(layout.links, [&](const Link& link) { return suspects.contains({link.first, link.second}); }) != 0;
+}
+
+bool liesOnThePlane(Size size, const Matrix3& pose) {
+  const double depth = pose.depthAt(size.centre());
+  return depth > 0 && std::ranges::all_of(outlineOf(size), [&](Point corner) {
+           return pose.depthAt(corner) > kLeastCornerDepth * depth && magnificationAt(pose, corner) < kLargestMagnification;
+         });
 }
 
 /// The corners of all images on the anchor's plane.
 Polygon checkedCorners(Views views, const Poses& poses) {
   Polygon corners;
-  for (size_t image = 0; image < views.size(); ++image) {
-    if (!poses[image]) continue;
-    const Matrix3& pose = poses[image].value();
-    const double depth = pose.depthAt(views[image]->size().centre());
-    for (const Point corner : outlineOf(views[image]->size())) {
-      if (!(depth > 0 && pose.depthAt(corner) > kLeastCornerDepth * depth &&
-            magnificationAt(pose, corner) < kLargestMagnification))
-        throw Error("the view is too wide for a plane: an image reaches its horizon, or nearly; stitch fewer "
-                    "images, or give -r one in the middle");
-      corners.push_back(pose.apply(corner));
-    }
+  for (size_t i = 0; i < views.size(); ++i) {
+    if (!poses[i]) continue;
+    if (!liesOnThePlane(views[i]->size(), poses[i].value()))
+      throw Error("the view is too wide for a plane: an image reaches its horizon, or nearly; stitch fewer "
+                  "images, or give -r one in the middle");
+    std::ranges::copy(mappedOutline(views[i]->size(), poses[i].value()), std::back_inserter(corners));
   }
   return corners;
 }
@@ -76,13 +91,20 @@ Polygon checkedCorners(Views views, const Poses& poses) {
 
 Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<int> anchor, uint64_t maxPixels) {
   Layout layout;
-  linkByFeatures(workers, views, model, layout.links);
-  linkByCorrelation(workers, views, model, layout.links);
-  adjustRobustly(views, model, anchor, layout);
-  checkedCorners(views, layout.poses);
-  const size_t found = layout.links.size();
-  linkByPoses(workers, views, layout.poses, model, layout.links);
-  if (layout.links.size() > found) adjustRobustly(views, model, anchor, layout);
+  LinkSearch search(workers, views, model, layout.links);
+  for (int revision = 0;; ++revision) {
+    search.byFeatures();
+    search.byCorrelation();
+    adjustRobustly(views, model, anchor, layout);
+    checkedCorners(views, layout.poses);
+    const size_t found = layout.links.size();
+    layout.conflicts = search.byPoses(layout.poses);
+    if (layout.links.size() > found) {
+      adjustRobustly(views, model, anchor, layout);
+      if (!layout.conflicts.empty()) layout.conflicts = search.byPoses(layout.poses);
+    }
+    if (revision == kMostRevisions || !dropSuspects(views.size(), layout)) break;
+  }
 
   for (std::optional<Matrix3>& pose : layout.poses) {
     if (!pose || layout.model != MotionModel::Shift) continue;

@@ -1,8 +1,7 @@
 // Finds where each image of a set lies in their mosaic.
 #pragma once
 
-#include "vision/stitching/adjustment.hpp"
-#include "vision/stitching/workers.hpp"
+#include "vision/stitching/linking.hpp"
 
 namespace warpix::stitching {
 
@@ -15,8 +14,8 @@ struct Layout {
   Poses poses;
   /// Among all images, also those that are not placed.
   std::vector<Link> links;
-  /// The overlaps that were found, but that the others contradict.
-  std::vector<Link> rejected;
+  /// The pairs that lie on each other, but show different things.
+  PairList conflicts;
 };
 
 /// Without an anchor, it places the largest group of images, around its most central one. There is at least one

@@ -25,6 +25,8 @@ struct Link {
   /// From the first onto the second. It holds only within the overlap, where its depth is positive.
   Matrix3 matrix;
   std::vector<Tie> ties;
+  /// Ranks the links by how likely they are to be wrong. It is 0 for one that many features vouch for.
+  double doubt = 0;
 
   int other(int image) const { return image == first ? second : first; }
   double weight() const {
@@ -46,6 +48,9 @@ class LinkGraph {
   struct Visit {
     int image;
     int hops;
+    /// The link that led here, and where in the list that step began.
+    const Link* link = nullptr;
+    size_t previous = 0;
   };
   /// All images that links connect with `start`, breadth first.
   std::vector<Visit> walkFrom(int start) const {
@@ -53,9 +58,9 @@ class LinkGraph {
     std::vector<Visit> visits = {{start, 0}};
     seen[start] = true;
     for (size_t next = 0; next < visits.size(); ++next) {
-      const auto [image, hops] = visits[next];
+      const int image = visits[next].image, hops = visits[next].hops;
       for (const Link* link : linksAt_[image]) {
-        if (!seen[link->other(image)]) visits.push_back({link->other(image), hops + 1});
+        if (!seen[link->other(image)]) visits.push_back({link->other(image), hops + 1, link, next});
         seen[link->other(image)] = true;
       }
     }

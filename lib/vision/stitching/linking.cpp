@@ -1,13 +1,12 @@
 #include "vision/stitching/linking.hpp"
 
 #include <algorithm>
-#include <set>
+#include <mutex>
 
 #include "vision/estimation/robust_fit.hpp"
 #include "vision/features/matching.hpp"
 #include "vision/registration/correlation.hpp"
 #include "vision/stitching/areas.hpp"
-#include "vision/stitching/candidates.hpp"
 #include "vision/stitching/overlap_fit.hpp"
 
 namespace warpix::stitching {
@@ -19,31 +18,41 @@ constexpr int kProposals = 3;
 /// In pixels of the reduced images.
 constexpr double kMatchThreshold = 2;
 constexpr int64_t kMatchIterations = 3000;
-/// So many inliers are a link even if the pixels cannot be compared.
-constexpr size_t kSelfEvidentInliers = 30;
-constexpr size_t kLeastTies = 3;
+/// With so many inliers the pixels need only agree roughly, and with twice as many not at all.
+constexpr size_t kFirmMatches = 30;
+constexpr size_t kLeastTies = 4;
 /// A peak of the correlation must be this many standard deviations high, and so many times any other.
 constexpr float kLeastPeak = 5.5F;
-constexpr float kPeakLead = 1.3F;
+constexpr float kPeakLead = 1.2F;
 /// The search by correlation ends after this many vain pairs in a row for each image.
 constexpr size_t kVainPairs = 64;
 /// The largest overlaps of an image that are measured, and the least share of it that one must have.
 constexpr size_t kMostNeighbours = 8;
-constexpr double kLeastOverlap = 0.02;
+constexpr double kLeastOverlap = 0.03;
 
-using PairList = std::vector<std::pair<int, int>>;
+/// Whether the pixels bear out a place that is likely for other reasons.
+bool agreesRoughly(const OverlapFit& fit) {
+  return fit.ties.size() >= kLeastTies && fit.contrastShare > 0.5 && (fit.residual < 0.5 || fit.differsByNoise());
+}
 
-/// Adds what `find(stream, first, second)` gives for each pair, in their order, and says whether that is anything.
-template <class Find>
-bool addLinks(Workers& workers, const PairList& pairs, std::vector<Link>& links, const Find& find) {
-  std::vector<std::optional<Link>> found(pairs.size());
-  workers.forEach(pairs.size(), kOverlapFitBytes,
-                  [&](Stream& stream, size_t i) { found[i] = find(stream, pairs[i].first, pairs[i].second); });
-  const size_t before = links.size();
-  for (std::optional<Link>& link : found) {
-    if (link) links.push_back(std::move(*link));
+/// Whether they bear it out by themselves. They must fix it both ways, to a fraction of `step` pixels, which rules
+/// out two straight edges.
+bool agreesClosely(const OverlapFit& fit, double step) {
+  double xx = 0, xy = 0, yy = 0;
+  for (const Tie& tie : fit.ties) {
+    xx += tie.information.xx;
+    xy += tie.information.xy;
+    yy += tie.information.yy;
   }
-  return links.size() > before;
+  const double weakest = (xx + yy) / 2 - std::sqrt((xx - yy) * (xx - yy) / 4 + xy * xy);
+  return agreesRoughly(fit) && fit.contrastShare > 0.8 && weakest * step * step > 30 &&
+         (fit.residual < 0.25 || fit.differsByNoise());
+}
+
+bool showsOtherThings(const OverlapFit& fit) { return fit.residual > 0.7 && fit.smoothness > 1.5; }
+
+Link linkOf(int first, int second, const OverlapFit& fit) {
+  return {first, second, fit.matrix, fit.ties, (fit.residual * fit.smoothness + 1e-3) / double(fit.ties.size())};
 }
 
 /// The simplest model that loses few inliers, since a richer one swings about in a narrow overlap.
@@ -82,10 +91,11 @@ std::optional<Link> matchViews(Stream& stream, Views views, int first, int secon
   link.matrix = grow * *fit.matrix * shrink;
   link.matrix = link.matrix.dividedBy(link.matrix.depthAt(link.ties[0].from));
 
-  OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step, model);
-  if (fine.ties.size() >= kLeastTies && fine.contrastShare > 0.3)
-    return Link{first, second, fine.matrix, std::move(fine.ties)};
-  return fit.inlierCount >= kSelfEvidentInliers ? std::optional(link) : std::nullopt;
+  const OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step, model);
+  const bool firm = fit.inlierCount >= kFirmMatches;
+  if (firm && agreesRoughly(fine)) return Link{first, second, fine.matrix, fine.ties};
+  if (agreesClosely(fine, 2 * b.featureStep)) return linkOf(first, second, fine);
+  return fit.inlierCount >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;
 }
 
 /// The shift from one plane onto another of its size, if one stands out.
@@ -108,95 +118,113 @@ std::optional<Point> outstandingShift(const Plane& moved, const Plane& fixed) {
   if (!(peak > kLeastPeak * std::sqrt((scores * scores).mean()))) return std::nullopt;
   for (int y = 0; y < scores.height(); ++y) {
     for (int x = 0; x < scores.width(); ++x) {
-      if (kPeakLead * scores[y][x] > peak && std::max(std::abs(x - peakX), std::abs(y - peakY)) > 2)
+      if (kPeakLead * scores[y][x] > peak && std::max(std::abs(x - peakX), std::abs(y - peakY)) > 3)
         return std::nullopt;
     }
   }
   return Point{double(peakX + 1 - width), double(peakY + 1 - height)};
 }
 
-/// A link that only the pixels vouch for, so most of their contrast has to agree.
-std::optional<Link> confirmedLink(Views views, int first, int second, const Matrix3& start, double reach,
-                                  MotionModel model, double leastCellShare) {
-  OverlapFit fit = fitOverlap(views[first]->image, views[second]->image, start, reach, model);
-  if (fit.ties.size() < kLeastTies || fit.contrastShare < 0.5 || fit.cellShare < leastCellShare) return std::nullopt;
-  return Link{first, second, fit.matrix, std::move(fit.ties)};
-}
+Matrix3 between(const Poses& poses, int from, int to) { return reversed(poses[to].value()) * poses[from].value(); }
 
 }  // namespace
 
-void linkByFeatures(Workers& workers, Views views, MotionModel model, std::vector<Link>& links) {
-  std::vector<Candidate> candidates = rankPairs(workers, views);
+/// Adds what `find(stream, first, second)` gives for each pair, in their order, and says whether that is anything.
+template <class Find>
+bool LinkSearch::addLinks(const PairList& pairs, const Find& find) {
+  std::vector<std::optional<Link>> found(pairs.size());
+  workers_.forEach(pairs.size(), kOverlapFitBytes,
+                   [&](Stream& stream, size_t i) { found[i] = find(stream, pairs[i].first, pairs[i].second); });
+  const size_t before = links_.size();
+  for (std::optional<Link>& link : found) {
+    if (link) links_.push_back(std::move(*link));
+  }
+  return links_.size() > before;
+}
+
+bool LinkSearch::addMatches(PairList pairs) {
+  std::erase_if(pairs, [&](std::pair<int, int> pair) { return matched_.contains(pair); });
+  matched_.insert(pairs.begin(), pairs.end());
+  return addLinks(pairs, [&](Stream& stream, int a, int b) { return matchViews(stream, views_, a, b, model_); });
+}
+
+void LinkSearch::byFeatures() {
   // A round without a link is followed by a wider one, and a second such round ends the search.
   for (int proposals = kProposals; proposals <= 4 * kProposals;) {
-    const std::vector<int> groups = LinkGraph(views.size(), links).groups();
-    std::vector<int> proposed(views.size());
-    std::vector<Candidate> waiting;
+    const std::vector<int> groups = LinkGraph(views_.size(), links_).groups();
+    std::vector<int> proposed(views_.size());
     PairList pairs;
-    for (const Candidate& pair : candidates) {
-      const int a = groups[pair.first], b = groups[pair.second];
-      if (a == b) continue;
-      if (std::min(proposed[a]++, proposed[b]++) < proposals) {
-        pairs.emplace_back(pair.first, pair.second);
-      } else {
-        waiting.push_back(pair);
-      }
+    for (const auto [first, second, votes] : candidates_) {
+      const int a = groups[first], b = groups[second];
+      if (a != b && !matched_.contains({first, second}) && std::min(proposed[a]++, proposed[b]++) < proposals)
+        pairs.emplace_back(first, second);
     }
-    candidates = std::move(waiting);
-    const auto match = [&](Stream& stream, int a, int b) { return matchViews(stream, views, a, b, model); };
-    if (!addLinks(workers, pairs, links, match)) proposals *= 4;
+    if (!addMatches(std::move(pairs))) proposals *= 4;
   }
 }
 
-void linkByCorrelation(Workers& workers, Views views, MotionModel model, std::vector<Link>& links) {
+void LinkSearch::byCorrelation() {
   const auto correlated = [&](Stream&, int first, int second) -> std::optional<Link> {
-    const std::optional<Point> shift = outstandingShift(views[first]->detail, views[second]->detail);
+    const View &a = *views_[first], &b = *views_[second];
+    const std::optional<Point> shift = outstandingShift(a.detail, b.detail);
     if (!shift) return std::nullopt;
-    const double step = views[first]->detailStep;
-    return confirmedLink(views, first, second, Matrix3::shift(shift->x * step, shift->y * step), step, model, 0.3);
+    const double step = a.detailStep;
+    const OverlapFit fit = fitOverlap(a.image, b.image, Matrix3::shift(shift->x * step, shift->y * step), step, model_);
+    return agreesClosely(fit, step / 2) ? std::optional(linkOf(first, second, fit)) : std::nullopt;
   };
-  std::vector<int> groups = LinkGraph(views.size(), links).groups();
-  const int count = int(views.size());
+  std::vector<int> groups = LinkGraph(views_.size(), links_).groups();
+  const int count = int(views_.size());
   size_t vain = 0;
-  for (int distance = 1; distance < count && vain < kVainPairs * views.size(); ++distance) {
+  for (int distance = 1; distance < count && vain < kVainPairs * views_.size(); ++distance) {
     PairList pairs;
     for (int a = 0, b = distance; b < count; ++a, ++b) {
-      if (groups[a] != groups[b] && views[a]->size() == views[b]->size()) pairs.emplace_back(a, b);
+      if (groups[a] != groups[b] && views_[a]->size() == views_[b]->size() && correlated_.emplace(a, b).second)
+        pairs.emplace_back(a, b);
     }
     vain += pairs.size();
-    if (!addLinks(workers, pairs, links, correlated)) continue;
-    groups = LinkGraph(views.size(), links).groups();
+    if (!addLinks(pairs, correlated)) continue;
+    groups = LinkGraph(views_.size(), links_).groups();
     vain = 0;
   }
 }
 
-void linkByPoses(Workers& workers, Views views, std::span<const std::optional<Matrix3>> poses, MotionModel model,
-                 std::vector<Link>& links) {
+PairList LinkSearch::unlinkedOverlaps(const Poses& poses) const {
   std::vector<std::pair<int, Box>> placed;
-  for (int i = 0; i < int(views.size()); ++i) {
-    if (!poses[i]) continue;
-    Polygon outline = outlineOf(views[i]->size());
-    for (Point& corner : outline) corner = poses[i].value().apply(corner);
-    placed.emplace_back(i, Box::around(outline));
+  for (int i = 0; i < int(views_.size()); ++i) {
+    if (poses[i]) placed.emplace_back(i, Box::around(mappedOutline(views_[i]->size(), poses[i].value())));
   }
-  const auto between = [&](int from, int to) { return reversed(poses[to].value()) * poses[from].value(); };
   std::set<std::pair<int, int>> wanted;
   for (const auto& [image, box] : placed) {
-    const Size size = views[image]->size();
+    const Size size = views_[image]->size();
     std::vector<std::pair<double, int>> overlaps;
     for (const auto& [other, otherBox] : placed) {
       if (other == image || box.within(otherBox).empty()) continue;
-      const double area = areaOf(overlapOn(views[other]->size(), between(other, image), size));
+      const double area = areaOf(overlapOn(views_[other]->size(), between(poses, other, image), size));
       if (area > kLeastOverlap * Box::of(size).area()) overlaps.emplace_back(area, other);
     }
     std::ranges::sort(overlaps, std::greater());
     overlaps.resize(std::min(overlaps.size(), kMostNeighbours));
     for (const auto& [area, other] : overlaps) wanted.emplace(std::min(image, other), std::max(image, other));
   }
-  for (const Link& link : links) wanted.erase({link.first, link.second});
-  addLinks(workers, PairList(wanted.begin(), wanted.end()), links, [&](Stream&, int first, int second) {
-    return confirmedLink(views, first, second, between(first, second), 4.0 * views[second]->featureStep, model, 0);
+  for (const Link& link : links_) wanted.erase({link.first, link.second});
+  return {wanted.begin(), wanted.end()};
+}
+
+PairList LinkSearch::byPoses(const Poses& poses) {
+  std::set<std::pair<int, int>> conflicts;
+  std::mutex mutex;
+  addLinks(unlinkedOverlaps(poses), [&](Stream&, int first, int second) -> std::optional<Link> {
+    const View &a = *views_[first], &b = *views_[second];
+    const OverlapFit fit = fitOverlap(a.image, b.image, between(poses, first, second), 4.0 * b.featureStep, model_);
+    if (agreesRoughly(fit)) return linkOf(first, second, fit);
+    const std::lock_guard lock(mutex);
+    if (showsOtherThings(fit)) conflicts.emplace(first, second);
+    return std::nullopt;
   });
+  // The poses may only have drifted beyond the pixels' reach, around a long loop.
+  addMatches({conflicts.begin(), conflicts.end()});
+  for (const Link& link : links_) conflicts.erase({link.first, link.second});
+  return {conflicts.begin(), conflicts.end()};
 }
 
 }  // namespace warpix::stitching

@@ -1,20 +1,44 @@
-// The three ways to find that two images overlap. Each measures its links on the pixels, and adds them to the list.
+// The three ways to find that two images overlap. Each measures its links on the pixels.
 #pragma once
 
-#include "vision/stitching/link.hpp"
-#include "vision/stitching/workers.hpp"
+#include <set>
+
+#include "vision/stitching/adjustment.hpp"
+#include "vision/stitching/candidates.hpp"
 
 namespace warpix::stitching {
 
-/// Matches the likeliest pairs, until that joins no more groups.
-void linkByFeatures(Workers& workers, Views views, MotionModel model, std::vector<Link>& links);
+/// The lower index comes first.
+using PairList = std::vector<std::pair<int, int>>;
 
-/// Joins further groups by the correlation of images of one size, as tiles are. It finds only shifts. Neighbours
-/// in the list are tried first.
-void linkByCorrelation(Workers& workers, Views views, MotionModel model, std::vector<Link>& links);
+/// Adds to a list of links. It searches no pair twice in one way, so a link that is taken out stays out.
+class LinkSearch {
+ public:
+  LinkSearch(Workers& workers, Views views, MotionModel model, std::vector<Link>& links)
+      : workers_(workers), views_(views), model_(model), links_(links), candidates_(rankPairs(workers, views)) {}
 
-/// Links the images that overlap under their poses, which map them onto one plane.
-void linkByPoses(Workers& workers, Views views, std::span<const std::optional<Matrix3>> poses, MotionModel model,
-                 std::vector<Link>& links);
+  /// Matches the likeliest pairs, until that joins no more groups.
+  void byFeatures();
+
+  /// Joins further groups by the correlation of images of one size, as tiles are. It finds only shifts. Neighbours
+  /// in the list are tried first.
+  void byCorrelation();
+
+  /// Links the images that overlap under their poses. Gives the pairs that show different things there.
+  PairList byPoses(const Poses& poses);
+
+ private:
+  template <class Find>
+  bool addLinks(const PairList& pairs, const Find& find);
+  bool addMatches(PairList pairs);
+  PairList unlinkedOverlaps(const Poses& poses) const;
+
+  Workers& workers_;
+  Views views_;
+  MotionModel model_;
+  std::vector<Link>& links_;
+  std::vector<Candidate> candidates_;
+  std::set<std::pair<int, int>> matched_, correlated_;
+};
 
 }  // namespace warpix::stitching

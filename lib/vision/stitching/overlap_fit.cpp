@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/common/elementary.hpp"
 #include "vision/estimation/pair_set.hpp"
 #include "vision/estimation/pixel_refinement.hpp"
 #include "vision/stitching/reduced_luma.hpp"
@@ -34,7 +35,7 @@ struct CellSums {
   /// The lower triangle.
   double products[kSignals][kSignals] = {};
   /// Of the fixed image's differences across the cell's pixels, the moved one's, and both.
-  double fixedSlopes = 0, movedSlopes = 0, sharedSlopes = 0;
+  double fixedSlopes = 0, movedSlopes = 0, sharedSlopes = 0, slopeCount = 0;
 
   /// Replaces the later signals by their residuals after regression on this one.
   void regressOut(Signal signal) {
@@ -93,7 +94,7 @@ class OverlapLevel {
     const double count = std::min(kMostCells, area.area() / kLeastCellPixels);
     const auto [shorter, longer] = std::minmax(area.width, area.height);
     const int across = std::max(2, int(std::sqrt(count * shorter / longer)));
-    const int along = std::max(2, int(count / across));
+    const int along = std::max(3, int(count / across));
     const int columns = area.width < area.height ? across : along, rows = across + along - columns;
     for (int row = 0; row < rows; ++row) {
       for (int column = 0; column < columns; ++column) {
@@ -128,6 +129,7 @@ class OverlapLevel {
         if (std::isnan(fixedSlope)) continue;
         sums.fixedSlopes += fixedSlope * fixedSlope;
         sums.movedSlopes += movedSlope * movedSlope;
+        ++sums.slopeCount;
         sums.sharedSlopes += fixedSlope * movedSlope;
       }
     }
@@ -137,7 +139,7 @@ class OverlapLevel {
   /// The ties are between the two planes.
   OverlapFit measure(const Matrix3& back) const {
     OverlapFit result;
-    double cells = 1e-30, contrast = 1e-30;
+    double contrast = 1e-30, rest = 0, restSlopes = 1e-30;
     for (const Box& cell : cells_) {
       CellSums sums = sumOver(cell, back);
       const auto& p = sums.products;
@@ -148,16 +150,18 @@ class OverlapLevel {
       for (const S::Signal signal : {S::One, S::U, S::V}) sums.regressOut(signal);
       const double variance = p[S::Fixed][S::Fixed];
       if (!(variance > 1e-11 * square)) continue;
-      ++cells;
       contrast += variance;
       const double correlation = p[S::Moved][S::Fixed] / std::sqrt(variance * p[S::Moved][S::Moved]);
       // The share of the slopes that is not noise.
       const double coherence = sums.sharedSlopes / std::sqrt(sums.fixedSlopes * sums.movedSlopes);
       const double unexplained = std::max(1 - correlation * correlation, 1e-6);
+      const double gain = std::sqrt(variance / p[S::Moved][S::Moved]);
+      if (!std::isfinite(gain + coherence)) continue;
+      rest += 2 * variance * (1 - correlation);
+      restSlopes += (sums.fixedSlopes - 2 * gain * sums.sharedSlopes + gain * gain * sums.movedSlopes) * count / sums.slopeCount;
       if (!(correlation * std::sqrt(independent / unexplained) > kCellSignificance && coherence > kLeastCoherence))
         continue;
 
-      const double gain = std::sqrt(variance / p[S::Moved][S::Moved]);
       const Point pull{gain * p[S::Moved][S::X] - p[S::Fixed][S::X], gain * p[S::Moved][S::Y] - p[S::Fixed][S::Y]};
       const double slopes = p[S::X][S::X] + p[S::Y][S::Y];
       // Keeps a straight edge from sliding along itself.
@@ -171,8 +175,10 @@ class OverlapLevel {
           {back.apply(centre), {centre.x + move.x, centre.y + move.y}, {xx / noise, xy / noise, yy / noise}});
       result.contrastShare += variance;
     }
-    result.cellShare = double(result.ties.size()) / cells;
     result.contrastShare /= contrast;
+    result.residual = rest/contrast;
+    // After the blur, white noise correlates by exp(-d^2 / 4) over a distance d.
+    result.smoothness = 2 * (1 - exponential(-stride_ * stride_ / 4.0)) * rest / restSlopes;
     return result;
   }
 
@@ -210,7 +216,7 @@ OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, 
   int step = finest;
   while (step < reach && std::min(box.width, box.height) >= 2 * step * kLeastOverlapSide) step *= 2;
   OverlapFit best{start};
-  double bestWeight = 0;
+  double bestWeight = -1;
   for (; step >= finest; step /= 2) {
     const int fromStep = std::max(1, int(step * zoom + 0.3)), margin = int(reach) + 4 * step;
     const Box fromBox = source.grown(int(margin * zoom)).within(Box::of(sizeOf(from)));
@@ -220,7 +226,7 @@ OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, 
     OverlapFit fit = OverlapLevel(from, fromBox, fromStep, to, toBox, step).fit(best.matrix, model);
     // Noise can make a finer level the worse one.
     const double weight = Link{.ties = fit.ties}.weight();
-    if (weight <= bestWeight) continue;
+    if (weight < bestWeight) continue;
     best = std::move(fit);
     bestWeight = weight;
   }

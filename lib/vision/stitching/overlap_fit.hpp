@@ -9,9 +9,14 @@ struct OverlapFit {
   Matrix3 matrix;
   /// One for each cell in which the images agree by more than chance. A blank overlap has none.
   std::vector<Tie> ties;
-  /// The share of those cells among all, and their share in the contrast of all.
-  double cellShare = 0;
+  /// The share of those cells in the contrast of all.
   double contrastShare = 0;
+  /// The variance of the images' difference over that of one: 0 if they are equal, and near 2 if unrelated.
+  double residual = 0;
+  /// How much smoother than noise that difference is. About 1 if it is only noise.
+  double smoothness = 0;
+
+  bool differsByNoise() const { return smoothness < 1.2; }
 };
 
 /// `start` maps the one host image onto the other, to within about `reach` pixels. It is corrected by a map of at

@@ -8,7 +8,8 @@ SparseSystem::SparseSystem(size_t images, std::span<const Link> links, int own, 
   const LinkGraph graph(images, links);
   for (int seed = 0; seed < int(images); ++seed) {
     if (starts_[seed] >= 0) continue;
-    for (const auto [image, hops] : graph.walkFrom(graph.walkFrom(seed).back().image)) {
+    for (const LinkGraph::Visit& visit : graph.walkFrom(graph.walkFrom(seed).back().image)) {
+      const int image = visit.image;
       int first = starts_[image] = int(firstColumns_.size());
       for (const Link* link : graph.linksAt(image)) {
         if (starts_[link->other(image)] >= 0) first = std::min(first, starts_[link->other(image)]);

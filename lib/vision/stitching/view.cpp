@@ -28,14 +28,15 @@ Image stretchedLuma(const Plane& luma) {
   return grey;
 }
 
-/// A Laplacian over its local strength. It is 0 along the edges and in gaps.
-Plane evenDetail(const Plane& luma) {
+/// A Laplacian of Gaussian over its local strength. It is 0 along the edges and in gaps.
+Plane evenDetail(const Plane& thumbnail) {
+  const Plane luma = thumbnail.smoothed();
   const Plane laplacian = Plane::of(luma.size(), [&](int x, int y) {
     if (!luma.holds({double(x), double(y)}, 0.5)) return 0.0F;
     const float value = 4 * luma[y][x] - (luma[y][x - 1] + luma[y][x + 1]) - (luma[y - 1][x] + luma[y + 1][x]);
     return std::fabs(value) < 1e15F ? value : 0.0F;
   });
-  const Plane strength = (laplacian * laplacian).smoothed(2);
+  const Plane strength = (laplacian * laplacian).smoothed(6);
   const float floor = 0.02F * float(strength.mean()) + 1e-30F;
   return Plane::of(luma.size(), [&](int x, int y) { return laplacian[y][x] / std::sqrt(strength[y][x] + floor); });
 }

@@ -20,7 +20,7 @@ struct View {
   std::vector<Keypoint> keypoints;
   /// A row for each keypoint.
   Image descriptors;
-  /// The finest detail of a thumbnail, with no part much stronger than the rest.
+  /// The detail of a thumbnail, with no part much stronger than the rest.
   int detailStep = 1;
   Plane detail;
 };
