@@ -5,9 +5,9 @@
 
 #include "vision/estimation/robust_fit.hpp"
 #include "vision/features/matching.hpp"
-#include "vision/registration/correlation.hpp"
 #include "vision/stitching/areas.hpp"
 #include "vision/stitching/overlap_fit.hpp"
+#include "vision/stitching/tile_shifts.hpp"
 
 namespace warpix::stitching {
 namespace {
@@ -21,9 +21,6 @@ constexpr int64_t kMatchIterations = 3000;
 /// With so many inliers the pixels need only agree roughly, and with twice as many not at all.
 constexpr size_t kFirmMatches = 30;
 constexpr size_t kLeastTies = 4;
-/// A peak of the correlation must be this many standard deviations high, and so many times any other.
-constexpr float kLeastPeak = 5.5F;
-constexpr float kPeakLead = 1.2F;
 /// The search by correlation ends after this many vain pairs in a row for each image.
 constexpr size_t kVainPairs = 64;
 /// The largest overlaps of an image that are measured, and the least share of it that one must have.
@@ -98,33 +95,6 @@ std::optional<Link> matchViews(Stream& stream, Views views, int first, int secon
   return fit.inlierCount >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;
 }
 
-/// The shift from one plane onto another of its size, if one stands out.
-std::optional<Point> outstandingShift(const Plane& moved, const Plane& fixed) {
-  const int width = moved.width(), height = moved.height();
-  const Plane sums = correlate(moved, fixed, {2 * width, 2 * height}, Correlation::Plain);
-  // Over the root of the overlap's area, chance is alike at every shift. The edges hold no detail.
-  const Plane scores = Plane::of({2 * width - 1, 2 * height - 1}, [&](int x, int y) {
-    const int dx = x + 1 - width, dy = y + 1 - height;
-    const int columns = width - std::abs(dx) - 2, rows = height - std::abs(dy) - 2;
-    if (std::min(columns, rows) < 3 || std::max(std::abs(dx), std::abs(dy)) < 3) return 0.0F;
-    return sums[dy & (sums.height() - 1)][dx & (sums.width() - 1)] / std::sqrt(float(columns * rows));
-  });
-  int peakX = 0, peakY = 0;
-  float peak = 0;
-  for (int y = 0; y < scores.height(); ++y) {
-    const float* highest = std::max_element(scores[y], scores[y] + scores.width());
-    if (*highest > peak) std::tie(peak, peakX, peakY) = std::tuple(*highest, int(highest - scores[y]), y);
-  }
-  if (!(peak > kLeastPeak * std::sqrt((scores * scores).mean()))) return std::nullopt;
-  for (int y = 0; y < scores.height(); ++y) {
-    for (int x = 0; x < scores.width(); ++x) {
-      if (kPeakLead * scores[y][x] > peak && std::max(std::abs(x - peakX), std::abs(y - peakY)) > 3)
-        return std::nullopt;
-    }
-  }
-  return Point{double(peakX + 1 - width), double(peakY + 1 - height)};
-}
-
 Matrix3 between(const Poses& poses, int from, int to) { return reversed(poses[to].value()) * poses[from].value(); }
 
 }  // namespace
@@ -164,13 +134,14 @@ void LinkSearch::byFeatures() {
 }
 
 void LinkSearch::byCorrelation() {
+  UsualShifts usual(views_, links_);
   const auto correlated = [&](Stream&, int first, int second) -> std::optional<Link> {
     const View &a = *views_[first], &b = *views_[second];
-    const std::optional<Point> shift = outstandingShift(a.detail, b.detail);
-    if (!shift) return std::nullopt;
-    const double step = a.detailStep;
-    const OverlapFit fit = fitOverlap(a.image, b.image, Matrix3::shift(shift->x * step, shift->y * step), step, model_);
-    return agreesClosely(fit, step / 2) ? std::optional(linkOf(first, second, fit)) : std::nullopt;
+    for (const auto [x, y] : likelyShifts(a, b, usual)) {
+      const OverlapFit fit = fitOverlap(a.image, b.image, Matrix3::shift(x, y), a.detailStep, model_);
+      if (agreesClosely(fit, a.detailStep / 2.0)) return linkOf(first, second, fit);
+    }
+    return std::nullopt;
   };
   std::vector<int> groups = LinkGraph(views_.size(), links_).groups();
   const int count = int(views_.size());
@@ -184,6 +155,7 @@ void LinkSearch::byCorrelation() {
     vain += pairs.size();
     if (!addLinks(pairs, correlated)) continue;
     groups = LinkGraph(views_.size(), links_).groups();
+    usual = UsualShifts(views_, links_);
     vain = 0;
   }
 }
