@@ -11,6 +11,8 @@ namespace {
 // The limits in this file are chosen values.
 /// A link is wrong if the others put it further off than this share of its image's width plus height.
 constexpr double kLargestMisfit = 0.005;
+/// In pixels.
+constexpr double kOddBend = 3;
 constexpr int kMostRevisions = 8;
 /// A corner this much nearer to the horizon than its image's centre is about 80 degrees off the anchor's axis.
 constexpr double kLeastCornerDepth = 0.25;
@@ -67,6 +69,20 @@ bool dropSuspects(size_t images, Layout& layout) {
   return std::erase_if(layout.links, [&](const Link& link) { return suspects.contains({link.first, link.second}); }) != 0;
 }
 
+/// Where nearly all links are shifts, takes out the doubtful ones that are not: they join look-alikes. Says whether
+/// there were any.
+bool dropOddLinks(std::vector<Link>& links) {
+  const auto isOdd = [](const Link& link) {
+    const Point start = link.ties[0].from, end = link.matrix.apply(start);
+    return std::ranges::any_of(link.ties, [&](const Tie& tie) {
+      const Point at = link.matrix.apply(tie.from);
+      return std::fabs(at.x - end.x - tie.from.x + start.x) + std::fabs(at.y - end.y - tie.from.y + start.y) > kOddBend;
+    });
+  };
+  return 10 * std::ranges::count_if(links, isOdd) < std::ssize(links) &&
+         std::erase_if(links, [&](const Link& link) { return link.doubt > 0 && isOdd(link); }) != 0;
+}
+
 bool liesOnThePlane(Size size, const Matrix3& pose) {
   const double depth = pose.depthAt(size.centre());
   return depth > 0 && std::ranges::all_of(outlineOf(size), [&](Point corner) {
@@ -93,8 +109,10 @@ Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<in
   Layout layout;
   LinkSearch search(workers, views, model, layout.links);
   for (int revision = 0;; ++revision) {
-    search.byFeatures();
-    search.byCorrelation();
+    do {
+      search.byFeatures();
+      search.byCorrelation();
+    } while (dropOddLinks(layout.links));
     adjustRobustly(views, model, anchor, layout);
     checkedCorners(views, layout.poses);
     const size_t found = layout.links.size();

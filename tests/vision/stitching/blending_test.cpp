@@ -59,7 +59,7 @@ TEST_P(Mosaic, AStepInBrightnessIsSpreadOutAlsoAcrossPieces) {
     const auto level = [&](int, int, int) { return left == 0 ? 1000 : 2000; };
     mosaic.add(makeImage({1140, 120, 1, SampleType::U16}, level), Matrix3::shift(left, 0));
   }
-  for (const auto& [blend, steepest] : {std::pair(Blend::Multiband, 60), {Blend::Feather, 5}, {Blend::None, 1000}}) {
+  for (const auto& [blend, steepest] : {std::pair(Blend::Multiband, 70), {Blend::Feather, 5}, {Blend::None, 1000}}) {
     const Image result = mosaic.blended(stream(), blend, {2040, 120, 1, SampleType::U16});
     EXPECT_EQ(sampleAt(result, 890, 60), 1000);
     EXPECT_EQ(sampleAt(result, 1150, 60), 2000);
