@@ -157,6 +157,7 @@ struct SubtractPicture {
 template <class T>
 struct PutMosaic {
   static constexpr const char* kName = "mosaic result";
+  static constexpr float kWhite = whiteOf(kSampleTypeOf<T>);
 
   Plane picture;
   Plane correction;
@@ -164,15 +165,18 @@ struct PutMosaic {
   ImageView target;
   int channel;
   float offset;
+  /// Values that a sample holds: also for a gap, and for what would be mistaken for one.
   float fill;
+  float gap;
+  float besideGap;
 
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
-    const float value = (picture(x, y) + correction(x, y) + offset) * whiteOf(kSampleTypeOf<T>);
-    const T sample = toSample<T>(value), gap = emptySample<T>(target.shape);
-    const T covered = choose(sample == gap, NoData::of(target.shape).avoidedBy(gap), sample);
-    target.row<T>(y)[size_t(x) * target.shape.channels + channel] =
-        choose(claims(x, y) == 0, toSample<T>(fill), choose(std::isnan(value), gap, covered));
+    const float value = (picture(x, y) + correction(x, y) + offset) * kWhite;
+    // The choices are among floats, so that the loop vectorises.
+    const float level = std::is_same_v<T, float> ? value : float(int(clampTo(value + 0.5F, 0.0F, kWhite)));
+    const float covered = choose(std::isnan(value), gap, choose(level == gap, besideGap, level));
+    target.row<T>(y)[size_t(x) * target.shape.channels + channel] = T(choose(claims(x, y) == 0, fill, covered));
   }
 };
 

@@ -10,7 +10,7 @@
 namespace warpix::stitching {
 namespace {
 
-constexpr int kPieceSide = 1024;
+constexpr int kLongestPieceSide = 1152;
 constexpr int kMostHalvings = 5;
 /// Going down a pyramid and up again reaches this many pixels of its coarsest level.
 constexpr int kPyramidReach = 4;
@@ -64,10 +64,10 @@ class Blender::Piece {
         for (int level = 0; level <= halvings_; ++level) sums.push_back(zeros(halved(region_.size(), level)));
       }
       for (size_t i = 0; i < present.size(); ++i)
-        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(*present[i]));
+        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(*present[i]), nearOthers(*present[i], present));
       for (const Planes& sums : corrections_) {
         for (int level = halvings_ - 1; level >= 0; --level)
-          expand(sums[level + 1], sums[level], fusion::Collapse<false>{planeOf(sums[level])});
+          expand(planeOf(sums[level + 1]), planeOf(sums[level]), fusion::Collapse<false>{planeOf(sums[level])});
       }
     }
     return result();
@@ -98,16 +98,17 @@ class Blender::Piece {
   }
 
   template <class Use>
-  void expand(const Image& coarse, const Image& fine, const Use& use) const {
-    run({coarse.width(), fine.height()}, fusion::Expand<Use>{planeOf(coarse), fine.width(), use});
+  void expand(const fusion::Plane& coarse, const fusion::Plane& fine, const Use& use) const {
+    run({coarse.view.shape.width, fine.view.shape.height}, fusion::Expand<Use>{coarse, fine.view.shape.width, use});
   }
 
-  Planes pyramidOf(Image finest) const {
-    Planes levels(halvings_ + 1);
-    levels[0] = std::move(finest);
+  /// The levels above `finest` are added to `storage`.
+  std::vector<fusion::Plane> pyramidOf(const fusion::Plane& finest, Planes& storage) const {
+    std::vector levels = {finest};
     for (int level = 1; level <= halvings_; ++level) {
-      levels[level] = stream_.image(planeShape(halved(sizeOf(levels[0]), level)));
-      run(sizeOf(levels[level]), fusion::Reduce<false>{planeOf(levels[level - 1]), planeOf(levels[level])});
+      const Size size = halved({finest.view.shape.width, finest.view.shape.height}, level);
+      levels.push_back(planeOf(storage.emplace_back(stream_.image(planeShape(size)))));
+      run(size, fusion::Reduce<false>{levels[level - 1], levels[level]});
     }
     return levels;
   }
@@ -115,6 +116,19 @@ class Blender::Piece {
   /// In the mosaic, with room for the image's pyramids to fade out.
   Box boxOf(const Placed& placed) const {
     return placed.box.grown(1 << halvings_).aligned(1 << halvings_).within(region_);
+  }
+
+  /// The part of that box which its overlaps with the others can change, in the region.
+  Box nearOthers(const Placed& placed, std::span<const Placed* const> all) const {
+    Polygon corners;
+    for (const Placed* other : all) {
+      const Box shared = placed.box.within(other->box).within(region_);
+      if (other == &placed || shared.empty()) continue;
+      corners.push_back({double(shared.left), double(shared.top)});
+      corners.push_back({double(shared.right()), double(shared.bottom())});
+    }
+    if (corners.empty()) return {};
+    return Box::around(corners).grown(kPyramidReach << halvings_).aligned(1 << halvings_).within(boxOf(placed)).from(region_);
   }
 
   /// The part of an image that lands in the region.
@@ -173,21 +187,26 @@ class Blender::Piece {
   }
 
   /// Adds the Laplacian pyramid of the layer's difference, weighted by the Gaussian one of what it owns.
-  void correct(Layer layer) const {
-    const Size size = layer.box.size();
-    const fusion::Plane priority = planeOf(layer.priority);
-    Image owned = stream_.image(planeShape(size));
-    run(size, fusion::MarkOwned{priority, planeOf(claims_, layer.box), planeOf(owned)});
-    const Planes weights = pyramidOf(std::move(owned));
+  void correct(const Layer& layer, const Box& box) const {
+    if (box.empty()) return;
+    const Size size = box.size();
+    const Box inLayer = box.from(layer.box);
+    const fusion::Plane priority = planeOf(layer.priority, inLayer);
+    const Image owned = stream_.image(planeShape(size));
+    run(size, fusion::MarkOwned{priority, planeOf(claims_, box), planeOf(owned)});
+    Planes weightStorage;
+    const std::vector<fusion::Plane> weights = pyramidOf(planeOf(owned), weightStorage);
     // Zeros above the coarsest level make that one like the others.
     const Image beyond = zeros(halved(size, halvings_ + 1));
     for (int c = 0; c < source_.colourChannels(); ++c) {
-      run(size, fusion::SubtractPicture{planeOf(layer.channels[c]), priority, planeOf(picture_[c], layer.box)});
-      const Planes levels = pyramidOf(std::move(layer.channels[c]));
+      const fusion::Plane difference = planeOf(layer.channels[c], inLayer);
+      run(size, fusion::SubtractPicture{difference, priority, planeOf(picture_[c], box)});
+      Planes storage;
+      std::vector<fusion::Plane> levels = pyramidOf(difference, storage);
+      levels.push_back(planeOf(beyond));
       for (int level = 0; level <= halvings_; ++level) {
-        expand(level < halvings_ ? levels[level + 1] : beyond, levels[level],
-               fusion::AddDetail<false>{planeOf(levels[level]), planeOf(weights[level]),
-                                        planeOf(corrections_[c][level], layer.box, level)});
+        expand(levels[level + 1], levels[level],
+               fusion::AddDetail<false>{levels[level], weights[level], planeOf(corrections_[c][level], box, level)});
       }
     }
   }
@@ -200,10 +219,11 @@ class Blender::Piece {
     for (int c = 0; c < target.channels(); ++c) {
       const bool added = c >= source_.channels;
       withSampleType(target.type(), [&]<class T>(T) {
+        const T gap = emptySample<T>(target.shape());
         run(piece_.size(),
             fusion::PutMosaic<T>{added ? nothing : planeOf(picture_[c], own),
                                  size_t(c) < corrections_.size() ? planeOf(corrections_[c][0], own) : nothing,
-                                 planeOf(claims_, own), target.view(), c, added ? 1.0F : 0.0F, blender_.fill_.at(c)});
+                                 planeOf(claims_, own), target.view(), c, added ? 1.0F : 0.0F, float(toSample<T>(blender_.fill_.at(c))), float(gap), float(NoData::of(target.shape()).avoidedBy(gap))});
       });
     }
     return target;
@@ -235,19 +255,24 @@ Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blen
   if (blend == Blend::Multiband) halvings_ = std::clamp(int(std::bit_width(unsigned(shortest / 14))) - 1, 1, kMostHalvings);
 }
 
+Size Blender::pieceSize() const {
+  const auto shareOf = [](int side) { return divideRoundingUp(side, divideRoundingUp(side, kLongestPieceSide)); };
+  return {shareOf(result_.width), shareOf(result_.height)};
+}
+
 std::vector<Box> Blender::pieces() const {
   std::vector<Box> pieces;
   const Box whole{0, 0, result_.width, result_.height};
-  for (int top = 0; top < whole.height; top += kPieceSide) {
-    for (int left = 0; left < whole.width; left += kPieceSide)
-      pieces.push_back(Box{left, top, kPieceSide, kPieceSide}.within(whole));
+  const Size size = pieceSize();
+  for (int top = 0; top < whole.height; top += size.height) {
+    for (int left = 0; left < whole.width; left += size.width)
+      pieces.push_back(Box{left, top, size.width, size.height}.within(whole));
   }
   return pieces;
 }
 
 uint64_t Blender::pieceBytes() const {
-  const uint64_t side = kPieceSide + 2 * (kPyramidReach << halvings_);
-  return side * side * (30 + 22 * result_.channels + 3 * result_.pixelBytes());
+  return uint64_t(Box::of(pieceSize()).grown(kPyramidReach << halvings_).area()) * (30 + 22 * result_.channels + 3 * result_.pixelBytes());
 }
 
 Image Blender::make(Stream& stream, const Box& piece) const { return Piece(*this, stream, piece).make(); }

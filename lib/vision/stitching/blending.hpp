@@ -35,6 +35,8 @@ class Blender {
     std::span<const float> gains;
   };
 
+  Size pieceSize() const;
+
   std::vector<Placed> placed_;
   const Exposure& exposure_;
   Blend blend_;

@@ -21,6 +21,8 @@ constexpr int64_t kMatchIterations = 3000;
 /// With so many inliers the pixels need only agree roughly, and with twice as many not at all.
 constexpr size_t kFirmMatches = 30;
 constexpr size_t kLeastTies = 4;
+/// What resampling and vignetting leave between tiles without noise.
+constexpr double kNegligibleResidual = 0.02;
 /// The search by correlation ends after this many vain pairs in a row for each image.
 constexpr size_t kVainPairs = 64;
 /// The largest overlaps of an image that are measured, and the least share of it that one must have.
@@ -46,7 +48,7 @@ bool agreesClosely(const OverlapFit& fit, double step) {
          (fit.residual < 0.25 || fit.differsByNoise());
 }
 
-bool showsOtherThings(const OverlapFit& fit) { return fit.residual > 0.7 && fit.smoothness > 1.5; }
+bool showsOtherThings(const OverlapFit& fit) { return fit.residual > 0.7 && fit.differsInContent(); }
 
 Link linkOf(int first, int second, const OverlapFit& fit) {
   return {first, second, fit.matrix, fit.ties, (fit.residual * fit.smoothness + 1e-3) / double(fit.ties.size())};
@@ -139,7 +141,7 @@ void LinkSearch::byCorrelation() {
     const View &a = *views_[first], &b = *views_[second];
     for (const auto [x, y] : likelyShifts(a, b, usual)) {
       const OverlapFit fit = fitOverlap(a.image, b.image, Matrix3::shift(x, y), a.detailStep, model_);
-      if (agreesClosely(fit, a.detailStep / 2.0)) return linkOf(first, second, fit);
+      if (agreesClosely(fit, a.detailStep / 2.0) && (fit.residual < kNegligibleResidual || !fit.differsInContent())) return linkOf(first, second, fit);
     }
     return std::nullopt;
   };

@@ -17,6 +17,7 @@ struct OverlapFit {
   double smoothness = 0;
 
   bool differsByNoise() const { return smoothness < 1.2; }
+  bool differsInContent() const { return smoothness > 1.5; }
 };
 
 /// `start` maps the one host image onto the other, to within about `reach` pixels. It is corrected by a map of at

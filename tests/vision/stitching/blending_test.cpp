@@ -54,6 +54,7 @@ TEST_P(Mosaic, PartsOfOnePictureGiveItBack) {
 }
 
 TEST_P(Mosaic, AStepInBrightnessIsSpreadOutAlsoAcrossPieces) {
+  // The images meet in the middle, and so do the two pieces.
   MosaicCase mosaic;
   for (const int left : {0, 900}) {
     const auto level = [&](int, int, int) { return left == 0 ? 1000 : 2000; };
@@ -65,7 +66,6 @@ TEST_P(Mosaic, AStepInBrightnessIsSpreadOutAlsoAcrossPieces) {
     EXPECT_EQ(sampleAt(result, 1150, 60), 2000);
     for (int x = 890; x < 1150; ++x)
       ASSERT_LE(std::abs(sampleAt(result, x + 1, 60) - sampleAt(result, x, 60)), steepest) << x;
-    // The seam is at 1019.5, and the second piece starts at 1024.
     for (int x = 0; x < 100; ++x)
       ASSERT_NEAR(sampleAt(result, 1019 - x, 60) + sampleAt(result, 1020 + x, 60), 3000, 25) << x;
   }
