@@ -50,6 +50,7 @@ done
 warpix match -q -r features-sift.npz "$view" -o match.csv
 warpix homography -q -r "$scene" "$view" -o homography.json
 warpix align -q -r "$scene" "$view" | warpix transform -q --shift 0,0 --size 64x48 -o align.png
+warpix stitch -q "$scene" "$view" | warpix resize -q --width 64 -o stitch.png
 warpix compare -q "$grey" shear.png --min-psnr 1 --json >compare.json
 
 labelled=$samples/../labelled

@@ -33,7 +33,9 @@ struct PlaceImage {
 
   template <bool kInside>
   WARPIX_HD void at(int x, int y) const {
-    const auto row = [&](int i) { return toImage[i] * float(x) + (toImage[i + 1] * float(y) + toImage[i + 2]); };
+    const auto row = [&](int i) {
+      return toImage[i] * float(x) + (toImage[i + 1] * float(y) + toImage[i + 2]);
+    };
     const float scale = 1 / maxOf(row(6), 1e-20F);
     const float u = std::fabs(row(0) * scale), v = std::fabs(row(3) * scale);
     priority(x, y) = choose(maxOf(u, v) <= 1, (1 - u) * (1 - v) + kLeastPriority, 0.0F);
@@ -41,8 +43,8 @@ struct PlaceImage {
   }
 };
 
-/// Takes the priority from pixels that are empty in every channel, and nearly all of it from those that are not
-/// opaque.
+/// Takes the priority from pixels that are empty in every channel, and nearly all of it from those that are
+/// not opaque.
 template <class T>
 struct YieldGaps {
   static constexpr const char* kName = "mosaic gaps";
@@ -60,7 +62,8 @@ struct YieldGaps {
   }
 };
 
-/// A level under a gain. With a `shoulder` of 1 and not 0, the gain fades out towards white, which stays white.
+/// A level under a gain. With a `shoulder` of 1 and not 0, the gain fades out towards white, which stays
+/// white.
 template <class Real>
 WARPIX_HD Real amplified(Real level, Real gain, Real shoulder) {
   return gain * level / (1 + shoulder * (gain - 1) * level);
@@ -84,8 +87,8 @@ struct EvenChannel {
   }
 };
 
-/// Replaces the picture where the image has a higher priority than `claims`. Under `kFeathers` it joins a running
-/// mean, whose weights are the priorities.
+/// Replaces the picture where the image has a higher priority than `claims`. Under `kFeathers` it joins a
+/// running mean, whose weights are the priorities.
 template <bool kFeathers>
 struct LayChannel {
   static constexpr const char* kName = "mosaic channel";
@@ -120,8 +123,8 @@ struct RaiseClaims {
   }
 };
 
-/// 1 where the picture shows this image, and otherwise 0. Those claims turn negative, so that a later image of
-/// equal priority does not share them.
+/// 1 where the picture shows this image, and otherwise 0. Those claims turn negative, so that a later image
+/// of equal priority does not share them.
 struct MarkOwned {
   static constexpr const char* kName = "mosaic owners";
 
@@ -153,7 +156,8 @@ struct SubtractPicture {
   }
 };
 
-/// Writes `offset` and the sum of two planes into one channel of an image, and `fill` where nothing has a claim.
+/// Writes `offset` and the sum of two planes into one channel of an image, and `fill` where nothing has a
+/// claim.
 template <class T>
 struct PutMosaic {
   static constexpr const char* kName = "mosaic result";
@@ -176,14 +180,15 @@ struct PutMosaic {
     // The choices are among floats, so that the loop vectorises.
     const float level = std::is_same_v<T, float> ? value : float(int(clampTo(value + 0.5F, 0.0F, kWhite)));
     const float covered = choose(std::isnan(value), gap, choose(level == gap, besideGap, level));
-    target.row<T>(y)[size_t(x) * target.shape.channels + channel] = T(choose(claims(x, y) == 0, fill, covered));
+    target.row<T>(y)[size_t(x) * target.shape.channels + channel] =
+        T(choose(claims(x, y) == 0, fill, covered));
   }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments name types.
-#define WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, T)   \
-  WARPIX_LAUNCH_FORMULA(Queue, YieldGaps<T>)         \
-  WARPIX_LAUNCH_FORMULA(Queue, EvenChannel<T>) \
+#define WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, T) \
+  WARPIX_LAUNCH_FORMULA(Queue, YieldGaps<T>)       \
+  WARPIX_LAUNCH_FORMULA(Queue, EvenChannel<T>)     \
   WARPIX_LAUNCH_FORMULA(Queue, PutMosaic<T>)
 /// Instantiates a back end's launch() for these formulas.
 #define WARPIX_LAUNCH_MOSAIC_FORMULAS(Queue)        \
@@ -191,9 +196,9 @@ struct PutMosaic {
   WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, uint16_t) \
   WARPIX_LAUNCH_MOSAIC_FOR_SAMPLES(Queue, float)    \
   WARPIX_LAUNCH_FORMULA(Queue, PlaceImage)          \
-  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<false>) \
-  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<true>) \
-  WARPIX_LAUNCH_FORMULA(Queue, SubtractPicture) \
+  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<false>)   \
+  WARPIX_LAUNCH_FORMULA(Queue, LayChannel<true>)    \
+  WARPIX_LAUNCH_FORMULA(Queue, SubtractPicture)     \
   WARPIX_LAUNCH_FORMULA(Queue, RaiseClaims)         \
   WARPIX_LAUNCH_FORMULA(Queue, MarkOwned)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -30,7 +30,9 @@ void* SpillingMemory::allocate(size_t bytes) {
 
 void SpillingMemory::release(void* memory, size_t bytes) noexcept {
   const std::lock_guard lock(mutex_);
-  const auto holds = [&](std::span<uint8_t> file) { return uintptr_t(memory) - uintptr_t(file.data()) < file.size(); };
+  const auto holds = [&](std::span<uint8_t> file) {
+    return uintptr_t(memory) - uintptr_t(file.data()) < file.size();
+  };
   if (std::ranges::any_of(files_, holds)) return;
   hostAllocator().release(memory, bytes);
   budget_ += bytes;

@@ -9,8 +9,8 @@
 
 namespace warpix {
 
-/// Gives host memory up to a budget, and beyond it parts of mapped files in $TMPDIR or /tmp that have no name.
-/// Those are not reused, and last as long as it does. Any thread may use it. Failures are Errors.
+/// Gives host memory up to a budget, and beyond it parts of mapped files in $TMPDIR or /tmp that have no
+/// name. Those are not reused, and last as long as it does. Any thread may use it. Failures are Errors.
 class SpillingMemory final : public Allocator {
  public:
   explicit SpillingMemory(uint64_t budget) : budget_(budget) {}

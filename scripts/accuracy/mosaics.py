@@ -16,8 +16,15 @@ from accuracy.scenery import exposed, full_range, vignetting
 def texture(rng: np.random.Generator, side: int) -> np.ndarray:
     """Detail of every size."""
     noise = [rng.standard_normal((side // 2**octave + 2,) * 2, np.float32) for octave in range(6)]
-    layers = [cv2.resize(layer, None, fx=2**k, fy=2**k, interpolation=cv2.INTER_CUBIC) for k, layer in enumerate(noise)]
-    return full_range(cv2.GaussianBlur(sum((layer[:side, :side] for layer in layers[1:]), layers[0][:side, :side]), (0, 0), 1.2))
+    layers = [
+        cv2.resize(layer, None, fx=2**k, fy=2**k, interpolation=cv2.INTER_CUBIC)
+        for k, layer in enumerate(noise)
+    ]
+    return full_range(
+        cv2.GaussianBlur(
+            sum((layer[:side, :side] for layer in layers[1:]), layers[0][:side, :side]), (0, 0), 1.2
+        )
+    )
 
 
 def cells(rng: np.random.Generator, side: int) -> np.ndarray:
@@ -58,25 +65,35 @@ class Grid:
             sensor[y : y + 3, x : x + 3] *= 0.6
         folder.mkdir()
         places = {}
-        for number, (row, column) in zip(rng.permutation(self.count**2), np.ndindex(self.count, self.count), strict=True):
+        for number, (row, column) in zip(
+            rng.permutation(self.count**2), np.ndindex(self.count, self.count), strict=True
+        ):
             place = np.multiply((column, row), step) + 10 + rng.uniform(-3, 3, 2)
             place = np.round(place * 32) / 32  # As warpAffine does.
             flags = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
             tile = cv2.warpAffine(scene, np.c_[np.eye(2), place], (side, side), flags=flags)
             gain = rng.uniform(0.85, 1.15) if self.loss else 1
-            cv2.imwrite(str(folder / f"{number}.tif"), exposed(rng, tile * sensor * gain, self.noise, np.uint16), [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+            cv2.imwrite(
+                str(folder / f"{number}.tif"),
+                exposed(rng, tile * sensor * gain, self.noise, np.uint16),
+                [cv2.IMWRITE_TIFF_COMPRESSION, 1],
+            )
             places[f"{number}.tif"] = place
         return places, scene
 
 
-def placement_errors(records: list[dict], places: dict[str, np.ndarray], side: int) -> tuple[list[float], np.ndarray]:
+def placement_errors(
+    records: list[dict], places: dict[str, np.ndarray], side: int
+) -> tuple[list[float], np.ndarray]:
     """At each tile's worst corner, and where the anchor puts the mosaic in the scene."""
     corners = np.array([(x, y) for x in (0, side - 1) for y in (0, side - 1)])
     found = {record["file"]: matrix for record in records if (matrix := matrix_of(record)) is not None}
     anchor = next((record["anchor"] for record in records if "anchor" in record), None)
     origin = places[anchor] - found[anchor][:2, 2] if anchor else np.zeros(2)
     return [
-        np.linalg.norm(project(found[name], corners) + origin - corners - place, axis=1).max() if name in found else math.inf
+        np.linalg.norm(project(found[name], corners) + origin - corners - place, axis=1).max()
+        if name in found
+        else math.inf
         for name, place in places.items()
     ], origin
 
@@ -84,7 +101,9 @@ def placement_errors(records: list[dict], places: dict[str, np.ndarray], side: i
 def unevenness(path: Path, scene: np.ndarray, origin: np.ndarray) -> float:
     """The range of the mosaic's brightness over the scene's, in blocks of 32 pixels, as a share of its mean."""
     mosaic = cv2.imread(str(path), cv2.IMREAD_UNCHANGED).astype(np.float32)
-    truth = cv2.warpAffine(scene, np.c_[np.eye(2), origin], mosaic.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+    truth = cv2.warpAffine(
+        scene, np.c_[np.eye(2), origin], mosaic.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    )
     ratio = (cv2.blur(mosaic, (32, 32)) / cv2.blur(truth, (32, 32)))[32:-32, 32:-32]
     return float(np.ptp(ratio) / ratio.mean())
 
@@ -126,7 +145,9 @@ def turned_views(rng: np.random.Generator, folder: Path, degrees: list[int]) -> 
 def evaluate_turns(bench: Bench) -> None:
     folder = bench.folder / "turns"
     truths = turned_views(np.random.default_rng([bench.seed, 9]), folder, [-40, -20, 0, 20, 40])
-    records = bench.records("stitch", folder, "-r", folder / "2.png", "--json", "-o", bench.folder / "turns.png")
+    records = bench.records(
+        "stitch", folder, "-r", folder / "2.png", "--json", "-o", bench.folder / "turns.png"
+    )
     corners, anchor = [(0, 0), (479, 0), (0, 359), (479, 359)], matrix_of(records[2])
     errors = []
     for record, truth in zip(records, truths, strict=True):
@@ -136,7 +157,9 @@ def evaluate_turns(bench: Bench) -> None:
             continue
         back = np.linalg.inv(truth) @ truths[2] @ np.linalg.inv(anchor) @ found
         errors.append(np.linalg.norm(project(back, corners) - corners, axis=1).max())
-    bench.score(f"mosaic, a camera that turns by 80 degrees, worst {max(errors):.2f} px", errors, {1: len(errors)})
+    bench.score(
+        f"mosaic, a camera that turns by 80 degrees, worst {max(errors):.2f} px", errors, {1: len(errors)}
+    )
 
 
 def evaluate_weir(bench: Bench) -> None:

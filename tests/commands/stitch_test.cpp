@@ -10,7 +10,8 @@ class Stitch : public ShellTest {
  protected:
   Stitch() {
     save("scene.png", texturedImage(300, 180, 5));
-    succeed(R"(for left in 0 70 140; do warpix crop --box $left,0,160,180 scene.png -o parts/$left.png; done)");
+    succeed(
+        R"(for left in 0 70 140; do warpix crop --box $left,0,160,180 scene.png -o parts/$left.png; done)");
   }
 };
 
@@ -49,7 +50,8 @@ TEST_F(Stitch, RefusesWhatItCannotDo) {
   expectFailure("warpix stitch parts/ --shard 0/2 -o out.png", 2, "--shard");
   expectFailure("warpix tile --size 99x99 scene.png then stitch -o out.png", 2, "copies");
   expectFailure("warpix stitch parts/0.png -r parts/70.png -o parts/70.png", 2, "70.png");
-  expectFailure("TMPDIR=missing warpix stitch scene.png --memory 16K -o out.png", 3, "cannot keep images in missing");
+  expectFailure("TMPDIR=missing warpix stitch scene.png --memory 16K -o out.png", 3,
+                "cannot keep images in missing");
   EXPECT_FALSE(exists("out.png"));
 }
 

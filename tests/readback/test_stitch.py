@@ -75,7 +75,9 @@ def test_bands_keep_their_values_and_gaps_are_nan(sh):
 def test_fills_what_no_image_covers(sh, flags, corner):
     save(parts_of(as_bytes(scene())))
     stitch(sh, f"?.npy {flags}")
-    np.testing.assert_allclose(cv2.imread(flags.split()[-1], cv2.IMREAD_UNCHANGED)[0, -1], corner, atol=6, strict=False)
+    np.testing.assert_allclose(
+        cv2.imread(flags.split()[-1], cv2.IMREAD_UNCHANGED)[0, -1], corner, atol=6, strict=False
+    )
 
 
 def test_evens_out_gains_and_vignetting_unless_told_not_to(sh):
@@ -83,7 +85,9 @@ def test_evens_out_gains_and_vignetting_unless_told_not_to(sh):
     y, x = np.mgrid[:HEIGHT, :WIDTH]
     falloff = 1 - 0.3 * ((x - 109.5) ** 2 + (y - 94.5) ** 2) / (110**2 + 95**2)
     gains = np.array([(1, 1, 1), (1.3, 1.2, 1.1), (0.7, 0.7, 0.8), (0.9, 1, 1.1)])
-    parts = [(part * falloff[..., None] * gain).astype(np.float32) for part, gain in zip(parts_of(picture), gains)]
+    parts = [
+        (part * falloff[..., None] * gain).astype(np.float32) for part, gain in zip(parts_of(picture), gains)
+    ]
     save(parts)
     records = stitch(sh, "?.npy -r 0.npy --fill 0 -o out.npy")
     np.testing.assert_allclose([record["gains"] for record in records], 1 / gains, rtol=0.01)
@@ -107,7 +111,9 @@ def test_records_map_the_files_also_after_a_chain(sh):
     sh("warpix resize --scale 1.5 ?.npy then stitch -r 0.npy --json -o out.png >records.json")
     record = json.loads(Path("records.json").read_text().splitlines()[1])
     assert (record["model"], record["anchor"], record["size"]) == ("similarity", "0.npy", [HEIGHT, WIDTH])
-    corners = cv2.perspectiveTransform(np.float64([[(0, 0), (189, 219)]]), np.reshape(record["matrix"], (3, 3)))
+    corners = cv2.perspectiveTransform(
+        np.float64([[(0, 0), (189, 219)]]), np.reshape(record["matrix"], (3, 3))
+    )
     np.testing.assert_allclose(corners[0], 1.5 * np.array([(369, 10), (150, 199)]) + 0.25, atol=0.2)
 
 
@@ -152,7 +158,12 @@ def test_a_view_too_wide_for_a_plane_is_refused(sh, count):
     wall = as_bytes(scene(shape=(240, 1257), channels=1))
     y, x = np.mgrid[-100:100, -130:130].astype(np.float32)
     across, along = 200 * np.arctan2(x, 200), 120 + 200 * y / np.hypot(x, 200)
-    save([cv2.remap(wall, across + 1257 * i / 12, along, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP) for i in range(count)])
+    save(
+        [
+            cv2.remap(wall, across + 1257 * i / 12, along, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
+            for i in range(count)
+        ]
+    )
     assert "too wide for a plane" in sh("warpix stitch *.npy -o out.png", 3).stderr
     stitch(sh, "[0-2].npy -o out.png")
 
@@ -161,11 +172,36 @@ def test_a_mosaic_larger_than_memory_is_not_held(sh):
     """Nine tiles of 25 MB, and a mosaic of 150 MB."""
     small = scene(shape=(640, 640), channels=1)
     for number, (y, x) in enumerate(np.ndindex(3, 3)):
-        part = cv2.resize(small[192 * y :, 192 * x :][:256, :256], None, fx=10, fy=10, interpolation=cv2.INTER_CUBIC)
+        part = cv2.resize(
+            small[192 * y :, 192 * x :][:256, :256], None, fx=10, fy=10, interpolation=cv2.INTER_CUBIC
+        )
         np.save(f"{number}.npy", part)
     command = "warpix stitch ?.npy --fill 0 --memory 100M --device cpu -o out.tif"
     # A child starts with the peak of the process that it was forked from, so a fresh Python runs it.
-    measure = "import os, resource, sys; assert not os.system(sys.argv[1]); print(resource.getrusage(-1).ru_maxrss)"
+    measure = (
+        "import os, resource, sys; assert not os.system(sys.argv[1]); print(resource.getrusage(-1).ru_maxrss)"
+    )
     peak = int(subprocess.check_output([sys.executable, "-c", measure, command]))
     assert peak < 200_000
     assert tifffile.imread("out.tif").shape == (6400, 6400)
+
+
+def test_warns_of_a_model_that_is_too_simple(sh):
+    picture = as_bytes(scene(shape=(400, 600)))
+    turned = cv2.warpAffine(
+        picture, cv2.getRotationMatrix2D((300, 200), 1.2, 1), (600, 400), borderMode=cv2.BORDER_REFLECT
+    )
+    save([picture[:, :450], turned[:, 150:]])
+    assert "--model" in stitch(sh, "?.npy --model shift -o out.png")[0]["warning"]
+    sh("warpix stitch ?.npy --model shift --strict -o out.png", 3)
+    assert "warning" not in stitch(sh, "?.npy -o out.png")[0]
+
+
+def test_the_anchor_keeps_its_place_on_the_map(sh):
+    for number, (part, (x, y)) in enumerate(zip(parts_of(as_bytes(scene())), PLACES)):
+        tags = [(33550, "d", 3, (2, 2, 0)), (33922, "d", 6, (0, 0, 0, 1000 + 2 * x, 5000 - 2 * y, 0))]
+        tifffile.imwrite(f"{number}.tif", part, extratags=tags)
+    stitch(sh, "?.tif -r 3.tif -o out.tif")
+    with tifffile.TiffFile("out.tif") as file:
+        column, row, _, east, north, _ = file.pages[0].tags[33922].value
+    assert (east - 2 * column, north + 2 * row) == (1000, 5000)

@@ -11,6 +11,11 @@
 namespace warpix {
 namespace {
 
+/// An overlap gets a warning if it is off by more pixels, and by a greater share of its image's width plus
+/// height. Both are chosen values.
+constexpr double kVisibleMisfit = 1.5;
+constexpr double kVisibleMisfitShare = 0.0012;
+
 /// Runs jobs on the executor's threads and devices, and pages spilled images out after each.
 class StitchWorkers final : public stitching::Workers {
  public:
@@ -73,7 +78,8 @@ class PartCollector final : public Consumer {
  public:
   PartCollector(std::vector<MosaicPart>& parts, SpillingMemory& memory) : parts_(parts), memory_(memory) {}
 
-  std::unique_ptr<Result> open(Task& task, std::optional<int> /*copy*/, const ImageFormat& /*inputFormat*/) override {
+  std::unique_ptr<Result> open(Task& task, std::optional<int> /*copy*/,
+                               const ImageFormat& /*inputFormat*/) override {
     return std::make_unique<Reading>(parts_[task.index()], memory_);
   }
   void emit(const Outcome& outcome, const RunSettings& /*settings*/) override {
@@ -86,11 +92,13 @@ class PartCollector final : public Consumer {
     Reading(MosaicPart& part, SpillingMemory& memory) : part_(part), memory_(memory) {}
 
     std::optional<Demand> plan(const PageTrace& trace) override {
-      if (trace.page.count > 1) throw Error("it has {} pages, and stitch takes one from each file", trace.page.count);
+      if (trace.page.count > 1)
+        throw Error("it has {} pages, and stitch takes one from each file", trace.page.count);
       if (trace.page.shape.kind == ChannelKind::Labels) throw Error("labels cannot be blended");
       part_.trace = trace;
       // Counting twice keeps those that are being read to half of the budget.
-      return Demand{.bytes = trace.page.shape.storageBytes() + 2 * stitching::kDescribingBytes, .downloaded = true};
+      return Demand{.bytes = trace.page.shape.storageBytes() + 2 * stitching::kDescribingBytes,
+                    .downloaded = true};
     }
     void take(Stream& stream, Image page, const Metadata& metadata) override {
       part_.trace.page.shape = page.shape();
@@ -129,7 +137,8 @@ class StitchSink final : public Sink {
     return inputs;
   }
 
-  void planOutputs(const Pipeline& /*pipeline*/, const std::vector<Input>& /*inputs*/, OutputPlan& plan) override {
+  void planOutputs(const Pipeline& /*pipeline*/, const std::vector<Input>& /*inputs*/,
+                   OutputPlan& plan) override {
     plan.add(path(), "the mosaic");
   }
 
@@ -160,12 +169,12 @@ class StitchSink final : public Sink {
 
   bool isAnchor(const Input& input) const {
     std::error_code ignored;
-    return options_.anchor &&
-           (input.path == *options_.anchor || std::filesystem::equivalent(input.path, *options_.anchor, ignored));
+    return options_.anchor && (input.path == *options_.anchor ||
+                               std::filesystem::equivalent(input.path, *options_.anchor, ignored));
   }
 
-  /// Those with the depth and channels of the anchor, or else of the most. They are sorted by name, so that the
-  /// order of the inputs does not matter.
+  /// Those with the depth and channels of the anchor, or else of the most. They are sorted by name, so that
+  /// the order of the inputs does not matter.
   std::vector<MosaicPart*> partsOfOneFormat() {
     std::vector<MosaicPart*> usable;
     const MosaicPart* model = nullptr;
@@ -175,7 +184,8 @@ class StitchSink final : public Sink {
       if (!part.usable()) throw Error("{}: {}", part.input.path, part.record.message());
       model = &part;
     }
-    std::ranges::stable_sort(usable, {}, [](const MosaicPart* part) { return std::tie(part->input.name, part->input.path); });
+    std::ranges::stable_sort(
+        usable, {}, [](const MosaicPart* part) { return std::tie(part->input.name, part->input.path); });
     ptrdiff_t most = model != nullptr ? PTRDIFF_MAX : 0;
     for (size_t i = 0; i < usable.size() && most <= std::ssize(usable) / 2; ++i) {
       const ptrdiff_t alike = std::ranges::count(usable, usable[i]->pixelFormat(), &MosaicPart::pixelFormat);
@@ -186,7 +196,8 @@ class StitchSink final : public Sink {
       part->record.setStatus(
           Status::Error,
           fmt::format("it is {}, but {} is {}; begin the chain with convert --depth or --channels",
-                      describe(part->trace.page.shape), model->input.name, describe(model->trace.page.shape)));
+                      describe(part->trace.page.shape), model->input.name,
+                      describe(model->trace.page.shape)));
     }
     std::erase_if(usable, [](const MosaicPart* part) { return !part->usable(); });
     return usable;
@@ -212,19 +223,23 @@ class StitchSink final : public Sink {
     checkFits(formatOf(result), write_, result);
     MosaicPart& first = *parts[layout.anchor];
     Warnings warnings = Convert(options_.conversion).plan({shape}).warnings;
-    const Metadata metadata = updatedMetadata(
-        first.metadata,
-        {.from = first.trace.input, .to = result, .matrix = matrixOf(first, layout.poses[layout.anchor].value()),
-         .format = &formatOf(result), .strip = strip_, .keepsUnits = first.trace.keepsUnits,
-         .keepsColourSpace = first.trace.keepsColourSpace},
-        warnings);
+    const Metadata metadata = updatedMetadata(first.metadata,
+                                              {.from = first.trace.input,
+                                               .to = result,
+                                               .matrix = matrixOf(first, layout.poses[layout.anchor].value()),
+                                               .format = &formatOf(result),
+                                               .strip = strip_,
+                                               .keepsUnits = first.trace.keepsUnits,
+                                               .keepsColourSpace = first.trace.keepsColourSpace},
+                                              warnings);
     for (const Warning& warning : warnings) warn(first, warning);
     if (settings_.failFast && !std::ranges::all_of(parts_, &MosaicPart::usable))
       return printProblem("the mosaic is incomplete, and was not written");
 
     const bool evens = options_.evensExposure && pixel.kind == ChannelKind::Colour;
     const stitching::Exposure exposure = timed(executor, "even out exposure", [&] {
-      return evens ? evenExposure(workers, views, layout, anchor.has_value()) : stitching::Exposure::unchanged(views);
+      return evens ? evenExposure(workers, views, layout, anchor.has_value())
+                   : stitching::Exposure::unchanged(views);
     });
     const stitching::Blender blender(views, layout.poses, exposure, options_.blend, shape, fill);
     const Image mosaic = timed(executor, "blend", [&] { return blended(workers, blender, result); });
@@ -281,8 +296,17 @@ class StitchSink final : public Sink {
       record.set("neighbours", neighbours);
       record.set("rmse", std::sqrt(squares));
     }
+    for (const stitching::Link& link : layout.links) {
+      const Size size = parts[link.second]->view.size();
+      const double misfit = misfitOf(link, layout.poses);
+      if (misfit > std::max(kVisibleMisfit, kVisibleMisfitShare * (size.width + size.height)))
+        warn(*parts[link.first],
+             Warning("it is {:.1f} px off {}; the scene may have depth, or --model be too simple", misfit,
+                     parts[link.second]->input.name));
+    }
     for (const auto& [first, second] : layout.conflicts)
-      warn(*parts[first], Warning("it lies on {} in the mosaic, but does not match it there", parts[second]->input.name));
+      warn(*parts[first],
+           Warning("it lies on {} in the mosaic, but does not match it there", parts[second]->input.name));
     if (!joined) printProblem("no overlap was found, so no mosaic was written");
     return joined;
   }
@@ -293,7 +317,9 @@ class StitchSink final : public Sink {
     return format != nullptr ? *format : plain;
   }
 
-  ImageShape converted(const ImageShape& shape) const { return Convert(options_.conversion).plan({shape}).shape; }
+  ImageShape converted(const ImageShape& shape) const {
+    return Convert(options_.conversion).plan({shape}).shape;
+  }
 
   /// Before the conversion. Without --fill it gains alpha, unless something else can or must mark its gaps.
   ImageShape resultShape(ImageShape shape) const {
@@ -311,7 +337,8 @@ class StitchSink final : public Sink {
 
   PixelValues fillFor(const ImageShape& shape) const {
     if (!options_.fill.empty()) return channelValues(options_.fill, shape, "--fill");
-    const bool holdsNan = shape.kind == ChannelKind::Numbers && shape.type == SampleType::F32 && !shape.hasNoData;
+    const bool holdsNan =
+        shape.kind == ChannelKind::Numbers && shape.type == SampleType::F32 && !shape.hasNoData;
     return holdsNan ? channelValues({NAN}, shape, "--fill") : defaultFill(shape);
   }
 
@@ -319,7 +346,8 @@ class StitchSink final : public Sink {
     Image mosaic(result, memory_.value());
     const std::vector<stitching::Box> pieces = blender.pieces();
     workers.forEach(pieces.size(), blender.pieceBytes(), [&](Stream& stream, size_t i) {
-      const Image piece = stream.toHost(Convert(options_.conversion).converted(stream, blender.make(stream, pieces[i])));
+      const Image piece =
+          stream.toHost(Convert(options_.conversion).converted(stream, blender.make(stream, pieces[i])));
       stitching::copyRows(piece.view(), partOf(mosaic, pieces[i]));
     });
     return mosaic;

@@ -19,7 +19,8 @@ struct StitchOptions {
   Conversion conversion;
 };
 
-/// The mosaic is made in a pass of its own, since every record depends on all inputs. The run's pass only reports.
+/// The mosaic is made in a pass of its own, since every record depends on all inputs. The run's pass only
+/// reports.
 std::unique_ptr<Sink> stitchSink(const StitchOptions& options, const ImageOutput& output);
 
 }  // namespace warpix

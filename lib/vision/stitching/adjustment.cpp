@@ -13,7 +13,8 @@ namespace {
 constexpr int kMostAdjustmentSteps = 40;
 /// A richer model has to divide the cost by this.
 constexpr double kWorthwhileGain = 1.5;
-/// None is tried once the cost is that of errors this small, in pixels, or near that of each link's own matrix.
+/// None is tried once the cost is that of errors this small, in pixels, or near that of each link's own
+/// matrix.
 constexpr double kNegligibleError = 0.05;
 
 /// The change of a map for each parameter, in the order in which the models gain them.
@@ -29,7 +30,8 @@ constexpr std::array<std::array<double, 9>, 8> kChanges = {{{0, 0, 1},
 /// How far each of those changes moves a point, in pixels.
 std::array<Point, 8> movesOf(const Normalisation& frame, Point point) {
   const auto [u, v] = frame.normalised(point);
-  std::array<Point, 8> moves = {{{1, 0}, {0, 1}, {u, v}, {-v, u}, {u, -v}, {v, u}, {-u * u, -u * v}, {-u * v, -v * v}}};
+  std::array<Point, 8> moves = {
+      {{1, 0}, {0, 1}, {u, v}, {-v, u}, {u, -v}, {v, u}, {-u * u, -u * v}, {-u * v, -v * v}}};
   for (Point& move : moves) move = {move.x * frame.scale, move.y * frame.scale};
   return moves;
 }
@@ -72,7 +74,8 @@ class Adjuster {
  public:
   Adjuster(Views views, std::span<const Link> links, int anchor) : links_(links), anchor_(anchor) {
     for (const View* view : views)
-      frames_.push_back(Normalisation::around(view->size().centre(), view->size().width + view->size().height));
+      frames_.push_back(
+          Normalisation::around(view->size().centre(), view->size().width + view->size().height));
   }
 
   /// Along the tree of the heaviest links (Prim 1957).
@@ -146,7 +149,8 @@ class Adjuster {
             if (link.first != anchor_) factors[k] = back.x * own[k].x + back.y * own[k].y;
             if (link.second != anchor_) factors[count + k] = -(axis.x * other[k].x + axis.y * other[k].y);
           }
-          system.add(unknowns, factors, axis.x * (tie.to.x - at.x) + axis.y * (tie.to.y - at.y), robust * weight);
+          system.add(unknowns, factors, axis.x * (tie.to.x - at.x) + axis.y * (tie.to.y - at.y),
+                     robust * weight);
         };
         // The two independent directions of the information matrix.
         const auto [xx, xy, yy] = tie.information;
@@ -165,7 +169,8 @@ class Adjuster {
       for (int k = 0; k < count; ++k) {
         for (int i = 0; i < 9; ++i) change.values[i] += solution[system.unknownOf(image, k)] * kChanges[k][i];
       }
-      poses[image] = poses[image].value() * (frames_[image].toPixels() * change * frames_[image].fromPixels());
+      poses[image] =
+          poses[image].value() * (frames_[image].toPixels() * change * frames_[image].fromPixels());
     }
     return poses;
   }

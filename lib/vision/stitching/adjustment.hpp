@@ -5,8 +5,8 @@
 
 namespace warpix::stitching {
 
-/// From each image onto the anchor, with a positive depth in front of it. Nothing for those that no links connect
-/// with it.
+/// From each image onto the anchor, with a positive depth in front of it. Nothing for those that no links
+/// connect with it.
 using Poses = std::vector<std::optional<Matrix3>>;
 
 struct Adjustment {
@@ -15,8 +15,8 @@ struct Adjustment {
   MotionModel model = MotionModel::Shift;
 };
 
-/// Minimises the distances between tied points in the images' own pixels, with a robust loss, by the method of
-/// Levenberg and Marquardt.
+/// Minimises the distances between tied points in the images' own pixels, with a robust loss, by the method
+/// of Levenberg and Marquardt.
 Adjustment adjustPoses(Views views, std::span<const Link> links, int anchor, MotionModel richest);
 
 /// The weighted root mean square of those distances for one link, and 0 for one without poses.

@@ -44,8 +44,8 @@ Matrix3 reversed(const Matrix3& map) {
 Matrix3 tangentAt(const Matrix3& map, Point point) {
   const double depth = map.depthAt(point);
   const auto [x, y] = map.apply(point);
-  return Matrix3{{(map[0] - x * map[6]) / depth, (map[1] - x * map[7]) / depth, x, (map[3] - y * map[6]) / depth,
-                  (map[4] - y * map[7]) / depth, y, 0, 0, 1}} *
+  return Matrix3{{(map[0] - x * map[6]) / depth, (map[1] - x * map[7]) / depth, x,
+                  (map[3] - y * map[6]) / depth, (map[4] - y * map[7]) / depth, y, 0, 0, 1}} *
          Matrix3::shift(-point.x, -point.y);
 }
 

@@ -21,7 +21,9 @@ struct Box {
   double area() const { return double(width) * height; }
   bool empty() const { return width <= 0 || height <= 0; }
 
-  Box grown(int margin) const { return {left - margin, top - margin, width + 2 * margin, height + 2 * margin}; }
+  Box grown(int margin) const {
+    return {left - margin, top - margin, width + 2 * margin, height + 2 * margin};
+  }
   /// Grown until its edges are at multiples of a power of two.
   Box aligned(int multiple) const;
   Box within(const Box& other) const;

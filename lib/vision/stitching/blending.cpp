@@ -1,5 +1,5 @@
-// Each pixel first comes from the image whose centre is nearest. Multiband blending (Burt and Adelson 1983) then
-// works on how each image differs from that picture, so it changes nothing where the images agree.
+// Each pixel first comes from the image whose centre is nearest. Multiband blending (Burt and Adelson 1983)
+// then works on how each image differs from that picture, so it changes nothing where the images agree.
 #include "vision/stitching/blending.hpp"
 
 #include <algorithm>
@@ -64,10 +64,12 @@ class Blender::Piece {
         for (int level = 0; level <= halvings_; ++level) sums.push_back(zeros(halved(region_.size(), level)));
       }
       for (size_t i = 0; i < present.size(); ++i)
-        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(*present[i]), nearOthers(*present[i], present));
+        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(*present[i]),
+                nearOthers(*present[i], present));
       for (const Planes& sums : corrections_) {
         for (int level = halvings_ - 1; level >= 0; --level)
-          expand(planeOf(sums[level + 1]), planeOf(sums[level]), fusion::Collapse<false>{planeOf(sums[level])});
+          expand(planeOf(sums[level + 1]), planeOf(sums[level]),
+                 fusion::Collapse<false>{planeOf(sums[level])});
       }
     }
     return result();
@@ -84,7 +86,9 @@ class Blender::Piece {
   static Size halved(Size size, int times) {
     return {divideRoundingUp(size.width, 1 << times), divideRoundingUp(size.height, 1 << times)};
   }
-  static ImageShape planeShape(Size size) { return {size.width, size.height, 1, SampleType::F32, ChannelKind::Numbers}; }
+  static ImageShape planeShape(Size size) {
+    return {size.width, size.height, 1, SampleType::F32, ChannelKind::Numbers};
+  }
 
   Image zeros(Size size) const {
     Image plane = stream_.image(planeShape(size));
@@ -99,7 +103,8 @@ class Blender::Piece {
 
   template <class Use>
   void expand(const fusion::Plane& coarse, const fusion::Plane& fine, const Use& use) const {
-    run({coarse.view.shape.width, fine.view.shape.height}, fusion::Expand<Use>{coarse, fine.view.shape.width, use});
+    run({coarse.view.shape.width, fine.view.shape.height},
+        fusion::Expand<Use>{coarse, fine.view.shape.width, use});
   }
 
   /// The levels above `finest` are added to `storage`.
@@ -128,7 +133,11 @@ class Blender::Piece {
       corners.push_back({double(shared.right()), double(shared.bottom())});
     }
     if (corners.empty()) return {};
-    return Box::around(corners).grown(kPyramidReach << halvings_).aligned(1 << halvings_).within(boxOf(placed)).from(region_);
+    return Box::around(corners)
+        .grown(kPyramidReach << halvings_)
+        .aligned(1 << halvings_)
+        .within(boxOf(placed))
+        .from(region_);
   }
 
   /// The part of an image that lands in the region.
@@ -149,15 +158,18 @@ class Blender::Piece {
     copyRows(partOf(*placed.image, part), source.view());
     const Matrix3 map = Matrix3::shift(-box.left, -box.top) * placed.pose;
     const bool shrinks = magnificationAt(map, size.centre()) < kAliasingShrink;
-    const Image warped =
-        warp(stream_, stream_.toDevice(std::move(source)), map * Matrix3::shift(part.left, part.top), box.size(),
-             {shrinks ? Interpolation::Linear : Interpolation::Cubic, Border::Replicate, {}, shrinks});
+    const Image warped = warp(
+        stream_, stream_.toDevice(std::move(source)), map * Matrix3::shift(part.left, part.top), box.size(),
+        {shrinks ? Interpolation::Linear : Interpolation::Cubic, Border::Replicate, {}, shrinks});
     Layer layer{box.from(region_), stream_.image(planeShape(box.size()))};
     const Image brightening = stream_.image(planeShape(box.size()));
 
     const Matrix3 toImage = Matrix3::scale(2.0 / size.width, 2.0 / size.height) *
                             Matrix3::shift(-size.centre().x, -size.centre().y) * reversed(map);
-    fusion::PlaceImage place{{}, float(widenessOf(size)), blender_.exposure_.vignetting, planeOf(layer.priority),
+    fusion::PlaceImage place{{},
+                             float(widenessOf(size)),
+                             blender_.exposure_.vignetting,
+                             planeOf(layer.priority),
                              planeOf(brightening)};
     std::ranges::copy(toImage.values, place.toImage);
     run(box.size(), place);
@@ -165,7 +177,8 @@ class Blender::Piece {
       const fusion::Frame<T> frame{warped.view(), Empties::of(source_, true)};
       if (frame.empties.possible()) run(box.size(), fusion::YieldGaps<T>{frame, planeOf(layer.priority)});
       for (int c = 0; c < source_.channels; ++c) {
-        const fusion::Plane plane = planeOf(layer.channels.emplace_back(stream_.image(planeShape(box.size()))));
+        const fusion::Plane plane =
+            planeOf(layer.channels.emplace_back(stream_.image(planeShape(box.size()))));
         c < source_.colourChannels()
             ? run(box.size(), fusion::EvenChannel<T>{frame, c, placed.gains[c], blender_.exposure_.shoulder,
                                                      planeOf(brightening), plane})
@@ -206,7 +219,8 @@ class Blender::Piece {
       levels.push_back(planeOf(beyond));
       for (int level = 0; level <= halvings_; ++level) {
         expand(levels[level + 1], levels[level],
-               fusion::AddDetail<false>{levels[level], weights[level], planeOf(corrections_[c][level], box, level)});
+               fusion::AddDetail<false>{levels[level], weights[level],
+                                        planeOf(corrections_[c][level], box, level)});
       }
     }
   }
@@ -223,7 +237,9 @@ class Blender::Piece {
         run(piece_.size(),
             fusion::PutMosaic<T>{added ? nothing : planeOf(picture_[c], own),
                                  size_t(c) < corrections_.size() ? planeOf(corrections_[c][0], own) : nothing,
-                                 planeOf(claims_, own), target.view(), c, added ? 1.0F : 0.0F, float(toSample<T>(blender_.fill_.at(c))), float(gap), float(NoData::of(target.shape()).avoidedBy(gap))});
+                                 planeOf(claims_, own), target.view(), c, added ? 1.0F : 0.0F,
+                                 float(toSample<T>(blender_.fill_.at(c))), float(gap),
+                                 float(NoData::of(target.shape()).avoidedBy(gap))});
       });
     }
     return target;
@@ -241,8 +257,8 @@ class Blender::Piece {
   std::vector<Planes> corrections_;
 };
 
-Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blend blend, const ImageShape& result,
-                 const PixelValues& fill)
+Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blend blend,
+                 const ImageShape& result, const PixelValues& fill)
     : exposure_(exposure), blend_(blend), result_(result), fill_(fill) {
   int shortest = kMaxSide;
   for (size_t i = 0; i < views.size(); ++i) {
@@ -252,11 +268,14 @@ Blender::Blender(Views views, const Poses& poses, const Exposure& exposure, Blen
     shortest = std::min({shortest, box.width, box.height});
   }
   // The coarsest pixel is about a twentieth of an image.
-  if (blend == Blend::Multiband) halvings_ = std::clamp(int(std::bit_width(unsigned(shortest / 14))) - 1, 1, kMostHalvings);
+  if (blend == Blend::Multiband)
+    halvings_ = std::clamp(int(std::bit_width(unsigned(shortest / 14))) - 1, 1, kMostHalvings);
 }
 
 Size Blender::pieceSize() const {
-  const auto shareOf = [](int side) { return divideRoundingUp(side, divideRoundingUp(side, kLongestPieceSide)); };
+  const auto shareOf = [](int side) {
+    return divideRoundingUp(side, divideRoundingUp(side, kLongestPieceSide));
+  };
   return {shareOf(result_.width), shareOf(result_.height)};
 }
 
@@ -272,7 +291,8 @@ std::vector<Box> Blender::pieces() const {
 }
 
 uint64_t Blender::pieceBytes() const {
-  return uint64_t(Box::of(pieceSize()).grown(kPyramidReach << halvings_).area()) * (30 + 22 * result_.channels + 3 * result_.pixelBytes());
+  return uint64_t(Box::of(pieceSize()).grown(kPyramidReach << halvings_).area()) *
+         (30 + 22 * result_.channels + 3 * result_.pixelBytes());
 }
 
 Image Blender::make(Stream& stream, const Box& piece) const { return Piece(*this, stream, piece).make(); }

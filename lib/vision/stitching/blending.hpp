@@ -11,8 +11,8 @@ enum class Blend { Multiband, Feather, None };
 
 class Blender {
  public:
-  /// The views, which have one depth and kind of channels, and the exposure outlive it. `result` is like them, or
-  /// has alpha besides. It gets `fill` where no image lies.
+  /// The views, which have one depth and kind of channels, and the exposure outlive it. `result` is like
+  /// them, or has alpha besides. It gets `fill` where no image lies.
   Blender(Views views, const Poses& poses, const Exposure& exposure, Blend blend, const ImageShape& result,
           const PixelValues& fill);
 

@@ -1,5 +1,5 @@
-// Descriptors become strings of bits. Sorted under a few shuffles of those bits, similar ones are likely to come
-// side by side (Charikar 2002).
+// Descriptors become strings of bits. Sorted under a few shuffles of those bits, similar ones are likely to
+// come side by side (Charikar 2002).
 #include "vision/stitching/candidates.hpp"
 
 #include <algorithm>
@@ -31,8 +31,8 @@ struct Sketch {
   }
 };
 
-/// Each bit says whether one value of a descriptor exceeds another of the same direction in another cell, which is
-/// as often so as not.
+/// Each bit says whether one value of a descriptor exceeds another of the same direction in another cell,
+/// which is as often so as not.
 void sketchView(const View& view, int index, Sketch* sketches) {
   for (int k = 0; k < int(view.keypoints.size()); ++k) {
     const uint8_t* values = view.descriptors.row(k);
@@ -45,7 +45,8 @@ void sketchView(const View& view, int index, Sketch* sketches) {
   }
 }
 
-/// For each sketch, the nearest that is found in another view: its distance above its index, so the least wins.
+/// For each sketch, the nearest that is found in another view: its distance above its index, so the least
+/// wins.
 std::vector<uint64_t> nearestSketches(Workers& workers, Views views, const std::vector<Sketch>& sketches) {
   std::vector<uint64_t> nearest(sketches.size(), UINT64_MAX);
   const auto placeOf = [&](const Sketch& sketch) {
@@ -59,7 +60,8 @@ std::vector<uint64_t> nearestSketches(Workers& workers, Views views, const std::
     std::ranges::sort(order, {}, [&](int bit) { return hashOf(shuffle, bit); });
     std::vector<uint64_t> sorted(sketches.size());
     for (size_t i = 0; i < sorted.size(); ++i) {
-      for (int k = 0; k < 32; ++k) sorted[i] = sorted[i] << 1 | (sketches[i].bits[order[k] / 64] >> order[k] % 64 & 1);
+      for (int k = 0; k < 32; ++k)
+        sorted[i] = sorted[i] << 1 | (sketches[i].bits[order[k] / 64] >> order[k] % 64 & 1);
       sorted[i] = sorted[i] << 32 | i;
     }
     std::ranges::sort(sorted);

@@ -1,4 +1,5 @@
-// Which pairs of a large set are worth a full match, at a cost that grows with the features and not the pairs.
+// Which pairs of a large set are worth a full match, at a cost that grows with the features and not the
+// pairs.
 #pragma once
 
 #include "vision/stitching/view.hpp"

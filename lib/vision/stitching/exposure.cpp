@@ -88,7 +88,8 @@ std::vector<SharedPatch> sharedPatches(const Image& first, const Image& second, 
 /// Iteratively reweighted least squares on the logarithms.
 class ExposureFit {
  public:
-  ExposureFit(size_t images, std::span<const Link> links, std::span<const std::vector<SharedPatch>> patches, float shoulder)
+  ExposureFit(size_t images, std::span<const Link> links, std::span<const std::vector<SharedPatch>> patches,
+              float shoulder)
       : links_(links), patches_(patches), shoulder_(shoulder), logGains_(images) {
     // The first step knows no gain, and so no outlier.
     for (int step = 0; step < kExposureSteps; ++step) improve({}, step == 0 ? 10 : kUsualRatioError);
@@ -101,7 +102,8 @@ class ExposureFit {
     SparseSystem system(logGains_.size(), links_, 1, terms);
     for (int image = 0; image < int(logGains_.size()); ++image)
       system.pull(system.unknownOf(image, 0), -logGains_[image], kGainPrior);
-    for (int k = 0; k < terms; ++k) system.pull(system.sharedUnknown(k), -vignetting_.terms[k], kVignettingPrior);
+    for (int k = 0; k < terms; ++k)
+      system.pull(system.sharedUnknown(k), -vignetting_.terms[k], kVignettingPrior);
     for (size_t i = 0; i < links_.size(); ++i) {
       const Link& link = links_[i];
       std::vector unknowns = {system.unknownOf(link.first, 0), system.unknownOf(link.second, 0)};
@@ -123,7 +125,8 @@ class ExposureFit {
           powers = {powers.x * squares[0], powers.y * squares[1]};
           factors[2 + k] = powers.x - powers.y;
         }
-        const double effect = headroom.x * headroom.y, excess = 1 + effect * error * error / (usualError * usualError);
+        const double effect = headroom.x * headroom.y,
+                     excess = 1 + effect * error * error / (usualError * usualError);
         system.add(unknowns, factors, error, weight * effect / excess);
         cost_ += weight * logarithm(excess);
       }
@@ -132,7 +135,8 @@ class ExposureFit {
     Vignetting next = vignetting_;
     for (int k = 0; k < terms; ++k) next.terms[k] += float(change[system.sharedUnknown(k)]);
     if (isPlausible(next)) vignetting_ = next;
-    for (int image = 0; image < int(logGains_.size()); ++image) logGains_[image] += change[system.unknownOf(image, 0)];
+    for (int image = 0; image < int(logGains_.size()); ++image)
+      logGains_[image] += change[system.unknownOf(image, 0)];
   }
 
   /// Before the last step.
@@ -157,14 +161,16 @@ class ExposureFit {
   Vignetting vignetting_;
 };
 
-/// The level that nearly all of an image stays below once it is evened out. What was saturated does not count.
+/// The level that nearly all of an image stays below once it is evened out. What was saturated does not
+/// count.
 float highlightOf(const Image& image, std::span<const float> gains, const Vignetting& vignetting) {
   constexpr int kSamples = 48;
   std::vector<float> levels = {0};
   std::vector<double> pixel(gains.size());
   for (int row = 0; row < kSamples; ++row) {
     for (int column = 0; column < kSamples; ++column) {
-      const Point at{(image.width() - 1.0) * column / (kSamples - 1), (image.height() - 1.0) * row / (kSamples - 1)};
+      const Point at{(image.width() - 1.0) * column / (kSamples - 1),
+                     (image.height() - 1.0) * row / (kSamples - 1)};
       std::ranges::fill(pixel, 0.0);
       if (!addPixel(image, at, pixel)) continue;
       std::ranges::transform(pixel, gains, pixel.begin(), std::multiplies());
@@ -217,7 +223,8 @@ Exposure evenExposure(Workers& workers, Views views, const Layout& layout, bool 
     for (size_t image = 0; image < views.size(); ++image)
       exposure.gains[image][c] = float(exponential(own.logGains()[image] - kept));
   }
-  if (hasWhite && exposure.shoulder == 0 && !keepsAnchor) preventClipping(workers, views, layout.poses, exposure);
+  if (hasWhite && exposure.shoulder == 0 && !keepsAnchor)
+    preventClipping(workers, views, layout.poses, exposure);
   return exposure;
 }
 

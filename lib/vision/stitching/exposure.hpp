@@ -1,5 +1,5 @@
-// Evens out the exposure of overlapping images: a gain for each channel of each (Brown and Lowe 2007), and one
-// vignetting for all (Goldman and Chen 2005).
+// Evens out the exposure of overlapping images: a gain for each channel of each (Brown and Lowe 2007), and
+// one vignetting for all (Goldman and Chen 2005).
 #pragma once
 
 #include "kernels/filters/mosaic.hpp"
@@ -18,7 +18,8 @@ struct Exposure {
   float shoulder = 0;
 };
 
-/// With `keepsAnchor`, the anchor's gains are 1. Otherwise their geometric mean is, or less if they would clip.
+/// With `keepsAnchor`, the anchor's gains are 1. Otherwise their geometric mean is, or less if they would
+/// clip.
 Exposure evenExposure(Workers& workers, Views views, const Layout& layout, bool keepsAnchor);
 
 /// The share of the width in the square of the diagonal.

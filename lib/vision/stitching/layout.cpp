@@ -14,22 +14,26 @@ constexpr double kLargestMisfit = 0.005;
 /// In pixels.
 constexpr double kOddBend = 3;
 constexpr int kMostRevisions = 8;
-/// A corner this much nearer to the horizon than its image's centre is about 80 degrees off the anchor's axis.
+/// A corner this much nearer to the horizon than its image's centre is about 80 degrees off the anchor's
+/// axis.
 constexpr double kLeastCornerDepth = 0.25;
 constexpr double kLargestMagnification = 2000;
 /// A shift this near to whole pixels becomes whole, so that tiles that were cut from one picture are copied.
 constexpr double kSnappedShift = 0.02;
 
-/// Of the largest group, the image with the fewest links to go to all others.
-int centralImage(size_t images, std::span<const Link> links) {
-  const LinkGraph graph(images, links);
+/// Of the largest group, the image with the fewest links to go to all others, and then the largest overlaps.
+int centralImage(Views views, std::span<const Link> links) {
+  const LinkGraph graph(views.size(), links);
   std::tuple<size_t, int64_t, double> best = {};
   int chosen = 0;
-  for (int image = 0; image < int(images); ++image) {
+  for (int image = 0; image < int(views.size()); ++image) {
     const std::vector<LinkGraph::Visit> visits = graph.walkFrom(image);
     std::tuple<size_t, int64_t, double> merit = {visits.size(), 0, 0};
     for (const LinkGraph::Visit& visit : visits) std::get<1>(merit) -= int64_t(visit.hops) * visit.hops;
-    for (const Link* link : graph.linksAt(image)) std::get<2>(merit) += link->weight();
+    for (const Link* link : graph.linksAt(image)) {
+      const Matrix3 onto = image == link->second ? link->matrix : reversed(link->matrix);
+      std::get<2>(merit) += areaOf(overlapOn(views[link->other(image)]->size(), onto, views[image]->size()));
+    }
     if (merit > best) std::tie(best, chosen) = std::pair(merit, image);
   }
   return chosen;
@@ -38,7 +42,7 @@ int centralImage(size_t images, std::span<const Link> links) {
 /// Adjusts the poses, and again without the links that fit worst, for as long as some are wrong.
 void adjustRobustly(Views views, MotionModel richest, std::optional<int> anchor, Layout& layout) {
   for (;;) {
-    layout.anchor = anchor ? *anchor : centralImage(views.size(), layout.links);
+    layout.anchor = anchor ? *anchor : centralImage(views, layout.links);
     Adjustment adjustment = adjustPoses(views, layout.links, layout.anchor, richest);
     layout.poses = std::move(adjustment.poses);
     layout.model = adjustment.model;
@@ -53,7 +57,8 @@ void adjustRobustly(Views views, MotionModel richest, std::optional<int> anchor,
   }
 }
 
-/// Takes out the most doubtful link on the way between the images of each conflict, and says whether there was one.
+/// Takes out the most doubtful link on the way between the images of each conflict, and says whether there
+/// was one.
 bool dropSuspects(size_t images, Layout& layout) {
   const LinkGraph graph(images, layout.links);
   std::set<std::pair<int, int>> suspects;
@@ -61,22 +66,26 @@ bool dropSuspects(size_t images, Layout& layout) {
     const std::vector<LinkGraph::Visit> visits = graph.walkFrom(first);
     const Link* suspect = nullptr;
     auto visit = std::ranges::find(visits, second, &LinkGraph::Visit::image);
-    for (; visit != visits.end() && visit->link != nullptr; visit = visits.begin() + ptrdiff_t(visit->previous)) {
+    for (; visit != visits.end() && visit->link != nullptr;
+         visit = visits.begin() + ptrdiff_t(visit->previous)) {
       if (visit->link->doubt > (suspect != nullptr ? suspect->doubt : 0)) suspect = visit->link;
     }
     if (suspect != nullptr) suspects.emplace(suspect->first, suspect->second);
   }
-  return std::erase_if(layout.links, [&](const Link& link) { return suspects.contains({link.first, link.second}); }) != 0;
+  return std::erase_if(layout.links, [&](const Link& link) {
+           return suspects.contains({link.first, link.second});
+         }) != 0;
 }
 
-/// Where nearly all links are shifts, takes out the doubtful ones that are not: they join look-alikes. Says whether
-/// there were any.
+/// Where nearly all links are shifts, takes out the doubtful ones that are not: they join look-alikes. Says
+/// whether there were any.
 bool dropOddLinks(std::vector<Link>& links) {
   const auto isOdd = [](const Link& link) {
     const Point start = link.ties[0].from, end = link.matrix.apply(start);
     return std::ranges::any_of(link.ties, [&](const Tie& tie) {
       const Point at = link.matrix.apply(tie.from);
-      return std::fabs(at.x - end.x - tie.from.x + start.x) + std::fabs(at.y - end.y - tie.from.y + start.y) > kOddBend;
+      return std::fabs(at.x - end.x - tie.from.x + start.x) + std::fabs(at.y - end.y - tie.from.y + start.y) >
+             kOddBend;
     });
   };
   return 10 * std::ranges::count_if(links, isOdd) < std::ssize(links) &&
@@ -86,7 +95,8 @@ bool dropOddLinks(std::vector<Link>& links) {
 bool liesOnThePlane(Size size, const Matrix3& pose) {
   const double depth = pose.depthAt(size.centre());
   return depth > 0 && std::ranges::all_of(outlineOf(size), [&](Point corner) {
-           return pose.depthAt(corner) > kLeastCornerDepth * depth && magnificationAt(pose, corner) < kLargestMagnification;
+           return pose.depthAt(corner) > kLeastCornerDepth * depth &&
+                  magnificationAt(pose, corner) < kLargestMagnification;
          });
 }
 
@@ -96,8 +106,9 @@ Polygon checkedCorners(Views views, const Poses& poses) {
   for (size_t i = 0; i < views.size(); ++i) {
     if (!poses[i]) continue;
     if (!liesOnThePlane(views[i]->size(), poses[i].value()))
-      throw Error("the view is too wide for a plane: an image reaches its horizon, or nearly; stitch fewer "
-                  "images, or give -r one in the middle");
+      throw Error(
+          "the view is too wide for a plane: an image reaches its horizon, or nearly; stitch fewer "
+          "images, or give -r one in the middle");
     std::ranges::copy(mappedOutline(views[i]->size(), poses[i].value()), std::back_inserter(corners));
   }
   return corners;
@@ -105,7 +116,8 @@ Polygon checkedCorners(Views views, const Poses& poses) {
 
 }  // namespace
 
-Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<int> anchor, uint64_t maxPixels) {
+Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<int> anchor,
+              uint64_t maxPixels) {
   Layout layout;
   LinkSearch search(workers, views, model, layout.links);
   for (int revision = 0;; ++revision) {
@@ -127,7 +139,8 @@ Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<in
   for (std::optional<Matrix3>& pose : layout.poses) {
     if (!pose || layout.model != MotionModel::Shift) continue;
     const Matrix3 whole = Matrix3::shift(std::round((*pose)[2]), std::round((*pose)[5]));
-    if (std::max(std::fabs(whole[2] - (*pose)[2]), std::fabs(whole[5] - (*pose)[5])) < kSnappedShift) pose = whole;
+    if (std::max(std::fabs(whole[2] - (*pose)[2]), std::fabs(whole[5] - (*pose)[5])) < kSnappedShift)
+      pose = whole;
   }
   const Box box = Box::around(checkedCorners(views, layout.poses));
   checkPixelLimit("the mosaic", box.width, box.height, maxPixels);

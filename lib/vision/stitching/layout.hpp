@@ -18,8 +18,9 @@ struct Layout {
   PairList conflicts;
 };
 
-/// Without an anchor, it places the largest group of images, around its most central one. There is at least one
-/// view. A mosaic that is too wide for a plane, or over `maxPixels`, is an Error.
-Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<int> anchor, uint64_t maxPixels);
+/// Without an anchor, it places the largest group of images, around its most central one. There is at least
+/// one view. A mosaic that is too wide for a plane, or over `maxPixels`, is an Error.
+Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<int> anchor,
+              uint64_t maxPixels);
 
 }  // namespace warpix::stitching

@@ -30,7 +30,8 @@ struct Link {
 
   int other(int image) const { return image == first ? second : first; }
   double weight() const {
-    return std::accumulate(ties.begin(), ties.end(), 0.0, [](double sum, const Tie& tie) { return sum + tie.weight(); });
+    return std::accumulate(ties.begin(), ties.end(), 0.0,
+                           [](double sum, const Tie& tie) { return sum + tie.weight(); });
   }
 };
 

@@ -31,11 +31,12 @@ constexpr double kLeastOverlap = 0.03;
 
 /// Whether the pixels bear out a place that is likely for other reasons.
 bool agreesRoughly(const OverlapFit& fit) {
-  return fit.ties.size() >= kLeastTies && fit.contrastShare > 0.5 && (fit.residual < 0.5 || fit.differsByNoise());
+  return fit.ties.size() >= kLeastTies && fit.contrastShare > 0.5 &&
+         (fit.residual < 0.5 || fit.differsByNoise());
 }
 
-/// Whether they bear it out by themselves. They must fix it both ways, to a fraction of `step` pixels, which rules
-/// out two straight edges.
+/// Whether they bear it out by themselves. They must fix it both ways, to a fraction of `step` pixels, which
+/// rules out two straight edges.
 bool agreesClosely(const OverlapFit& fit, double step) {
   double xx = 0, xy = 0, yy = 0;
   for (const Tie& tie : fit.ties) {
@@ -51,7 +52,8 @@ bool agreesClosely(const OverlapFit& fit, double step) {
 bool showsOtherThings(const OverlapFit& fit) { return fit.residual > 0.7 && fit.differsInContent(); }
 
 Link linkOf(int first, int second, const OverlapFit& fit) {
-  return {first, second, fit.matrix, fit.ties, (fit.residual * fit.smoothness + 1e-3) / double(fit.ties.size())};
+  return {first, second, fit.matrix, fit.ties,
+          (fit.residual * fit.smoothness + 1e-3) / double(fit.ties.size())};
 }
 
 /// The simplest model that loses few inliers, since a richer one swings about in a narrow overlap.
@@ -59,7 +61,9 @@ Fit simplestFit(Stream& stream, std::span<const PointPair> pairs, MotionModel mo
   Fit best;
   for (int kind = 1; kind <= int(model) && 10 * best.inlierCount < 9 * pairs.size(); ++kind) {
     Fit fit = fitModel(stream, pairs,
-                       {.model = MotionModel(kind), .threshold = threshold, .iterations = kMatchIterations,
+                       {.model = MotionModel(kind),
+                        .threshold = threshold,
+                        .iterations = kMatchIterations,
                         .matchedInImages = true});
     if (fit.matrix && 10 * fit.inlierCount > 11 * best.inlierCount) best = std::move(fit);
   }
@@ -97,16 +101,20 @@ std::optional<Link> matchViews(Stream& stream, Views views, int first, int secon
   return fit.inlierCount >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;
 }
 
-Matrix3 between(const Poses& poses, int from, int to) { return reversed(poses[to].value()) * poses[from].value(); }
+Matrix3 between(const Poses& poses, int from, int to) {
+  return reversed(poses[to].value()) * poses[from].value();
+}
 
 }  // namespace
 
-/// Adds what `find(stream, first, second)` gives for each pair, in their order, and says whether that is anything.
+/// Adds what `find(stream, first, second)` gives for each pair, in their order, and says whether that is
+/// anything.
 template <class Find>
 bool LinkSearch::addLinks(const PairList& pairs, const Find& find) {
   std::vector<std::optional<Link>> found(pairs.size());
-  workers_.forEach(pairs.size(), kOverlapFitBytes,
-                   [&](Stream& stream, size_t i) { found[i] = find(stream, pairs[i].first, pairs[i].second); });
+  workers_.forEach(pairs.size(), kOverlapFitBytes, [&](Stream& stream, size_t i) {
+    found[i] = find(stream, pairs[i].first, pairs[i].second);
+  });
   const size_t before = links_.size();
   for (std::optional<Link>& link : found) {
     if (link) links_.push_back(std::move(*link));
@@ -117,7 +125,8 @@ bool LinkSearch::addLinks(const PairList& pairs, const Find& find) {
 bool LinkSearch::addMatches(PairList pairs) {
   std::erase_if(pairs, [&](std::pair<int, int> pair) { return matched_.contains(pair); });
   matched_.insert(pairs.begin(), pairs.end());
-  return addLinks(pairs, [&](Stream& stream, int a, int b) { return matchViews(stream, views_, a, b, model_); });
+  return addLinks(pairs,
+                  [&](Stream& stream, int a, int b) { return matchViews(stream, views_, a, b, model_); });
 }
 
 void LinkSearch::byFeatures() {
@@ -141,7 +150,9 @@ void LinkSearch::byCorrelation() {
     const View &a = *views_[first], &b = *views_[second];
     for (const auto [x, y] : likelyShifts(a, b, usual)) {
       const OverlapFit fit = fitOverlap(a.image, b.image, Matrix3::shift(x, y), a.detailStep, model_);
-      if (agreesClosely(fit, a.detailStep / 2.0) && (fit.residual < kNegligibleResidual || !fit.differsInContent())) return linkOf(first, second, fit);
+      if (agreesClosely(fit, a.detailStep / 2.0) &&
+          (fit.residual < kNegligibleResidual || !fit.differsInContent()))
+        return linkOf(first, second, fit);
     }
     return std::nullopt;
   };
@@ -151,7 +162,8 @@ void LinkSearch::byCorrelation() {
   for (int distance = 1; distance < count && vain < kVainPairs * views_.size(); ++distance) {
     PairList pairs;
     for (int a = 0, b = distance; b < count; ++a, ++b) {
-      if (groups[a] != groups[b] && views_[a]->size() == views_[b]->size() && correlated_.emplace(a, b).second)
+      if (groups[a] != groups[b] && views_[a]->size() == views_[b]->size() &&
+          correlated_.emplace(a, b).second)
         pairs.emplace_back(a, b);
     }
     vain += pairs.size();
@@ -189,7 +201,8 @@ PairList LinkSearch::byPoses(const Poses& poses) {
   std::mutex mutex;
   addLinks(unlinkedOverlaps(poses), [&](Stream&, int first, int second) -> std::optional<Link> {
     const View &a = *views_[first], &b = *views_[second];
-    const OverlapFit fit = fitOverlap(a.image, b.image, between(poses, first, second), 4.0 * b.featureStep, model_);
+    const OverlapFit fit =
+        fitOverlap(a.image, b.image, between(poses, first, second), 4.0 * b.featureStep, model_);
     if (agreesRoughly(fit)) return linkOf(first, second, fit);
     const std::lock_guard lock(mutex);
     if (showsOtherThings(fit)) conflicts.emplace(first, second);

@@ -15,13 +15,17 @@ using PairList = std::vector<std::pair<int, int>>;
 class LinkSearch {
  public:
   LinkSearch(Workers& workers, Views views, MotionModel model, std::vector<Link>& links)
-      : workers_(workers), views_(views), model_(model), links_(links), candidates_(rankPairs(workers, views)) {}
+      : workers_(workers),
+        views_(views),
+        model_(model),
+        links_(links),
+        candidates_(rankPairs(workers, views)) {}
 
   /// Matches the likeliest pairs, until that joins no more groups.
   void byFeatures();
 
-  /// Joins further groups by the correlation of images of one size, as tiles are. It finds only shifts. Neighbours
-  /// in the list are tried first.
+  /// Joins further groups by the correlation of images of one size, as tiles are. It finds only shifts.
+  /// Neighbours in the list are tried first.
   void byCorrelation();
 
   /// Links the images that overlap under their poses. Gives the pairs that show different things there.

@@ -21,7 +21,8 @@ constexpr int kLeastOverlapSide = 16;
 /// Pixels this near an edge depend on the blur's border.
 constexpr int kBlurMargin = 2;
 constexpr int kMostOverlapSteps = 8;
-/// A cell agrees if its correlation is this many standard deviations of chance, and its slopes correlate so well.
+/// A cell agrees if its correlation is this many standard deviations of chance, and its slopes correlate so
+/// well.
 constexpr double kCellSignificance = 3.5;
 constexpr double kLeastCoherence = 0.2;
 /// No tie counts as more precise, in pixels of its level.
@@ -50,7 +51,8 @@ struct CellSums {
 /// The overlap at one resolution. Maps are between the full images.
 class OverlapLevel {
  public:
-  OverlapLevel(const Image& from, const Box& fromBox, int fromStep, const Image& to, const Box& toBox, int toStep)
+  OverlapLevel(const Image& from, const Box& fromBox, int fromStep, const Image& to, const Box& toBox,
+               int toStep)
       : moved_(reducedLuma(from, fromBox, fromStep).smoothed()),
         fixed_(reducedLuma(to, toBox, toStep).smoothed()),
         fromMoved_(fromReduced(fromBox, fromStep)),
@@ -59,11 +61,12 @@ class OverlapLevel {
 
   OverlapFit fit(const Matrix3& start, MotionModel model) {
     Matrix3 map = reversed(fromFixed_) * start * fromMoved_;
-    const Box area = Box::around(overlapOn(moved_.size(), map, fixed_.size())).grown(-kBlurMargin).within(inner_);
+    const Box area =
+        Box::around(overlapOn(moved_.size(), map, fixed_.size())).grown(-kBlurMargin).within(inner_);
     if (std::min(area.width, area.height) < 4) return {start};
     layCells(area);
-    const Normalisation frame =
-        Normalisation::around({area.left + area.width / 2.0, area.top + area.height / 2.0}, std::sqrt(area.area()));
+    const Normalisation frame = Normalisation::around(
+        {area.left + area.width / 2.0, area.top + area.height / 2.0}, std::sqrt(area.area()));
     OverlapFit result;
     for (int step = 0; step < kMostOverlapSteps; ++step) {
       const std::optional<Matrix3> back = map.inverse();
@@ -81,7 +84,9 @@ class OverlapLevel {
     const double perPixel = 1 / (fromFixed_[0] * fromFixed_[0]);
     for (Tie& tie : result.ties) {
       const auto [xx, xy, yy] = tie.information;
-      tie = {fromMoved_.apply(tie.from), fromFixed_.apply(tie.to), {xx * perPixel, xy * perPixel, yy * perPixel}};
+      tie = {fromMoved_.apply(tie.from),
+             fromFixed_.apply(tie.to),
+             {xx * perPixel, xy * perPixel, yy * perPixel}};
     }
     return result;
   }
@@ -104,7 +109,8 @@ class OverlapLevel {
       }
     }
     // Every second pixel of a smoothed level holds nearly all of it.
-    stride_ = std::max(area.area() > kOverlapSamples / 4 ? 2 : 1, int(std::sqrt(area.area() / kOverlapSamples)));
+    stride_ =
+        std::max(area.area() > kOverlapSamples / 4 ? 2 : 1, int(std::sqrt(area.area() / kOverlapSamples)));
   }
 
   CellSums sumOver(const Box& cell, const Matrix3& back) const {
@@ -114,10 +120,16 @@ class OverlapLevel {
       double lastFixed = NAN, lastMoved = NAN;
       for (int x = cell.left; x < cell.right(); x += stride_) {
         const double depth = back[6] * x + back[7] * y + back[8];
-        const Point at{(back[0] * x + back[1] * y + back[2]) / depth, (back[3] * x + back[4] * y + back[5]) / depth};
+        const Point at{(back[0] * x + back[1] * y + back[2]) / depth,
+                       (back[3] * x + back[4] * y + back[5]) / depth};
         if (!(depth > 0) || !moved_.holds(at, kBlurMargin)) continue;
-        const double signals[] = {1,      double(x - cell.left), double(y - cell.top), (row[x + 1] - row[x - 1]) / 2,
-                                  (below[x] - above[x]) / 2, row[x], moved_.sample(at)};
+        const double signals[] = {1,
+                                  double(x - cell.left),
+                                  double(y - cell.top),
+                                  (row[x + 1] - row[x - 1]) / 2,
+                                  (below[x] - above[x]) / 2,
+                                  row[x],
+                                  moved_.sample(at)};
         if (!std::isfinite(signals[S::X] + signals[S::Y] + signals[S::Fixed] + signals[S::Moved])) continue;
         WARPIX_UNROLL
         for (int i = 0; i < S::kSignals; ++i) {
@@ -158,11 +170,14 @@ class OverlapLevel {
       const double gain = std::sqrt(variance / p[S::Moved][S::Moved]);
       if (!std::isfinite(gain + coherence)) continue;
       rest += 2 * variance * (1 - correlation);
-      restSlopes += (sums.fixedSlopes - 2 * gain * sums.sharedSlopes + gain * gain * sums.movedSlopes) * count / sums.slopeCount;
-      if (!(correlation * std::sqrt(independent / unexplained) > kCellSignificance && coherence > kLeastCoherence))
+      restSlopes += (sums.fixedSlopes - 2 * gain * sums.sharedSlopes + gain * gain * sums.movedSlopes) *
+                    count / sums.slopeCount;
+      if (!(correlation * std::sqrt(independent / unexplained) > kCellSignificance &&
+            coherence > kLeastCoherence))
         continue;
 
-      const Point pull{gain * p[S::Moved][S::X] - p[S::Fixed][S::X], gain * p[S::Moved][S::Y] - p[S::Fixed][S::Y]};
+      const Point pull{gain * p[S::Moved][S::X] - p[S::Fixed][S::X],
+                       gain * p[S::Moved][S::Y] - p[S::Fixed][S::Y]};
       const double slopes = p[S::X][S::X] + p[S::Y][S::Y];
       // Keeps a straight edge from sliding along itself.
       const double xx = p[S::X][S::X] + 0.01 * slopes, xy = p[S::Y][S::X], yy = p[S::Y][S::Y] + 0.01 * slopes;
@@ -176,7 +191,7 @@ class OverlapLevel {
       result.contrastShare += variance;
     }
     result.contrastShare /= contrast;
-    result.residual = rest/contrast;
+    result.residual = rest / contrast;
     // After the blur, white noise correlates by exp(-d^2 / 4) over a distance d.
     result.smoothness = 2 * (1 - exponential(-stride_ * stride_ / 4.0)) * rest / restSlopes;
     return result;
@@ -203,13 +218,15 @@ class OverlapLevel {
 
 }  // namespace
 
-OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, double reach, MotionModel model) {
+OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, double reach,
+                      MotionModel model) {
   const Polygon overlap = overlapOn(sizeOf(from), start, sizeOf(to));
   const Box box = Box::around(overlap);
   const std::optional<Matrix3> back = start.inverse();
   if (box.empty() || !back) return {start};
   const Box source = Box::around(overlapOn(sizeOf(to), *back, sizeOf(from)));
-  const double zoom = std::sqrt(magnificationAt(*back, {box.left + box.width / 2.0, box.top + box.height / 2.0}));
+  const double zoom =
+      std::sqrt(magnificationAt(*back, {box.left + box.width / 2.0, box.top + box.height / 2.0}));
   if (!(zoom > 1.0 / 64 && zoom < 64)) return {start};
 
   const int finest = std::max(stepFor(box.size(), kMostOverlapPixels), int(1 / zoom + 0.3));
@@ -221,7 +238,8 @@ OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, 
     const int fromStep = std::max(1, int(step * zoom + 0.3)), margin = int(reach) + 4 * step;
     const Box fromBox = source.grown(int(margin * zoom)).within(Box::of(sizeOf(from)));
     const Box toBox = box.grown(margin).within(Box::of(sizeOf(to)));
-    if (std::min({fromBox.width / fromStep, fromBox.height / fromStep, toBox.width / step, toBox.height / step}) < 8)
+    if (std::min({fromBox.width / fromStep, fromBox.height / fromStep, toBox.width / step,
+                  toBox.height / step}) < 8)
       continue;
     OverlapFit fit = OverlapLevel(from, fromBox, fromStep, to, toBox, step).fit(best.matrix, model);
     // Noise can make a finer level the worse one.

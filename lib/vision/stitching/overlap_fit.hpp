@@ -20,9 +20,10 @@ struct OverlapFit {
   bool differsInContent() const { return smoothness > 1.5; }
 };
 
-/// `start` maps the one host image onto the other, to within about `reach` pixels. It is corrected by a map of at
-/// most `model`. Each cell has its own gain and slope of brightness.
-OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, double reach, MotionModel model);
+/// `start` maps the one host image onto the other, to within about `reach` pixels. It is corrected by a map
+/// of at most `model`. Each cell has its own gain and slope of brightness.
+OverlapFit fitOverlap(const Image& from, const Image& to, const Matrix3& start, double reach,
+                      MotionModel model);
 
 /// About what that takes.
 constexpr uint64_t kOverlapFitBytes = uint64_t(24) << 20;

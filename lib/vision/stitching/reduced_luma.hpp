@@ -6,8 +6,8 @@
 
 namespace warpix::stitching {
 
-/// Each pixel is the mean over the colour channels of `step` by `step` pixels, or NaN if one of them is empty.
-/// The image is on the host, and the box is at least one step wide and high.
+/// Each pixel is the mean over the colour channels of `step` by `step` pixels, or NaN if one of them is
+/// empty. The image is on the host, and the box is at least one step wide and high.
 Plane reducedLuma(const Image& image, const Box& box, int step);
 
 /// From that plane to the image.

@@ -4,7 +4,8 @@
 
 namespace warpix::stitching {
 
-SparseSystem::SparseSystem(size_t images, std::span<const Link> links, int own, int shared) : starts_(images, -1) {
+SparseSystem::SparseSystem(size_t images, std::span<const Link> links, int own, int shared)
+    : starts_(images, -1) {
   const LinkGraph graph(images, links);
   for (int seed = 0; seed < int(images); ++seed) {
     if (starts_[seed] >= 0) continue;
@@ -28,7 +29,8 @@ SparseSystem::SparseSystem(size_t images, std::span<const Link> links, int own, 
   right_.resize(firstColumns_.size());
 }
 
-void SparseSystem::add(std::span<const int> unknowns, std::span<const double> factors, double value, double weight) {
+void SparseSystem::add(std::span<const int> unknowns, std::span<const double> factors, double value,
+                       double weight) {
   for (size_t i = 0; i < unknowns.size(); ++i) {
     const double weighted = weight * factors[i];
     right_[unknowns[i]] += weighted * value;

@@ -5,8 +5,8 @@
 
 namespace warpix::stitching {
 
-/// The normal equations. They are ordered breadth first (Cuthill and McKee 1969), and solved by Cholesky's method
-/// within their envelope, in one order on every machine.
+/// The normal equations. They are ordered breadth first (Cuthill and McKee 1969), and solved by Cholesky's
+/// method within their envelope, in one order on every machine.
 class SparseSystem {
  public:
   /// Each image has `own` unknowns, and `shared` more belong to all.

@@ -42,7 +42,8 @@ class ShiftScores {
     if (!best) return best;
     const int bestX = best->first, bestY = best->second;
     forEach([&](int x, int y) {
-      if (kPeakLead * at(x, y) > highest && std::max(std::abs(x - bestX), std::abs(y - bestY)) > kPeakRadius) best.reset();
+      if (kPeakLead * at(x, y) > highest && std::max(std::abs(x - bestX), std::abs(y - bestY)) > kPeakRadius)
+        best.reset();
     });
     return best;
   }
@@ -65,9 +66,11 @@ UsualShifts::UsualShifts(Views views, std::span<const Link> links) {
     if (views[link.first]->size() != views[link.second]->size()) continue;
     const Tie& tie = link.ties[0];
     const double step = views[link.first]->detailStep;
-    const int x = int(std::lround((tie.to.x - tie.from.x) / step)), y = int(std::lround((tie.to.y - tie.from.y) / step));
+    const int x = int(std::lround((tie.to.x - tie.from.x) / step)),
+              y = int(std::lround((tie.to.y - tie.from.y) / step));
     for (int dy = -kUsualRadius; dy <= kUsualRadius; ++dy) {
-      for (int dx = -kUsualRadius; dx <= kUsualRadius; ++dx) shifts.insert({{x + dx, y + dy}, {dx - x, dy - y}});
+      for (int dx = -kUsualRadius; dx <= kUsualRadius; ++dx)
+        shifts.insert({{x + dx, y + dy}, {dx - x, dy - y}});
     }
   }
 }
@@ -87,7 +90,8 @@ std::vector<Point> likelyShifts(const View& from, const View& to, const UsualShi
   });
   std::vector<Point> shifts;
   for (const auto& peak : {amongUsual, amongAll != amongUsual ? amongAll : std::nullopt}) {
-    if (peak) shifts.push_back({double(peak->first) * from.detailStep, double(peak->second) * from.detailStep});
+    if (peak)
+      shifts.push_back({double(peak->first) * from.detailStep, double(peak->second) * from.detailStep});
   }
   return shifts;
 }

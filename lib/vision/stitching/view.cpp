@@ -33,12 +33,14 @@ Plane evenDetail(const Plane& thumbnail) {
   const Plane luma = thumbnail.smoothed();
   const Plane laplacian = Plane::of(luma.size(), [&](int x, int y) {
     if (!luma.holds({double(x), double(y)}, 0.5)) return 0.0F;
-    const float value = 4 * luma[y][x] - (luma[y][x - 1] + luma[y][x + 1]) - (luma[y - 1][x] + luma[y + 1][x]);
+    const float value =
+        4 * luma[y][x] - (luma[y][x - 1] + luma[y][x + 1]) - (luma[y - 1][x] + luma[y + 1][x]);
     return std::fabs(value) < 1e15F ? value : 0.0F;
   });
   const Plane strength = (laplacian * laplacian).smoothed(6);
   const float floor = 0.02F * float(strength.mean()) + 1e-30F;
-  return Plane::of(luma.size(), [&](int x, int y) { return laplacian[y][x] / std::sqrt(strength[y][x] + floor); });
+  return Plane::of(luma.size(),
+                   [&](int x, int y) { return laplacian[y][x] / std::sqrt(strength[y][x] + floor); });
 }
 
 Image copyIn(Allocator& memory, const ImageView& view) {
@@ -54,7 +56,8 @@ View View::of(Stream& stream, const Image& image, Allocator& memory) {
   View view;
   view.featureStep = stepFor(whole.size(), kFeaturePixels);
   const Image grey = stream.toDevice(stretchedLuma(reducedLuma(image, whole, view.featureStep)));
-  Features features = findSift(stream, grey, std::max(kLeastFeatureLimit, grey.shape().pixels() / kPixelsPerFeature), {});
+  Features features =
+      findSift(stream, grey, std::max(kLeastFeatureLimit, grey.shape().pixels() / kPixelsPerFeature), {});
   view.keypoints = std::move(features.keypoints);
   for (Keypoint& keypoint : view.keypoints) {
     const Point place = fromReduced(whole, view.featureStep).apply({keypoint.x, keypoint.y});
@@ -71,7 +74,8 @@ View View::of(Stream& stream, const Image& image, Allocator& memory) {
 }
 
 Features View::features() const {
-  Features features{FeatureMethod::Sift, keypoints, {SampleType::U8, keypoints.size(), size_t(descriptors.width())}};
+  Features features{
+      FeatureMethod::Sift, keypoints, {SampleType::U8, keypoints.size(), size_t(descriptors.width())}};
   copyRows(descriptors.view(), {features.descriptors.bytes.data(), features.descriptors.length});
   return features;
 }

@@ -11,8 +11,8 @@ class Workers {
  public:
   virtual ~Workers() = default;
 
-  /// Calls `job` for each index below `count`, in any order, and as many at once as `bytesEach` allows. A job may
-  /// be repeated on the CPU if its GPU fails.
+  /// Calls `job` for each index below `count`, in any order, and as many at once as `bytesEach` allows. A job
+  /// may be repeated on the CPU if its GPU fails.
   virtual void forEach(size_t count, uint64_t bytesEach, const std::function<void(Stream&, size_t)>& job) = 0;
 };
 

@@ -60,7 +60,8 @@ TEST_P(Mosaic, AStepInBrightnessIsSpreadOutAlsoAcrossPieces) {
     const auto level = [&](int, int, int) { return left == 0 ? 1000 : 2000; };
     mosaic.add(makeImage({1140, 120, 1, SampleType::U16}, level), Matrix3::shift(left, 0));
   }
-  for (const auto& [blend, steepest] : {std::pair(Blend::Multiband, 70), {Blend::Feather, 5}, {Blend::None, 1000}}) {
+  for (const auto& [blend, steepest] :
+       {std::pair(Blend::Multiband, 70), {Blend::Feather, 5}, {Blend::None, 1000}}) {
     const Image result = mosaic.blended(stream(), blend, {2040, 120, 1, SampleType::U16});
     EXPECT_EQ(sampleAt(result, 890, 60), 1000);
     EXPECT_EQ(sampleAt(result, 1150, 60), 2000);
@@ -101,9 +102,11 @@ TEST_P(Mosaic, AnotherImageShowsThroughGaps) {
 TEST_P(Mosaic, GivesTheSameBytesEverywhere) {
   for (const SampleType type : kAllSampleTypes) {
     for (const int channels : {1, 4}) {
-      MosaicCase mosaic{.exposure = {.vignetting = {{0.2F}}, .shoulder = type == SampleType::U8 ? 1.0F : 0.0F}};
+      MosaicCase mosaic{
+          .exposure = {.vignetting = {{0.2F}}, .shoulder = type == SampleType::U8 ? 1.0F : 0.0F}};
       mosaic.add(noiseImage({70, 60, channels, type}, 1), {}, 0.9F);
-      mosaic.add(noiseImage({70, 60, channels, type}, 2), {{1, 0.1, 30.3, -0.05, 1.1, 9.6, 0.001, 0, 1}}, 1.2F);
+      mosaic.add(noiseImage({70, 60, channels, type}, 2), {{1, 0.1, 30.3, -0.05, 1.1, 9.6, 0.001, 0, 1}},
+                 1.2F);
       mosaic.add(noiseImage({120, 120, channels, type}, 3), {{0.5, 0, 10.2, 0, 0.5, 30, 0, 0, 1}});
       for (const Blend blend : kAllBlends) {
         const auto make = [&](Stream& on) { return mosaic.blended(on, blend, {101, 90, channels, type}); };
