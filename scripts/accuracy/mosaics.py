@@ -13,6 +13,10 @@ from accuracy.bench import Bench, matrix_of, project
 from accuracy.scenery import exposed, full_range, vignetting
 
 
+def read(path: Path) -> np.ndarray:
+    return np.asarray(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
+
+
 def texture(rng: np.random.Generator, side: int) -> np.ndarray:
     """Detail of every size."""
     noise = [rng.standard_normal((side // 2**octave + 2,) * 2, np.float32) for octave in range(6)]
@@ -100,7 +104,7 @@ def placement_errors(
 
 def unevenness(path: Path, scene: np.ndarray, origin: np.ndarray) -> float:
     """The range of the mosaic's brightness over the scene's, in blocks of 32 pixels, as a share of its mean."""
-    mosaic = cv2.imread(str(path), cv2.IMREAD_UNCHANGED).astype(np.float32)
+    mosaic = read(path).astype(np.float32)
     truth = cv2.warpAffine(
         scene, np.c_[np.eye(2), origin], mosaic.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     )
@@ -170,6 +174,8 @@ def evaluate_weir(bench: Bench) -> None:
     if not bench.peers:
         return
 
+    other = bench.folder / "other.jpg"
+
     def ours() -> float:
         start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         bench.records("stitch", folder, "--device", "cpu", "-j", 1, "-o", mosaic)
@@ -177,14 +183,15 @@ def evaluate_weir(bench: Bench) -> None:
 
     def theirs() -> float:
         start = time.process_time()
-        pictures = [cv2.imread(str(path)) for path in sorted(folder.iterdir())]
-        cv2.imwrite(str(mosaic), cv2.Stitcher.create().stitch(pictures)[1])
+        pictures = [read(path) for path in sorted(folder.iterdir())]
+        cv2.imwrite(str(other), cv2.Stitcher.create().stitch(pictures)[1])
         return time.process_time() - start
 
     cv2.setNumThreads(1)
-    for name, run in (("warpix", ours), ("cv2.Stitcher", theirs)):
-        seconds = np.median([run() for _ in range(7)])
-        height, width = cv2.imread(str(mosaic)).shape[:2]
+    # They take turns, so that both meet the same load.
+    medians = np.median([(ours(), theirs()) for _ in range(15)], axis=0)
+    for name, path, seconds in zip(("warpix", "cv2.Stitcher"), (mosaic, other), medians, strict=True):
+        height, width = read(path).shape[:2]
         print(f"mosaic, weir, {name}: {width}x{height} in {seconds:.3f} s of one core")
 
 

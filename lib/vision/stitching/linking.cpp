@@ -94,8 +94,10 @@ std::optional<Link> matchViews(Stream& stream, Views views, int first, int secon
   link.matrix = grow * *fit.matrix * shrink;
   link.matrix = link.matrix.dividedBy(link.matrix.depthAt(link.ties[0].from));
 
-  const OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step, model);
   const bool firm = fit.inlierCount >= kFirmMatches;
+  // A free fit shows how far off a model is that is too simple, but would also bend to suit a look-alike.
+  const OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step,
+                                     firm ? MotionModel::Homography : model);
   if (firm && agreesRoughly(fine)) return Link{first, second, fine.matrix, fine.ties};
   if (agreesClosely(fine, 2 * b.featureStep)) return linkOf(first, second, fine);
   return fit.inlierCount >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;
