@@ -16,6 +16,13 @@ constexpr int kMostHalvings = 5;
 constexpr int kPyramidReach = 4;
 /// An image whose area shrinks below this share is averaged, and not only sampled.
 constexpr double kAliasingShrink = 0.4;
+constexpr int kProbeSpacing = 16;
+
+/// From where `pose` puts an image to the square in which its outer edges are at -1 and 1.
+Matrix3 toUnitSquare(Size size, const Matrix3& pose) {
+  return Matrix3::scale(2.0 / size.width, 2.0 / size.height) *
+         Matrix3::shift(-size.centre().x, -size.centre().y) * reversed(pose);
+}
 
 /// Planes from the finest on.
 using Planes = std::vector<Image>;
@@ -44,16 +51,17 @@ class Blender::Piece {
   }
 
   Image make() {
-    std::vector<const Placed*> present;
-    for (const Placed& placed : blender_.placed_) {
-      if (!sourceBox(placed).empty()) present.push_back(&placed);
-    }
+    std::vector<Placed> present;
+    std::ranges::copy_if(blender_.placed_, std::back_inserter(present),
+                         [&](const Placed& placed) { return !placed.box.within(region_).empty(); });
+    if (blender_.blend_ != Blend::Feather && !Empties::of(source_, true).possible()) narrowToOwned(present);
+    std::erase_if(present, [&](const Placed& placed) { return sourceBox(placed).empty(); });
     // Layers wait for the second pass as far as pieceBytes() allows.
     std::vector<std::optional<Layer>> kept;
     double area = 0;
     const bool corrects = blender_.blend_ == Blend::Multiband && present.size() > 1;
-    for (const Placed* placed : present) {
-      Layer layer = layerOf(*placed);
+    for (const Placed& placed : present) {
+      Layer layer = layerOf(placed);
       lay(layer);
       area += layer.box.area();
       kept.push_back(corrects && area <= 2 * region_.area() ? std::optional(std::move(layer)) : std::nullopt);
@@ -64,8 +72,8 @@ class Blender::Piece {
         for (int level = 0; level <= halvings_; ++level) sums.push_back(zeros(halved(region_.size(), level)));
       }
       for (size_t i = 0; i < present.size(); ++i)
-        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(*present[i]),
-                nearOthers(*present[i], present));
+        correct(kept[i] ? std::exchange(kept[i], {}).value() : layerOf(present[i]),
+                nearOthers(present[i], present));
       for (const Planes& sums : corrections_) {
         for (int level = halvings_ - 1; level >= 0; --level)
           expand(planeOf(sums[level + 1]), planeOf(sums[level]),
@@ -118,17 +126,56 @@ class Blender::Piece {
     return levels;
   }
 
+  /// Narrows each box to the surroundings of where its image has the highest priority. That is tried on a
+  /// grid, and along the image's edges, where it may be alone in a thin strip.
+  void narrowToOwned(std::vector<Placed>& images) const {
+    std::vector<Matrix3> maps;
+    std::vector<Point> probes;
+    const Box area = region_.grown(kProbeSpacing);
+    for (const Placed& placed : images) {
+      const Matrix3& map = maps.emplace_back(toUnitSquare(sizeOf(*placed.image), placed.pose));
+      const Matrix3 back = reversed(map);
+      const int steps = 2 + (placed.box.width + placed.box.height) / kProbeSpacing;
+      for (int i = 0; i <= steps; ++i) {
+        constexpr double kEdge = 1 - 1e-9;
+        const double along = kEdge * (2.0 * i / steps - 1);
+        for (const Point edge : {Point{along, kEdge}, {along, -kEdge}, {kEdge, along}, {-kEdge, along}})
+          probes.push_back(back.apply(edge));
+      }
+    }
+    std::erase_if(probes, [&](Point at) {
+      return at.x < area.left || at.y < area.top || at.x > area.right() || at.y > area.bottom();
+    });
+    for (int y = area.top; y <= area.bottom(); y += kProbeSpacing) {
+      for (int x = area.left; x <= area.right(); x += kProbeSpacing) probes.push_back({double(x), double(y)});
+    }
+    std::vector<Polygon> owned(images.size());
+    for (const Point probe : probes) {
+      std::pair<double, size_t> best;
+      for (size_t i = 0; i < maps.size(); ++i) {
+        const auto [u, v] = maps[i].apply(probe);
+        const double priority = std::max(0.0, 1 - std::fabs(u)) * std::max(0.0, 1 - std::fabs(v));
+        if (maps[i].depthAt(probe) > 0 && priority > best.first) best = {priority, i};
+      }
+      if (best.first > 0) owned[best.second].push_back(probe);
+    }
+    for (size_t i = 0; i < images.size(); ++i) {
+      const Box box = Box::around(owned[i]).grown(2 * kProbeSpacing + (kPyramidReach << halvings_));
+      images[i].box = owned[i].empty() ? Box() : box.within(images[i].box);
+    }
+  }
+
   /// In the mosaic, with room for the image's pyramids to fade out.
   Box boxOf(const Placed& placed) const {
     return placed.box.grown(1 << halvings_).aligned(1 << halvings_).within(region_);
   }
 
   /// The part of that box which its overlaps with the others can change, in the region.
-  Box nearOthers(const Placed& placed, std::span<const Placed* const> all) const {
+  Box nearOthers(const Placed& placed, std::span<const Placed> all) const {
     Polygon corners;
-    for (const Placed* other : all) {
-      const Box shared = placed.box.within(other->box).within(region_);
-      if (other == &placed || shared.empty()) continue;
+    for (const Placed& other : all) {
+      const Box shared = placed.box.within(other.box).within(region_);
+      if (&other == &placed || shared.empty()) continue;
       corners.push_back({double(shared.left), double(shared.top)});
       corners.push_back({double(shared.right()), double(shared.bottom())});
     }
@@ -140,11 +187,12 @@ class Blender::Piece {
         .from(region_);
   }
 
-  /// The part of an image that lands in the region.
+  /// The part of an image that lands in its box.
   Box sourceBox(const Placed& placed) const {
     if (placed.box.within(region_).empty()) return {};
-    const Matrix3 map = Matrix3::shift(-region_.left, -region_.top) * placed.pose;
-    Polygon corners = overlapOn(sizeOf(*placed.image), map, region_.size());
+    const Box box = boxOf(placed);
+    const Matrix3 map = Matrix3::shift(-box.left, -box.top) * placed.pose;
+    Polygon corners = overlapOn(sizeOf(*placed.image), map, box.size());
     if (corners.empty()) return {};
     const Matrix3 back = reversed(map);
     for (Point& corner : corners) corner = back.apply(corner);
@@ -164,14 +212,12 @@ class Blender::Piece {
     Layer layer{box.from(region_), stream_.image(planeShape(box.size()))};
     const Image brightening = stream_.image(planeShape(box.size()));
 
-    const Matrix3 toImage = Matrix3::scale(2.0 / size.width, 2.0 / size.height) *
-                            Matrix3::shift(-size.centre().x, -size.centre().y) * reversed(map);
     fusion::PlaceImage place{{},
                              float(widenessOf(size)),
                              blender_.exposure_.vignetting,
                              planeOf(layer.priority),
                              planeOf(brightening)};
-    std::ranges::copy(toImage.values, place.toImage);
+    std::ranges::copy(toUnitSquare(size, map).values, place.toImage);
     run(box.size(), place);
     withSampleType(source_.type, [&]<class T>(T) {
       const fusion::Frame<T> frame{warped.view(), Empties::of(source_, true)};

@@ -39,6 +39,39 @@ int centralImage(Views views, std::span<const Link> links) {
   return chosen;
 }
 
+/// The least depth of an image's corners over that of its centre: 1 without perspective, and 0 at the
+/// horizon.
+double cornerDepth(Size size, const Matrix3& pose) {
+  const double centre = pose.depthAt(size.centre());
+  double least = 1;
+  for (const Point corner : outlineOf(size)) least = std::min(least, pose.depthAt(corner) / centre);
+  return centre > 0 ? least : -HUGE_VAL;
+}
+
+/// Makes that image the anchor on whose plane all stay furthest from the horizon, if that gains much.
+void moveToFlattestPlane(Views views, Layout& layout) {
+  constexpr double kWorthwhileDepth = 0.1;
+  const Poses poses = layout.poses;
+  const int central = layout.anchor;
+  double best = -HUGE_VAL;
+  for (int anchor = 0; anchor < int(views.size()); ++anchor) {
+    const std::optional<Matrix3> onto = poses[anchor] ? poses[anchor].value().inverse() : std::nullopt;
+    if (!onto) continue;
+    Poses moved(poses.size());
+    const double bonus = anchor == central ? kWorthwhileDepth : 0;
+    double least = HUGE_VAL;
+    for (int i = 0; i < int(views.size()) && least > best; ++i) {
+      if (!poses[i]) continue;
+      moved[i] = i == anchor ? Matrix3() : *onto * poses[i].value();
+      least = std::min(least, bonus + cornerDepth(views[i]->size(), moved[i].value()));
+    }
+    if (least <= best) continue;
+    best = least;
+    layout.anchor = anchor;
+    layout.poses = std::move(moved);
+  }
+}
+
 /// Adjusts the poses, and again without the links that fit worst, for as long as some are wrong.
 void adjustRobustly(Views views, MotionModel richest, std::optional<int> anchor, Layout& layout) {
   for (;;) {
@@ -46,6 +79,7 @@ void adjustRobustly(Views views, MotionModel richest, std::optional<int> anchor,
     Adjustment adjustment = adjustPoses(views, layout.links, layout.anchor, richest);
     layout.poses = std::move(adjustment.poses);
     layout.model = adjustment.model;
+    if (!anchor && layout.model == MotionModel::Homography) moveToFlattestPlane(views, layout);
     const auto wrongness = [&](const Link& link) {
       const Size size = views[link.second]->size();
       return misfitOf(link, layout.poses) / (kLargestMisfit * (size.width + size.height) + 2);
@@ -93,11 +127,8 @@ bool dropOddLinks(std::vector<Link>& links) {
 }
 
 bool liesOnThePlane(Size size, const Matrix3& pose) {
-  const double depth = pose.depthAt(size.centre());
-  return depth > 0 && std::ranges::all_of(outlineOf(size), [&](Point corner) {
-           return pose.depthAt(corner) > kLeastCornerDepth * depth &&
-                  magnificationAt(pose, corner) < kLargestMagnification;
-         });
+  const auto isModest = [&](Point corner) { return magnificationAt(pose, corner) < kLargestMagnification; };
+  return cornerDepth(size, pose) > kLeastCornerDepth && std::ranges::all_of(outlineOf(size), isModest);
 }
 
 /// The corners of all images on the anchor's plane.

@@ -72,6 +72,15 @@ TEST_P(Mosaic, AStepInBrightnessIsSpreadOutAlsoAcrossPieces) {
   }
 }
 
+TEST_P(Mosaic, AStripOfOnePixelIsNotLost) {
+  MosaicCase mosaic;
+  for (const Point place : {Point{0, 0}, {500, 1}})
+    mosaic.add(makeImage({900, 20}, [](int, int, int) { return 9; }), Matrix3::shift(place.x, place.y));
+  const auto expected = [](int x, int y, int) { return (x < 900 && y < 20) || (x >= 500 && y >= 1) ? 9 : 0; };
+  for (const Blend blend : kAllBlends)
+    EXPECT_TRUE(closeTo(mosaic.blended(stream(), blend, {1400, 21}), expected, 0));
+}
+
 TEST_P(Mosaic, GainsAndVignettingFollowTheirFormulas) {
   for (const float shoulder : {0.0F, 1.0F}) {
     MosaicCase mosaic{.exposure = {.vignetting = {{0.3F, 0.1F, -0.05F}}, .shoulder = shoulder}};
