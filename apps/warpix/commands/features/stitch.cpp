@@ -42,8 +42,8 @@ Command stitchCommand() {
       .name = "stitch",
       .summary = "Join overlapping photographs, scans or tiles into one mosaic",
       .usage = "INPUT... [-o FILE]",
-      .examples = {"warpix stitch burst/ -o panorama.jpg",
-                   "warpix stitch --model shift --fill 0 frames/ --json -o slide.tif"},
+      .examples = {"warpix stitch photos/ -o panorama.jpg",
+                   "warpix stitch --fill 0 tiles/ --json -o slide.tif"},
       .chaining = Chaining::Last,
       .makeStep = stepOf<StitchStep>,
   };
