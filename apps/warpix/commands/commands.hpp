@@ -33,6 +33,7 @@ Command featuresCommand();
 Command matchCommand();
 Command homographyCommand();
 Command alignCommand();
+Command stitchCommand();
 Command compareCommand();
 Command infoCommand();
 
@@ -44,7 +45,7 @@ inline std::vector<Command> allCommands() {
       adjustCommand(),  thresholdCommand(), combineCommand(),   cannyCommand(),    integralCommand(),
       sobelCommand(),   gradientCommand(),  magnitudeCommand(), convolveCommand(), stackCommand(),
       statsCommand(),   cornersCommand(),   featuresCommand(),  matchCommand(),    homographyCommand(),
-      alignCommand(),   compareCommand(),   infoCommand(),
+      alignCommand(),   stitchCommand(),    compareCommand(),   infoCommand(),
   };
 }
 
