@@ -61,6 +61,7 @@ def test_an_upright_quad_is_a_crop_and_a_crossed_one_is_refused(sh):
     sh("warpix transform --quad 10,20,109,20,109,69,10,69 a.png -o b.png")
     assert np.array_equal(read("b.png"), SCENE[20:70, 10:110])
     assert "bottom right" in sh("warpix transform --quad 10,20,109,20,10,69,109,69 a.png -o b.png", 2).stderr
+    assert "outside" in sh("warpix transform --quad 10,20,1090,20,1090,690,10,690 a.png -o b.png").stderr
     assert "8 numbers" in sh("warpix transform --quad 1,2,3,4 a.png -o b.png", 2).stderr
 
 
@@ -130,7 +131,7 @@ def test_each_page_has_its_angle_and_a_blank_one_stays(sh):
     assert record["page_angle"] == pytest.approx([-2, 0, 3], abs=0.1) and "page 2" in record["warning"]
     assert len(record["page_matrices"]) == 3 and np.array_equal(tifffile.imread("b.tif")[1], blank)
     tifffile.imwrite("blank.tif", [blank, blank], photometric="minisblack")
-    sh("warpix rotate -a auto blank.tif -o c.tif", 1)
+    assert "output" not in records(sh("warpix rotate -a auto blank.tif --json -o c.tif", 1))[0]
     assert not os.path.exists("c.tif")
     assert "last step" in sh("warpix rotate -a auto a.tif then sobel -o c.tif", 2).stderr
 
@@ -195,6 +196,7 @@ def test_calibrations_are_read_as_ros_and_scripts_save_them(sh):
     [
         (BARREL[:4], {"fisheye_model": 1}, "fisheye"),
         (BARREL[:4], {"distortion_model": "equidistant"}, "equidistant"),
+        (BARREL[:4], {"camera_model": "OPENCV_FISHEYE"}, "fisheye"),
         ([0.01] * 12, {}, "thin prism"),
         (BARREL[:3], {}, "3 numbers"),
         (BARREL, {"camera_matrix": CAMERA.T.copy()}, "row by row"),
@@ -217,8 +219,48 @@ def test_a_chain_carries_the_camera_and_moves_no_labels(sh):
     assert "matrix" in sh("! warpix transform --each moves.jsonl a.png -o c.png").stderr
 
 
+@pytest.mark.parametrize("canvas", ["same", "fit"])
+def test_a_pole_that_a_zero_cancels_is_no_fold(sh, canvas):
+    """As cv2.calibrateCamera fits the rational model to a mild lens."""
+    lens = [
+        -54.925463855,
+        750.165254583,
+        0.00134,
+        -0.00111,
+        111.674573526,
+        -54.671539795,
+        736.215715321,
+        303.270615744,
+    ]
+    calibrate("c.yml", lens)
+    cv2.imwrite("a.png", np.full((300, 400), 200, "u1"))
+    sh(f"warpix undistort --camera c.yml --canvas {canvas} --strict a.png -o b.png")
+    assert (read("b.png") == 200).sum() > 0.99 * 300 * 400
+
+
+def test_lists_may_stand_as_pyyaml_writes_them_and_json_may_hold_null(sh):
+    rows = "".join("- - " + "\n  - ".join(map(str, row)) + "\n" for row in CAMERA)
+    Path("c.yaml").write_text(
+        f"camera_matrix:\n{rows}d:\n" + "".join(f"- {k}\n" for k in BARREL) + "height: 300\nwidth: 400\n"
+    )
+    Path("c.json").write_text(json.dumps({"name": None, "K": CAMERA.tolist(), "D": BARREL, "xi": None}))
+    cv2.imwrite("a.png", SCENE)
+    sh(f"warpix undistort --camera {DATA}/camera.yml a.png -o b.png")
+    sh("for c in c.yaml c.json; do warpix undistort --camera $c a.png -o c.png; cmp b.png c.png; done")
+
+
+def test_a_fax_is_turned_as_on_paper_and_ink_may_be_alpha(sh):
+    page = skewed_page(np.random.default_rng(10), 3.3)
+    fax = cv2.resize(page, None, fx=1, fy=0.5, interpolation=cv2.INTER_AREA)
+    tifffile.imwrite("a.tif", fax, resolution=(200, 100), resolutionunit="INCH")
+    cv2.imwrite("b.png", np.dstack([0 * page] * 3 + [255 - page]))
+    found = records(sh("warpix rotate -a auto a.tif b.png --json -o out/"))
+    assert [record["angle"] for record in found] == pytest.approx([-3.3, -3.3], abs=0.1)
+    assert found[0]["matrix"][1] == pytest.approx(-4 * found[0]["matrix"][3])
+
+
 def test_no_ghost_shows_where_the_model_folds_back(sh):
     calibrate("c.yml", [-1, 0, 0, 0, 0])
     cv2.imwrite("a.png", np.full((300, 400), 200, "u1"))
-    sh("warpix undistort --camera c.yml a.png -o b.png")
+    assert "folds back" in sh("warpix undistort --camera c.yml a.png -o b.png").stderr
     assert (read("b.png")[0, 0], read("b.png")[150, 200]) == (0, 200)

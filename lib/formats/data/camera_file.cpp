@@ -30,17 +30,22 @@ struct CalibrationEntries {
   std::map<std::string_view, std::vector<double>> numbers;
   /// Empty if the file names none.
   std::string model;
+  bool saysFisheye = false;
 
   void add(const cv::FileNode& node) {
     std::string name = lowerCase(nameOfNode(node));
     std::erase_if(name, [](char c) { return c == '_' || c == '-' || c == ' '; });
     if (node.isString() && name == "distortionmodel") model = lowerCase(node.string());
+    if (node.isString() && name.ends_with("model") &&
+        lowerCase(node.string()).find("fisheye") != std::string::npos)
+      saysFisheye = true;
     for (const auto& [usual, spellings] : kCalibrationNames) {
       if (std::ranges::count(wordsOf(spellings, " "), name) == 0) continue;
       // A region of interest has a width and a height too, and ROS leaves them 0.
       if (name.size() <= 6 && usual.starts_with("image") && node.real() == 0) continue;
       const std::vector<double> values =
           withErrorPrefix(node.name() + ": ", [&] { return numbersOfNode(node); });
+      if (values.empty()) continue;
       if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
         throw Error("{} is not finite", node.name());
       if (numbers.try_emplace(usual, values).first->second != values)
@@ -58,7 +63,7 @@ void checkLensModel(const CalibrationEntries& entries, Warnings& warnings) {
   const auto fisheye = entries.numbers.find("fisheye_model");
   const bool saysSo = fisheye != entries.numbers.end();
   std::string model = entries.model;
-  if (saysSo && fisheye->second != std::vector{0.0}) model = "fisheye";
+  if (entries.saysFisheye || (saysSo && fisheye->second != std::vector{0.0})) model = "fisheye";
   if (entries.numbers.contains("xi")) model = "omnidirectional";
   if (!model.empty() && std::ranges::count(wordsOf("plumb_bob rational_polynomial radtan", " "), model) == 0)
     throw Error("the lens model is {}, and only OpenCV's pinhole model is supported", excerpt(model));

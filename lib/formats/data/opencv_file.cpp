@@ -49,17 +49,33 @@ std::string withDecimalPoints(std::string_view text) {
   return result.append(copied, text.data() + text.size());
 }
 
+/// FileStorage needs a list to be indented below its key, which YAML does not. So every column is doubled,
+/// and the dashes of lists move one further.
+std::string withIndentedLists(std::string_view line) {
+  std::string result;
+  for (size_t at = line.find_first_not_of(' '); at != line.npos; at = line.find_first_not_of(' ', at + 1)) {
+    result.resize(2 * at, ' ');
+    if (line.substr(at) != "-" && line.substr(at, 2) != "- ") return result.append(line.substr(at));
+    result += " -";
+  }
+  return result;
+}
+
 /// The text under a header that tells FileStorage its notation, framed so as to avoid three faults of
 /// OpenCV 4.6: it crashes on XML that ends inside a tag, ignores what follows a JSON object, and can loop for
 /// ever on what follows a YAML document.
-std::string asOneDocument(const std::string& text) {
+std::string asOneDocument(std::string text) {
   if (text.starts_with('<'))
     return (text.starts_with("<?xml") ? "" : "<?xml version=\"1.0\"?>") + text + "\n<!-- end -->";
-  if (text.starts_with('{') || text.starts_with('[')) return "{\"root\": [" + text + "\n]}";
+  if (text.starts_with('{') || text.starts_with('[')) {
+    // It refuses null, for which an empty list can stand.
+    for (size_t at = 0; (at = text.find("null", at)) != text.npos;) text.replace(at, 4, "[  ]");
+    return "{\"root\": [" + text + "\n]}";
+  }
   std::string yaml = "%YAML:1.0\nroot:\n";
   for (const std::string_view line : wordsOf(text, "\n")) {
     if (!line.starts_with('%') && !line.starts_with("---") && !line.starts_with("..."))
-      yaml += fmt::format(" {}\n", line);
+      yaml += fmt::format(" {}\n", withIndentedLists(line));
   }
   return yaml;
 }

@@ -6,10 +6,22 @@
 namespace warpix {
 namespace {
 
+/// A pixel's height over its width on paper, such as 2.08 for a fax.
+double pixelAspectOf(const Metadata& read, const PageTrace& trace) {
+  Warnings ignored;
+  const std::optional<Resolution> resolution =
+      updatedMetadata({.resolution = read.resolution},
+                      {trace.input, trace.page.shape, trace.matrix().value_or(Matrix3())}, ignored)
+          .resolution;
+  const double aspect = resolution ? resolution->x / resolution->y : 1;
+  // Chosen values: a smaller difference is rounding, and a larger one no scanner's.
+  return std::abs(aspect - 1) > 0.01 && aspect >= 0.125 && aspect <= 8 ? aspect : 1;
+}
+
 class LevelSink final : public ImageSink {
  public:
   LevelSink(const ImageOutput& output, const WarpOptions& warp, const Conversion& conversion)
-      : ImageSink(output), warp_(warp), convert_(conversion) {}
+      : ImageSink(output), warp_(warp), convert_(conversion), inner_(warp.canvas == CanvasRule::Inner) {}
 
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override {
     return std::make_unique<LevelledFile>(*this, task, copy, inputFormat);
@@ -38,12 +50,21 @@ class LevelSink final : public ImageSink {
 
     void take(Stream& stream, Image page, const Metadata& metadata) override {
       const int index = trace_.page.index, count = trace_.page.count;
-      const std::optional<double> angle = levellingAngle(stream, page);
+      const double aspect = pixelAspectOf(metadata, trace_);
+      if (aspect != 1 && sink_.inner_) throw Error("its pixels are not square, which --canvas inner needs");
+      const std::optional<double> angle = levellingAngle(stream, page, aspect);
       found_ = found_ || angle;
-      if (!found_ && index == count - 1)
+      if (!found_ && index == count - 1) {
+        if (count > 1) record() = Record(record().file());  // Nothing of the earlier pages is written.
         return record().setStatus(Status::NoModel, "no model: it shows no lines to level");
-      if (!angle) task().warn(record(), {Warning("page {} shows no lines, so it is not turned", index + 1)});
-      const Plan plan = sink_.warp_.planAboutCentre(trace_.page, Matrix3::rotation(angle.value_or(0)));
+      }
+      if (!angle)
+        task().warn(record(),
+                    {Warning("pages that show no lines are not turned; the first is page {}", index + 1)});
+      Matrix3 turn = Matrix3::rotation(angle.value_or(0));
+      turn.values[1] *= aspect;
+      turn.values[3] /= aspect;
+      const Plan plan = sink_.warp_.planAboutCentre(trace_.page, turn);
       trace_.add(plan);
       trace_.add(sink_.convert_.plan(trace_.page));
       task().warn(record(), trace_.warnings);
@@ -70,6 +91,7 @@ class LevelSink final : public ImageSink {
 
   Warp warp_;
   Convert convert_;
+  bool inner_;
 };
 
 }  // namespace

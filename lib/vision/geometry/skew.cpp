@@ -6,6 +6,7 @@
 #include "kernels/common/elementary.hpp"
 #include "vision/estimation/pixel_refinement.hpp"
 #include "vision/filters/convert.hpp"
+#include "vision/geometry/resize.hpp"
 #include "vision/registration/plane.hpp"
 
 namespace warpix {
@@ -145,8 +146,18 @@ double refinedAngleOf(const Plane& luma, double angle) {
 
 }  // namespace
 
-std::optional<double> levellingAngle(Stream& stream, const Image& page) {
-  Image luma = toLuma(stream, page, SampleType::F32);
+std::optional<double> levellingAngle(Stream& stream, const Image& page, double pixelAspect) {
+  const float white = whiteOf(page.type());
+  Image luma = page.shape().hasAlpha()
+                   ? toLuma(stream, flattenAlpha(stream, page, {white, white, white}), SampleType::F32)
+                   : toLuma(stream, page, SampleType::F32);
+  if (pixelAspect != 1) {
+    const auto side = [](int pixels, double shrinking) {
+      return std::max(1, int(std::lround(pixels / std::max(shrinking, 1.0))));
+    };
+    luma = resize(stream, luma, {side(luma.width(), pixelAspect), side(luma.height(), 1 / pixelAspect)},
+                  ResizeFilter::Linear);
+  }
   while (std::max(luma.width(), luma.height()) > kLongestPageSide) luma = binomialOf(stream, luma, 2);
   Plane plane(stream.toHost(std::move(luma)));
   plane.fillGaps();

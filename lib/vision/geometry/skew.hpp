@@ -8,7 +8,7 @@
 namespace warpix {
 
 /// The turn, counter-clockwise and within 45 degrees, that makes the page's lines level or upright. Nothing
-/// if it shows no lines.
-std::optional<double> levellingAngle(Stream& stream, const Image& page);
+/// if it shows no lines. `pixelAspect` is a pixel's height over its width on paper.
+std::optional<double> levellingAngle(Stream& stream, const Image& page, double pixelAspect = 1);
 
 }  // namespace warpix

@@ -12,16 +12,25 @@ constexpr double kMostDecentring = 0.15;
 /// Each edge of the source is followed at this many steps.
 constexpr int kEdgeSteps = 64;
 
+/// On the plane at depth 1.
+constexpr double kRadiusStep = 0.02;
+
+/// A fitted rational model often has a pole and a zero that all but cancel. The median of three looks past
+/// that.
+double distortedRadius(const Lens& lens, double radius) {
+  const auto at = [&](double own) { return own * lens.radialFactor(own * own); };
+  const double before = at(radius - kRadiusStep), after = at(radius + kRadiusStep);
+  return clampTo(at(radius), std::min(before, after), std::max(before, after));
+}
+
 /// The radius up to which the distorted radius grows. The search ends at 87 degrees from the axis.
 double reachOf(const Lens& lens) {
-  constexpr double kStep = 0.001;
-  constexpr int kSteps = 20000;
-  const auto distorted = [&](int step) {
-    return step * kStep * lens.radialFactor(step * kStep * step * kStep);
-  };
-  int step = 0;
-  while (step < kSteps && distorted(step + 1) > distorted(step)) ++step;
-  return step * kStep;
+  constexpr int kSteps = 1000;
+  int step = 1;
+  while (step < kSteps &&
+         distortedRadius(lens, (step + 1) * kRadiusStep) > distortedRadius(lens, (step - 1) * kRadiusStep))
+    ++step;
+  return step * kRadiusStep;
 }
 
 Lens lensOf(const Camera& camera) {
@@ -71,7 +80,7 @@ Point Undistort::undistorted(Point pixel) const {
     double low = 0, high = std::sqrt(lens_.squaredReach);
     for (int step = 0; step < 36; ++step) {
       const double middle = (low + high) / 2;
-      (middle * lens_.radialFactor(middle * middle) < radius ? low : high) = middle;
+      (distortedRadius(lens_, middle) < radius ? low : high) = middle;
     }
     ideal = radius == 0 ? Point() : Point{radial.x * low / radius, radial.y * low / radius};
   }
@@ -109,6 +118,18 @@ Plan Undistort::plan(const Page& page) const {
   plan.cpuSeconds += 4e-9 * double(plan.shape.pixels());
   plan.warnings = warnings_;
   plan.camera = canvas.matrix * camera_.matrix;
+  const double reach = std::sqrt(lens_.squaredReach);
+  // The fold is in view if it lies within the result's corners, or for one that is to lose nothing, within
+  // the source's.
+  const double limit = options().canvas == CanvasRule::Fit ? distortedRadius(lens_, reach) : reach;
+  const auto isBeyondReach = [&](Point corner) {
+    const Point point = camera_.matrix.inverse().value().apply(corner);
+    return point.x * point.x + point.y * point.y > limit * limit;
+  };
+  if (std::ranges::any_of(outlineOf(page.size()), isBeyondReach)) {
+    plan.warnings.add("the calibration folds back within the picture, so what lies further out is lost");
+    plan.warnings.back().once = true;
+  }
   return plan;
 }
 

@@ -23,8 +23,14 @@ const Convert& alphaAdder() {
 }  // namespace
 
 Plan Warp::plan(const Page& page) const {
-  if (options_.matrix) return planOnto(page, canvasFor(directed(*options_.matrix), page.size()));
-  return planAboutCentre(page, options_.parts.draw(page.name, page.copy.value_or(0)));
+  if (!options_.matrix) return planAboutCentre(page, options_.parts.draw(page.name, page.copy.value_or(0)));
+  const Canvas canvas = canvasFor(directed(*options_.matrix), page.size());
+  Plan plan = planOnto(page, canvas);
+  if (options_.isQuad &&
+      2 * areaOf(mappedOnto(outlineOf(page.size()), page.size(), canvas)) < double(plan.shape.pixels()))
+    plan.warnings.add("most of --quad lies outside the image, which is {}x{}", page.shape.width,
+                      page.shape.height);
+  return plan;
 }
 
 Plan Warp::planAboutCentre(const Page& page, const Matrix3& matrix) const {

@@ -26,6 +26,8 @@ struct WarpOptions {
   /// If not 0, this many results, each with draws of its own.
   int copies = 0;
   uint64_t maxPixels = UINT64_MAX;
+  /// The matrix comes from corners in the image, so a result that is mostly border gets a warning.
+  bool isQuad = false;
 };
 
 class Warp : public Operation {

@@ -92,10 +92,13 @@ struct TransformStep : Step {
     options.canvas = *canvas;
     options.size = size.get();
     if (quad.given()) {
+      const Quad corners = *quad;
+      const std::optional<Size> flatSize = size.get();
       const Canvas flat =
-          withErrorPrefix<UsageError>("--quad: ", [&] { return quadCanvas(*quad, size.get()); });
+          withErrorPrefix<UsageError>("--quad: ", [&] { return quadCanvas(corners, flatSize); });
       options.matrix = flat.matrix;
       options.size = flat.size;
+      options.isQuad = true;
     }
     augmentation.addWarp(pipeline, sampling, options, parts, canvas.given() || size.given());
     images.finishStep(*this, pipeline);
