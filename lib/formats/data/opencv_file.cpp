@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "io/text_file.hpp"
 
 namespace warpix {
 namespace {
