@@ -130,10 +130,10 @@ class StitchSink final : public Sink {
     if (pipeline.copying()) throw UsageError("stitch cannot follow a step that makes copies");
     if (settings_.shard.count > 1) throw UsageError("--shard cannot divide a mosaic, which needs all inputs");
     std::vector<Input> inputs = pipeline.source.find(isImageExtension, {});
-    if (std::ranges::any_of(inputs, &Input::isStdin))
-      throw UsageError("stitch cannot take frames from stdin; name files, a folder or an archive");
     if (options_.anchor && std::ranges::none_of(inputs, [&](const Input& input) { return isAnchor(input); }))
       inputs.push_back({*options_.anchor, nameOfListedPath(*options_.anchor)});
+    if (std::ranges::any_of(inputs, &Input::isStdin))
+      throw UsageError("stitch cannot take frames from stdin; name files, a folder or an archive");
     return inputs;
   }
 

@@ -166,6 +166,9 @@ Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<in
     }
     if (revision == kMostRevisions || !dropSuspects(views.size(), layout)) break;
   }
+  for (const Link& link : layout.links) {
+    if (link.contested && layout.poses[link.first]) layout.conflicts.emplace_back(link.first, link.second);
+  }
 
   for (std::optional<Matrix3>& pose : layout.poses) {
     if (!pose || layout.model != MotionModel::Shift) continue;

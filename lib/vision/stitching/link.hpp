@@ -27,6 +27,8 @@ struct Link {
   std::vector<Tie> ties;
   /// Ranks the links by how likely they are to be wrong. It is 0 for one that many features vouch for.
   double doubt = 0;
+  /// Features vouch for it, but most of the overlap shows other things in each image.
+  bool contested = false;
 
   int other(int image) const { return image == first ? second : first; }
   double weight() const {

@@ -21,6 +21,10 @@ constexpr int64_t kMatchIterations = 3000;
 /// With so many inliers the pixels need only agree roughly, and with twice as many not at all.
 constexpr size_t kFirmMatches = 30;
 constexpr size_t kLeastTies = 4;
+constexpr double kMostContraryShare = 0.5;
+/// Of the overlap's width and height.
+constexpr double kLargestOverlay = 0.7;
+constexpr int kMostOverlays = 2;
 /// What resampling and vignetting leave between tiles without noise.
 constexpr double kNegligibleResidual = 0.02;
 /// The search by correlation ends after this many vain pairs in a row for each image.
@@ -70,6 +74,42 @@ Fit simplestFit(Stream& stream, std::span<const PointPair> pairs, MotionModel mo
   return best;
 }
 
+/// Whether the matches are those of an overlay, if the rest of the overlap differs: they stand still, or lie
+/// in one patch. A shore between water and clouds does neither.
+bool maySitOnOverlay(const Link& link, const View& first, const View& second) {
+  Polygon points;
+  size_t still = 0;
+  for (const Tie& tie : link.ties) {
+    points.push_back(tie.to);
+    if (standsStill(tie.from, tie.to, second.featureStep)) ++still;
+  }
+  const Box patch = Box::around(points),
+            overlap = Box::around(overlapOn(first.size(), link.matrix, second.size()));
+  return 2 * still > points.size() ||
+         (patch.width < kLargestOverlay * overlap.width && patch.height < kLargestOverlay * overlap.height);
+}
+
+/// Takes the matches that fit best out of `pairs`, which are in pixels of `step`, and makes them the link's.
+bool takeInliers(Stream& stream, std::vector<PointPair>& pairs, double step, MotionModel model, Link& link) {
+  const Fit fit = simplestFit(stream, pairs, model, kMatchThreshold);
+  if (!fit.matrix) return false;
+  const Matrix3 grow = Matrix3::scale(step, step);
+  const double weight = 1 / (step * step);
+  std::vector<PointPair> others;
+  link.ties.clear();
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (fit.inlierMask[i] != 0) {
+      link.ties.push_back({grow.apply(pairs[i].from), grow.apply(pairs[i].to), {weight, 0, weight}});
+    } else {
+      others.push_back(pairs[i]);
+    }
+  }
+  pairs = std::move(others);
+  link.matrix = grow * *fit.matrix * Matrix3::scale(1 / step, 1 / step);
+  link.matrix = link.matrix.dividedBy(link.matrix.depthAt(link.ties[0].from));
+  return true;
+}
+
 std::optional<Link> matchViews(Stream& stream, Views views, int first, int second, MotionModel model) {
   const View &a = *views[first], &b = *views[second];
   if (a.keypoints.empty() || b.keypoints.empty()) return std::nullopt;
@@ -81,26 +121,22 @@ std::optional<Link> matchViews(Stream& stream, Views views, int first, int secon
   if (4 * size_t(std::ranges::count_if(pairs, isStill)) < b.keypoints.size()) std::erase_if(pairs, isStill);
 
   const double step = std::max(a.featureStep, b.featureStep);
-  const Matrix3 shrink = Matrix3::scale(1 / step, 1 / step), grow = Matrix3::scale(step, step);
+  const Matrix3 shrink = Matrix3::scale(1 / step, 1 / step);
   for (PointPair& pair : pairs) pair = {shrink.apply(pair.from), shrink.apply(pair.to)};
-  const Fit fit = simplestFit(stream, pairs, model, kMatchThreshold);
-  if (!fit.matrix) return std::nullopt;
   Link link{first, second};
-  const double weight = 1 / (step * step);
-  for (size_t i = 0; i < pairs.size(); ++i) {
-    if (fit.inlierMask[i] != 0)
-      link.ties.push_back({grow.apply(pairs[i].from), grow.apply(pairs[i].to), {weight, 0, weight}});
+  for (int overlays = 0; overlays <= kMostOverlays && takeInliers(stream, pairs, step, model, link);
+       ++overlays) {
+    const bool firm = link.ties.size() >= kFirmMatches;
+    // A free fit shows how far off a model is that is too simple, but would also bend to suit a look-alike.
+    const OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step,
+                                       firm ? MotionModel::Homography : model);
+    link.contested = fine.contraryShare > kMostContraryShare;
+    if (link.contested && maySitOnOverlay(link, a, b)) continue;
+    if (firm && agreesRoughly(fine)) return Link{first, second, fine.matrix, fine.ties, 0, link.contested};
+    if (!link.contested && agreesClosely(fine, 2 * b.featureStep)) return linkOf(first, second, fine);
+    return link.ties.size() >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;
   }
-  link.matrix = grow * *fit.matrix * shrink;
-  link.matrix = link.matrix.dividedBy(link.matrix.depthAt(link.ties[0].from));
-
-  const bool firm = fit.inlierCount >= kFirmMatches;
-  // A free fit shows how far off a model is that is too simple, but would also bend to suit a look-alike.
-  const OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step,
-                                     firm ? MotionModel::Homography : model);
-  if (firm && agreesRoughly(fine)) return Link{first, second, fine.matrix, fine.ties};
-  if (agreesClosely(fine, 2 * b.featureStep)) return linkOf(first, second, fine);
-  return fit.inlierCount >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;
+  return std::nullopt;
 }
 
 Matrix3 between(const Poses& poses, int from, int to) {

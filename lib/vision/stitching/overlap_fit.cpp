@@ -25,6 +25,11 @@ constexpr int kMostOverlapSteps = 8;
 /// well.
 constexpr double kCellSignificance = 3.5;
 constexpr double kLeastCoherence = 0.2;
+/// A cell holds detail if its variance is so many times that of noise with its slopes.
+constexpr double kLeastDetail = 1.3;
+constexpr double kContraryCorrelation = 0.4;
+/// Of the variance of the cells that are alike. What is fainter may be grain or the blocks of JPEG.
+constexpr double kFaintVariance = 0.005;
 /// No tie counts as more precise, in pixels of its level.
 constexpr double kTiePrecision = 0.03;
 
@@ -47,6 +52,23 @@ struct CellSums {
     }
   }
 };
+
+struct CellVariances {
+  double fixed = 0;
+  double moved = 0;
+};
+
+double contraryShareOf(std::span<const CellVariances> alike, std::span<const CellVariances> contrary) {
+  CellVariances faint;
+  for (const CellVariances& cell : alike) {
+    faint.fixed += kFaintVariance * cell.fixed / double(alike.size());
+    faint.moved += kFaintVariance * cell.moved / double(alike.size());
+  }
+  const auto count = double(std::ranges::count_if(contrary, [&](const CellVariances& cell) {
+    return cell.fixed > faint.fixed || cell.moved > faint.moved;
+  }));
+  return count == 0 ? 0 : count / (count + double(alike.size()));
+}
 
 /// The overlap at one resolution. Maps are between the full images.
 class OverlapLevel {
@@ -151,6 +173,9 @@ class OverlapLevel {
   /// The ties are between the two planes.
   OverlapFit measure(const Matrix3& back) const {
     OverlapFit result;
+    // After the blur, white noise correlates by exp(-d^2 / 4) over a distance d.
+    const double slopesOfNoise = 2 * (1 - exponential(-stride_ * stride_ / 4.0));
+    std::vector<CellVariances> alike, contrary;
     double contrast = 1e-30, rest = 0, restSlopes = 1e-30;
     for (const Box& cell : cells_) {
       CellSums sums = sumOver(cell, back);
@@ -169,6 +194,11 @@ class OverlapLevel {
       const double unexplained = std::max(1 - correlation * correlation, 1e-6);
       const double gain = std::sqrt(variance / p[S::Moved][S::Moved]);
       if (!std::isfinite(gain + coherence)) continue;
+      const double leastVariance = kLeastDetail * count / (sums.slopeCount * slopesOfNoise);
+      const CellVariances variances{variance, p[S::Moved][S::Moved]};
+      if (variances.fixed > leastVariance * sums.fixedSlopes &&
+          variances.moved > leastVariance * sums.movedSlopes)
+        (correlation < kContraryCorrelation ? contrary : alike).push_back(variances);
       rest += 2 * variance * (1 - correlation);
       restSlopes += (sums.fixedSlopes - 2 * gain * sums.sharedSlopes + gain * gain * sums.movedSlopes) *
                     count / sums.slopeCount;
@@ -192,8 +222,8 @@ class OverlapLevel {
     }
     result.contrastShare /= contrast;
     result.residual = rest / contrast;
-    // After the blur, white noise correlates by exp(-d^2 / 4) over a distance d.
-    result.smoothness = 2 * (1 - exponential(-stride_ * stride_ / 4.0)) * rest / restSlopes;
+    result.smoothness = slopesOfNoise * rest / restSlopes;
+    result.contraryShare = contraryShareOf(alike, contrary);
     return result;
   }
 

@@ -15,6 +15,9 @@ struct OverlapFit {
   double residual = 0;
   /// How much smoother than noise that difference is. About 1 if it is only noise.
   double smoothness = 0;
+  /// Of the cells with detail, the share that show other things in each image. A logo can outweigh those in
+  /// contrast, but not in number.
+  double contraryShare = 0;
 
   bool differsByNoise() const { return smoothness < 1.2; }
   bool differsInContent() const { return smoothness > 1.5; }
