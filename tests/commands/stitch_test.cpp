@@ -47,6 +47,7 @@ TEST_F(Stitch, NamesTheInputsThatItLeavesOut) {
 TEST_F(Stitch, RefusesWhatItCannotDo) {
   expectFailure("warpix stitch parts/ -o out/", 2, "the name of one image");
   expectFailure("warpix stitch -o out.png <scene.png", 2, "stdin");
+  expectFailure("warpix stitch parts/ -r - -o out.png <scene.png", 2, "stdin");
   expectFailure("warpix stitch parts/ --shard 0/2 -o out.png", 2, "--shard");
   expectFailure("warpix tile --size 99x99 scene.png then stitch -o out.png", 2, "copies");
   expectFailure("warpix stitch parts/0.png -r parts/70.png -o parts/70.png", 2, "70.png");

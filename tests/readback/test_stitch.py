@@ -153,6 +153,40 @@ def test_the_anchor_chooses_the_group(sh):
         assert [i for i, record in enumerate(records) if record["status"] == "ok"] == placed
 
 
+def with_logo(picture, x, y):
+    logo = np.kron(np.random.default_rng(7).integers(0, 2, (12, 24, 1)), np.full((5, 5, 1), 255))
+    picture = picture.copy()
+    picture[y : y + 60, x : x + 120] = logo
+    return picture
+
+
+@pytest.mark.parametrize("step", [0, 15])
+def test_a_logo_does_not_join_different_pictures(sh, step):
+    save([with_logo(as_bytes(0.4 * scene(i)), 20 + step * i, 20 + step * i) for i in range(3)])
+    assert [record["status"] for record in stitch(sh, "?.npy -o out.png", 1)] == 3 * ["no-model"]
+
+
+def test_a_logo_does_not_join_blank_pictures(sh):
+    y, x = np.mgrid[:330, :380, :1][:2]
+    save([with_logo(as_bytes(0.5 + 0.3 * np.sin(along / 40)), 20, 20) for along in (x, y)])
+    assert [record["status"] for record in stitch(sh, "?.npy -o out.png", 1)] == 2 * ["no-model"]
+
+
+def test_a_logo_does_not_hide_the_overlap(sh):
+    picture = as_bytes(scene(shape=(330, 560)))
+    save([with_logo(picture[:, left : left + 380], 20, 20) for left in (0, 180)])
+    assert stitch(sh, "?.npy -o out.png")[1]["matrix"] == [1, 0, 180, 0, 1, 0, 0, 0, 1]
+
+
+def test_a_shore_between_things_that_change_is_joined_with_a_warning(sh):
+    pictures = [as_bytes(scene(i, (400, 600))) for i in range(2)]
+    pictures[1][140:260] = pictures[0][140:260]
+    save([pictures[0][:, :500], pictures[1][:, 100:]])
+    records = stitch(sh, "?.npy -o out.png")
+    np.testing.assert_allclose(records[1]["matrix"], [1, 0, 100, 0, 1, 0, 0, 0, 1], atol=0.2)
+    assert "does not match" in records[0]["warning"]
+
+
 @pytest.mark.parametrize("count", [8, 12])
 def test_a_view_too_wide_for_a_plane_is_refused(sh, count):
     wall = as_bytes(scene(shape=(240, 1257), channels=1))

@@ -27,6 +27,8 @@ constexpr double kLargestOverlay = 0.7;
 constexpr int kMostOverlays = 2;
 /// What resampling and vignetting leave between tiles without noise.
 constexpr double kNegligibleResidual = 0.02;
+/// What rounding leaves between copies of one image.
+constexpr double kRoundingResidual = 1e-6;
 /// The search by correlation ends after this many vain pairs in a row for each image.
 constexpr size_t kVainPairs = 64;
 /// The largest overlaps of an image that are measured, and the least share of it that one must have.
@@ -74,19 +76,23 @@ Fit simplestFit(Stream& stream, std::span<const PointPair> pairs, MotionModel mo
   return best;
 }
 
-/// Whether the matches are those of an overlay, if the rest of the overlap differs: they stand still, or lie
-/// in one patch. A shore between water and clouds does neither.
-bool maySitOnOverlay(const Link& link, const View& first, const View& second) {
+/// Whether the matches are those of a logo or the like. They then stand still or lie in one patch, which a
+/// shore between water and clouds does not, and the rest differs. With both signs a small difference is
+/// enough.
+bool sitsOnOverlay(const Link& link, const OverlapFit& fit, const View& first, const View& second) {
   Polygon points;
-  size_t still = 0;
+  size_t stillPoints = 0;
   for (const Tie& tie : link.ties) {
     points.push_back(tie.to);
-    if (standsStill(tie.from, tie.to, second.featureStep)) ++still;
+    if (standsStill(tie.from, tie.to, second.featureStep)) ++stillPoints;
   }
   const Box patch = Box::around(points),
             overlap = Box::around(overlapOn(first.size(), link.matrix, second.size()));
-  return 2 * still > points.size() ||
-         (patch.width < kLargestOverlay * overlap.width && patch.height < kLargestOverlay * overlap.height);
+  const bool still = 2 * stillPoints > points.size();
+  const bool compact =
+      patch.width < kLargestOverlay * overlap.width && patch.height < kLargestOverlay * overlap.height;
+  return link.contested ? still || compact
+                        : still && compact && fit.residual > kRoundingResidual && !fit.differsByNoise();
 }
 
 /// Takes the matches that fit best out of `pairs`, which are in pixels of `step`, and makes them the link's.
@@ -131,7 +137,7 @@ std::optional<Link> matchViews(Stream& stream, Views views, int first, int secon
     const OverlapFit fine = fitOverlap(a.image, b.image, link.matrix, kMatchThreshold * step,
                                        firm ? MotionModel::Homography : model);
     link.contested = fine.contraryShare > kMostContraryShare;
-    if (link.contested && maySitOnOverlay(link, a, b)) continue;
+    if (sitsOnOverlay(link, fine, a, b)) continue;
     if (firm && agreesRoughly(fine)) return Link{first, second, fine.matrix, fine.ties, 0, link.contested};
     if (!link.contested && agreesClosely(fine, 2 * b.featureStep)) return linkOf(first, second, fine);
     return link.ties.size() >= 2 * kFirmMatches ? std::optional(link) : std::nullopt;

@@ -11,7 +11,8 @@ namespace warpix::stitching {
 /// The lower index comes first.
 using PairList = std::vector<std::pair<int, int>>;
 
-/// Adds to a list of links. It searches no pair twice in one way, so a link that is taken out stays out.
+/// Adds to a list of links. It searches no pair twice in one way, so only poses bring back a link that is
+/// taken out.
 class LinkSearch {
  public:
   LinkSearch(Workers& workers, Views views, MotionModel model, std::vector<Link>& links)
