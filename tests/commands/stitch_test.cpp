@@ -51,6 +51,7 @@ TEST_F(Stitch, RefusesWhatItCannotDo) {
   expectFailure("warpix stitch parts/ --shard 0/2 -o out.png", 2, "--shard");
   expectFailure("warpix tile --size 99x99 scene.png then stitch -o out.png", 2, "copies");
   expectFailure("warpix stitch parts/0.png -r parts/70.png -o parts/70.png", 2, "70.png");
+  expectFailure("warpix stitch parts/ --fill 1,2,3,4,5 -o out.png", 3, "160x180");
   expectFailure("TMPDIR=missing warpix stitch scene.png --memory 16K -o out.png", 3,
                 "cannot keep images in missing");
   EXPECT_FALSE(exists("out.png"));

@@ -211,7 +211,7 @@ class StitchSink final : public Sink {
       views.push_back(&part->view);
     }
     const ImageShape pixel = resultShape(views[0]->image.shape().resized(1, 1));
-    const PixelValues fill = fillFor(pixel);
+    const PixelValues fill = fillFor(resultShape(views[0]->image.shape()));
     checkFits(formatOf(converted(pixel)), write_, converted(pixel));
 
     StitchWorkers workers(executor, memory_.value());
