@@ -25,6 +25,10 @@ constexpr double kNoiseOfMinimalSample = 0.03;
 constexpr double kLeastMatchNoise = 0.35;
 /// A match within this many thresholds of the map is a near miss.
 constexpr double kNearMiss = 7;
+/// Near misses are noise if the distinct inliers are fewer than this, or their RMSE is over this share of the
+/// threshold. Errors that fill it evenly give 0.71.
+constexpr size_t kInliersOfAPlane = 40;
+constexpr double kFilledThreshold = 0.65;
 
 double quantileOf(std::vector<double> values, double share) {
   const auto quantile = values.begin() + ptrdiff_t(double(values.size()) * share);
@@ -64,7 +68,7 @@ double matchNoise(const PairSet& set, const Matrix3& map, double threshold) {
     if (squaredError <= reach * reach) errors.push_back(squaredError);
   }
   // Two thirds of chi squared with two degrees of freedom lie under 2 ln 3.
-  return std::max(kLeastMatchNoise, std::sqrt(quantileOf(std::move(errors), 2.0 / 3) / (2 * logarithm(3))));
+  return std::sqrt(quantileOf(std::move(errors), 2.0 / 3) / (2 * logarithm(3)));
 }
 
 bool holdsAroundItself(const Evidence& evidence, const Matrix3& map, double threshold) {
@@ -95,8 +99,11 @@ std::optional<std::string> findUndetermined(Stream& stream, const PairSet& set, 
         "the inliers lie along a line or in one spot, which does not fix the map; try --model {}", simpler);
   }
   const Polygon overlap = overlapUnder(map, evidence.pairs[0].from, set, options);
-  const double error =
-      std::max(evidence.noise, matchNoise(set, map, options.threshold)) * noiseGain(evidence, overlap);
+  double noise = std::max(evidence.noise, kLeastMatchNoise);
+  // Beside many inliers that agree well, near misses are of other planes.
+  if (evidence.pairs.size() < kInliersOfAPlane || fit.rmse > kFilledThreshold * options.threshold)
+    noise = std::max(noise, matchNoise(set, map, options.threshold));
+  const double error = noise * noiseGain(evidence, overlap);
   if (error <= kMaxOverlapError * diameterOf(overlap) || pixelsConfirm(stream, set, fit, options))
     return std::nullopt;
   return fmt::format("the inliers do not fix the map, and a corner may be {} off; try --model {}",

@@ -1,4 +1,4 @@
-// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo.
+// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo, a field stop.
 #pragma once
 
 #include "vision/registration/luma_pyramid.hpp"
@@ -7,7 +7,7 @@ namespace warpix {
 
 /// Two pyramids without what stands out in both at the same place.
 struct CleanedPyramids {
-  /// Nothing if the images differ in size, share no such thing, or share so much that it is their scene.
+  /// Nothing if the images differ in size or share no such thing. So much that it is their scene is none.
   static std::optional<CleanedPyramids> of(const PyramidPair& pair);
 
   PyramidPair pair() const { return {input, reference}; }
@@ -16,6 +16,7 @@ struct CleanedPyramids {
   double misfitOfPattern(const PyramidPair& plain, const Matrix3& map) const;
 
   LumaPyramid input, reference;
+  bool hasFieldStop = false;
 };
 
 }  // namespace warpix

@@ -171,6 +171,7 @@ class Locator {
       Attempt next = (this->*way)();
       if (next.settles()) best = std::move(next);
     }
+    if (!best.fit.matrix) best.fit.problem = "no way of --features auto found one; with sift, " + best.fit.problem;
     return best;
   }
 

@@ -200,7 +200,8 @@ std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without,
   if (!with || !cleaned_) return with ? with : without;
   // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
   const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
-  if (!without) return misfit > kMovingPattern && onlyAPatternStays() ? std::nullopt : with;
+  if (!without)
+    return misfit > kMovingPattern && (cleaned_->hasFieldStop || onlyAPatternStays()) ? std::nullopt : with;
   const double apart = greatestDistance(with->matrix, without->matrix, without->cells);
   return misfit < 1 && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
 }
