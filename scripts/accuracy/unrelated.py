@@ -10,6 +10,11 @@ from accuracy.scenery import Shape, blobs, clouds, exposed, photograph, spots, s
 KINDS = ("smooth", "noisy", "starry", "textured", "vignetted", "photographs")
 
 
+def round_field(shape: Shape, radius: float, rim: float) -> np.ndarray:
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    return (1 - np.tanh((np.hypot(x - shape[1] / 2, y - shape[0] / 2) - radius) / (2 * rim))) / 2
+
+
 def pictures(bench: Bench, rng: np.random.Generator, kind: str, shape: Shape, count: int) -> list[np.ndarray]:
     """From one camera, so that they share its hot pixels and vignetting."""
     photos = sorted(bench.data.glob("photos/*")) + sorted(bench.data.glob("oxford/*/img1.png"))
@@ -26,6 +31,18 @@ def pictures(bench: Bench, rng: np.random.Generator, kind: str, shape: Shape, co
         "photographs": lambda number: exposed(rng, 255 * photograph(rng, shape, photos[number]), 1),
     }
     return [scenes[kind](number) for number in range(count)]
+
+
+def in_round_fields(bench: Bench, rng: np.random.Generator, count: int) -> list[list[Path]]:
+    """As through a microscope: groups with a sharp and with a soft rim."""
+    groups = []
+    for rim in (0.3, 2):
+        field = round_field((180, 240), 84, rim)
+        scenes = (
+            100 + rng.uniform(10, 80) * blobs(rng, field.shape, rng.uniform(4, 12)) for _ in range(count)
+        )
+        groups.append([bench.save(exposed(rng, scene * field, 1)) for scene in scenes])
+    return groups
 
 
 def false_models(bench: Bench, paths: list[Path], *flags: str) -> int:
@@ -75,3 +92,9 @@ def evaluate(bench: Bench) -> None:
             )
             text = f"a shared logo or date, {method}, {model}: {found} of {3 * len(groups)} have a model"
             bench.check(text, found == 0)
+
+    groups = in_round_fields(bench, rng, 10 if bench.peers else 3)
+    total = sum(len(group) * (len(group) - 1) // 2 for group in groups)
+    for method in methods:
+        found = sum(false_models(bench, group, "--features", method) for group in groups)
+        bench.check(f"one round field of view, {method}: {found} of {total} have a model", found == 0)

@@ -162,9 +162,72 @@ def test_hot_pixels_do_not_hold_back_a_small_shift(sh, method):
 @pytest.mark.parametrize("method", ["auto", "pixels"])
 def test_one_object_on_a_blank_ground_is_no_logo(sh, method):
     y, x = np.mgrid[:280, :360]
-    disc = np.clip(40 - np.hypot(x - 180, y - 140), 0, 1)
-    frames = noisy(views(15 + disc * (40 + 180 * texture(10))), 2)
+    planet = np.clip(40 - np.hypot(x - 180, y - 140), 0, 1)
+    frames = noisy(views(15 + planet * (40 + 180 * texture(10))), 2)
     assert_shift(locate(sh, frames, f"--features {method} --model shift"))
+
+
+def disc(radius, rim, shape=(240, 320)):
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    return (1 - np.tanh((np.hypot(x - shape[1] / 2, y - shape[0] / 2) - radius) / (2 * rim))) / 2
+
+
+@pytest.mark.parametrize("method", ["auto", "pixels"])
+@pytest.mark.parametrize(("rim", "ground"), [(0.1, 0), (2, 0), (1, 245)])
+@pytest.mark.parametrize("move", [0, 2])
+def test_a_round_field_around_different_pictures_is_no_model(sh, method, rim, ground, move):
+    field = disc(110, rim)
+    a, b = (ground + field * (100 + 30 * texture(seed, 8, field.shape) - ground) for seed in (1, 2))
+    frames = noisy([5 + a, 5 + np.roll(b, move, 0)], 1)
+    assert locate(sh, frames, f"--features {method}", 1)["status"] == "no-model"
+
+
+@pytest.mark.parametrize(
+    ("method", "contrast", "sigma"),
+    [("auto", 20, 5), ("pixels", 20, 5), ("auto", 150, 2), ("sift", 150, 2), ("orb", 150, 2)],
+)
+@pytest.mark.parametrize("rim", [0.1, 2])
+@pytest.mark.parametrize("move", [(0, 0), (3, 2), (7, 4)])
+def test_the_scene_moves_behind_a_field_stop(sh, method, contrast, sigma, rim, move):
+    scene = 90 + contrast * texture(3, sigma)
+    seen = (scene[:240, :320], scene[move[1] :, move[0] :][:240, :320])
+    record = locate(sh, noisy([5 + disc(110, rim) * view for view in seen], 1), f"--features {method}")
+    assert distances(mapped(record["matrix"], CORNERS), CORNERS + move).max() < 0.2
+
+
+@pytest.mark.parametrize("method", ["auto", "pixels"])
+@pytest.mark.parametrize("contrast", [0, 10, 120])
+def test_a_large_planet_is_no_field_stop(sh, method, contrast):
+    scene = 15 + disc(80, 1, (280, 360)) * (100 + contrast * texture(10, 3))
+    frames = noisy(views(scene), 1)
+    assert_shift(locate(sh, frames, f"--features {method} --model shift"))
+    same = locate(sh, [frames[0]] * 2, f"--features {method}")["matrix"]
+    assert distances(mapped(same, CORNERS), CORNERS).max() < 0.01
+
+
+def test_auto_says_that_every_way_failed(sh):
+    blank = [np.full((64, 64), 9, np.uint8)] * 2
+    assert locate(sh, blank, "--features sift", 1)["message"] == "no model: the reference has no features"
+    assert (
+        "no features; the other ways of --features auto found nothing" in locate(sh, blank, "", 1)["message"]
+    )
+
+
+def test_near_misses_of_another_plane_are_no_noise(sh):
+    rng = np.random.default_rng(2)
+    wall, rest = rng.uniform((300, 200), (600, 450), (150, 2)), rng.uniform(0, (1000, 750), (300, 2))
+    turns = rng.uniform(0, 2 * np.pi, 300)
+    parallax = rng.uniform(8, 20, (300, 1)) * np.c_[np.cos(turns), np.sin(turns)]
+    targets = np.r_[wall + rng.normal(0, 0.3, wall.shape), rest + parallax] + (30, 10)
+    Path("matches.json").write_text(json.dumps({"points": np.c_[np.r_[wall, rest], targets].tolist()}))
+    found = json.loads(sh("warpix homography matches.json").stdout)["matrix"]
+    assert distances(mapped(found, wall), wall + (30, 10)).mean() < 0.5
+
+
+@needs_data
+def test_every_step_around_the_castle_has_a_model(sh):
+    records = sh(f"warpix match --pairs 1 '{DATA}/scenes/castle' | warpix homography -").stdout.splitlines()
+    assert [json.loads(record)["status"] for record in records] == ["ok"] * 10
 
 
 def test_pixels_refuse_what_leaves_the_shift_open(sh):

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include "vision/estimation/pixel_support.hpp"
+
 namespace warpix {
 namespace {
 
@@ -19,6 +21,7 @@ constexpr float kSurroundFlatness = 0.03F;
 constexpr double kRimEnd = 0.003;
 constexpr double kWidestRim = 0.08;
 constexpr int kRimMargin = 2;
+constexpr int kHintSide = 96;
 
 /// How far each pixel is from the level of the corners, where the field has 1. Nothing if all is flat.
 std::optional<Plane> contrastWithCorners(const Plane& luma) {
@@ -26,8 +29,7 @@ std::optional<Plane> contrastWithCorners(const Plane& luma) {
   std::array corners = {luma[0][0], luma[0][right], luma[bottom][0], luma[bottom][right]};
   std::ranges::sort(corners);
   const float ground = corners[1];
-  const float field =
-      std::max(luma.quantile(1 - kLeastField) - ground, ground - luma.quantile(kLeastField));
+  const float field = std::max(luma.quantile(1 - kLeastField) - ground, ground - luma.quantile(kLeastField));
   if (!(field > 0)) return std::nullopt;
   return Plane::of(luma.size(), [&](int x, int y) { return std::fabs(luma[y][x] - ground) / field; });
 }
@@ -109,6 +111,17 @@ std::optional<Plane> fieldStopOf(const Plane& input, const Plane& reference) {
   spreadDistances(*distances);
   const auto reach = float(rimWidthOf(contrast, *distances) + kRimMargin);
   return Plane::of(contrast.size(), [&](int x, int y) { return float((*distances)[y][x] <= reach); });
+}
+
+FieldStopHint::FieldStopHint(Stream& stream, const Shot& shot) {
+  const Image& image = shot.imageOn(stream);
+  // The margin keeps the warp's fill out of the corners.
+  const Matrix3 shrink = Matrix3::shift(-1, -1) * Matrix3::scale((kHintSide + 2.0) / image.width(),
+                                                                 (kHintSide + 2.0) / image.height());
+  Plane thumbnail(thumbnailOf(stream, image, shrink, {kHintSide, kHintSide}));
+  thumbnail.fillGaps();
+  const std::optional<Plane> contrast = contrastWithCorners(thumbnail);
+  likely = contrast && surroundIn(*contrast);
 }
 
 }  // namespace warpix

@@ -4,11 +4,19 @@
 #include <optional>
 
 #include "vision/registration/plane.hpp"
+#include "vision/registration/shot.hpp"
 
 namespace warpix {
 
 /// 1 where two smoothed lumas of one size share a flat area that reaches the border, and on its rim, and
 /// otherwise 0. Nothing without such an area. The ground around a large object is one too.
 std::optional<Plane> fieldStopOf(const Plane& input, const Plane& reference);
+
+/// A look at a thumbnail, which spares most images the search.
+struct FieldStopHint {
+  FieldStopHint(Stream& stream, const Shot& shot);
+
+  bool likely = false;
+};
 
 }  // namespace warpix

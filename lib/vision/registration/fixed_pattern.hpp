@@ -1,4 +1,5 @@
-// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo, a field stop.
+// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo, a field
+// stop.
 #pragma once
 
 #include "vision/registration/luma_pyramid.hpp"
@@ -15,8 +16,12 @@ struct CleanedPyramids {
   /// How much of what was taken out of `plain` is left unexplained by `map`, where standing still leaves 1.
   double misfitOfPattern(const PyramidPair& plain, const Matrix3& map) const;
 
+  /// Whether there is a field stop, and its rim is the same in both images of `plain`.
+  bool hasStillFieldStop(const PyramidPair& plain) const;
+
   LumaPyramid input, reference;
-  bool hasFieldStop = false;
+  /// As from fieldStopOf, on the first level.
+  std::optional<Plane> fieldStop;
 };
 
 }  // namespace warpix

@@ -9,6 +9,7 @@
 #include "vision/estimation/overlay.hpp"
 #include "vision/estimation/pixel_refinement.hpp"
 #include "vision/features/matching.hpp"
+#include "vision/registration/field_stop.hpp"
 #include "vision/registration/pixel_search.hpp"
 #include "vision/registration/simulated_views.hpp"
 #include "vision/stars/star_matching.hpp"
@@ -171,7 +172,7 @@ class Locator {
       Attempt next = (this->*way)();
       if (next.settles()) best = std::move(next);
     }
-    if (!best.fit.matrix) best.fit.problem = "no way of --features auto found one; with sift, " + best.fit.problem;
+    if (!best.fit.matrix) best.fit.problem += "; the other ways of --features auto found nothing either";
     return best;
   }
 
@@ -202,10 +203,30 @@ class Locator {
     return found_;
   }
 
+  bool hasFieldStop() {
+    if (!stopped_) {
+      stopped_ = hasImages() && input_.size() == reference_.size() &&
+                 reference_.derived<FieldStopHint>(stream_).likely && pixels().hasStillFieldStop();
+    }
+    return *stopped_;
+  }
+
+  /// A round rim matches itself at any turn, so matches on it have no say.
+  Fit fitInField(const std::vector<PointPair>& pairs) {
+    std::vector<PointPair> inside = pairs;
+    std::erase_if(inside, [&](const PointPair& pair) {
+      return !pixels().isInField(pair.from) || !pixels().isInField(pair.to);
+    });
+    const Fit fit = fitModel(stream_, inside, fitting_);
+    return fit.matrix ? measureFit(pairs, *fit.matrix, fitting_.threshold) : refusal(pairs, fit.problem).fit;
+  }
+
   Attempt fromMatches(std::vector<PointPair> pairs, std::string_view name) {
-    Fit fit = fitModel(stream_, pairs, fitting_);
+    const bool stopped = hasFieldStop();
+    Fit fit = stopped ? fitInField(pairs) : fitModel(stream_, pairs, fitting_);
     if (!fit.matrix || !hasImages()) return {std::move(pairs), std::move(fit), name};
-    const PatchSupport patches = options_.refines ? refineOnPatches(pairs, fit) : PatchSupport();
+    // Patches would cling to the rim of a field stop, which the refinement on all pixels leaves out.
+    const PatchSupport patches = options_.refines && !stopped ? refineOnPatches(pairs, fit) : PatchSupport();
     const bool plain = name == "sift";
     const bool ample = plain && fit.inlierCount >= kAmpleInliers;
     const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
@@ -217,11 +238,13 @@ class Locator {
     const bool doubted = options_.search == SearchMethod::Auto && !ample &&
                          (plain ? options_.refines && patches.shiftError > kPreciseShift
                                 : name == "stretched" || patches.shiftError > kPreciseShift);
-    if (!doubted) return {std::move(pairs), std::move(fit), name};
+    const bool confirmedInField = stopped && options_.refines && refineDensely(pairs, fit);
+    if (!doubted || confirmedInField) return {std::move(pairs), std::move(fit), name};
     const bool few = fit.inlierCount < (plain ? kFirmInliers : kFirmSimulatedInliers);
     // Under parallax or a change of tone, the patches' fit is the more precise, and stays.
     const double toBeat = plain && !few ? kDenseAllowance * patches.shiftError : HUGE_VAL;
-    const bool confirmed = options_.refines && (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
+    const bool confirmed = options_.refines && !stopped &&
+                           (few || name == "stretched" || isNearlyAShift(pairs, fit)) &&
                            refineDensely(pairs, fit, toBeat);
     // Tilted views repeat the matches of a smooth picture, so their number alone says little.
     const bool vague = options_.refines && name == "tilts" && patches.shiftError > 4 * kPreciseShift;
@@ -329,6 +352,7 @@ class Locator {
   FitOptions fitting_;
   std::optional<StarMatch> stars_;
   std::optional<PixelSearch> pixels_;
+  std::optional<bool> stopped_;
   bool searched_ = false;
   std::optional<DenseFit> found_;
 };

@@ -26,6 +26,8 @@ constexpr double kLeastPeak = 5;
 constexpr double kStillWithin = 0.5;
 /// What was taken for a fixed pattern moves, if a map leaves under this share of its misfit.
 constexpr double kMovingPattern = 0.8;
+/// The same for a rim, where a fit inside it is at hand. The scene that shows in a soft one moves anyway.
+constexpr double kMovingRim = 0.5;
 /// Detail with less energy than this share of an object's is a blank ground for it.
 constexpr double kBlankEnergy = 0.01;
 /// With less than this share, it does not matter what it shows.
@@ -200,10 +202,25 @@ std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without,
   if (!with || !cleaned_) return with ? with : without;
   // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
   const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
-  if (!without)
-    return misfit > kMovingPattern && (cleaned_->hasFieldStop || onlyAPatternStays()) ? std::nullopt : with;
+  if (!without && cleaned_->fieldStop) {
+    // A rim alone speaks only for a blank object that moves.
+    const bool blank = leavesOnlyNoise(agreementsOf(cleaned_->pair(), with->matrix), kLeastNoiseFall);
+    return misfit <= kMovingPattern && blank ? with : std::nullopt;
+  }
+  if (!without) return misfit > kMovingPattern && onlyAPatternStays() ? std::nullopt : with;
   const double apart = greatestDistance(with->matrix, without->matrix, without->cells);
-  return misfit < 1 && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
+  const double mostMisfit = cleaned_->fieldStop ? kMovingRim : 1;
+  return misfit < mostMisfit && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
+}
+
+bool PixelSearch::hasStillFieldStop() const { return cleaned_ && cleaned_->hasStillFieldStop(plain_); }
+
+bool PixelSearch::isInField(Point point) const {
+  if (!cleaned_ || !cleaned_->fieldStop) return true;
+  const Plane& stop = *cleaned_->fieldStop;
+  const double step = std::ldexp(1.0, plain_.first());
+  const Point at{point.x / step, point.y / step};
+  return stop.holds(at, 0) && stop[int(at.y)][int(at.x)] == 0;
 }
 
 bool PixelSearch::onlyAPatternStays() const {

@@ -25,6 +25,11 @@ class PixelSearch {
   /// Whether all that stands still is a pattern on the sensor, and the images show something else too.
   bool onlyAPatternStays() const;
 
+  /// Whether both images are seen through one field stop.
+  bool hasStillFieldStop() const;
+  /// Whether a point of either full image is clear of the field stop and its rim.
+  bool isInField(Point point) const;
+
  private:
   std::optional<DenseFit> refineOn(const PyramidPair& pair, const Matrix3& start) const;
   /// Chooses between a fit without the pattern, and one with it.
