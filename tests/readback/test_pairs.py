@@ -174,7 +174,7 @@ def disc(radius, rim, shape=(240, 320)):
 
 @pytest.mark.parametrize("method", ["auto", "pixels"])
 @pytest.mark.parametrize(("rim", "ground"), [(0.1, 0), (2, 0), (1, 245)])
-@pytest.mark.parametrize("move", [0, 2])
+@pytest.mark.parametrize("move", [0, 1])
 def test_a_round_field_around_different_pictures_is_no_model(sh, method, rim, ground, move):
     field = disc(110, rim)
     a, b = (ground + field * (100 + 30 * texture(seed, 8, field.shape) - ground) for seed in (1, 2))
@@ -197,10 +197,12 @@ def test_the_scene_moves_behind_a_field_stop(sh, method, contrast, sigma, rim, m
 
 @pytest.mark.parametrize("method", ["auto", "pixels"])
 @pytest.mark.parametrize("contrast", [0, 10, 120])
-def test_a_large_planet_is_no_field_stop(sh, method, contrast):
+@pytest.mark.parametrize("move", [(1, 0), (2, 1), (7, 4), (30, 12)])
+def test_a_large_planet_is_no_field_stop(sh, method, contrast, move):
     scene = 15 + disc(80, 1, (280, 360)) * (100 + contrast * texture(10, 3))
-    frames = noisy(views(scene), 1)
-    assert_shift(locate(sh, frames, f"--features {method} --model shift"))
+    frames = noisy([scene[:240, :320], scene[move[1] :, move[0] :][:240, :320]], 1)
+    found = locate(sh, frames, f"--features {method} --model shift")["matrix"]
+    assert distances(mapped(found, CORNERS), CORNERS + move).max() < 0.1
     same = locate(sh, [frames[0]] * 2, f"--features {method}")["matrix"]
     assert distances(mapped(same, CORNERS), CORNERS).max() < 0.01
 

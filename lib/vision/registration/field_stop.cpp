@@ -20,7 +20,10 @@ constexpr float kSurroundFlatness = 0.03F;
 /// The rim ends where it rises by this share of its steepest rise, or at this share of the shorter side.
 constexpr double kRimEnd = 0.003;
 constexpr double kWidestRim = 0.08;
-constexpr int kRimMargin = 2;
+/// So many times that width are left out, since the scene hides the end of a soft rim.
+constexpr float kRimMargin = 1.3F;
+/// The share of a rim that both images must have in one place.
+constexpr double kSharedRim = 0.7;
 constexpr int kHintSide = 96;
 
 /// How far each pixel is from the level of the corners, where the field has 1. Nothing if all is flat.
@@ -80,6 +83,19 @@ void spreadDistances(Plane& plane) {
   }
 }
 
+/// Beside the ground that a moving object leaves free, only one image shows it.
+bool shareTheRim(const Plane& a, const Plane& b, const Plane& distances) {
+  double count = 0, shared = 0;
+  for (int y = 0; y < a.height(); ++y) {
+    for (int x = 0; x < a.width(); ++x) {
+      if (distances[y][x] != 1) continue;
+      ++count;
+      shared += double(std::min(a[y][x], b[y][x]) > kSurroundFlatness);
+    }
+  }
+  return shared > kSharedRim * count;
+}
+
 /// From the mean contrast at each distance from the surround, in which the scene averages out.
 int rimWidthOf(const Plane& contrast, const Plane& distances) {
   const int widest = 2 + int(kWidestRim * std::min(contrast.width(), contrast.height()));
@@ -109,7 +125,8 @@ std::optional<Plane> fieldStopOf(const Plane& input, const Plane& reference) {
   std::optional<Plane> distances = surroundIn(contrast);
   if (!distances) return std::nullopt;
   spreadDistances(*distances);
-  const auto reach = float(rimWidthOf(contrast, *distances) + kRimMargin);
+  if (!shareTheRim(*a, *b, *distances)) return std::nullopt;
+  const float reach = kRimMargin * float(rimWidthOf(contrast, *distances));
   return Plane::of(contrast.size(), [&](int x, int y) { return float((*distances)[y][x] <= reach); });
 }
 

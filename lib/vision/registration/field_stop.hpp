@@ -9,7 +9,7 @@
 namespace warpix {
 
 /// 1 where two smoothed lumas of one size share a flat area that reaches the border, and on its rim, and
-/// otherwise 0. Nothing without such an area. The ground around a large object is one too.
+/// otherwise 0. Nothing without such an area, or if its rim moves by more than its blur.
 std::optional<Plane> fieldStopOf(const Plane& input, const Plane& reference);
 
 /// A look at a thumbnail, which spares most images the search.

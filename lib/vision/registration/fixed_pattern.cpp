@@ -16,8 +16,6 @@ constexpr float kFixedCorrelation = 0.85F;
 constexpr int kLeastCleanedSide = 100;
 /// The largest share of the field that a fixed pattern covers, with its margins.
 constexpr double kMostFixedShare = 0.4;
-/// A rim stands still if that leaves less than this unexplained.
-constexpr double kStillRim = 0.5;
 
 Plane withGaps(const Plane& plane, const Plane& holes) {
   return Plane::of(plane.size(), [&](int x, int y) { return holes[y][x] != 0 ? NAN : plane[y][x]; });
@@ -44,23 +42,6 @@ Plane fixedPixelsOf(const Plane& input, const Plane& reference, const Plane& out
 
 Plane greaterOf(const Plane& a, const Plane& b) {
   return Plane::of(a.size(), [&](int x, int y) { return std::max(a[y][x], b[y][x]); });
-}
-
-/// 1 less the correlation of two planes under `motion`, where `part` of the first is not 0.
-double unexplainedIn(const Plane& part, const Plane& a, const Plane& b, const Matrix3& motion) {
-  double aa = 1e-30, bb = 1e-30, ab = 0;
-  for (int y = 0; y < a.height(); ++y) {
-    for (int x = 0; x < a.width(); ++x) {
-      if (part[y][x] == 0 || !b.holds({double(x), double(y)}, 4)) continue;
-      const Point at = motion.apply({double(x), double(y)});
-      if (!b.holds(at, 1)) continue;
-      const double own = a[y][x], other = b.sample(at);
-      aa += own * own;
-      bb += other * other;
-      ab += own * other;
-    }
-  }
-  return 1 - ab / std::sqrt(aa * bb);
 }
 
 /// Without the field stop, which may be null, and if `findsPattern` without the pattern inside it.
@@ -120,12 +101,22 @@ double CleanedPyramids::misfitOfPattern(const PyramidPair& plain, const Matrix3&
   const int level = input.first;
   const Plane a = detailOf(plain.input[level].luma), b = detailOf(plain.reference[level].luma);
   const Plane& holes = input[level].holes;
-  return unexplainedIn(holes, a, b, onLevel(map, level)) / (unexplainedIn(holes, a, b, {}) + 1e-9);
-}
-
-bool CleanedPyramids::hasStillFieldStop(const PyramidPair& plain) const {
-  return fieldStop && unexplainedIn(*fieldStop, detailOf(plain.input[input.first].luma),
-                                    detailOf(plain.reference[input.first].luma), {}) < kStillRim;
+  const auto unexplained = [&](const Matrix3& motion) {
+    double aa = 1e-30, bb = 1e-30, ab = 0;
+    for (int y = 0; y < a.height(); ++y) {
+      for (int x = 0; x < a.width(); ++x) {
+        if (holes[y][x] == 0 || !b.holds({double(x), double(y)}, 4)) continue;
+        const Point at = motion.apply({double(x), double(y)});
+        if (!b.holds(at, 1)) continue;
+        const double own = a[y][x], other = b.sample(at);
+        aa += own * own;
+        bb += other * other;
+        ab += own * other;
+      }
+    }
+    return 1 - ab / std::sqrt(aa * bb);
+  };
+  return unexplained(onLevel(map, level)) / (unexplained({}) + 1e-9);
 }
 
 }  // namespace warpix

@@ -16,9 +16,6 @@ struct CleanedPyramids {
   /// How much of what was taken out of `plain` is left unexplained by `map`, where standing still leaves 1.
   double misfitOfPattern(const PyramidPair& plain, const Matrix3& map) const;
 
-  /// Whether there is a field stop, and its rim is the same in both images of `plain`.
-  bool hasStillFieldStop(const PyramidPair& plain) const;
-
   LumaPyramid input, reference;
   /// As from fieldStopOf, on the first level.
   std::optional<Plane> fieldStop;

@@ -206,7 +206,7 @@ class Locator {
   bool hasFieldStop() {
     if (!stopped_) {
       stopped_ = hasImages() && input_.size() == reference_.size() &&
-                 reference_.derived<FieldStopHint>(stream_).likely && pixels().hasStillFieldStop();
+                 reference_.derived<FieldStopHint>(stream_).likely && pixels().hasFieldStop();
     }
     return *stopped_;
   }

@@ -113,6 +113,11 @@ bool leavesOnlyNoise(const std::vector<Agreement>& levels, double fall) {
   return true;
 }
 
+bool isSpreadOnAnyLevel(const std::vector<Agreement>& levels) {
+  return std::ranges::any_of(levels,
+                             [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); });
+}
+
 /// Such as a planet. The same mark on two different pictures is none.
 bool showsOneObjectOnABlankGround(const std::vector<Agreement>& levels, double noiseFall) {
   const auto blank = [](const Agreement::Energies& side) {
@@ -203,17 +208,16 @@ std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without,
   // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
   const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
   if (!without && cleaned_->fieldStop) {
-    // A rim alone speaks only for a blank object that moves.
-    const bool blank = leavesOnlyNoise(agreementsOf(cleaned_->pair(), with->matrix), kLeastNoiseFall);
-    return misfit <= kMovingPattern && blank ? with : std::nullopt;
+    // A rim speaks only for an object that moves, and whose inside does not contradict it.
+    const std::vector<Agreement> inside = agreementsOf(cleaned_->pair(), with->matrix);
+    const bool agrees = isSpreadOnAnyLevel(inside) || leavesOnlyNoise(inside, kLeastNoiseFall);
+    return misfit <= kMovingPattern && agrees ? with : std::nullopt;
   }
   if (!without) return misfit > kMovingPattern && onlyAPatternStays() ? std::nullopt : with;
   const double apart = greatestDistance(with->matrix, without->matrix, without->cells);
   const double mostMisfit = cleaned_->fieldStop ? kMovingRim : 1;
   return misfit < mostMisfit && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
 }
-
-bool PixelSearch::hasStillFieldStop() const { return cleaned_ && cleaned_->hasStillFieldStop(plain_); }
 
 bool PixelSearch::isInField(Point point) const {
   if (!cleaned_ || !cleaned_->fieldStop) return true;
@@ -233,8 +237,7 @@ bool PixelSearch::onlyAPatternStays() const {
 
 bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map) {
   const std::vector<Agreement> levels = agreementsOf(pair, map);
-  const auto isSpread = [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); };
-  return !levels.empty() && std::ranges::none_of(levels, isSpread) &&
+  return !levels.empty() && !isSpreadOnAnyLevel(levels) &&
          !showsOneObjectOnABlankGround(levels, kLeastNoiseFall);
 }
 

@@ -26,7 +26,7 @@ class PixelSearch {
   bool onlyAPatternStays() const;
 
   /// Whether both images are seen through one field stop.
-  bool hasStillFieldStop() const;
+  bool hasFieldStop() const { return cleaned_ && cleaned_->fieldStop; }
   /// Whether a point of either full image is clear of the field stop and its rim.
   bool isInField(Point point) const;
 
