@@ -28,6 +28,8 @@ constexpr double kStillWithin = 0.5;
 constexpr double kMovingPattern = 0.8;
 /// The same for a rim, where a fit inside it is at hand. The scene that shows in a soft one moves anyway.
 constexpr double kMovingRim = 0.5;
+/// How many pixels a field stop may move between two images.
+constexpr double kMostPlayOfAStop = 2;
 /// Detail with less energy than this share of an object's is a blank ground for it.
 constexpr double kBlankEnergy = 0.01;
 /// With less than this share, it does not matter what it shows.
@@ -111,11 +113,6 @@ bool leavesOnlyNoise(const std::vector<Agreement>& levels, double fall) {
     share /= fall;
   }
   return true;
-}
-
-bool isSpreadOnAnyLevel(const std::vector<Agreement>& levels) {
-  return std::ranges::any_of(levels,
-                             [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); });
 }
 
 /// Such as a planet. The same mark on two different pictures is none.
@@ -208,10 +205,13 @@ std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without,
   // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
   const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
   if (!without && cleaned_->fieldStop) {
-    // A rim speaks only for an object that moves, and whose inside does not contradict it.
-    const std::vector<Agreement> inside = agreementsOf(cleaned_->pair(), with->matrix);
-    const bool agrees = isSpreadOnAnyLevel(inside) || leavesOnlyNoise(inside, kLeastNoiseFall);
-    return misfit <= kMovingPattern && agrees ? with : std::nullopt;
+    // A rim speaks only for an object that moves: clearly, or with an inside that does not contradict it.
+    const auto explains = [&](const PyramidPair& pair) {
+      return leavesOnlyNoise(agreementsOf(pair, with->matrix), kLeastNoiseFall);
+    };
+    const bool isObject = greatestDistance(with->matrix, {}, with->cells) > kMostPlayOfAStop ||
+                          explains(plain_) || explains(cleaned_->pair());
+    return misfit <= kMovingPattern && isObject ? with : std::nullopt;
   }
   if (!without) return misfit > kMovingPattern && onlyAPatternStays() ? std::nullopt : with;
   const double apart = greatestDistance(with->matrix, without->matrix, without->cells);
@@ -237,7 +237,8 @@ bool PixelSearch::onlyAPatternStays() const {
 
 bool agreesOnlyInPart(const PyramidPair& pair, const Matrix3& map) {
   const std::vector<Agreement> levels = agreementsOf(pair, map);
-  return !levels.empty() && !isSpreadOnAnyLevel(levels) &&
+  const auto isSpread = [](const Agreement& level) { return level.isSpread(kSpreadOnAnyLevel); };
+  return !levels.empty() && std::ranges::none_of(levels, isSpread) &&
          !showsOneObjectOnABlankGround(levels, kLeastNoiseFall);
 }
 
