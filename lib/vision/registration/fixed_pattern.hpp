@@ -1,4 +1,5 @@
-// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo.
+// What stays in place on the sensor while the scene moves: dust, clusters of hot pixels, a logo, a field
+// stop.
 #pragma once
 
 #include "vision/registration/luma_pyramid.hpp"
@@ -7,7 +8,7 @@ namespace warpix {
 
 /// Two pyramids without what stands out in both at the same place.
 struct CleanedPyramids {
-  /// Nothing if the images differ in size, share no such thing, or share so much that it is their scene.
+  /// Nothing if the images differ in size or share no such thing. So much that it is their scene is none.
   static std::optional<CleanedPyramids> of(const PyramidPair& pair);
 
   PyramidPair pair() const { return {input, reference}; }
@@ -16,6 +17,8 @@ struct CleanedPyramids {
   double misfitOfPattern(const PyramidPair& plain, const Matrix3& map) const;
 
   LumaPyramid input, reference;
+  /// As from fieldStopOf, on the first level.
+  std::optional<Plane> fieldStop;
 };
 
 }  // namespace warpix

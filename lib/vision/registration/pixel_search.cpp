@@ -26,6 +26,10 @@ constexpr double kLeastPeak = 5;
 constexpr double kStillWithin = 0.5;
 /// What was taken for a fixed pattern moves, if a map leaves under this share of its misfit.
 constexpr double kMovingPattern = 0.8;
+/// The same for a rim, where a fit inside it is at hand. The scene that shows in a soft one moves anyway.
+constexpr double kMovingRim = 0.5;
+/// How many pixels a field stop may move between two images.
+constexpr double kMostPlayOfAStop = 2;
 /// Detail with less energy than this share of an object's is a blank ground for it.
 constexpr double kBlankEnergy = 0.01;
 /// With less than this share, it does not matter what it shows.
@@ -200,9 +204,27 @@ std::optional<DenseFit> PixelSearch::betterOf(std::optional<DenseFit> without,
   if (!with || !cleaned_) return with ? with : without;
   // Under a small motion, the scene's own highlights are taken for a pattern. They then move with it.
   const double misfit = cleaned_->misfitOfPattern(plain_, with->matrix);
+  if (!without && cleaned_->fieldStop) {
+    // A rim speaks only for an object that moves: clearly, or with an inside that does not contradict it.
+    const auto explains = [&](const PyramidPair& pair) {
+      return leavesOnlyNoise(agreementsOf(pair, with->matrix), kLeastNoiseFall);
+    };
+    const bool isObject = greatestDistance(with->matrix, {}, with->cells) > kMostPlayOfAStop ||
+                          explains(plain_) || explains(cleaned_->pair());
+    return misfit <= kMovingPattern && isObject ? with : std::nullopt;
+  }
   if (!without) return misfit > kMovingPattern && onlyAPatternStays() ? std::nullopt : with;
   const double apart = greatestDistance(with->matrix, without->matrix, without->cells);
-  return misfit < 1 && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
+  const double mostMisfit = cleaned_->fieldStop ? kMovingRim : 1;
+  return misfit < mostMisfit && apart < 3 * without->cornerError + kStillWithin / 10 ? with : without;
+}
+
+bool PixelSearch::isInField(Point point) const {
+  if (!cleaned_ || !cleaned_->fieldStop) return true;
+  const Plane& stop = *cleaned_->fieldStop;
+  const double step = std::ldexp(1.0, plain_.first());
+  const Point at{point.x / step, point.y / step};
+  return stop.holds(at, 0) && stop[int(at.y)][int(at.x)] == 0;
 }
 
 bool PixelSearch::onlyAPatternStays() const {
