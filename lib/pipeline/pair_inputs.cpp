@@ -51,6 +51,9 @@ std::vector<Input> PairInputs::split(const std::vector<Input>& files, ThreadPool
       if (list.name) input.name = nameOfListedPath(*list.name);
       // The path of a held list only names it in messages.
       if (list.name && scanned[i].holdsPairs) input.path += ": " + input.name;
+      if (!list.reference.empty() && scanned[i].holdsPairs) input.path += " to " + list.reference;
+      references_.push_back(list.reference);
+      namesReferences_ = namesReferences_ || !list.reference.empty();
       inputs.push_back(std::move(input));
       held_.push_back(scanned[i].holdsPairs ? std::optional(std::move(list)) : std::nullopt);
     }

@@ -18,9 +18,15 @@ class PairInputs {
   /// The pairs of a task whose input came from split().
   PairList pairsOf(Task& task) const;
 
+  /// Empty unless the file names it.
+  const std::string& referenceOf(const Input& input) const { return references_[input.part]; }
+  bool namesReferences() const { return namesReferences_; }
+
  private:
   /// By Input::part. A file of one list is read again in its turn, so that a folder is never held at once.
   std::vector<std::optional<PairList>> held_;
+  std::vector<std::string> references_;
+  bool namesReferences_ = false;
 };
 
 }  // namespace warpix

@@ -238,6 +238,27 @@ def test_pixels_refuse_what_leaves_the_shift_open(sh):
         locate(sh, noisy(views(100 + 30 * scene), 1), "--features pixels", 1)
 
 
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_fits_of_pairs_name_their_reference(sh, form):
+    Path("in/sub").mkdir(parents=True)
+    scene = (255 * texture(4)).astype(np.uint8)
+    for name, left in (("a", 0), ("b.1", 10), ("sub/c", 30)):
+        cv2.imwrite(f"in/{name}.png", scene[:, left : left + 320])
+    sh(f"warpix match --pairs all in/a.png in/b.1.png in/sub/c.png -o m.{form}")
+    pairs = [("a.png", "b.1.png"), ("a.png", "c.png"), ("b.1.png", "c.png")]
+    records = map(json.loads, sh(f"warpix homography m.{form}").stdout.splitlines())
+    assert [(record["file"], record["reference"]) for record in records] == pairs
+    rows = [row.split(",")[:3] for row in sh(f"warpix homography m.{form} -f csv").stdout.splitlines()]
+    assert rows == [["file", "reference", "status"], *([*pair, "ok"] for pair in pairs)]
+    sh(f"warpix homography m.{form} --model shift -f txt -o out/ --draw out/")
+    for name, shift in (("a_to_b.1", -10), ("a_to_c", -30), ("b.1_to_c", -20)):
+        assert np.loadtxt(f"out/{name}.txt")[0, 2] == pytest.approx(shift, abs=0.1)
+        assert Path(f"out/{name}.png").exists()
+    assert "a.png to c.png" in sh(f"warpix homography m.{form} --min-inliers 99999", 1).stderr
+    plain = sh(f"warpix match -r in/a.png in/b.1.png -f {form} | warpix homography -f csv -").stdout
+    assert plain.startswith("file,status,")
+
+
 def test_pixels_need_images(sh):
     locate(sh, noisy(views(10 + 235 * texture(4)), 1))
     sh("warpix features b.tif -o b.npz")

@@ -33,7 +33,8 @@ PairList pairListOfNpy(ByteSpan bytes) {
 std::vector<PairList> pairListsOfRecords(std::string_view text) {
   std::vector<PairList> lists;
   for (const SavedRecord& record : parseRecords(text)) {
-    PairList& list = lists.emplace_back(PairList{.name = record.file, .matchedInImages = true});
+    PairList& list = lists.emplace_back(
+        PairList{.name = record.file, .reference = record.reference.value_or(""), .matchedInImages = true});
     if (record.points) {
       list.pairs = pairsOfNumbers(*record.points);
     } else {
@@ -62,6 +63,7 @@ std::vector<PairList> pairListsOfTable(std::string_view text) {
     if (isNew) lists.push_back(empty);
     PairList& list = lists[place->second];
     if (isNew && !name.empty()) list.name = name;
+    if (isNew) list.reference = reference;
     const auto at = [&](size_t i) { return table.number(row, columns[i]); };
     list.pairs.push_back({{at(0), at(1)}, {at(2), at(3)}});
   }

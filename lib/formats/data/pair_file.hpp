@@ -14,6 +14,8 @@ namespace warpix {
 struct PairList {
   /// Nothing if the file does not name it.
   std::optional<std::string> name;
+  /// Empty if the file does not name it.
+  std::string reference;
   std::vector<PointPair> pairs;
   /// Whether they come from `match`.
   bool matchedInImages = false;

@@ -13,9 +13,9 @@
 namespace warpix {
 namespace {
 
-constexpr std::array<std::string_view, 13> kSavedFields = {
-    "tile",        "file",   "file_hex", "status", "message", "output",       "size",
-    "output_size", "points", "matrix",   "copy",   "visible", "page_matrices"};
+constexpr std::array<std::string_view, 15> kSavedFields = {
+    "tile",   "file",   "file_hex", "status",  "message",       "output",    "size",         "output_size",
+    "points", "matrix", "copy",     "visible", "page_matrices", "reference", "reference_hex"};
 
 RecordField* recordField(RecordFields& record, std::string_view name) {
   const auto found = record.find(name);
@@ -49,12 +49,12 @@ std::optional<Size> sizeField(RecordFields& record, const char* name) {
   return Size{int((*sides)[0]), int((*sides)[1])};
 }
 
-std::string bytesOfHex(std::string_view hex) {
+std::string bytesOfHex(std::string_view hex, const char* name) {
   std::string bytes;
   for (; !hex.empty(); hex.remove_prefix(2)) {
     uint8_t byte = 0;
     if (hex.size() < 2 || std::from_chars(hex.data(), hex.data() + 2, byte, 16).ptr != hex.data() + 2)
-      throw Error("\"file_hex\" is not pairs of hexadecimal digits");
+      throw Error("\"{}\" is not pairs of hexadecimal digits", name);
     bytes += char(byte);
   }
   return bytes;
@@ -70,7 +70,12 @@ SavedRecord readSavedRecord(RecordFields& json, size_t line) {
                      .outputSize = sizeField(json, "output_size"),
                      .points = numbersField(json, "points", 4)};
   if (record.points && record.points->size() % 4 != 0) throw Error("each row of \"points\" needs 4 numbers");
-  if (const auto hex = textField(json, "file_hex")) record.file = bytesOfHex(*hex);
+  if (const auto hex = textField(json, "file_hex")) record.file = bytesOfHex(*hex, "file_hex");
+  // Users' own records may mean something else by it.
+  if (RecordField* field = recordField(json, "reference");
+      field != nullptr && field->kind == RecordField::Kind::Text)
+    record.reference = std::move(field->text);
+  if (const auto hex = textField(json, "reference_hex")) record.reference = bytesOfHex(*hex, "reference_hex");
   if (record.file && (record.file->empty() || record.file->find('\0') != std::string::npos))
     throw Error("\"file\" is not a name");
   if (const auto numbers = numbersField(json, "matrix", 3)) record.matrix = matrixOfNumbers(*numbers);

@@ -23,6 +23,8 @@ struct SavedRecord {
   size_t line = 0;
   /// The exact bytes of the name: from `file_hex` if that is there.
   std::optional<std::string> file;
+  /// Likewise, the other image of a pair.
+  std::optional<std::string> reference;
   std::string status;
   std::string message;
   std::optional<int> copy;

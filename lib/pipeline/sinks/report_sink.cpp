@@ -1,5 +1,7 @@
 #include "pipeline/sinks/report_sink.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/sinks/image_targets.hpp"
@@ -45,6 +47,9 @@ std::vector<Input> ReportSink::findInputs(Pipeline& pipeline, ThreadPool& thread
   std::vector<Input> inputs =
       pipeline.source.find(followsOperations_ ? isImageExtension : analysis_.reads, {output_, drawings_});
   if (analysis_.split) inputs = analysis_.split(inputs, threads);
+  const auto isPair = [&](const Input& input) { return !referenceOf(input).empty(); };
+  if (!format_.header.empty() && std::ranges::any_of(inputs, isPair))
+    format_.header.insert(format_.header.find(','), ",reference");
   if (analysis_.arrange) analysis_.arrange(pipeline, inputs);
   if (!output_.isStdout()) return inputs;
   if (pipeline.settings.resume) throw UsageError("--resume needs -o with a file or a folder");
@@ -70,13 +75,26 @@ void ReportSink::start(Executor& executor, const std::vector<Input>& /*inputs*/)
   if (sharesTable() && output_.isFile() && !executor.settings().dryRun) table_.emplace(output_.path());
 }
 
+std::string ReportSink::outputName(const Input& input) const {
+  std::string reference = referenceOf(input);
+  if (reference.empty()) return input.name;
+  reference.resize(withoutExtension(reference).size());
+  std::ranges::replace_if(
+      reference, [](char byte) { return byte == '/' || byte == '\0'; }, '_');
+  // The extension is always there, so that a dot in the reference is not taken for its start.
+  return fmt::format("{}_to_{}.{}", withoutExtension(input.name), reference, extensionOf(input.name));
+}
+
 std::string ReportSink::ownPath(const Input& input) const {
   if (sharesTable()) return "";
-  return output_.pathFor(format_.keepsInputExtension ? input.name + '.' + format_.extension
-                                                     : withExtension(input.name, format_.extension));
+  const std::string name = outputName(input);
+  return output_.pathFor(format_.keepsInputExtension ? name + '.' + format_.extension
+                                                     : withExtension(name, format_.extension));
 }
 
 bool ReportSink::takeFile(Task& task) const {
+  if (const std::string reference = referenceOf(task.input()); !reference.empty())
+    task.record().set("reference", reference);
   const std::string path = ownPath(task.input());
   const std::string drawing = drawingPath(task.input());
   if (!sharesTable()) task.checkFrameOutput(output_, path);

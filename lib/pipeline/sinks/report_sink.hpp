@@ -47,6 +47,9 @@ struct Analysis {
   ExtensionFilter reads = isImageExtension;
   /// Turns the files that were found into the inputs, for files that hold several.
   std::function<std::vector<Input>(const std::vector<Input>&, ThreadPool&)> split;
+  /// For inputs that are pairs of images: the second's name, or "". Records and outputs then name both, and a
+  /// table has the column `reference` after `file`.
+  std::function<std::string(const Input&)> referenceOf;
   std::function<void(Executor&)> start;
   /// Checks the inputs, and may put them in another order.
   std::function<void(const Pipeline&, std::vector<Input>&)> arrange;
@@ -80,10 +83,15 @@ class ReportSink final : public Sink {
   bool isJson() const { return format_.name == "json"; }
   /// Whether all inputs go into one table, in a file or on stdout.
   bool sharesTable() const { return !output_.isFolder() && (isJson() || !format_.header.empty()); }
+  std::string referenceOf(const Input& input) const {
+    return analysis_.referenceOf ? analysis_.referenceOf(input) : "";
+  }
+  /// The input's name, or a_to_b.jpg for the pair of a.jpg and b.jpg.
+  std::string outputName(const Input& input) const;
   /// Empty unless the input has a file of its own.
   std::string ownPath(const Input& input) const;
   std::string drawingPath(const Input& input) const {
-    return drawings_.pathFor(withExtension(input.name, "png"));
+    return drawings_.pathFor(withExtension(outputName(input), "png"));
   }
   void put(std::string_view text) { table_ ? table_->write(text) : writeStdout(text); }
   std::string headerLine() const { return format_.header.empty() ? "" : format_.header + '\n'; }

@@ -11,17 +11,20 @@
 namespace warpix {
 namespace {
 
-void writeCsvRow(Report& report, const Fit& fit) {
-  report.write(fmt::format(
-      "{},{},{},{},{},{}\n", csvField(report.task().input().name), statusName(report.record().status()),
-      fit.matrix ? fmt::format("\"{}\"", fmt::join(fit.matrix->values, ",")) : "", fit.inlierMask.size(),
-      fit.inlierCount, fit.matrix ? fmt::format("{}", fit.rmse) : ""));
+/// `reference` is given if the table has that column.
+void writeCsvRow(Report& report, const Fit& fit, const std::string* reference = nullptr) {
+  std::string names = csvField(report.task().input().name);
+  if (reference != nullptr) names += ',' + csvField(*reference);
+  report.write(fmt::format("{},{},{},{},{},{}\n", names, statusName(report.record().status()),
+                           fit.matrix ? fmt::format("\"{}\"", fmt::join(fit.matrix->values, ",")) : "",
+                           fit.inlierMask.size(), fit.inlierCount,
+                           fit.matrix ? fmt::format("{}", fit.rmse) : ""));
 }
 
 void reportFit(Report& report, const Fit& fit, const RegistrationOptions& options,
-               std::string_view foundBy = {}) {
+               std::string_view foundBy = {}, const std::string* reference = nullptr) {
   recordFit(report.record(), fit, options, foundBy);
-  if (report.format() == "csv") writeCsvRow(report, fit);
+  if (report.format() == "csv") writeCsvRow(report, fit, reference);
   if (fit.matrix && report.format() == "txt") report.write(matrixAsText(*fit.matrix));
   if (fit.matrix && report.format() == "yml") report.write(matrixAsOpenCvYaml(*fit.matrix));
 }
@@ -132,7 +135,7 @@ Analysis fitToPairs(const RegistrationOptions& options) {
     fitting.matchedInImages = list.matchedInImages;
     // Most tables are easy, and take about this long for each pair.
     const Fit fit = fitModel(report.task().stream(1e-6 * double(list.pairs.size())), list.pairs, fitting);
-    reportFit(report, fit, options);
+    reportFit(report, fit, options, {}, inputs->namesReferences() ? &list.reference : nullptr);
     if (!report.wantsDrawing()) return true;
     const uint64_t maxPixels = report.task().settings().read.maxPixels;
     const Image left = groundUnder(list.pairs, &PointPair::from, maxPixels);
@@ -142,7 +145,8 @@ Analysis fitToPairs(const RegistrationOptions& options) {
   };
   return {.measureFile = measure,
           .reads = isPairFileExtension,
-          .split = std::bind_front(&PairInputs::split, inputs)};
+          .split = std::bind_front(&PairInputs::split, inputs),
+          .referenceOf = std::bind_front(&PairInputs::referenceOf, inputs)};
 }
 
 struct HomographyStep : Step {
