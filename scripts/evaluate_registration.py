@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures registration on public data sets and on generated scenes (see docs/registration.md).
+"""Measures registration on public data sets and on generated scenes (see docs/accuracy.md).
 
 It needs the packages of tests/readback/requirements.txt. Flags that it does not know go to `warpix homography`.
 It exits with 1 if a count is below the project's floor.

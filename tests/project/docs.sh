@@ -29,6 +29,7 @@ provide() {
     predictions/) mkdir -p "$1" && echo '0 0.5 0.5 0.2 0.2 0.9' >"${1}0_3.txt" ;;
     night/) copy scene.png -o "${1}0.tif" && warpix transform -q --shift 5,3 "${1}0.tif" -o "${1}1.tif" ;;
     skewed/) printf 'P5 1 3 255 \0\377\377' | warpix transform -q --scale 3 -a 2 --border wrap --size 200x200 -o "${1}0.png" ;;
+    grid/) warpix tile -q --size 250x200 --overlap 100 "$samples/scene.png" -o "$1" ;;
     features/) warpix features -q "$samples/view.jpg" -o "$1" ;;
     */) copy scene.png -o "${1}0.jpg" && copy view.jpg -o "${1}1.jpg" ;;
     *16.*) copy grey16.png -o "$1" ;;
@@ -72,17 +73,22 @@ if ! warpix manual --markdown | diff "$root/docs/commands.md" -; then
   echo "That page is out of date: warpix manual --markdown >docs/commands.md" && exit 1
 fi
 
+# The anchors that GitHub gives a page's headings.
+anchors_of() { sed -nE 's/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
+
 for page in "$root/README.md" "$root"/docs/*.md; do
-  while read -r link; do
-    [ -e "${page%/*}/$link" ] || { echo "$page links to $link, which is not there" && exit 1; }
-  done < <(grep -oE '\]\([^)#: ]+[)#]' "$page" | sed -E 's/^..|.$//g')
+  while IFS='#' read -r file anchor; do
+    target=${page%/*}/${file:-${page##*/}}
+    [[ -e $target && (-z $anchor || $'\n'$(anchors_of "$target")$'\n' == *$'\n'$anchor$'\n'*) ]] ||
+      { echo "$page links to $file${anchor:+#$anchor}, which is not there" && exit 1; }
+  done < <(grep -oE '\]\([^): ]+\)' "$page" | sed -E 's/^..|.$//g')
 done
 
 count=0 failed=0
 [ $# -gt 0 ] || set -- "$root/README.md" "$root"/docs/*.md
 for page in "$@"; do
   # These tell one long story each, and have tests of their own.
-  [[ $page != */datasets.md && $page != */augmentation.md && $page != */labels.md && $page != */sharding.md ]] || continue
+  [[ $page != */datasets.md && $page != */augmentation.md && $page != */sharding.md ]] || continue
   while IFS= read -r -d '' command && IFS= read -r -d '' shown; do
     count=$((count + 1))
     mkdir -p "$work/${page##*/}" && cd "$work/${page##*/}"

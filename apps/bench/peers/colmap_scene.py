@@ -1,4 +1,4 @@
-"""Reconstructs a scene by the recipe of docs/colmap.md, beside COLMAP's own SIFT and exhaustive matcher.
+"""Reconstructs a scene by the recipe of docs/features.md, beside COLMAP's own SIFT and exhaustive matcher.
 
 Every step has one thread, and times are CPU seconds: user plus system. It needs `warpix` and `colmap` on the
 PATH. It exits with 1 unless warpix registers every image, with 90% of COLMAP's points, a reprojection error

@@ -38,7 +38,7 @@ struct YoloLabel {
 };
 
 /// `text` is from decodeText. A line that does not suit the layout is an Error with its number. The rules of
-/// YoloKind::Auto, which look at all lines of the file, are in docs/labels.md.
+/// YoloKind::Auto, which look at all lines of the file, are in docs/augmentation.md.
 std::vector<YoloLabel> parseYoloLabels(std::string_view text, Size image, const YoloLayout& layout = {});
 
 /// The label's line with another shape of its kind: with six decimals, all within the image, and a newline.
