@@ -151,6 +151,8 @@ Layout layOut(Workers& workers, Views views, MotionModel model, std::optional<in
               uint64_t maxPixels) {
   Layout layout;
   LinkSearch search(workers, views, model, layout.links);
+  // Link by features, and what is still apart by correlation. Adjust all poses together, measure the overlaps
+  // that they imply, and start again without any link that the rest contradict.
   for (int revision = 0;; ++revision) {
     do {
       search.byFeatures();

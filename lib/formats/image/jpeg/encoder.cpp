@@ -1,3 +1,5 @@
+// NVIDIA's encoder does not give libjpeg-turbo's files, hence this one. A batch of any sizes takes one
+// upload, one launch and two downloads: the sizes, and then all scans packed together.
 #include "formats/image/jpeg/encoder.hpp"
 
 #include "formats/image/huffman.hpp"

@@ -1,3 +1,6 @@
+// The host checks each chunk's CRC-32 and joins the pixel data; the device does the rest. Few large files are
+// in flight at once, so each is inflated in many places. Nothing is written until the spans' sizes are known,
+// so a stream that inflates past its image takes no memory.
 #include "formats/image/png/device_decoder.hpp"
 
 #include <algorithm>
