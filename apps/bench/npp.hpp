@@ -2,6 +2,8 @@
 // structures that its functions take are declared here.
 #pragma once
 
+#include <functional>
+
 #include "core/error.hpp"
 #include "device/stream.hpp"
 
@@ -34,6 +36,9 @@ struct Context {
 };
 
 Context contextOf(Stream& stream);
+
+/// NPP's form of a row, from a source into a target.
+using Filter = std::function<void(const ImageView&, const ImageView&)>;
 
 /// A function of NPP's geometry or filtering library. Throws if NPP is not installed.
 void* find(const char* function);

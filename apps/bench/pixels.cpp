@@ -17,9 +17,6 @@ namespace {
 constexpr int kCannyLow = 50;
 constexpr int kCannyHigh = 150;
 
-/// NPP's form of a row, from a source into a target of its shape.
-using NppCall = std::function<void(const ImageView&, const ImageView&)>;
-
 struct PixelRow {
   std::string name;
   int channels;
@@ -29,8 +26,10 @@ struct PixelRow {
   std::function<Image(Stream&, const Image&, const Image&)> make;
   int imagesRead = 1;
   /// Without one, a GPU's peer is a copy.
-  std::function<NppCall(Stream&)> npp;
-  /// The mean distance of NPP's result from ours, in levels.
+  std::function<npp::Filter(Stream&)> npp;
+  /// If NPP does only a part of the work: ours for that part, and how many levels NPP's is from it on
+  /// average.
+  std::function<Image(Stream&, const Image&, const Image&)> nppPart;
   double nppLevels = 0;
 };
 
@@ -60,8 +59,8 @@ void timePixelRow(Bench& bench, Stream& stream, const PixelRow& row) {
     const double seconds = Bench::time(stream, work, count);
     const size_t bytes = row.imagesRead * scene.shape().storageBytes() + results[0].shape().storageBytes();
     const Image ours = stream.toHost(std::move(results[0]));
-    const auto check = [&](const Image& theirs, double levels) {
-      const double difference = meanDifference(ours, theirs);
+    const auto check = [](const Image& own, const Image& theirs, double levels) {
+      const double difference = meanDifference(own, theirs);
       if (difference > levels)
         throw Error("the peer's result differs by {:.2f} levels on average", difference);
     };
@@ -69,7 +68,7 @@ void timePixelRow(Bench& bench, Stream& stream, const PixelRow& row) {
       const PeerRun peer =
           timeInPython(fmt::format("{} {}", row.peerCall, stream.threads().size()), {&scene});
       // OpenCV rounds the weights of luma, which moves a few pixels across a threshold.
-      check(peer.result, ours.channels() < row.channels ? 0.05 : 0);
+      check(ours, peer.result, ours.channels() < row.channels ? 0.05 : 0);
       return bench.report({name, seconds, peer.name, peer.seconds});
     }
     const Image expected = row.make(bench.cpu(), scene, scene);
@@ -79,10 +78,15 @@ void timePixelRow(Bench& bench, Stream& stream, const PixelRow& row) {
     }
     if (!row.npp) return bench.report({name, seconds, "copy", bench.copySeconds(bytes), double(bytes)});
     results[0] = stream.image(ours.shape());
-    const NppCall call = row.npp(stream);
+    const npp::Filter call = row.npp(stream);
     const double peerSeconds =
         Bench::time(stream, [&](int i) { call(sources[i].view(), results[i].view()); });
-    check(stream.toHost(std::move(results[0])), row.nppLevels);
+    const Image theirs = stream.toHost(std::move(results[0]));
+    if (row.nppPart) {
+      check(row.nppPart(bench.cpu(), scene, scene), theirs, row.nppLevels);
+    } else {
+      check(ours, theirs, 0);
+    }
     bench.report({name, seconds, "NPP", peerSeconds, double(bytes)});
   });
 }
@@ -110,7 +114,7 @@ Image integralBits(Stream& stream, const Image& image, const Image& /*other*/) {
 }
 
 /// NPP's median has no border, so it makes only the pixels whose windows are inside.
-NppCall nppMedian(Stream& stream, int side) {
+npp::Filter nppMedian(Stream& stream, int side) {
   const npp::Size size = {kWidth - side + 1, kHeight - side + 1}, window = {side, side};
   const npp::Context context = npp::contextOf(stream);
   uint32_t bytes = 0;
@@ -124,7 +128,7 @@ NppCall nppMedian(Stream& stream, int side) {
   };
 }
 
-NppCall nppCanny(Stream& stream) {
+npp::Filter nppCanny(Stream& stream) {
   const npp::Size size = {kWidth, kHeight};
   const npp::Context context = npp::contextOf(stream);
   int bytes = 0;
@@ -149,9 +153,11 @@ std::vector<PixelRow> pixelRows() {
       {"combine add", 3, "combine add", combinerOf(CombineOp::Add), 2},
       {"combine blend", 3, "combine blend", combinerOf(CombineOp::Blend), 2},
       {"integral", 1, "integral", integralBits},
-      // NPP's edges follow other rules for peaks and hysteresis, and are 8.9 levels from ours here.
+      // NPP 13 has no hysteresis: whatever the high threshold, it keeps every peak above the low one. One
+      // pixel in a thousand differs from our peaks.
       {"canny", 1, fmt::format("canny {} {}", kCannyLow, kCannyHigh),
-       makerOf(std::make_shared<Canny>(kCannyLow, kCannyHigh)), 1, nppCanny, 10}};
+       makerOf(std::make_shared<Canny>(kCannyLow, kCannyHigh)), 1, nppCanny,
+       makerOf(std::make_shared<Canny>(kCannyLow, kCannyLow)), 0.6}};
   for (const int side : {3, 5}) {
     rows.push_back({fmt::format("convolve median {}", side), 1, fmt::format("median {}", side),
                     makerOf(std::make_shared<Median>(side)), 1,
