@@ -79,6 +79,20 @@ def full_hd_png(seed: int) -> bytes:
     return encode(mosaic(random.Random(seed), 1920, 1080), "png")
 
 
+@functools.cache
+def scene() -> Any:
+    return mosaic(random.Random(0), 2160, 1320)
+
+
+def burst_jpeg(seed: int) -> bytes:
+    """A 1080p view of one scene from a shaking hand, with noise of its own."""
+    chance = random.Random(seed)
+    corners = numpy.array([(0, 0), (1920, 0), (1920, 1080), (0, 1080)], "f4")
+    shaken = numpy.array([[place + 120 + chance.uniform(-40, 40) for place in xy] for xy in corners], "f4")
+    view = cv2.warpPerspective(scene(), cv2.getPerspectiveTransform(shaken, corners), (1920, 1080))
+    return encode(cv2.add(view, numpy.random.default_rng(seed).integers(0, 6, view.shape, "u1")), "jpg")
+
+
 def camera_jpeg(seed: int) -> bytes:
     return encode(mosaic(random.Random(seed), 4000, 3000), "jpg")
 

@@ -11,10 +11,13 @@ from multiprocessing.synchronize import Barrier
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from folder_files import JPEG_QUALITY, cv2, settings_for
+from folder_files import JPEG_QUALITY, cv2, numpy, settings_for
 from peer import reuse_memory
 
 ANGLE = 17
+KEYPOINTS = 4000
+# The detectors differ in detail, and so choose partly different keypoints as their strongest.
+LEAST_SHARED_KEYPOINTS = 0.4
 
 
 def rotated(path: str) -> Any:
@@ -36,6 +39,38 @@ def shrunk(width: int, decoding: int, path: str) -> Any:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
+def described(image: Any) -> dict[str, Any]:
+    keypoints, descriptors = cv2.SIFT_create(KEYPOINTS).detectAndCompute(image, None)
+    rows = [(*keypoint.pt, keypoint.size, keypoint.angle, keypoint.response) for keypoint in keypoints]
+    return {"keypoints": numpy.array(rows, "f4"), "descriptors": descriptors}
+
+
+def features(path: str) -> Any:
+    found = described(cv2.imread(path, cv2.IMREAD_GRAYSCALE))
+    return found | {"descriptors": found["descriptors"].astype("u1")}
+
+
+def reference_for(folder: Path) -> Path:
+    return folder.with_name("reference.jpg")
+
+
+@functools.cache
+def reference_features(folder: Path) -> dict[str, Any]:
+    return described(cv2.imread(str(reference_for(folder))))
+
+
+def aligned(path: str) -> Any:
+    """It has no cross-check, and no refinement on pixels."""
+    image = cv2.imread(path)
+    own, reference = described(image), reference_features(Path(path).parent)
+    nearest = cv2.BFMatcher().knnMatch(own["descriptors"], reference["descriptors"], k=2)
+    matches = [first for first, second in nearest if first.distance < 0.8 * second.distance]
+    sources = own["keypoints"][[match.queryIdx for match in matches], :2]
+    targets = reference["keypoints"][[match.trainIdx for match in matches], :2]
+    matrix, _ = cv2.findHomography(sources, targets, cv2.USAC_MAGSAC, 3)
+    return cv2.warpPerspective(image, matrix, image.shape[1::-1])
+
+
 class Job(NamedTuple):
     title: str
     command: str
@@ -53,10 +88,11 @@ class Job(NamedTuple):
     # How far OpenCV's pixels may be from ours, on average. Its filter for shrinking is another.
     levels: float = 1
 
-    def arguments(self, device: str) -> list[str]:
+    def arguments(self, device: str, source: Path) -> list[str]:
         quality = f"--quality {JPEG_QUALITY}" if self.extension == "jpg" else ""
         own = self.cpu_flags if device == "cpu" else ""
-        return f"{self.command} {own} -f {self.extension} {quality} --device {device}".split()
+        command = self.command.format(reference=reference_for(source))
+        return f"{command} {own} -f {self.extension} {quality} --device {device}".split()
 
 
 ROTATE = f"rotate -a {ANGLE} --canvas same"
@@ -91,6 +127,8 @@ JOBS = {
     "to-png": Job("rotate, jpg to png", ROTATE, rotated, "1080p.jpg", "png", 8192, 24),
     "sobel": Job("sobel, jpg to png", "sobel", edges, "1080p.jpg", "png", 16384, 40),
     "png": Job("rotate, png to png", ROTATE, rotated, "1080p.png", "png", 8192, 16),
+    "features": Job("features, jpg to npz", "features", features, "1080p.jpg", "npz", 8192, 4),
+    "align": Job("align, jpg to jpg", "align -r {reference}", aligned, "burst.jpg", "jpg", 2048, 4),
 }
 
 
@@ -106,7 +144,11 @@ def on_cores(count: int) -> Iterator[None]:
 
 
 def peer_file(work: Callable[[str], Any], extension: str, folder: str, output: str, name: str) -> None:
-    cv2.imwrite(f"{output}/{name[:-3]}{extension}", work(f"{folder}/{name}"), settings_for(extension))
+    path, result = f"{output}/{name[:-3]}{extension}", work(f"{folder}/{name}")
+    if extension == "npz":
+        numpy.savez(path, **result)
+    else:
+        cv2.imwrite(path, result, settings_for(extension))
 
 
 def start_peer(ready: Barrier) -> None:
@@ -141,9 +183,21 @@ class OpenCvPool:
         return (time.perf_counter() - start) / len(names)
 
 
-def check_same_picture(ours: Path, theirs: Path, peer: str, levels: float) -> None:
+def check_same_keypoints(ours: Path, theirs: Path, peer: str) -> None:
+    own, other = (numpy.load(path)["keypoints"][:, :2] for path in (ours, theirs))
+    shared = sum(numpy.hypot(*(other - point).T).min() <= 1 for point in own) / max(len(own), len(other))
+    if shared < LEAST_SHARED_KEYPOINTS or abs(len(own) - len(other)) > 0.1 * len(other):
+        sys.exit(
+            f"{theirs.name} from {peer} has {len(other)} keypoints for {len(own)}; {shared:.0%} are shared"
+        )
+
+
+def check_same_result(ours: Path, theirs: Path, peer: str, levels: float) -> None:
     """Of the first file in each of two folders."""
     name = min(os.listdir(theirs))
+    if name.endswith(".npz"):
+        check_same_keypoints(ours / name, theirs / name, peer)
+        return
     difference = cv2.absdiff(*(cv2.imread(str(folder / name)) for folder in (ours, theirs))).mean()
     if difference > levels:
         sys.exit(f"{name} from {peer} is {difference:.1f} levels from ours on average")

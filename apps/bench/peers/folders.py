@@ -26,6 +26,7 @@ from pathlib import Path
 from folder_files import (
     CORES,
     JPEG_QUALITY,
+    burst_jpeg,
     camera_jpeg,
     cv2,
     damaged_jpeg,
@@ -40,7 +41,7 @@ from folder_files import (
     remove_folder,
     thumbnail_jpeg,
 )
-from folder_jobs import ANGLE, JOBS, Job, OpenCvPool, check_same_picture, on_cores
+from folder_jobs import ANGLE, JOBS, Job, OpenCvPool, check_same_result, on_cores, reference_for
 from folder_sets import scaled, time_into, time_pack, time_tar, time_writers
 from process_rows import Run, Table, time_process
 
@@ -51,6 +52,7 @@ INPUTS = {
     "1080p.png": (full_hd_png, DISTINCT_FILES),
     "imagenet.jpg": (imagenet_jpeg, 2048),
     "12mp.jpg": (camera_jpeg, 64),
+    "burst.jpg": (burst_jpeg, 64),
 }
 USUAL_JOB = JOBS["rotate"]
 TORCHVISION_BATCHES = 24
@@ -60,7 +62,7 @@ TORCHVISION_LEVELS = 7
 
 def time_warpix(options: argparse.Namespace, job: Job, device: str, source: Path, output: Path) -> Run:
     """The median run. Its files stay in the folder `output`."""
-    return time_into(options, " ".join(job.arguments(device)), source, output)
+    return time_into(options, " ".join(job.arguments(device, source)), source, output)
 
 
 def file_bytes(ours: Path, theirs: Path) -> dict[str, int]:
@@ -93,15 +95,20 @@ def time_job(options: argparse.Namespace, table: Table, job: Job, kinds: list[st
     for kind in kinds:
         name, files = f"{kind} folder {job.title}", files_for(options, job, kind)
         run = time_warpix(options, job, table.devices[kind], first_files(inputs, files), ours)
-        check_same_picture(ours, theirs, peer.name, job.levels)
+        check_same_result(ours, theirs, peer.name, job.levels)
         table.add(name, run, peer.name, peer_seconds * files, files=files, **file_bytes(ours, theirs))
         if kind == "gpu" and job.torchvision and not options.no_torchvision:
             task, batch = job.torchvision
             part = first_files(inputs, scaled(options, TORCHVISION_BATCHES * batch))
             seconds, other = time_torchvision(task, batch, part, torchvisions)
-            check_same_picture(ours, torchvisions, other, TORCHVISION_LEVELS)
+            check_same_result(ours, torchvisions, other, TORCHVISION_LEVELS)
             sizes = file_bytes(ours, torchvisions)
             table.add(f"{name}, torchvision", run, other, seconds * files, files=files, **sizes)
+        if options.beside:
+            beside = argparse.Namespace(warpix=options.beside, runs=options.runs)
+            earlier = time_warpix(beside, job, table.devices[kind], first_files(inputs, files), ours)
+            check_same_result(ours, theirs, peer.name, job.levels)
+            table.add(f"{name}, beside", run, Path(options.beside).name, earlier.seconds, files=files)
     for folder in (ours, theirs, torchvisions):
         remove_folder(folder)
 
@@ -117,6 +124,7 @@ def time_jobs(options: argparse.Namespace, table: Table, work: Path) -> None:
         counts = [files_for(options, job, kind) for job in rows if job.inputs == name for kind in rows[job]]
         if counts:
             make_folder(work / name, make, name[-3:], max(counts), distinct)
+    reference_for(work / "burst.jpg").write_bytes(burst_jpeg(DISTINCT_FILES))
     for job, kinds in rows.items():
         with on_cores(job.cores or CORES):
             time_job(options, table, job, kinds, work)
@@ -158,7 +166,7 @@ def time_thumbnails(options: argparse.Namespace, table: Table, work: Path) -> No
     for kind, device in table.devices.items():
         name = f"{count:,} thumbnails"
         run = time_warpix(options, job, device, folder, ours)
-        check_same_picture(ours, theirs, peer.name, job.levels)
+        check_same_result(ours, theirs, peer.name, job.levels)
         table.add(f"{kind} folder {name}", run, peer.name, peer_seconds, files=count)
         table.add(f"{kind} cliff {name}", run, "1080p files on the CPU", usual)
         table.add_growth(
@@ -212,7 +220,7 @@ def agrees(warpix: str, job: Job, folder: Path) -> bool:
         output.mkdir()
         command = [
             warpix,
-            *job._replace(cpu_flags="").arguments(device),
+            *job._replace(cpu_flags="").arguments(device, folder),
             "--json",
             str(folder),
             "-o",
@@ -249,10 +257,11 @@ def check(options: argparse.Namespace, work: Path) -> bool:
         [options.warpix, "rotate", "-a", "0", "-q", "--device", "cpu", "-f", "png", mixed, "-o", pngs],
         check=True,
     )
+    burst = make_folder(work / "burst", burst_jpeg, "jpg", 2 * CORES, 2 * CORES)
+    reference_for(burst).write_bytes(burst_jpeg(DISTINCT_FILES))
+    folders = {"burst.jpg": burst, "1080p.png": pngs}
     jobs = [JOBS[row] for row in options.rows if JOBS[row].cores is None]
-    cases = [(job, mixed if job.inputs.endswith("jpg") else pngs) for job in jobs] + [
-        (JOBS["to-png"], damaged)
-    ]
+    cases = [(job, folders.get(job.inputs, mixed)) for job in jobs] + [(JOBS["to-png"], damaged)]
     return sum(agrees(options.warpix, job, folder) for job, folder in cases) == len(cases)
 
 
@@ -283,6 +292,7 @@ def main() -> None:
     parser.add_argument(
         "--rows", type=job_names, default=list(JOBS), help=f"time, check: some of {','.join(JOBS)}"
     )
+    parser.add_argument("--beside", metavar="PROGRAM", help="time: also another build, on the same files")
     parser.add_argument("--no-torchvision", action="store_true", help="time: leave out that peer")
     for flag, default, meaning in (
         ("--scratch", "/dev/shm", "where the folders are made; time and pack need 30 GB with a GPU"),
