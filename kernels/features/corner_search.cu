@@ -1,7 +1,7 @@
 // One pass from pixels to a list of corners: a block's scores never leave shared memory unless asked for.
 #include "kernels/common/grid.cuh"
 #include "kernels/common/tile.cuh"
-#include "kernels/features/corners.hpp"
+#include "kernels/features/corner_search.cuh"
 
 namespace warpix {
 namespace {
@@ -82,27 +82,6 @@ __device__ void scoreStrip(const CornerSearchKernel& kernel, const T* corner, in
   }
 }
 
-struct BlockTotals {
-  uint32_t found;
-  uint32_t strongestBits;
-  /// Where the block's corners start in the list.
-  uint32_t first;
-};
-
-/// Every thread of a block calls this, and gets the place in the list for its `count` corners.
-__device__ uint32_t reserveCorners(CornerTally& tally, BlockTotals& block, uint32_t count,
-                                   uint32_t strongestBits) {
-  const uint32_t offset = atomicAdd(&block.found, count);
-  atomicMax(&block.strongestBits, strongestBits);
-  __syncthreads();
-  if (threadIdx.x == 0 && block.strongestBits != 0) {
-    atomicMax(&tally.strongestBits, block.strongestBits);
-    block.first = atomicAdd(&tally.found, block.found);
-  }
-  __syncthreads();
-  return block.first + offset;
-}
-
 template <CornerMethod kMethod, class T>
 __global__ void __launch_bounds__(kThreads)
     searchCorners(const __grid_constant__ CornerSearchKernel kernel, TileGrid grid) {
@@ -110,7 +89,7 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ uint4 tileMemory[kLayout.bytes(sizeof(T)) / sizeof(uint4)];
   // A border of one cell lets every thread read neighbours. Those of the outermost scores decide nothing.
   __shared__ float cells[kScoresDown + 2][kScoresAcross + 2];
-  __shared__ BlockTotals totals;
+  __shared__ CornerTotals totals;
   if (threadIdx.x == 0) totals = {};
   const int2 origin = grid.origin();
   const Tile<T> tile = copyTileToShared<T>(tileMemory, kLayout, kernel.image, 1, origin, Border::Reflect101);
@@ -171,6 +150,7 @@ auto searchFor(CornerMethod method) {
 }  // namespace
 
 void launch(const CornerSearchKernel& kernel, CudaStream stream) {
+  if (launchOnBytes(kernel, stream)) return;
   const TileGrid grid(kernel.image.shape, cornerTileLayout().width, cornerTileLayout().height);
   withSampleType(kernel.image.shape.type, [&](auto sample) {
     searchFor<decltype(sample)>(kernel.method)<<<grid.blocks, kThreads, 0, stream>>>(kernel, grid);

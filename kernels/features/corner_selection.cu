@@ -1,4 +1,5 @@
 // Only the GPU knows how many corners there are, so these kernels stride over them with a fixed grid.
+#include "kernels/features/block_sum.cuh"
 #include "kernels/features/corners.hpp"
 
 namespace warpix {
@@ -6,6 +7,7 @@ namespace {
 
 constexpr int kBlocks = 256;
 constexpr int kThreads = CornerTally::kBins;
+static_assert(kThreads == kSummingThreads);
 constexpr size_t kGridThreads = size_t(kBlocks) * kThreads;
 
 __device__ size_t gridThread() { return size_t(blockIdx.x) * kThreads + threadIdx.x; }
@@ -49,23 +51,11 @@ __global__ void __launch_bounds__(kThreads)
   if (histogram[threadIdx.x] != 0) atomicAdd(&kernel.tally->histogram[threadIdx.x], histogram[threadIdx.x]);
 }
 
-/// The sum of `value` over the warp's lanes up to and including the calling one.
-__device__ uint32_t runningSum(uint32_t value) {
-  for (int distance = 1; distance < 32; distance *= 2) {
-    const uint32_t earlier = __shfl_up_sync(~0U, value, distance);
-    if (threadIdx.x % 32 >= distance) value += earlier;
-  }
-  return value;
-}
-
 /// Keeps whole bins until they hold `limit` corners.
 __global__ void __launch_bounds__(kThreads)
     keepStrongest(const __grid_constant__ StrongestCornersKernel kernel) {
-  __shared__ uint32_t warpTotals[kThreads / 32];
-  uint32_t upToBin = runningSum(kernel.tally->histogram[threadIdx.x]);
-  if (threadIdx.x % 32 == 31) warpTotals[threadIdx.x / 32] = upToBin;
-  __syncthreads();
-  for (int warp = 0; warp < threadIdx.x / 32; ++warp) upToBin += warpTotals[warp];
+  const uint32_t inBin = kernel.tally->histogram[threadIdx.x];
+  const uint32_t upToBin = sumBeforeInBlock(inBin) + inBin;
   const uint32_t lastBin = __syncthreads_count(upToBin < kernel.limit);
   forEachGoodCorner(kernel, [&](CornerKey key, uint32_t bin) {
     if (bin <= lastBin) kernel.chosen[atomicAdd(&kernel.tally->chosen, 1)] = key;

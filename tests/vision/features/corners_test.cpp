@@ -163,6 +163,19 @@ TEST_P(Corners, SuppressionQualityRegionAndLimitFollowTheirRules) {
   }
 }
 
+TEST_P(Corners, BytesAreSuppressedAlikeAtEverySize) {
+  for (const auto& [width, height] :
+       {std::pair(1, 1), {2, 99}, {119, 23}, {120, 112}, {121, 113}, {3, 2}, {122, 29}, {397, 301}}) {
+    const Image image = noiseImage({width, height}, width);
+    const Image everywhere = makeImage(image.shape(), [](int, int, int) { return 1; });
+    for (const CornerMethod method : {CornerMethod::Harris, CornerMethod::ShiTomasi}) {
+      const CornerList all = cornersOn(stream(), image, unfiltered(method));
+      for (const CornerOptions options : {CornerOptions{method, 0, 1, 0}, {method, 0, 1, 0.3}})
+        EXPECT_EQ(cornersOn(stream(), image, options), plainSelection(all, everywhere, options)) << width;
+    }
+  }
+}
+
 TEST_P(Corners, ASquareHasFourAtEveryDepthThoughScoresTie) {
   for (const CornerMethod method : kCornerMethods) {
     float eightBitScore = 0;
