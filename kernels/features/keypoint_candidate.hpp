@@ -27,6 +27,20 @@ struct PyramidLevel {
   WARPIX_HD float fromInput(float position) const { return (position - origin) / step; }
 };
 
+/// Working memory of the GPU's bucket sort of candidates. It starts as zeros.
+struct ScoreBins {
+  static constexpr int kCount = 4096;
+
+  uint32_t sizes[kCount];
+  uint32_t starts[kCount];
+  uint32_t filled[kCount];
+
+  /// Bin 0 has the strongest. There are 128 to each halving of a score, from 2 down.
+  WARPIX_HD static int of(const KeypointCandidate& candidate) {
+    return clampTo((bitCast<int>(2.0F) - bitCast<int>(candidate.score)) >> 16, 0, kCount - 1);
+  }
+};
+
 /// An append-only list that threads fill in any order. Candidates beyond `capacity` are counted but not
 /// stored.
 struct CandidateList {
@@ -35,6 +49,8 @@ struct CandidateList {
   size_t capacity = 0;
   /// If it has data: f32 of the input's size, and candidates where it is 0 are left out.
   ImageView region;
+  /// A GPU counts here those that it stores.
+  ScoreBins* bins = nullptr;
 
   WARPIX_HD void add(const KeypointCandidate& candidate) const {
     if (region.data != nullptr) {
@@ -44,6 +60,7 @@ struct CandidateList {
     }
 #ifdef __CUDA_ARCH__
     const size_t index = atomicAdd(count, 1ULL);
+    if (index < capacity) atomicAdd(&bins->sizes[ScoreBins::of(candidate)], 1);
 #else
     const size_t index = __atomic_fetch_add(count, 1ULL, __ATOMIC_RELAXED);
 #endif

@@ -121,9 +121,10 @@ void detectOrbRows(const OrbDetectKernel& kernel, int begin, int end) {
 }
 
 void describeOrbKeypoint(const OrbDescribeKernel& kernel, size_t index) {
-  const OrbPatch patch = orbPatch(kernel, kernel.candidates[index]);
-  kernel.degrees[index] = angleOf(patch);
-  const SineCosine<float> turn = sinCosDegrees(kernel.degrees[index]);
+  const OrbPatch patch = orbPatch(kernel, kernel.chosen.sorted[index]);
+  const float degrees = angleOf(patch);
+  kernel.chosen.keypoints[index] = oriented(kernel.chosen.sorted[index], degrees);
+  const SineCosine<float> turn = sinCosDegrees(degrees);
   int columns[2 * kOrbBits];
   int rows[2 * kOrbBits];
   for (int i = 0; i < 2 * kOrbBits; ++i) {
@@ -135,7 +136,7 @@ void describeOrbKeypoint(const OrbDescribeKernel& kernel, size_t index) {
     WARPIX_UNROLL
     for (int bit = 0; bit < 8; ++bit)
       bits |= unsigned(pixel(16 * byte + 2 * bit) < pixel(16 * byte + 2 * bit + 1)) << bit;
-    kernel.descriptors[index * kOrbBytes + byte] = uint8_t(bits);
+    kernel.chosen.descriptors[index * kOrbBytes + byte] = uint8_t(bits);
   }
 }
 
@@ -157,7 +158,8 @@ void launch(const OrbDetectKernel& kernel, ThreadPool& threads) {
 }
 
 void launch(const OrbDescribeKernel& kernel, ThreadPool& threads) {
-  threads.forEach(kernel.count, [&](size_t index) {
+  kernel.chosen.tally->keypoints = kernel.count();
+  threads.forEach(kernel.count(), [&](size_t index) {
     HWY_DYNAMIC_DISPATCH(describeOrbKeypoint)(kernel, index);
   });
 }

@@ -1,4 +1,4 @@
-#include "kernels/common/grid.cuh"
+#include "kernels/features/level_table.cuh"
 #include "kernels/features/orb.hpp"
 
 namespace warpix {
@@ -37,13 +37,14 @@ __device__ OrbTensor tensorAt(const uint8_t* pixel, ptrdiff_t pitch) {
 }
 
 __global__ void __launch_bounds__(kOrbSquare* kOrbBlockRows)
-    detectOrb(const __grid_constant__ OrbDetectKernel kernel, TileGrid grid) {
+    detectOrb(const __grid_constant__ LevelTable<OrbDetectKernel> table) {
   __shared__ uint8_t strengths[kOrbSquare * kOrbSquare];
   __shared__ uint16_t peaks[kOrbMostPeaks];
   __shared__ unsigned peakCount;
-  const ImageView& image = kernel.level.image;
+  const auto [item, origin] = table.blockTile();
+  const OrbDetectKernel& kernel = item.kernel;
+  const ImageView image = kernel.level.image;
   const auto pitch = ptrdiff_t(image.stride);
-  const int2 origin = grid.origin();
   const int left = origin.x + kOrbMargin - 1;
   const int top = origin.y + kOrbMargin - 1;
   // From the square's corner, the first column and row that lie in the far margins.
@@ -87,8 +88,9 @@ __global__ void __launch_bounds__(32 * kOrbKeypointsPerBlock)
   }
   __syncthreads();
   const size_t index = size_t(blockIdx.x) * kOrbKeypointsPerBlock + threadIdx.y;
-  if (index >= kernel.count) return;
-  const OrbPatch patch = orbPatch(kernel, kernel.candidates[index]);
+  if (index == 0 && threadIdx.x == 0) kernel.chosen.tally->keypoints = kernel.count();
+  if (index >= kernel.count()) return;
+  const OrbPatch patch = orbPatch(kernel, kernel.chosen.sorted[index]);
   const auto lane = int(threadIdx.x);
 
   int momentX = 0;
@@ -103,7 +105,7 @@ __global__ void __launch_bounds__(32 * kOrbKeypointsPerBlock)
     momentY += __shfl_xor_sync(0xFFFFFFFF, momentY, distance);
   }
   const float degrees = orbAngle(momentX, momentY);
-  if (lane == 0) kernel.degrees[index] = degrees;
+  if (lane == 0) kernel.chosen.keypoints[index] = oriented(kernel.chosen.sorted[index], degrees);
 
   const SineCosine<float> turn = sinCosDegrees(degrees);
   const auto pixel = [&](int point) {
@@ -116,19 +118,23 @@ __global__ void __launch_bounds__(32 * kOrbKeypointsPerBlock)
 #pragma unroll
   for (int bit = 0; bit < 8; ++bit)
     bits |= unsigned(pixel(16 * lane + 2 * bit) < pixel(16 * lane + 2 * bit + 1)) << bit;
-  kernel.descriptors[index * kOrbBytes + lane] = uint8_t(bits);
+  kernel.chosen.descriptors[index * kOrbBytes + lane] = uint8_t(bits);
 }
 
 }  // namespace
 
-void launch(const OrbDetectKernel& kernel, CudaStream stream) {
-  const ImageShape& shape = kernel.level.image.shape;
-  const TileGrid grid({shape.width - 2 * kOrbMargin, shape.height - 2 * kOrbMargin}, kOrbTile, kOrbTile);
-  detectOrb<<<grid.blocks, dim3(kOrbSquare, kOrbBlockRows), 0, stream>>>(kernel, grid);
+void launch(Batch<OrbDetectKernel> batch, CudaStream stream) {
+  std::vector<BatchItem<OrbDetectKernel>> levels;
+  for (const OrbDetectKernel& kernel : batch.kernels) {
+    const ImageShape& shape = kernel.level.image.shape;
+    levels.push_back({kernel, TileGrid({shape.width - 2 * kOrbMargin, shape.height - 2 * kOrbMargin},
+                                       kOrbTile, kOrbTile)});
+  }
+  launchOnLevels(detectOrb, levels, dim3(kOrbSquare, kOrbBlockRows), stream);
 }
 
 void launch(const OrbDescribeKernel& kernel, CudaStream stream) {
-  const auto blocks = unsigned(divideRoundingUp<size_t>(kernel.count, kOrbKeypointsPerBlock));
+  const auto blocks = unsigned(divideRoundingUp<size_t>(kernel.chosen.limit, kOrbKeypointsPerBlock));
   describeOrb<<<blocks, dim3(32, kOrbKeypointsPerBlock), 0, stream>>>(kernel);
 }
 

@@ -2,9 +2,10 @@
 // towards their intensity centroid, and described by 256 comparisons of two pixels. Levels are u8.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/elementary.hpp"
 #include "kernels/features/corner_scores.hpp"
-#include "kernels/features/keypoint_candidate.hpp"
+#include "kernels/features/strongest.hpp"
 
 namespace warpix {
 
@@ -33,21 +34,20 @@ struct OrbDetectKernel {
   CandidateList list;
 };
 
+/// Writes a keypoint for each candidate, of which no two are equal, and kOrbBytes, lowest bit first.
 struct OrbDescribeKernel {
   static constexpr const char* kName = "orb describe";
 
   /// The blurred levels.
   PyramidLevel levels[kOrbLevels];
   OrbPattern pattern;
-  const KeypointCandidate* candidates = nullptr;
-  size_t count = 0;
-  float* degrees = nullptr;
-  /// kOrbBytes for each candidate, lowest bit first.
-  uint8_t* descriptors = nullptr;
+  ChosenCandidates chosen;
+
+  WARPIX_HD uint32_t count() const { return minOf(chosen.tally->chosen, chosen.limit); }
 };
 
 void launch(const OrbDetectKernel& kernel, ThreadPool& threads);
-void launch(const OrbDetectKernel& kernel, CudaStream stream);
+void launch(Batch<OrbDetectKernel> batch, CudaStream stream);
 void launch(const OrbDescribeKernel& kernel, ThreadPool& threads);
 void launch(const OrbDescribeKernel& kernel, CudaStream stream);
 

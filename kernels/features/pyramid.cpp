@@ -114,6 +114,9 @@ void blurRowsOf(const BlurLevelKernel& kernel, int begin, int end) {
     T last[kBlurPixels];
     blurAlongLine(kernel, line + x, last);
     memcpy(target + x, last, (width - x) * sizeof(T));
+    if (kernel.halved.data == nullptr || y % 2 != 0) continue;
+    T* halved = kernel.halved.row<T>(y / 2);
+    for (x = 0; x < (width + 1) / 2; ++x) halved[x] = target[2 * x];
   }
 }
 

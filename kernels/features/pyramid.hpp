@@ -1,6 +1,7 @@
 // The two steps that make the levels of an image pyramid. Images have one channel of u8 or u16.
 #pragma once
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/border.hpp"
 #include "kernels/common/sample.hpp"
 
@@ -25,15 +26,31 @@ struct BlurLevelKernel {
 
   ImageView source;
   ImageView target;
+  /// If it has data, it gets the target's even pixels of the even rows.
+  ImageView halved;
   int radius = 0;
-  /// From the centre outwards.
+  /// From the centre outwards. None is negative, and the whole filter sums to 1.
   float weights[kMaxRadius + 1] = {};
+};
+
+/// Blurs of u16, each of the target of the one before it. A GPU makes small levels in one launch.
+struct BlurChainKernel {
+  static constexpr const char* kName = "pyramid blur";
+  static constexpr int kLength = 3;
+  /// The largest radius of each, which is SIFT's.
+  static constexpr int kMaxRadii[kLength] = {4, 5, 7};
+
+  BlurLevelKernel blurs[kLength];
 };
 
 void launch(const ScaleLevelKernel& kernel, ThreadPool& threads);
 void launch(const ScaleLevelKernel& kernel, CudaStream stream);
 void launch(const BlurLevelKernel& kernel, ThreadPool& threads);
-void launch(const BlurLevelKernel& kernel, CudaStream stream);
+void launch(Batch<BlurLevelKernel> batch, CudaStream stream);
+inline void launch(const BlurChainKernel& kernel, ThreadPool& threads) {
+  for (const BlurLevelKernel& blur : kernel.blurs) launch(blur, threads);
+}
+void launch(const BlurChainKernel& kernel, CudaStream stream);
 
 /// Two neighbours, and the second one's share in 256ths.
 struct LevelTaps {
@@ -51,5 +68,13 @@ WARPIX_HD LevelTaps levelTaps(const ScaleLevelKernel& kernel, int targetIndex, i
 }
 
 #include "kernels/features/pyramid_formulas.inl"
+
+template <int kRadius>
+WARPIX_HD float blurredAt(const float* weights, const float* centre) {
+  float sum = centre[0] * weights[0];
+  WARPIX_UNROLL
+  for (int k = 1; k <= kRadius; ++k) sum = withBlurPair(sum, centre[-k] + centre[k], weights[k]);
+  return sum;
+}
 
 }  // namespace warpix

@@ -39,18 +39,24 @@ HWY_INLINE void collectVotes(const SiftWindow& window, int* histogram, VoteOf vo
 }  // namespace
 
 void findSiftAngles(const SiftAnglesKernel& kernel, size_t index) {
-  const SiftWindow window = siftWindow(kernel.pyramid, kernel.candidates[index], kSiftAngleReach);
+  kernel.angles[index] = {};
+  if (kernel.isDuplicate(index)) return;
+  const SiftWindow window = siftWindow(kernel.pyramid, kernel.chosen.sorted[index], kSiftAngleReach);
   int histogram[kSiftAngleBins] = {};
   collectVotes(window, histogram, [sigma = window.sigma](SiftGradient gradient, float dx, float dy) HWY_ATTR {
     return siftAngleVote(gradient, dx, dy, sigma);
   });
   float smoothed[kSiftAngleBins];
   for (int bin = 0; bin < kSiftAngleBins; ++bin) smoothed[bin] = smoothedSiftBin(histogram, bin);
-  kernel.angles[index] = siftAnglesOf(smoothed);
+  uint64_t peaks = 0;
+  for (int bin = 0; bin < kSiftAngleBins; ++bin) peaks |= uint64_t(isSiftAnglePeak(smoothed, bin)) << bin;
+  kernel.angles[index] = siftAnglesOf(smoothed, peaks);
 }
 
 void describeSiftKeypoint(const SiftDescribeKernel& kernel, size_t index) {
-  const SiftFrame frame = siftFrame(kernel.pyramid, kernel.keypoints[index]);
+  const SiftKeypoint keypoint = kernel.keypoint(index);
+  kernel.chosen.keypoints[index] = oriented(keypoint.candidate, keypoint.degrees);
+  const SiftFrame frame = siftFrame(kernel.pyramid, keypoint);
   int histogram[kSiftPaddedLength] = {};
   collectVotes(frame.window, histogram, [&](SiftGradient gradient, float dx, float dy) HWY_ATTR {
     return siftCellVote(gradient, dx, dy, frame);
@@ -67,7 +73,7 @@ void describeSiftKeypoint(const SiftDescribeKernel& kernel, size_t index) {
     sum += element;
   }
   for (int i = 0; i < kSiftLength; ++i)
-    kernel.descriptors[index * kSiftLength + i] = siftByte(elements[i], sum);
+    kernel.chosen.descriptors[index * kSiftLength + i] = siftByte(elements[i], sum);
 }
 
 }  // namespace warpix::HWY_NAMESPACE
@@ -80,11 +86,17 @@ HWY_EXPORT(findSiftAngles);
 HWY_EXPORT(describeSiftKeypoint);
 
 void launch(const SiftAnglesKernel& kernel, ThreadPool& threads) {
-  threads.forEach(kernel.count, [&](size_t index) { HWY_DYNAMIC_DISPATCH(findSiftAngles)(kernel, index); });
+  threads.forEach(kernel.chosen.tally->chosen, [&](size_t index) {
+    HWY_DYNAMIC_DISPATCH(findSiftAngles)(kernel, index);
+  });
+}
+
+void launch(const SiftKeypointsKernel& kernel, ThreadPool& /*threads*/) {
+  kernel.chosen.tally->keypoints = kernel.list(0, kernel.chosen.tally->chosen, 0);
 }
 
 void launch(const SiftDescribeKernel& kernel, ThreadPool& threads) {
-  threads.forEach(kernel.count, [&](size_t index) {
+  threads.forEach(kernel.chosen.tally->keypoints, [&](size_t index) {
     HWY_DYNAMIC_DISPATCH(describeSiftKeypoint)(kernel, index);
   });
 }

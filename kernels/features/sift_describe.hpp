@@ -4,7 +4,7 @@
 
 #include "kernels/common/elementary.hpp"
 #include "kernels/common/sample.hpp"
-#include "kernels/features/keypoint_candidate.hpp"
+#include "kernels/features/strongest.hpp"
 
 namespace warpix {
 
@@ -22,7 +22,7 @@ struct SiftLevels {
 };
 
 /// The dominant directions of the gradients around a candidate, the strongest first. There is at least one.
-struct SiftAngles {
+struct alignas(16) SiftAngles {
   int count;
   float degrees[kSiftMaxAngles];
 };
@@ -36,23 +36,58 @@ struct SiftAnglesKernel {
   static constexpr const char* kName = "sift angles";
 
   SiftLevels pyramid;
-  const KeypointCandidate* candidates = nullptr;
-  size_t count = 0;
+  ChosenCandidates chosen;
+  /// For each candidate. A duplicate gets none.
   SiftAngles* angles = nullptr;
+
+  WARPIX_HD bool isDuplicate(size_t index) const {
+    return index != 0 && !isStronger(chosen.sorted[index - 1], chosen.sorted[index]);
+  }
 };
 
+struct SiftOrientation {
+  uint32_t candidate;
+  float degrees;
+};
+
+/// Lists a keypoint for each angle of each candidate, up to the limit.
+struct SiftKeypointsKernel {
+  static constexpr const char* kName = "sift keypoints";
+
+  ChosenCandidates chosen;
+  const SiftAngles* angles = nullptr;
+  SiftOrientation* orientations = nullptr;
+
+  /// Lists those of some candidates after `listed` others, and gives how many there are then.
+  WARPIX_HD uint32_t list(uint32_t begin, uint32_t end, uint32_t listed) const {
+    for (uint32_t i = begin; i < end; ++i) {
+      const SiftAngles own = angles[i];
+      WARPIX_UNROLL
+      for (int k = 0; k < kSiftMaxAngles; ++k) {
+        if (k < own.count && listed < chosen.limit) orientations[listed++] = {i, own.degrees[k]};
+      }
+    }
+    return minOf(listed, chosen.limit);
+  }
+};
+
+/// Writes the keypoints, and kSiftLength bytes for each.
 struct SiftDescribeKernel {
   static constexpr const char* kName = "sift describe";
 
   SiftLevels pyramid;
-  const SiftKeypoint* keypoints = nullptr;
-  size_t count = 0;
-  /// kSiftLength bytes for each keypoint.
-  uint8_t* descriptors = nullptr;
+  ChosenCandidates chosen;
+  const SiftOrientation* orientations = nullptr;
+
+  WARPIX_HD SiftKeypoint keypoint(size_t index) const {
+    return {chosen.sorted[orientations[index].candidate], orientations[index].degrees};
+  }
 };
 
 void launch(const SiftAnglesKernel& kernel, ThreadPool& threads);
 void launch(const SiftAnglesKernel& kernel, CudaStream stream);
+void launch(const SiftKeypointsKernel& kernel, ThreadPool& threads);
+void launch(const SiftKeypointsKernel& kernel, CudaStream stream);
 void launch(const SiftDescribeKernel& kernel, ThreadPool& threads);
 void launch(const SiftDescribeKernel& kernel, CudaStream stream);
 
@@ -140,27 +175,33 @@ WARPIX_HD float smoothedSiftBin(const int* histogram, int bin) {
   return (at(-2) + at(2)) + 4 * (at(-1) + at(1)) + 6 * at(0);
 }
 
-/// The peaks of a smoothed histogram that reach 80% of the highest.
-WARPIX_HD SiftAngles siftAnglesOf(const float* smoothed) {
+WARPIX_HD bool isSiftAnglePeak(const float* smoothed, int bin) {
+  return smoothed[bin] > smoothed[(bin + kSiftAngleBins - 1) % kSiftAngleBins] &&
+         smoothed[bin] >= smoothed[(bin + 1) % kSiftAngleBins];
+}
+
+/// The peaks of a smoothed histogram that reach 80% of the highest. `peaks` has a bit for each of all.
+WARPIX_HD SiftAngles siftAnglesOf(const float* smoothed, uint64_t peaks) {
   SiftAngles angles = {1, {}};
-  uint64_t taken = 0;
   float least = 0;
   WARPIX_UNROLL
   for (int rank = 0; rank < kSiftMaxAngles; ++rank) {
     int best = -1;
     float height = least;
-    for (int bin = 0; bin < kSiftAngleBins; ++bin) {
-      const float value = smoothed[bin];
-      if (value > height && (taken >> bin & 1) == 0 &&
-          value > smoothed[(bin + kSiftAngleBins - 1) % kSiftAngleBins] &&
-          value >= smoothed[(bin + 1) % kSiftAngleBins]) {
+    for (uint64_t rest = peaks; rest != 0; rest &= rest - 1) {
+#ifdef __CUDA_ARCH__
+      const int bin = __ffsll(int64_t(rest)) - 1;
+#else
+      const int bin = __builtin_ctzll(rest);
+#endif
+      if (smoothed[bin] > height) {
         best = bin;
-        height = value;
+        height = smoothed[bin];
       }
     }
     if (best < 0) break;
     if (rank == 0) least = 0.8F * height;
-    taken |= uint64_t(1) << best;
+    peaks &= ~(uint64_t(1) << best);
     const float offset = peakOffset(smoothed[(best + kSiftAngleBins - 1) % kSiftAngleBins], height,
                                     smoothed[(best + 1) % kSiftAngleBins]);
     angles.degrees[rank] = wrapDegrees((float(best) + offset) * (360.0F / kSiftAngleBins));

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 
+#include "kernels/common/batch.hpp"
 #include "kernels/common/elementary.hpp"
 #include "kernels/features/keypoint_candidate.hpp"
 
@@ -42,7 +43,7 @@ struct SiftDetectKernel {
 };
 
 void launch(const SiftDetectKernel& kernel, ThreadPool& threads);
-void launch(const SiftDetectKernel& kernel, CudaStream stream);
+void launch(Batch<SiftDetectKernel> batch, CudaStream stream);
 
 /// Whether a sample is an extremum among its 26 neighbours. The first in memory wins a tie.
 WARPIX_HD bool isSiftExtremum(const SiftDetectKernel& kernel, int layer, ptrdiff_t index) {

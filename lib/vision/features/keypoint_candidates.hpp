@@ -1,22 +1,26 @@
-// The steps that SIFT and ORB share: collecting keypoint candidates, and keeping the strongest.
+// The steps that SIFT and ORB share: collecting keypoint candidates, and describing the strongest.
 #pragma once
 
 #include <functional>
-#include <span>
-#include <vector>
 
+#include "core/features.hpp"
 #include "device/stream.hpp"
-#include "kernels/features/keypoint_candidate.hpp"
+#include "kernels/features/strongest.hpp"
 
 namespace warpix {
 
-/// Runs `detect` and returns what it added to the list, in no order. If more than `expected` come, it runs
-/// again with room for all. `region` is as in CandidateList.
-std::vector<KeypointCandidate> collectCandidates(Stream& stream, size_t expected, const ImageView& region,
-                                                 const std::function<void(const CandidateList&)>& detect);
+/// A method's two steps. Both only queue work, and may be called again.
+struct FeatureSteps {
+  size_t descriptorLength;
+  /// The most keypoints that one candidate gives. It gives at least one.
+  size_t keypointsEach;
+  std::function<void(const CandidateList&)> detect;
+  std::function<void(const ChosenCandidates&)> describe;
+};
 
-/// The `count` strongest distinct candidates, by the higher score and then by y, x, size and level. Reorders
-/// `candidates`.
-std::vector<KeypointCandidate> strongestCandidates(std::span<KeypointCandidate> candidates, size_t count);
+/// The first `count` keypoints of the distinct candidates in an image of that shape, in the order of
+/// isStronger, and their descriptors. `region` is as in CandidateList. It usually waits for the device once.
+Features strongestFeatures(Stream& stream, const ImageShape& shape, size_t count, const ImageView& region,
+                           const FeatureSteps& steps);
 
 }  // namespace warpix

@@ -1,6 +1,7 @@
 // ORB (Rublee, Rabaud, Konolige and Bradski 2011).
 #include <algorithm>
 
+#include "device/batch.hpp"
 #include "kernels/features/orb.hpp"
 #include "vision/features/features.hpp"
 #include "vision/features/keypoint_candidates.hpp"
@@ -17,22 +18,29 @@ constexpr double kOrbBlurSigma = 1.5;
 constexpr int kOrbBlurRadius = 3;
 
 /// Fills in `levels`, and gives the blurred images that they refer to.
-std::vector<Image> detectOrbCandidates(Stream& stream, const Image& grey, const CandidateList& list,
-                                       PyramidLevel* levels) {
-  std::vector<Image> blurred;
-  Image scaled;
-  Size size = {grey.width(), grey.height()};
+LevelImages detectOrbCandidates(Stream& stream, const Image& grey, const CandidateList& list,
+                                PyramidLevel* levels) {
+  static const LevelBlur kBlur(kOrbBlurSigma, kOrbBlurRadius);
+  std::vector<Size> sizes;
+  for (Size size = {grey.width(), grey.height()};
+       sizes.size() < kOrbLevels && std::min(size.width, size.height) > 2 * kOrbMargin;
+       size = {int(size.width / kOrbStep), int(size.height / kOrbStep)})
+    sizes.push_back(size);
+  if (sizes.empty()) return {};
+  const LevelImages scaled(stream, std::span(sizes).subspan(1), SampleType::U8);
+  LevelImages blurred(stream, sizes, SampleType::U8);
+  std::vector<OrbDetectKernel> searches;
+  std::vector<BlurLevelKernel> blurs;
   double step = 1;
-  for (int i = 0; i < kOrbLevels && std::min(size.width, size.height) > 2 * kOrbMargin; ++i) {
-    if (i > 0) scaled = scaleLevel(stream, i == 1 ? grey : scaled, size, (kOrbStep - 1) / 2, kOrbStep);
-    const Image& sharp = i == 0 ? grey : scaled;
-    levels[i] = {sharp.view(), float((step - 1) / 2), float(step)};
-    stream.run(OrbDetectKernel{levels[i], i, list});
-    blurred.push_back(blurLevel(stream, sharp, kOrbBlurSigma, kOrbBlurRadius));
-    levels[i].image = blurred.back().view();
-    size = {int(size.width / kOrbStep), int(size.height / kOrbStep)};
-    step *= kOrbStep;
+  for (size_t i = 0; i < sizes.size(); ++i, step *= kOrbStep) {
+    const ImageView sharp = i == 0 ? grey.view() : scaled[i - 1];
+    if (i > 0) scaleLevel(stream, searches.back().level.image, sharp, (kOrbStep - 1) / 2, kOrbStep);
+    levels[i] = {blurred[i], float((step - 1) / 2), float(step)};
+    searches.push_back({{sharp, levels[i].origin, levels[i].step}, int(i), list});
+    blurs.push_back(kBlur.of(sharp, blurred[i]));
   }
+  runBatch(stream, searches);
+  runBatch(stream, blurs);
   return blurred;
 }
 
@@ -40,30 +48,15 @@ std::vector<Image> detectOrbCandidates(Stream& stream, const Image& grey, const 
 
 Features findOrb(Stream& stream, const Image& grey, size_t count, const ImageView& region) {
   OrbDescribeKernel kernel{.pattern = kOrbPattern};
-  std::vector<Image> blurred;
-  std::vector<KeypointCandidate> found = collectCandidates(
-      stream, grey.shape().pixels() / 16, region,
-      [&](const CandidateList& list) { blurred = detectOrbCandidates(stream, grey, list, kernel.levels); });
-  const std::vector<KeypointCandidate> candidates = strongestCandidates(found, count);
-  Features features;
-  features.descriptors = Descriptors(SampleType::U8, candidates.size(), kOrbBytes);
-  if (candidates.empty()) return features;
-
-  const Buffer deviceCandidates = stream.upload(std::span(candidates));
-  const Buffer angles = stream.array<float>(candidates.size());
-  const Buffer descriptors = stream.array<uint8_t>(candidates.size() * kOrbBytes);
-  kernel.candidates = deviceCandidates.data<KeypointCandidate>();
-  kernel.count = candidates.size();
-  kernel.degrees = angles.data<float>();
-  kernel.descriptors = descriptors.data();
-  stream.run(kernel);
-  const std::vector<float> degrees = stream.download(kernel.degrees, candidates.size());
-  for (size_t i = 0; i < candidates.size(); ++i) {
-    features.keypoints.push_back(
-        {candidates[i].x, candidates[i].y, candidates[i].size, degrees[i], candidates[i].score});
-  }
-  stream.download(features.descriptors.bytes.data(), descriptors.data(), descriptors.size());
-  return features;
+  LevelImages blurred;
+  const auto detect = [&](const CandidateList& list) {
+    blurred = detectOrbCandidates(stream, grey, list, kernel.levels);
+  };
+  const auto describe = [&](const ChosenCandidates& chosen) {
+    kernel.chosen = chosen;
+    stream.run(kernel);
+  };
+  return strongestFeatures(stream, grey.shape(), count, region, {kOrbBytes, 1, detect, describe});
 }
 
 }  // namespace warpix

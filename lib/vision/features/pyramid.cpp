@@ -1,26 +1,42 @@
 #include "vision/features/pyramid.hpp"
 
 #include "kernels/common/elementary.hpp"
-#include "kernels/features/pyramid.hpp"
 
 namespace warpix {
 
-Image scaleLevel(Stream& stream, const Image& image, Size size, double origin, double step) {
-  Image result = stream.image({size.width, size.height, 1, image.type()});
-  stream.run(ScaleLevelKernel{image.view(), result.view(), int(origin * ScaleLevelKernel::kUnit),
-                              int(step * ScaleLevelKernel::kUnit)});
-  return result;
+LevelImages::LevelImages(Stream& stream, std::span<const Size> sizes, SampleType type, int each) {
+  const auto bytesOf = [](const ImageShape& shape) { return roundUpTo<size_t>(shape.storageBytes(), 256); };
+  size_t bytes = 0;
+  for (const Size size : sizes) {
+    const ImageShape shape{size.width, size.height, 1, type};
+    views_.insert(views_.end(), each, {nullptr, shape.stride(), shape});
+    bytes += each * bytesOf(shape);
+  }
+  buffer_ = stream.array<uint8_t>(bytes);
+  uint8_t* next = buffer_.data();
+  for (ImageView& view : views_) view.data = std::exchange(next, next + bytesOf(view.shape));
 }
 
-Image blurLevel(Stream& stream, const Image& image, double sigma, int radius) {
-  Image result = stream.image(image.shape());
-  BlurLevelKernel kernel{image.view(), result.view(), radius};
+void scaleLevel(Stream& stream, const ImageView& source, const ImageView& target, double origin,
+                double step) {
+  stream.run(ScaleLevelKernel{source, target, int(origin * ScaleLevelKernel::kUnit),
+                              int(step * ScaleLevelKernel::kUnit)});
+}
+
+LevelBlur::LevelBlur(double sigma, int radius) : kernel_{.radius = radius} {
   const auto bell = [&](int k) { return exponential(-0.5 * k * k / (sigma * sigma)); };
   double sum = 0;
   for (int k = -radius; k <= radius; ++k) sum += bell(k);
-  for (int k = 0; k <= radius; ++k) kernel.weights[k] = float(bell(k) / sum);
-  stream.run(kernel);
-  return result;
+  for (int k = 0; k <= radius; ++k) kernel_.weights[k] = float(bell(k) / sum);
+}
+
+BlurLevelKernel LevelBlur::of(const ImageView& source, const ImageView& target,
+                              const ImageView& halved) const {
+  BlurLevelKernel kernel = kernel_;
+  kernel.source = source;
+  kernel.target = target;
+  kernel.halved = halved;
+  return kernel;
 }
 
 }  // namespace warpix

@@ -42,6 +42,7 @@ TEST_P(FindFeatures, EveryDeviceGivesTheSameBytes) {
     for (const Image& image : images) {
       const auto find = [&](Stream& on) { return featuresOn(on, image, method); };
       const Features features = find(stream());
+      EXPECT_TRUE(features == featuresOn(stream(), image, method, 16000));
       EXPECT_FALSE(features.keypoints.empty());
       EXPECT_TRUE(features == onBaseline(find)) << methodName(method) << " of " << describe(image.shape());
     }
@@ -104,6 +105,7 @@ TEST_P(FindFeatures, BlankAndTinyImagesHaveNone) {
       const Features none{
           method, {}, {SampleType::U8, 0, descriptorLength(method)}, Size{image.width(), image.height()}};
       EXPECT_TRUE(featuresOn(stream(), image, method) == none);
+      EXPECT_TRUE(featuresOn(stream(), image, method, 10) == none);
     }
   }
 }
@@ -148,6 +150,26 @@ TEST_P(FindFeatures, DenseCandidatesAreAllKept) {
   EXPECT_EQ(std::count_if(features.keypoints.begin(), features.keypoints.end(),
                           [](const Keypoint& keypoint) { return keypoint.size == 31; }),
             75 * 75);
+}
+
+TEST_P(FindFeatures, MaxHoldsAmongThousandsOfTies) {
+  // Dots overflow the list of candidates, blobs tie in score, and every pixel along a stripe ties as an
+  // extremum.
+  const Image dots =
+      makeImage({332, 332}, [](int x, int y, int) { return x % 4 == 0 && y % 4 == 0 ? 255 : 0; });
+  const Image blobs =
+      makeImage({301, 283}, [](int x, int y, int) { return x % 6 < 3 && y % 6 < 3 ? 255 : 0; });
+  const Image stripes = makeImage({150, 90}, [](int x, int, int) { return x % 6 < 3 ? 255 : 0; });
+  for (const FeatureMethod method : kFeatureMethods) {
+    for (const Image* image : {&dots, &blobs, &stripes}) {
+      const Features all = onBaseline([&](Stream& on) { return featuresOn(on, *image, method); });
+      for (const size_t count : {5, 900, 4000}) {
+        EXPECT_TRUE(featuresOn(stream(), *image, method, count) ==
+                    featuresWhere(all, [&](size_t i) { return i < count; }))
+            << methodName(method) << " " << count << " of " << describe(image->shape());
+      }
+    }
+  }
 }
 
 TEST_P(FindFeatures, SiftFindsABlobsCentreSizeAndSlope) {
