@@ -35,38 +35,24 @@ class PatchMatch {
   explicit PatchMatch(const PatchSums& sums) {
     const auto finite = [](float term) { return std::isfinite(term); };
     if (!std::all_of(std::begin(sums.terms), std::end(sums.terms), finite)) return;
+    WARPIX_UNROLL
     for (int i = 0; i < S::kSignals; ++i) {
+      WARPIX_UNROLL
       for (int j = 0; j <= i; ++j) {
         moments_[i][j] = sums.terms[S::productTerm(i, j)] -
                          double(sums.terms[i]) * sums.terms[j] / (PatchKernel::kSide * PatchKernel::kSide);
       }
     }
-    if (varies(sums, S::L)) regressOut(S::L);
+    if (varies(sums, S::L)) regressOut<S::L>();
     usable_ = varies(sums, S::A) && varies(sums, S::B);
     if (!usable_) return;
     const double covariance = moments_[S::B][S::A];
     gain_ = covariance / moments_[S::A][S::A];
     matches_ = covariance > kMinCorrelation * std::sqrt(moments_[S::A][S::A] * moments_[S::B][S::B]);
     variance_ = moments_[S::B][S::B];
-    regressOut(S::A);
+    regressOut<S::A>();
     const double share = matches_ ? moments_[S::B][S::B] / variance_ : 1 - kMinCorrelation * kMinCorrelation;
     residualShare_ = std::max(share, 0.0) + kResidualFloor;
-  }
-
-  /// False if the patch is outside the input, flat or not finite.
-  bool usable() const { return usable_; }
-
-  /// The cost that refinement minimises. The logarithm makes it robust to patches that do not match.
-  double cost() const { return logarithm(residualShare_); }
-
-  /// Whether little more than resampling is left between the two.
-  bool isClose() const { return residualShare_ < kCloseResidual; }
-
-  /// The inverse variances of the patch's shift across and down, times the pixels that share one error.
-  Point information() const {
-    const double weight =
-        matches_ ? PatchKernel::kSide * PatchKernel::kSide * gain_ * gain_ / (variance_ * residualShare_) : 0;
-    return {weight * moments_[S::X][S::X], weight * moments_[S::Y][S::Y]};
   }
 
   /// The patch's part of the cost's normal equations.
@@ -84,9 +70,24 @@ class PatchMatch {
                  information * moments_[S::Y][S::Y]}};
   }
 
-  void addTo(Point centre, GaussNewtonStep& equations) const {
-    if (const std::optional<Term> own = term())
-      equations.add(centre, own->weightedResidual, own->information);
+  /// All that refinement keeps of a patch.
+  struct Outcome {
+    /// False if the patch is outside the input, flat or not finite.
+    bool usable;
+    double residualShare;
+    /// The inverse variances of the patch's shift across and down, times the pixels that share one error.
+    Point information;
+    std::optional<Term> term;
+
+    /// The cost that refinement minimises. The logarithm makes it robust to patches that do not match.
+    double cost() const { return logarithm(residualShare); }
+    /// Whether little more than resampling is left between the two.
+    bool isClose() const { return residualShare < kCloseResidual; }
+  };
+  Outcome outcome() const {
+    const double weight =
+        matches_ ? PatchKernel::kSide * PatchKernel::kSide * gain_ * gain_ / (variance_ * residualShare_) : 0;
+    return {usable_, residualShare_, {weight * moments_[S::X][S::X], weight * moments_[S::Y][S::Y]}, term()};
   }
 
  private:
@@ -105,10 +106,13 @@ class PatchMatch {
   }
 
   /// Replaces the later signals by their residuals after regression on this one (a Schur complement).
-  void regressOut(S::Signal signal) {
-    for (int i = signal + 1; i < S::kSignals; ++i) {
-      const double slope = moments_[i][signal] / moments_[signal][signal];
-      for (int j = signal + 1; j <= i; ++j) moments_[i][j] -= slope * moments_[j][signal];
+  template <S::Signal kSignal>
+  void regressOut() {
+    WARPIX_UNROLL
+    for (int i = kSignal + 1; i < S::kSignals; ++i) {
+      const double slope = moments_[i][kSignal] / moments_[kSignal][kSignal];
+      WARPIX_UNROLL
+      for (int j = kSignal + 1; j <= i; ++j) moments_[i][j] -= slope * moments_[j][kSignal];
     }
   }
 

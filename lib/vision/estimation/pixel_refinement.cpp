@@ -70,12 +70,13 @@ class PatchGrid {
     const Normalisation frame = Normalisation::around(middle, std::sqrt(box_.area()));
     constexpr double kToCentre = (PatchKernel::kSide - 1) / 2.0;
     for (int i = 0; i < kMaxRefinementSteps; ++i) {
-      const std::vector<PatchSums> sums = measure(map);
+      const Outcomes& outcomes = outcomesUnder(map);
       GaussNewtonStep equations(frame);
-      for (int patch = 0; patch < int(sums.size()); ++patch) {
-        const PatchMatch match(sums[patch]);
-        if (match.usable())
-          match.addTo({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre}, equations);
+      for (int patch = 0; patch < int(outcomes.size()); ++patch) {
+        if (const std::optional<PatchMatch::Term>& term = outcomes[patch].term) {
+          equations.add({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre},
+                        term->weightedResidual, term->information);
+        }
       }
       const std::optional<Matrix3> step = equations.solve(model);
       if (!step) break;
@@ -92,21 +93,26 @@ class PatchGrid {
   /// Whether the patches that both maps show agree better under `candidate`, by more than rounding, than
   /// under the map that the grid was laid out for.
   bool prefers(const Matrix3& candidate) {
-    const std::vector<PatchSums> candidateSums = measure(candidate);
-    if (startSums_.empty()) startSums_ = measure(start_);
+    if (!atStart_) {
+      std::vector<Outcomes> both = measure({start_, candidate});
+      atStart_ = std::move(both[0]);
+      latest_ = {candidate, std::move(both[1])};
+    }
+    const Outcomes& outcomes = outcomesUnder(candidate);
     double gain = 0;
     size_t matching = 0;
     support_ = {};
     Point information{1e-9, 1e-9};
-    for (size_t patch = 0; patch < candidateSums.size(); ++patch) {
-      const PatchMatch after(candidateSums[patch]);
-      const PatchMatch before(startSums_[patch]);
-      if (!after.usable() || !before.usable()) continue;
-      gain += before.cost() - after.cost();
-      information = {information.x + after.information().x, information.y + after.information().y};
+    for (size_t patch = 0; patch < outcomes.size(); ++patch) {
+      const PatchMatch::Outcome& after = outcomes[patch];
+      const PatchMatch::Outcome& before = (*atStart_)[patch];
+      if (!after.usable || !before.usable) continue;
+      const double cost = after.cost();
+      gain += before.cost() - cost;
+      information = {information.x + after.information.x, information.y + after.information.y};
       ++support_.usable;
       support_.close += after.isClose();
-      matching += after.cost() < logarithm(0.5);
+      matching += cost < logarithm(0.5);
     }
     const double overlap = std::max(1.0, double(PatchKernel::kSide) / kernel_.spacing);
     support_.shiftError = overlap * std::sqrt(kPixelsPerError * (1 / information.x + 1 / information.y));
@@ -117,24 +123,47 @@ class PatchGrid {
   const PatchSupport& support() const { return support_; }
 
  private:
+  using Outcomes = std::vector<PatchMatch::Outcome>;
+
   Matrix3 onLevel(const Matrix3& map) const {
     return Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map * fromInputLevel_;
   }
 
-  std::vector<PatchSums> measure(const Matrix3& map) {
-    const std::optional<Matrix3> toInput = onLevel(map).inverse();
+  /// Under each map, for one wait.
+  std::vector<Outcomes> measure(const std::vector<Matrix3>& maps) {
     const size_t count = size_t(kernel_.columns) * kernel_.rows;
-    if (!toInput || count == 0) return std::vector<PatchSums>(count);
-    const Buffer sums = stream_.array<PatchSums>(count);
-    std::ranges::copy(toInput->values, kernel_.toInput);
-    kernel_.sums = sums.data<PatchSums>();
-    stream_.run(kernel_);
-    return stream_.download(kernel_.sums, count);
+    std::vector<Outcomes> outcomes(maps.size());
+    if (count == 0) return outcomes;
+    const Buffer buffer = stream_.array<PatchSums>(maps.size() * count);
+    for (size_t i = 0; i < maps.size(); ++i) {
+      kernel_.sums = buffer.data<PatchSums>() + i * count;
+      if (const std::optional<Matrix3> toInput = onLevel(maps[i]).inverse()) {
+        std::ranges::copy(toInput->values, kernel_.toInput);
+        stream_.run(kernel_);
+      } else {
+        stream_.zero(kernel_.sums, count * sizeof(PatchSums));
+      }
+    }
+    const std::vector<PatchSums> sums = stream_.download(buffer.data<PatchSums>(), maps.size() * count);
+    for (size_t i = 0; i < maps.size(); ++i) {
+      outcomes[i].reserve(count);
+      for (const PatchSums& own : std::span(sums).subspan(i * count, count))
+        outcomes[i].push_back(PatchMatch(own).outcome());
+    }
+    return outcomes;
+  }
+
+  /// Valid until the next call.
+  const Outcomes& outcomesUnder(const Matrix3& map) {
+    if (atStart_ && map == start_) return *atStart_;
+    if (!latest_ || latest_->first != map) latest_ = {map, std::move(measure({map})[0])};
+    return latest_->second;
   }
 
   Stream& stream_;
   Matrix3 start_;
-  std::vector<PatchSums> startSums_;
+  std::optional<Outcomes> atStart_;
+  std::optional<std::pair<Matrix3, Outcomes>> latest_;
   PatchSupport support_;
   Matrix3 fromInputLevel_;
   double referenceStep_;

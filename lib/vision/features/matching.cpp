@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "device/downloads.hpp"
 
 namespace warpix {
 namespace {
@@ -18,19 +19,55 @@ std::string rowDescription(const DeviceDescriptors& descriptors) {
                      descriptors.view().type == SampleType::F32 ? "f32" : "u8");
 }
 
-/// `search.k` for each query, nearest first.
-std::vector<Neighbour> sortedNeighbours(Stream& stream, const NearestKernel& search) {
-  if (search.queries.count == 0 || search.k == 0) return {};
-  const Buffer result = queueSearch(stream, search);
-  auto neighbours = stream.download(result.data<Neighbour>(), size_t(search.queries.count) * search.k);
-  for (auto list = neighbours.begin(); list != neighbours.end(); list += search.k) {
-    std::sort(list, list + search.k, [](const Neighbour& a, const Neighbour& b) { return isNearer(a, b); });
+std::vector<Neighbour> eachSorted(std::vector<Neighbour> neighbours, int k) {
+  for (auto list = neighbours.begin(); list != neighbours.end(); list += k) {
+    std::sort(list, list + k, [](const Neighbour& a, const Neighbour& b) { return isNearer(a, b); });
   }
   return neighbours;
 }
 
+/// `search.k` for each query, nearest first.
+std::vector<Neighbour> sortedNeighbours(Stream& stream, const NearestKernel& search) {
+  if (search.queries.count == 0 || search.k == 0) return {};
+  const Buffer result = queueSearch(stream, search);
+  return eachSorted(stream.download(result.data<Neighbour>(), size_t(search.queries.count) * search.k),
+                    search.k);
+}
+
 double distanceOf(const Neighbour& neighbour, Metric metric) {
   return metric == Metric::L2 ? std::sqrt(neighbour.cost) : neighbour.cost;
+}
+
+/// The ratio test, on `k` sorted neighbours for each query.
+std::vector<Match> distinctMatches(const std::vector<Neighbour>& neighbours, int k,
+                                   const MatchOptions& options) {
+  std::vector<Match> matches;
+  for (size_t i = 0; i < neighbours.size(); i += k) {
+    const double distance = distanceOf(neighbours[i], options.metric);
+    if (k == 1 || distance < options.ratio * distanceOf(neighbours[i + 1], options.metric)) {
+      matches.push_back({int32_t(i / k), neighbours[i].index, distance});
+    }
+  }
+  return matches;
+}
+
+/// Whether searching back from every reference costs less than waiting to learn which were matched.
+bool searchesBothWaysAtOnce(const Stream& stream, const NearestKernel& search) {
+  constexpr int64_t kMostPairs = int64_t(1) << 26;  // A chosen value.
+  const int64_t pairs = int64_t(search.queries.count) * search.references.count;
+  return stream.onGpu() && search.queries.type == SampleType::U8 &&
+         search.cost != MatchCost::AbsoluteDifferences && pairs != 0 && pairs <= kMostPairs;
+}
+
+std::vector<Match> matchesBothWays(Stream& stream, const NearestKernel& forwards,
+                                   const NearestKernel& backwards, const MatchOptions& options) {
+  const Buffer results[] = {queueSearch(stream, forwards), queueSearch(stream, backwards)};
+  std::vector<Neighbour> there(size_t(forwards.queries.count) * forwards.k), back(backwards.queries.count);
+  downloadTogether(stream, {{there.data(), results[0].data(), there.size() * sizeof(Neighbour)},
+                            {back.data(), results[1].data(), back.size() * sizeof(Neighbour)}});
+  std::vector<Match> matches = distinctMatches(eachSorted(std::move(there), forwards.k), forwards.k, options);
+  std::erase_if(matches, [&](const Match& match) { return back[match.referenceIndex].index != match.index; });
+  return matches;
 }
 
 /// The cross-check. It searches back only from the references that were matched.
@@ -95,16 +132,12 @@ DeviceDescriptors::DeviceDescriptors(Stream& stream, const Descriptors& descript
 std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& input,
                                     const DeviceDescriptors& reference, const MatchOptions& options) {
   const NearestKernel search = plannedSearch(input, reference, options.metric, options.ratio < 1 ? 2 : 1);
-  const std::vector<Neighbour> neighbours = sortedNeighbours(stream, search);
-  std::vector<Match> matches;
-  for (size_t i = 0; i < neighbours.size(); i += search.k) {
-    const double distance = distanceOf(neighbours[i], options.metric);
-    if (search.k == 1 || distance < options.ratio * distanceOf(neighbours[i + 1], options.metric)) {
-      matches.push_back({int32_t(i / search.k), neighbours[i].index, distance});
-    }
-  }
+  const NearestKernel backwards = plannedSearch(reference, input, options.metric, 1);
+  if (options.crossCheck && searchesBothWaysAtOnce(stream, search))
+    return matchesBothWays(stream, search, backwards, options);
+  std::vector<Match> matches = distinctMatches(sortedNeighbours(stream, search), search.k, options);
   if (!options.crossCheck || matches.empty()) return matches;
-  return mutualMatches(stream, plannedSearch(reference, input, options.metric, 1), std::move(matches));
+  return mutualMatches(stream, backwards, std::move(matches));
 }
 
 std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,
