@@ -68,11 +68,8 @@ void rateHypotheses(const HypothesisKernel& kernel, int begin, int end) {
   std::vector<float> errors;
   for (int i = begin; i < end; ++i) {
     Hypothesis map;
-    if (!drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + i, map)) {
-      kernel.scores[i] = 0;
-    } else {
-      kernel.scores[i] = kernel.medianRank < 0 ? scoreOf(kernel, map) : lmedsScoreOf(kernel, map, errors);
-    }
+    if (drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + i, map))
+      kernel.rate(i, kernel.medianRank < 0 ? scoreOf(kernel, map) : lmedsScoreOf(kernel, map, errors));
   }
 }
 

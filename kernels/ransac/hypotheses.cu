@@ -14,14 +14,10 @@ __device__ float errorAt(const PairArrays& pairs, const Hypothesis& map, int i) 
                               __ldg(pairs[PairArrays::X2] + i), __ldg(pairs[PairArrays::Y2] + i), kFarError);
 }
 
-/// A warp takes one hypothesis. Every lane solves the sample, so the warp never diverges.
-__global__ void scoreHypotheses(const __grid_constant__ HypothesisKernel kernel) {
-  const int index = int(blockIdx.x * kScoringWarps + threadIdx.y);
-  if (index >= kernel.count) return;
-  Hypothesis map;
-  bool alive = drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + index, map);
+/// For a whole warp. 0 if the hypothesis is abandoned.
+__device__ int scoreOf(const HypothesisKernel& kernel, const Hypothesis& map) {
   int score = 0;
-  for (int stage = 0, begin = 0; alive && begin < kernel.pairs.padded(); ++stage) {
+  for (int stage = 0, begin = 0; begin < kernel.pairs.padded(); ++stage) {
     const int end = kernel.stageEnd(stage);
     int sum = 0;
 #pragma unroll 4
@@ -31,10 +27,28 @@ __global__ void scoreHypotheses(const __grid_constant__ HypothesisKernel kernel)
     }
     for (int step = kWarpLanes / 2; step > 0; step /= 2) sum += __shfl_xor_sync(kWholeWarp, sum, step);
     score += sum;
-    alive = score >= kernel.bailOutScore[stage];
+    if (score < kernel.bailOutScore[stage]) return 0;
     begin = end;
   }
-  if (threadIdx.x == 0) kernel.scores[index] = alive ? score : 0;
+  return score;
+}
+
+/// The first `each` lanes of a warp solve a sample, and then all score those that are not degenerate.
+__global__ void scoreHypotheses(const __grid_constant__ HypothesisKernel kernel, int each) {
+  const int first = int(blockIdx.x * kScoringWarps + threadIdx.y) * each;
+  const auto lane = int(threadIdx.x);
+  Hypothesis own = {};
+  const bool solved =
+      lane < each && first + lane < kernel.count &&
+      drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + first + lane, own);
+  for (unsigned rest = __ballot_sync(kWholeWarp, solved); rest != 0; rest &= rest - 1) {
+    const int solver = __ffs(int(rest)) - 1;
+    Hypothesis map;
+#pragma unroll
+    for (int i = 0; i < 9; ++i) map.m[i] = __shfl_sync(kWholeWarp, own.m[i], solver);
+    const int score = scoreOf(kernel, map);
+    if (lane == 0) kernel.rate(first + solver, score);
+  }
 }
 
 /// A block takes one hypothesis, and finds the bits of its median a digit at a time (radix selection).
@@ -44,10 +58,7 @@ __global__ void selectMedians(const __grid_constant__ HypothesisKernel kernel) {
   __shared__ uint32_t chosenBits;
   __shared__ int chosenRank;
   Hypothesis map;
-  if (!drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + blockIdx.x, map)) {
-    if (threadIdx.x == 0) kernel.scores[blockIdx.x] = 0;
-    return;
-  }
+  if (!drawHypothesis(kernel.pairs, kernel.model, kernel.seed, kernel.first + blockIdx.x, map)) return;
   uint32_t leadingBits = 0;
   int rank = kernel.medianRank;
   for (int shift = 32 - kDigitBits; shift >= 0; shift -= kDigitBits) {
@@ -68,7 +79,7 @@ __global__ void selectMedians(const __grid_constant__ HypothesisKernel kernel) {
     leadingBits = chosenBits;
     rank = chosenRank;
   }
-  if (threadIdx.x == 0) kernel.scores[blockIdx.x] = scoreOfMedian(leadingBits);
+  if (threadIdx.x == 0) kernel.rate(int(blockIdx.x), scoreOfMedian(leadingBits));
 }
 
 }  // namespace
@@ -78,7 +89,9 @@ void launch(const HypothesisKernel& kernel, CudaStream stream) {
     selectMedians<<<kernel.count, kDigits, 0, stream>>>(kernel);
   } else {
     const dim3 block(kWarpLanes, kScoringWarps);
-    scoreHypotheses<<<divideRoundingUp(kernel.count, kScoringWarps), block, 0, stream>>>(kernel);
+    // About this many warps fill a GPU.
+    const int each = clampTo(kernel.count / 8192, 1, kWarpLanes);
+    scoreHypotheses<<<divideRoundingUp(kernel.count, kScoringWarps * each), block, 0, stream>>>(kernel, each);
   }
 }
 

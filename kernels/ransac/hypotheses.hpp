@@ -31,8 +31,14 @@ struct Hypothesis {
   float m[9];
 };
 
-/// Hypothesis `first + i` depends on the seed and its number alone. `scores[i]` is higher the better it is,
-/// and 0 if its sample is degenerate or it was abandoned.
+struct RatedHypothesis {
+  uint32_t index;
+  /// Higher is better.
+  uint32_t score;
+};
+
+/// Hypothesis `first + index` depends on the seed and its number alone. It is listed, in any order, unless
+/// its sample is degenerate, it is abandoned, or its score is under `leastScore`.
 struct HypothesisKernel {
   static constexpr const char* kName = "hypotheses";
   /// Stage `s` of scoring ends after `kFirstStage << s` pairs, and the last stage after all of them.
@@ -50,7 +56,20 @@ struct HypothesisKernel {
   float inverseThresholdSquared = 1;
   /// The bail-out test: a hypothesis is abandoned if its score is below this at the end of a stage.
   int bailOutScore[kStages] = {};
-  uint32_t* scores = nullptr;
+  /// Positive.
+  uint32_t leastScore = 1;
+  /// With room for all. The count starts at zero.
+  RatedHypothesis* rated = nullptr;
+  uint32_t* ratedCount = nullptr;
+
+  WARPIX_HD void rate(int index, uint32_t score) const {
+    if (score < leastScore) return;
+#ifdef __CUDA_ARCH__
+    rated[atomicAdd(ratedCount, 1)] = {uint32_t(index), score};
+#else
+    rated[__atomic_fetch_add(ratedCount, 1, __ATOMIC_RELAXED)] = {uint32_t(index), score};
+#endif
+  }
 
   WARPIX_HD int stageEnd(int stage) const {
     return stage == kStages - 1 ? pairs.padded() : minOf(kFirstStage << stage, pairs.padded());

@@ -69,13 +69,15 @@ std::vector<Inlier> distinctInliers(const PairSet& set, const std::vector<Inlier
 double backgroundDensity(const PairSet& set, const Matrix3& map) {
   const size_t sampled = std::min<size_t>(set.pairs.size(), 128);
   const double radius = 5 * set.to.resolution;
+  std::vector<Point> targets(sampled);
+  for (size_t i = 0; i < sampled; ++i) targets[i] = set.pairs[set.order[i]].to;
   double hits = 0;
   for (size_t i = 0; i < sampled; ++i) {
     const PointPair& pair = set.pairs[set.order[i]];
     const Point image = map.apply(pair.from);
     for (size_t j = 0; j < sampled; ++j) {
-      const PointPair& other = set.pairs[set.order[j]];
-      if (squaredDistance(image, other.to) < radius * radius && !set.sharePoint(pair, other))
+      if (squaredDistance(image, targets[j]) < radius * radius &&
+          !set.sharePoint(pair, set.pairs[set.order[j]]))
         hits += set.weights[set.order[j]];
     }
   }

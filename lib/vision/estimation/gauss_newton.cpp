@@ -1,6 +1,6 @@
 #include "vision/estimation/gauss_newton.hpp"
 
-#include <vector>
+#include <span>
 
 namespace warpix {
 namespace {
@@ -8,13 +8,11 @@ namespace {
 using Generator = std::array<double, 9>;
 
 /// A basis of the changes to the 3x3 matrix that a model allows, one for each degree of freedom.
-std::vector<Generator> generatorsOf(MotionModel model) {
-  std::vector<Generator> generators = {{0, 0, 1}, {0, 0, 0, 0, 0, 1}};
-  if (model >= MotionModel::Similarity) generators.insert(generators.end(), {{1, 0, 0, 0, 1}, {0, -1, 0, 1}});
-  if (model >= MotionModel::Affine) generators.insert(generators.end(), {{1, 0, 0, 0, -1}, {0, 1, 0, 1}});
-  if (model >= MotionModel::Homography)
-    generators.insert(generators.end(), {{0, 0, 0, 0, 0, 0, 1}, {0, 0, 0, 0, 0, 0, 0, 1}});
-  return generators;
+std::span<const Generator> generatorsOf(MotionModel model) {
+  static constexpr Generator kGenerators[] = {
+      {0, 0, 1},        {0, 0, 0, 0, 0, 1}, {1, 0, 0, 0, 1},       {0, -1, 0, 1},
+      {1, 0, 0, 0, -1}, {0, 1, 0, 1},       {0, 0, 0, 0, 0, 0, 1}, {0, 0, 0, 0, 0, 0, 0, 1}};
+  return {kGenerators, 2 * size_t(model)};
 }
 
 /// Gaussian elimination for a positive definite system, whose right side is its last column and becomes the
@@ -67,20 +65,20 @@ void GaussNewtonStep::add(Point at, Point weightedResidual, const Information& i
   WARPIX_UNROLL
   for (int i = 0; i < 6; ++i) {
     WARPIX_UNROLL
-    for (int j = 0; j < 6; ++j) products_[i][j] += rows[i] * columns[j];
+    for (int j = 0; j < 6; ++j) sums_.products[i][j] += rows[i] * columns[j];
   }
   const double residuals[3] = {weightedResidual.x, weightedResidual.y,
                                -(weightedResidual.x * u + weightedResidual.y * v)};
   WARPIX_UNROLL
   for (int row = 0; row < 3; ++row) {
-    gradient_[3 * row] += residuals[row] * u;
-    gradient_[3 * row + 1] += residuals[row] * v;
-    gradient_[3 * row + 2] += residuals[row];
+    sums_.gradient[3 * row] += residuals[row] * u;
+    sums_.gradient[3 * row + 1] += residuals[row] * v;
+    sums_.gradient[3 * row + 2] += residuals[row];
   }
 }
 
 std::optional<Matrix3> GaussNewtonStep::solve(MotionModel model) const {
-  const std::optional<Matrix3> step = addSolution({}, model, gradient_, frame_.scale);
+  const std::optional<Matrix3> step = addSolution({}, model, sums_.gradient, frame_.scale);
   if (!step) return std::nullopt;
   return frame_.toPixels() * *step * frame_.fromPixels();
 }
@@ -100,7 +98,7 @@ std::optional<MapCovariance> GaussNewtonStep::covariance(MotionModel model) cons
 std::optional<Matrix3> GaussNewtonStep::addSolution(Matrix3 start, MotionModel model,
                                                     const double (&gradient)[9], double divisor) const {
   constexpr int kPacked[3][3] = {{0, 1, 2}, {1, 3, 4}, {2, 4, 5}};
-  const std::vector<Generator> generators = generatorsOf(model);
+  const std::span<const Generator> generators = generatorsOf(model);
   const int size = int(generators.size());
   double system[8][9] = {};
   for (int i = 0; i < size; ++i) {
@@ -108,7 +106,8 @@ std::optional<Matrix3> GaussNewtonStep::addSolution(Matrix3 start, MotionModel m
       if (generators[i][a] == 0) continue;
       system[i][8] += generators[i][a] * gradient[a] / divisor;
       for (int b = 0; b < 9; ++b) {
-        const double product = generators[i][a] * products_[kPacked[a / 3][b / 3]][kPacked[a % 3][b % 3]];
+        const double product =
+            generators[i][a] * sums_.products[kPacked[a / 3][b / 3]][kPacked[a % 3][b % 3]];
         for (int j = 0; j < size; ++j) system[i][j] += product * generators[j][b];
       }
     }

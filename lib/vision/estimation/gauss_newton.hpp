@@ -3,6 +3,7 @@
 
 #include "core/matrix3.hpp"
 #include "kernels/ransac/hypotheses.hpp"
+#include "kernels/ransac/least_squares.hpp"
 
 namespace warpix {
 
@@ -44,7 +45,8 @@ class GaussNewtonStep {
     double xx, xy, yy;
   };
 
-  explicit GaussNewtonStep(const Normalisation& frame) : frame_(frame) {}
+  explicit GaussNewtonStep(const Normalisation& frame, const NormalSums& sums = {})
+      : frame_(frame), sums_(sums) {}
 
   /// Adds one point. `weightedResidual` is the information matrix times the wanted displacement, in pixels.
   void add(Point at, Point weightedResidual, const Information& information);
@@ -60,9 +62,7 @@ class GaussNewtonStep {
                                      double divisor) const;
 
   Normalisation frame_;
-  /// The normal matrix in all nine elements is a sum of Kronecker products of two symmetric 3x3 matrices.
-  double products_[6][6] = {};
-  double gradient_[9] = {};
+  NormalSums sums_;
 };
 
 }  // namespace warpix

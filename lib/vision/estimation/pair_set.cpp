@@ -33,20 +33,21 @@ PointLayout layoutOf(const PairSet& set, PairSide side) {
 
 /// For each pair, how many have their point of this side in the same cell of a grid.
 std::vector<uint32_t> cellCountsOf(std::span<const PointPair> pairs, PairSide side, double cellSide) {
-  std::vector<uint64_t> cells(std::bit_ceil(2 * pairs.size()));
-  std::vector<uint32_t> counts(cells.size());
-  std::vector<uint32_t> result(pairs.size());
   const auto cellAlong = [&](double value) { return bitCast<uint64_t>(std::floor(value / cellSide + 0.5)); };
-  for (size_t i = 0; i < pairs.size(); ++i) {
-    const Point point = pairs[i].*side;
-    const uint64_t cell = hashOf(hashOf(cellAlong(point.x), 0) ^ cellAlong(point.y), 0);
-    size_t slot = cell & (cells.size() - 1);
-    while (counts[slot] != 0 && cells[slot] != cell) slot = (slot + 1) & (cells.size() - 1);
-    cells[slot] = cell;
-    ++counts[slot];
-    result[i] = uint32_t(slot);
+  std::vector<uint64_t> cells(pairs.size());
+  for (size_t i = 0; i < pairs.size(); ++i)
+    cells[i] = hashOf(hashOf(cellAlong((pairs[i].*side).x), 0) ^ cellAlong((pairs[i].*side).y), 0);
+  // A slot holds 1 plus the first pair of a cell, at which that cell is counted.
+  std::vector<uint32_t> slots(std::bit_ceil(4 * pairs.size()));
+  std::vector<uint32_t> counts(pairs.size());
+  std::vector<uint32_t> result(pairs.size());
+  for (uint32_t i = 0; i < pairs.size(); ++i) {
+    size_t slot = cells[i] & (slots.size() - 1);
+    while (slots[slot] != 0 && cells[slots[slot] - 1] != cells[i]) slot = (slot + 1) & (slots.size() - 1);
+    if (slots[slot] == 0) slots[slot] = i + 1;
+    ++counts[result[i] = slots[slot] - 1];
   }
-  for (uint32_t& slot : result) slot = counts[slot];
+  for (uint32_t& first : result) first = counts[first];
   return result;
 }
 

@@ -1,8 +1,10 @@
 #include "vision/estimation/ransac.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/common/elementary.hpp"
+#include "vision/estimation/hypothesis_rounds.hpp"
 
 namespace warpix {
 namespace {
@@ -15,82 +17,65 @@ constexpr int64_t kLargestRound = 16384;
 /// Least squares looks only at pairs that start within this many thresholds.
 constexpr double kNeighbourhood = 10;
 
-struct WeightedPair {
-  PointPair pair;
-  double weight;
-};
-
 /// A map, and the pairs whose error under it is within kNeighbourhood thresholds.
 struct ScoredModel {
   Matrix3 map;
-  std::vector<WeightedPair> near;
+  std::vector<uint32_t> near;
   /// The MSAC score, in which a perfect pair counts 1.
   double score = 0;
   /// The probability that a sampled pair is an inlier, with many-to-one matches discounted.
   double inlierRatio = 0;
 };
 
-double msacGain(double squaredError, double radius) {
-  return std::max(0.0, 1 - squaredError / (radius * radius));
+PairColumns columnsOf(const PairSet& set, const std::vector<uint32_t>& indices) {
+  PairColumns columns(indices.size());
+  for (size_t i = 0; const size_t index : indices) {
+    const auto& [from, to] = set.pairs[index];
+    columns[PairColumns::FromX][i] = from.x;
+    columns[PairColumns::FromY][i] = from.y;
+    columns[PairColumns::ToX][i] = to.x;
+    columns[PairColumns::ToY][i] = to.y;
+    columns[PairColumns::Weight][i++] = set.weights[index];
+  }
+  return columns;
 }
 
-ScoredModel scoreModel(const PairSet& set, double threshold, const Matrix3& map) {
-  ScoredModel scored{map};
-  scored.near.reserve(set.pairs.size());
-  const double radius = kNeighbourhood * threshold;
-  double inliers = 0;
-  double inlierWeight = 0;
-  for (size_t i = 0; i < set.pairs.size(); ++i) {
-    const auto [from, to] = set.pairs[i];
-    const double depth = map.depthAt(from);
-    const double dx = map[0] * from.x + map[1] * from.y + map[2] - to.x * depth;
-    const double dy = map[3] * from.x + map[4] * from.y + map[5] - to.y * depth;
-    // The sign of the depth keeps out what lies beyond the horizon.
-    if (!(dx * dx + dy * dy < radius * radius * depth * std::fabs(depth))) continue;
-    scored.near.push_back({set.pairs[i], set.weights[i]});
-    const double gain = msacGain((dx * dx + dy * dy) / (depth * depth), threshold);
-    scored.score += gain * set.weights[i];
-    inliers += gain > 0;
-    inlierWeight += gain > 0 ? set.weights[i] : 0;
-  }
-  scored.inlierRatio = std::min(inliers / double(set.pairs.size()), inlierWeight / set.totalWeight);
-  return scored;
+/// `all` are the set's pairs.
+ScoredModel scoreModel(const PairSet& set, const PairColumns& all, double threshold, const Matrix3& map) {
+  NearPairs near = nearPairsOf(all, {map.values.data(), kNeighbourhood * threshold, threshold});
+  return {map, std::move(near.indices), near.score,
+          std::min(near.inliers / double(set.pairs.size()), near.inlierWeight / set.totalWeight)};
 }
 
 /// One step of iteratively reweighted least squares, with Tukey's biweight cut off at `radius`. Returns the
 /// score that `map` had among `pairs` before the step.
-double irlsStep(const std::vector<WeightedPair>& pairs, double radius, const PairSet& set,
-                const FitOptions& options, Matrix3& map) {
-  GaussNewtonStep equations(set.to.frame);
-  double score = 0;
-  for (const auto& [pair, votes] : pairs) {
-    const Point image = map.apply(pair.from);
-    const double squaredError = squaredDistance(image, pair.to);
-    if (!(squaredError < radius * radius)) continue;
-    score += votes * msacGain(squaredError, options.threshold);
-    const double weight = votes * msacGain(squaredError, radius) * msacGain(squaredError, radius);
-    equations.add(image, {weight * (pair.to.x - image.x), weight * (pair.to.y - image.y)},
-                  {weight, 0, weight});
-  }
-  if (const auto step = equations.solve(options.model)) map = *step * map;
+double irlsStep(const PairColumns& pairs, double radius, const PairSet& set, const FitOptions& options,
+                Matrix3& map) {
+  const Normalisation& frame = set.to.frame;
+  const auto [sums, score] = reweightedSumsOf(pairs, {map.values.data(), radius, options.threshold},
+                                              frame.centre.x, frame.centre.y, frame.scale);
+  if (const auto step = GaussNewtonStep(frame, sums).solve(options.model)) map = *step * map;
   return score;
 }
 
 /// Up to 256 evenly spaced pairs. Only the final fit uses all.
-std::vector<WeightedPair> subsample(const std::vector<WeightedPair>& pairs) {
-  std::vector<WeightedPair> subset(std::min<size_t>(pairs.size(), 256));
-  for (size_t i = 0; i < subset.size(); ++i) subset[i] = pairs[i * pairs.size() / subset.size()];
+std::vector<uint32_t> subsample(const std::vector<uint32_t>& pairs) {
+  constexpr size_t kMost = 256;
+  if (pairs.size() <= kMost) return pairs;
+  std::vector<uint32_t> subset(kMost);
+  for (size_t i = 0; i < kMost; ++i) subset[i] = pairs[i * pairs.size() / kMost];
   return subset;
 }
 
 /// Local optimisation (LO-RANSAC; Lebeda, Matas and Chum 2012). A minimal sample's map is accurate only near
 /// that sample, so it is refitted to a subset of the pairs within a shrinking radius, for as long as the
 /// score improves.
-ScoredModel optimiseLocally(const PairSet& set, const FitOptions& options, const Matrix3& start) {
+ScoredModel optimiseLocally(const PairSet& set, const PairColumns& all, const FitOptions& options,
+                            const Matrix3& start) {
   constexpr int kMaxPasses = 10;
-  ScoredModel best = scoreModel(set, options.threshold, start);
+  ScoredModel best = scoreModel(set, all, options.threshold, start);
   for (int pass = 0; pass < kMaxPasses; ++pass) {
-    const std::vector<WeightedPair> subset = subsample(best.near);
+    const PairColumns subset = columnsOf(set, subsample(best.near));
     Matrix3 map = best.map;
     Matrix3 chosen = map;
     double chosenScore = 0;
@@ -100,7 +85,7 @@ ScoredModel optimiseLocally(const PairSet& set, const FitOptions& options, const
       if (score > chosenScore) chosen = before;
       chosenScore = std::max(chosenScore, score);
     }
-    ScoredModel scored = scoreModel(set, options.threshold, chosen);
+    ScoredModel scored = scoreModel(set, all, options.threshold, chosen);
     const bool improved = scored.score > best.score * 1.05 + 1;
     if (scored.score > best.score) best = std::move(scored);
     if (!improved) break;
@@ -114,22 +99,23 @@ ScoredModel optimiseLocally(const PairSet& set, const FitOptions& options, const
 Matrix3 refitToInliers(const PairSet& set, const FitOptions& options, const ScoredModel& start) {
   constexpr int kMaxSteps = 10;
   Matrix3 map = start.map;
-  const std::vector<WeightedPair> subset = subsample(start.near);
+  const PairColumns near = columnsOf(set, start.near);
+  const std::vector<uint32_t> subset = subsample(start.near);
   std::vector<double> errors;
   for (int step = 0; step < kMaxSteps; ++step) {
     errors.clear();
-    for (const auto& [pair, votes] : subset) {
-      const double squaredError = squaredDistance(map.apply(pair.from), pair.to);
+    for (const uint32_t i : subset) {
+      const double squaredError = squaredDistance(map.apply(set.pairs[i].from), set.pairs[i].to);
       if (squaredError < options.threshold * options.threshold) errors.push_back(squaredError);
     }
     const auto median = errors.begin() + ptrdiff_t(errors.size() / 2);
     std::nth_element(errors.begin(), median, errors.end());
     const double noise = errors.empty() ? 0 : std::sqrt(*median);
     const Matrix3 before = map;
-    irlsStep(start.near, std::max(options.threshold, 5 * noise), set, options, map);
+    irlsStep(near, std::max(options.threshold, 5 * noise), set, options, map);
     const double tolerance = 0.02 * noise + 1e-12 * set.to.extent;
-    const auto converged = [&](const WeightedPair& near) {
-      return squaredDistance(before.apply(near.pair.from), map.apply(near.pair.from)) <=
+    const auto converged = [&](uint32_t i) {
+      return squaredDistance(before.apply(set.pairs[i].from), map.apply(set.pairs[i].from)) <=
              tolerance * tolerance;
     };
     if (std::all_of(subset.begin(), subset.end(), converged)) break;
@@ -169,19 +155,6 @@ void setBailOutScores(HypothesisKernel& kernel, const PairSet& set, const FitOpt
   }
 }
 
-/// Up to `count` indices of scores that are at least `least`, best first, the lower index winning ties.
-std::vector<uint32_t> bestIndices(const std::vector<uint32_t>& scores, uint32_t least, size_t count) {
-  std::vector<uint32_t> best;
-  for (uint32_t i = 0; i < scores.size(); ++i) {
-    if (scores[i] < least) continue;
-    const auto isWorse = [&](uint32_t other) { return scores[other] < scores[i]; };
-    best.insert(std::find_if(best.begin(), best.end(), isWorse), i);
-    if (best.size() > count) best.pop_back();
-    if (best.size() == count) least = scores[best.back()];
-  }
-  return best;
-}
-
 }  // namespace
 
 size_t medianRankOf(size_t pairs, MotionModel model) {
@@ -192,16 +165,18 @@ std::optional<Matrix3> ransac(Stream& stream, const PairSet& set, const FitOptio
   const size_t count = set.pairs.size();
   const bool lmeds = options.method == FitMethod::Lmeds;
   const std::vector<float> arrays = set.kernelArrays();
-  const Buffer deviceArrays = stream.upload(std::span(arrays));
-  const Buffer deviceScores = stream.array<uint32_t>(kLargestRound);
+  const PairArrays pairs{arrays.data(), int(count)};
+  HypothesisRounds rounds(stream, pairs);
+  std::vector<uint32_t> everyIndex(count);
+  std::iota(everyIndex.begin(), everyIndex.end(), 0);
+  const PairColumns all = columnsOf(set, everyIndex);
   // Single precision cannot tell finer errors apart. The fits that follow can.
   const double threshold = clampTo(options.threshold / set.to.frame.scale, 1e-5, 1e5);
-  HypothesisKernel kernel{.pairs = {deviceArrays.data<float>(), int(count)},
+  HypothesisKernel kernel{.pairs = pairs,
                           .model = options.model,
                           .seed = hashOf(options.seed, 0),
                           .medianRank = lmeds ? int(medianRankOf(count, options.model)) : -1,
-                          .inverseThresholdSquared = float(1 / (threshold * threshold)),
-                          .scores = deviceScores.data<uint32_t>()};
+                          .inverseThresholdSquared = float(1 / (threshold * threshold))};
   FitOptions searching = options;
   searching.threshold = threshold * set.to.frame.scale;
   // With fewer pairs, local optimisation is cheaper and raw scores are less reliable, so more hypotheses get
@@ -209,23 +184,19 @@ std::optional<Matrix3> ransac(Stream& stream, const PairSet& set, const FitOptio
   const size_t optimisedPerRound = lmeds ? 1 : std::clamp<size_t>(8000 / count, 1, 16);
 
   std::optional<ScoredModel> best;
-  uint32_t minScore = 1;
   auto needed = double(options.iterations);
   for (int64_t round = kFirstRound; double(kernel.first) < needed;
        round = std::min(4 * round, kLargestRound)) {
     kernel.count = int(std::min(double(round), needed - double(kernel.first)));
     if (!lmeds) setBailOutScores(kernel, set, options, best ? best->score : 0);
-    stream.run(kernel);
-    const std::vector<uint32_t> scores = stream.download(kernel.scores, kernel.count);
     int repeats = 0;
-    for (const uint32_t index : bestIndices(scores, minScore, optimisedPerRound)) {
+    for (const auto [index, score] : rounds.best(kernel, optimisedPerRound, uint64_t(needed))) {
       Hypothesis hypothesis{};
-      drawHypothesis({arrays.data(), int(count)}, options.model, kernel.seed, kernel.first + index,
-                     hypothesis);
-      ScoredModel scored = optimiseLocally(set, searching, set.inPixels(hypothesis));
+      drawHypothesis(pairs, options.model, kernel.seed, kernel.first + index, hypothesis);
+      ScoredModel scored = optimiseLocally(set, all, searching, set.inPixels(hypothesis));
       repeats += best && std::fabs(scored.score - best->score) < 0.005 * best->score;
       if (lmeds || !best || scored.score > best->score) best = std::move(scored);
-      minScore = lmeds ? scores[index] : 1 + uint32_t(best->score * PairArrays::kFullWeight / 3);
+      kernel.leastScore = lmeds ? score : 1 + uint32_t(best->score * PairArrays::kFullWeight / 3);
       // The rest are likely to lead to the same map again.
       if (repeats == 3) break;
     }

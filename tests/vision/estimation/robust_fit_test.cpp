@@ -4,6 +4,7 @@
 
 #include "tests/support/devices.hpp"
 #include "tests/support/point_pairs.hpp"
+#include "vision/estimation/hypothesis_rounds.hpp"
 #include "vision/estimation/pair_set.hpp"
 
 namespace warpix::test {
@@ -30,13 +31,14 @@ std::vector<PointPair> pairsUnder(const Matrix3& map, const std::vector<Point>& 
   return pairs;
 }
 
-std::vector<uint32_t> scoresOf(Stream& stream, const std::vector<float>& arrays, HypothesisKernel kernel) {
-  const Buffer values = stream.upload(std::span(arrays));
-  const Buffer scores = stream.array<uint32_t>(kernel.count);
-  kernel.pairs.values = values.data<float>();
-  kernel.scores = scores.data<uint32_t>();
-  stream.run(kernel);
-  return stream.download(kernel.scores, kernel.count);
+/// 0 for those that are not listed.
+std::vector<uint32_t> scoresOf(Stream& stream, const std::vector<float>& arrays,
+                               const HypothesisKernel& kernel) {
+  std::vector<uint32_t> scores(kernel.count);
+  for (const auto [index, score] :
+       HypothesisRounds(stream, {arrays.data(), kernel.pairs.count}).best(kernel, SIZE_MAX, kernel.first))
+    scores[index] = score;
+  return scores;
 }
 
 WARPIX_DEVICE_SUITE(RobustFit);
@@ -61,6 +63,28 @@ TEST_P(RobustFit, RatesEveryHypothesisAsTheBaselineDoes) {
       }
     }
   }
+}
+
+TEST_P(RobustFit, RoundsGiveTheSameHypothesesWhateverWasScoredAhead) {
+  const std::vector<PointPair> pairs = noisyPairs(kTrueHomography, 1100, 400, 1.5, 3);
+  const std::vector<float> arrays = PairSet(pairs, MotionModel::Homography, 3, 0).kernelArrays();
+  const auto chosen = [&](Stream& on) {
+    HypothesisKernel round{.pairs = {arrays.data(), 1100}, .count = 5000, .inverseThresholdSquared = 3e4F};
+    HypothesisRounds rounds(on, round.pairs);
+    std::vector<std::array<uint32_t, 2>> all;
+    // Limits mostly rise.
+    for (const int limit : {0, 0, 2000, 9000, 3000, 0, 12000, 500}) {
+      round.bailOutScore[0] = limit;
+      round.leastScore = round.first == 10000 ? 20000 : 1;
+      for (const auto [index, score] : rounds.best(round, 40, round.first < 25000 ? 25000 : 70000))
+        all.push_back({index, score});
+      round.first += round.count;
+    }
+    return all;
+  };
+  const auto all = chosen(stream());
+  EXPECT_GT(all.size(), 200);
+  EXPECT_EQ(all, onBaseline(chosen));
 }
 
 TEST_P(RobustFit, ScoresAndMediansAgreeWithDoublePrecision) {
