@@ -1,5 +1,5 @@
-// The CPU's horizontal pass where it enlarges. The taps of a whole vector of results then lie within one
-// vector of the source, so a shuffle fetches them.
+// The CPU's resize where it widens integers. The taps of a whole vector of results then lie within one vector
+// of column sums, so a shuffle fetches them.
 #include "core/buffer.hpp"
 #include "core/thread_pool.hpp"
 #include "kernels/resize/resize.hpp"
@@ -15,91 +15,161 @@ HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
 namespace {
 
-constexpr int kEnlargedRows = 4;
+/// A block of the target goes through all its passes within the first cache.
+constexpr int kEnlargedRows = 8;
+constexpr int kEnlargedSamples = 384;
 
 /// A target row, cut into runs of up to kLanes samples.
-struct EnlargedRuns {
+class EnlargedRuns {
+ public:
+  /// Where a run starts, in samples.
   struct Run {
-    /// In samples.
     int from;
     int to;
-    /// Of each lane's first tap, after `from`.
-    int32_t offsets[kLanes];
   };
 
   explicit EnlargedRuns(const ResizeKernel& kernel) {
-    const AxisTaps& across = kernel.across;
+    const AxisTaps across = kernel.across;
     const int channels = kernel.target.shape.channels, width = kernel.target.shape.width;
     for (int x = 0; x < width; ++x) taps = std::max(taps, across.spans[x].count);
-    for (int x = 0, c = 0; x < width;) {
-      Run& run = runs.emplace_back(Run{across.spans[x].first * channels, x * channels + c, {}});
-      weights.resize(weights.size() + size_t(taps) * kLanes);
-      float* own = &weights[weights.size() - size_t(taps) * kLanes];
-      for (int lane = 0; lane < kLanes && x < width; ++lane) {
-        const int offset = across.spans[x].first * channels + c - run.from;
-        if (offset >= kLanes) break;
-        run.offsets[lane] = offset;
-        for (int k = 0; k < across.spans[x].count; ++k) own[k * kLanes + lane] = across.weightsOf(x)[k];
-        c = c + 1 == channels ? 0 : c + 1;
-        x += c == 0 ? 1 : 0;
+    std::vector<int32_t> firstTaps(size_t(width) * channels);
+    for (int x = 0; x < width; ++x) {
+      for (int c = 0; c < channels; ++c) firstTaps[x * channels + c] = across.spans[x].first * channels + c;
+    }
+    for (int to = 0; to < width * channels;) {
+      const Run run = runs.emplace_back(Run{firstTaps[to] - to % channels, to});
+      while (to < minOf(run.to + kLanes, width * channels) && firstTaps[to] - run.from < kLanes) ++to;
+    }
+    table_ = Buffer(runs.size() * (taps + 1) * sizeof(Floats));
+    memset(table_.data(), 0, table_.size());
+    runs.push_back({0, width * channels});
+    for (size_t i = 0; i + 1 < runs.size(); ++i) {
+      int32_t* offsets = offsetsOf(i);
+      float* weights = weightsOf(i);
+      for (int lane = 0, x = runs[i].to / channels; lane < runs[i + 1].to - runs[i].to; ++lane) {
+        x += runs[i].to + lane == (x + 1) * channels ? 1 : 0;
+        offsets[lane] = firstTaps[runs[i].to + lane] - runs[i].from;
+        for (int k = 0; k < across.spans[x].count; ++k) weights[k * kLanes + lane] = across.weightsOf(x)[k];
       }
     }
   }
 
+  /// Of each lane's first tap, after `from`.
+  int32_t* offsetsOf(size_t run) const { return table_.data<int32_t>() + run * (taps + 1) * kLanes; }
+  /// A vector for each tap. Shorter spans end in zeros.
+  float* weightsOf(size_t run) const { return table_.data<float>() + (run * (taps + 1) + 1) * kLanes; }
+
   int taps = 0;
+  /// One more marks the row's end.
   std::vector<Run> runs;
-  /// A vector for each tap of each run. Shorter spans end in zeros.
-  std::vector<float> weights;
+
+ private:
+  Buffer table_;
 };
 
-/// The sums are those of addWeightedTaps(), since all taps are finite and fit one block.
+/// Room for a block's samples, and for the vectors that reach beyond them.
+constexpr int kEnlargedPitch = roundUpTo(kEnlargedSamples + 4 * kMostEnlargingTaps, kRunSamples) + kLanes;
+using EnlargedBlock = float[kEnlargedRows][kEnlargedPitch];
+
+/// Stores N sums of `term(i, k)` over the taps, `pitch` apart. They are those of addWeightedTaps(), since all
+/// taps are finite and fit one block.
+template <int N, class Term>
+HWY_INLINE void sumFiniteTaps(ptrdiff_t taps, Term term, float* results, ptrdiff_t pitch) {
+  Floats totals[N];
+  for (int i = 0; i < N; ++i) totals[i] = term(i, 0);
+  for (ptrdiff_t k = 1; k < taps; ++k) {
+    for (int i = 0; i < N; ++i) totals[i] = totals[i] + term(i, k);
+  }
+  for (int i = 0; i < N; ++i) hn::StoreU(totals[i], kFloats, results + i * pitch);
+}
+
+void sumRunsAcross(const EnlargedRuns& row, size_t first, size_t end, ptrdiff_t channels, int left,
+                   const EnlargedBlock& sums, EnlargedBlock& HWY_RESTRICT results) {
+  const ptrdiff_t taps = row.taps;
+  for (size_t i = first; i < end; ++i) {
+    const auto offsets = hn::SetTableIndices(kFloats, row.offsetsOf(i));
+    const float* weights = row.weightsOf(i);
+    const ptrdiff_t from = row.runs[i].from - left;
+    const ptrdiff_t to = row.runs[i].to - row.runs[first].to;
+    const auto term = [&](int r, ptrdiff_t k) HWY_ATTR {
+      return hn::TableLookupLanes(hn::LoadU(kFloats, sums[r] + from + k * channels), offsets) *
+             hn::Load(kFloats, weights + k * kLanes);
+    };
+    sumFiniteTaps<kEnlargedRows>(taps, term, results[0] + to, kEnlargedPitch);
+  }
+}
+
+/// The column sums of `count` samples from `left` on, for target rows `top` up to `bottom`. Where these share
+/// their source rows, each of those is converted only once.
+template <class T>
+void sumRunsDown(const ResizeKernel& kernel, int top, int bottom, int left, int count, const uint8_t** rows,
+                 EnlargedBlock& HWY_RESTRICT sums) {
+  constexpr int kMostSharedRows = kEnlargedRows + kMostEnlargingTaps;
+  const AxisTaps down = kernel.down;
+  const int first = down.spans[top].first;
+  const int sharedRows = down.spans[bottom - 1].first + down.spans[bottom - 1].count - first;
+  if (sharedRows > kMostSharedRows) {
+    for (int y = top; y < bottom; ++y) {
+      for (int k = 0; k < down.spans[y].count; ++k) rows[k] = kernel.source.row(down.spans[y].first + k);
+      sumColumns({kSampleTypeOf<T>, rows, down.weightsOf(y), down.spans[y].count, 0}, left, count,
+                 sums[y - top]);
+    }
+    return;
+  }
+  HWY_ALIGN float shared[kMostSharedRows][kEnlargedPitch];
+  for (int r = 0; r < sharedRows; ++r) {
+    const T* samples = kernel.source.row<T>(first + r) + left;
+    int i = 0;
+    for (; i < count; i += kLanes) hn::Store(loadAs(kFloats, samples + i), kFloats, shared[r] + i);
+    for (; i % kRunSamples != 0; i += kLanes) hn::Store(hn::Zero(kFloats), kFloats, shared[r] + i);
+  }
+  for (int y = top; y < bottom; ++y) {
+    const TapSpan span = down.spans[y];
+    const float* weights = down.weightsOf(y);
+    for (ptrdiff_t i = 0; i < count; i += kRunSamples) {
+      sumFiniteTaps<kRunVectors>(
+          span.count,
+          [&](int v, ptrdiff_t k) HWY_ATTR {
+            return hn::Load(kFloats, shared[span.first - first + k] + i + v * kLanes) * weights[k];
+          },
+          sums[y - top] + i, kLanes);
+    }
+  }
+}
+
+/// toSample for values that an int holds, in a form that the compiler vectorises well.
+template <class T>
+void storeBounded(const float* HWY_RESTRICT values, int count, T* HWY_RESTRICT samples) {
+  constexpr int kWhite = int(whiteOf(kSampleTypeOf<T>));
+  for (int i = 0; i < count; ++i) samples[i] = T(std::min(std::max(int(values[i] + 0.5F), 0), kWhite));
+}
+
 template <class T>
 void enlargeRows(const ResizeKernel& kernel, const EnlargedRuns& row, int begin, int end) {
-  const ImageShape& from = kernel.source.shape;
-  const ptrdiff_t channels = from.channels, taps = row.taps;
-  const size_t sourceSamples = from.width * channels, samples = kernel.target.shape.width * channels;
-  const size_t sumsPitch = roundUpTo<size_t>(sourceSamples + taps * channels + kLanes, kLanes);
-  const size_t resultsPitch = samples + kLanes;
-  const Buffer sumBytes(kEnlargedRows * sumsPitch * sizeof(float)),
-      resultBytes(kEnlargedRows * resultsPitch * sizeof(T));
-  memset(sumBytes.data(), 0, sumBytes.size());
-  float* const sums = sumBytes.data<float>();
-  T* const results = resultBytes.data<T>();
-  std::vector<const uint8_t*> sources(kernel.down.pitch);
+  const int channels = kernel.source.shape.channels;
+  const int sourceSamples = kernel.source.shape.width * channels;
+  HWY_ALIGN EnlargedBlock sums = {};
+  HWY_ALIGN EnlargedBlock results;
+  std::vector<const uint8_t*> sourceRows(kernel.down.pitch);
   for (int top = begin; top < end; top += kEnlargedRows) {
-    const int count = std::min(kEnlargedRows, end - top);
-    for (int r = 0; r < count; ++r) {
-      const TapSpan span = kernel.down.spans[top + r];
-      for (int k = 0; k < span.count; ++k) sources[k] = kernel.source.row(span.first + k);
-      sumColumns({from.type, sources.data(), kernel.down.weightsOf(top + r), span.count, 0}, 0, sourceSamples,
-                 sums + r * sumsPitch);
+    const int rows = std::min(kEnlargedRows, end - top);
+    for (size_t first = 0; first + 1 < row.runs.size(); first += kEnlargedSamples / kLanes) {
+      const size_t last = std::min(first + kEnlargedSamples / kLanes, row.runs.size() - 1);
+      const int left = row.runs[first].from;
+      const int right = std::min(row.runs[last - 1].from + kLanes + (row.taps - 1) * channels, sourceSamples);
+      sumRunsDown<T>(kernel, top, top + rows, left, right - left, sourceRows.data(), sums);
+      sumRunsAcross(row, first, last, channels, left, sums, results);
+      const int to = row.runs[first].to;
+      for (int r = 0; r < rows; ++r)
+        storeBounded(results[r], row.runs[last].to - to, kernel.target.row<T>(top + r) + to);
     }
-    const float* weights = row.weights.data();
-    for (const EnlargedRuns::Run& run : row.runs) {
-      const auto offsets = hn::SetTableIndices(kFloats, run.offsets);
-      const ptrdiff_t to = run.to;
-      Floats totals[kEnlargedRows];
-      for (Floats& total : totals) total = hn::Zero(kFloats);
-      for (ptrdiff_t k = 0; k < taps; ++k, weights += kLanes) {
-        const Floats weight = hn::LoadU(kFloats, weights);
-        for (int r = 0; r < kEnlargedRows; ++r) {
-          const Floats near = hn::LoadU(kFloats, sums + r * sumsPitch + run.from + k * channels);
-          totals[r] = totals[r] + hn::TableLookupLanes(near, offsets) * weight;
-        }
-      }
-      const hn::Rebind<T, decltype(kInts)> narrow;
-      for (int r = 0; r < kEnlargedRows; ++r)
-        hn::StoreU(hn::DemoteTo(narrow, toSampleBits<T>(totals[r])), narrow, results + r * resultsPitch + to);
-    }
-    for (int r = 0; r < count; ++r)
-      memcpy(kernel.target.row(top + r), results + r * resultsPitch, samples * sizeof(T));
   }
 }
 
 }  // namespace
 
 void enlargeImage(const ResizeKernel& kernel, ThreadPool& threads) {
-  constexpr int kBandRows = 32;
+  constexpr int kBandRows = 16;
   const EnlargedRuns row(kernel);
   const int height = kernel.target.shape.height;
   const auto enlarge =
@@ -119,10 +189,10 @@ HWY_EXPORT(enlargeImage);
 
 bool tryEnlarging(const ResizeKernel& kernel, ThreadPool& threads) {
   // Chosen values: the table of weights must be small, and serve enough rows to be worth making.
-  constexpr int kMostTaps = 8, kMostWidth = 1 << 16, kLeastRows = 16;
+  constexpr int kMostWidth = 1 << 16, kLeastRows = 16;
   const ImageShape &from = kernel.source.shape, &to = kernel.target.shape;
   if (from.type == SampleType::F32 || from.hasAlpha() || to.width < from.width || to.width > kMostWidth ||
-      to.height < kLeastRows || kernel.across.pitch > kMostTaps)
+      to.height < kLeastRows || kernel.across.pitch > kMostEnlargingTaps)
     return false;
   HWY_DYNAMIC_DISPATCH(enlargeImage)(kernel, threads);
   return true;

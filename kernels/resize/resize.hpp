@@ -19,6 +19,9 @@ struct ResizeKernel {
 void launch(const ResizeKernel& kernel, ThreadPool& threads);
 void launch(Batch<ResizeKernel> batch, CudaStream stream);
 
+/// No filter has more where it is not widened.
+constexpr int kMostEnlargingTaps = 8;
+
 /// A faster way for the CPU to widen integers without alpha. False if it does not suit the kernel.
 bool tryEnlarging(const ResizeKernel& kernel, ThreadPool& threads);
 

@@ -8,7 +8,7 @@ namespace warpix {
 
 void launch(const ResizeWeightsKernel& kernel, ThreadPool& threads) {
   // Enough work to be worth waking a thread for. Only Lanczos weights take more than a few instructions.
-  const int tapsPerTask = kernel.axis.filter == ResizeFilter::Lanczos ? 512 : 8192;
+  const int tapsPerTask = kernel.axis.filter == ResizeFilter::Lanczos ? 512 : 65536;
   const int spansPerTask = divideRoundingUp(tapsPerTask, kernel.axis.maxTaps);
   threads.forEach(divideRoundingUp(kernel.axis.to, spansPerTask), [&](size_t task) {
     const auto [axis, taps] = kernel;

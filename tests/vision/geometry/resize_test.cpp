@@ -98,10 +98,13 @@ TEST_P(Resize, EnlargedIntegersAreTheRoundedFloats) {
   int turn = 0;
   for (const SampleType type : {SampleType::U8, SampleType::U16}) {
     for (const ResizeFilter filter : kBlendingFilters) {
-      for (const auto& [from, to] : {std::pair(1, 9), {40, 40}, {41, 43}, {30, 40}, {5, 71}}) {
-        const Image image = noiseImage({from, 20, 1 + ++turn % 4, type, ChannelKind::Numbers}, 4);
-        const Image floats = makeImage({from, 20, image.channels(), SampleType::F32, ChannelKind::Numbers},
-                                       [&](int x, int y, int c) { return sampleAt(image, x, y, c); });
+      for (const auto& [from, to] :
+           {std::pair(1, 9), {40, 40}, {41, 43}, {30, 40}, {5, 71}, {450, 450}, {500, 777}}) {
+        const int height = ++turn % 3 == 0 ? 90 : 20;
+        const Image image = noiseImage({from, height, 1 + turn % 4, type, ChannelKind::Numbers}, 4);
+        const Image floats =
+            makeImage({from, height, image.channels(), SampleType::F32, ChannelKind::Numbers},
+                      [&](int x, int y, int c) { return sampleAt(image, x, y, c); });
         const Size size = {to, turn % 2 == 0 ? 17 : 38};
         const Image exact = resizedOn(stream(), floats, size, filter);
         const auto rounded = [&](int x, int y, int c) {
