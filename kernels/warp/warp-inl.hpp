@@ -28,9 +28,9 @@ struct RowTaps {
 /// Writes `count` pixels of one sample each, rounded up to whole vectors.
 using RowSampler = void (*)(Block block, const RowTaps& taps, int count, uint8_t* pixels);
 
-/// A tile with antialiasing. `footprint` holds all of its samples' taps.
+/// A tile with antialiasing. `footprint` holds all of its samples' taps, and `whole`, if given, holds that.
 void averageTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint,
-                 RowSampler sampler);
+                 const std::optional<Block>& whole, RowSampler sampler);
 
 /// Positions by doubles, as the column and row of each sample's first tap within a footprint.
 class ProjectedRows {

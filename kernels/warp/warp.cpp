@@ -151,6 +151,16 @@ void sampleTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint&
   }
 }
 
+/// `block` is the footprint's place in the source, if it has one.
+HWY_NOINLINE void warpFootprint(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint,
+                                std::optional<Block> block, RowSampler sampler) {
+  alignas(64) uint8_t patch[kPatchBytes + kBufferSlack];
+  if (!block && fitsPatch(kernel, footprint)) block = copyFootprint(kernel, footprint, patch);
+  if (kernel.maxSamplesPerAxis > 1) return averageTile(kernel, tile, footprint, block, sampler);
+  if (!block) return warpTileByPixels(kernel, tile);
+  sampleTile(kernel, tile, footprint, *block, sampler);
+}
+
 void warpTile(const WarpKernel& kernel, const WarpTile& tile, RowSampler sampler) {
   const Footprint footprint = footprintOf(kernel, tile);
   if (!footprint.bounded()) return warpTileByPixels(kernel, tile);
@@ -158,12 +168,12 @@ void warpTile(const WarpKernel& kernel, const WarpTile& tile, RowSampler sampler
   if (fillFromCorner(kernel, tile, footprint)) return;
   if (maxOf(footprint.width(), footprint.height()) >= ProjectedRows::kSideLimit)
     return warpTileByPixels(kernel, tile);
-  if (kernel.maxSamplesPerAxis > 1) return averageTile(kernel, tile, footprint, sampler);
-  if (const std::optional<Block> block = blockInSource(kernel.source, footprint))
-    return sampleTile(kernel, tile, footprint, *block, sampler);
-  if (!fitsPatch(kernel, footprint)) return warpTileByPixels(kernel, tile);
-  alignas(64) uint8_t patch[kPatchBytes + kBufferSlack];
-  sampleTile(kernel, tile, footprint, copyFootprint(kernel, footprint, patch), sampler);
+  const std::optional<Block> block = blockInSource(kernel.source, footprint);
+  if (!block && gainsBySplitting(kernel, tile, footprint)) {
+    for (const WarpTile& half : halvesOf(tile)) warpTile(kernel, half, sampler);
+    return;
+  }
+  warpFootprint(kernel, tile, footprint, block, sampler);
 }
 
 }  // namespace

@@ -39,10 +39,11 @@ void addSamples(const Block block, const RowTaps& taps, int count, RowTotals& HW
 
 class AveragedTile {
  public:
-  AveragedTile(const WarpKernel& kernel, const Footprint& footprint, RowSampler sampler)
+  AveragedTile(const WarpKernel& kernel, const Footprint& footprint, const std::optional<Block>& whole,
+               RowSampler sampler)
       : kernel_(kernel),
         footprint_(footprint),
-        whole_(blockInSource(kernel.source, footprint)),
+        whole_(whole),
         fitsPatch_(fitsPatch(kernel, footprint)),
         rows_(kernel, footprint),
         sampler_(sampler) {
@@ -140,7 +141,7 @@ class AveragedTile {
 
   const WarpKernel& kernel_;
   Footprint footprint_;
-  /// The footprint's place in the source, if no sample needs the border.
+  /// Memory that holds the whole footprint, if any does.
   std::optional<Block> whole_;
   /// If the footprint fits a patch, NextTile prefetches it.
   bool fitsPatch_;
@@ -154,8 +155,8 @@ class AveragedTile {
 }  // namespace
 
 void averageTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint,
-                 RowSampler sampler) {
-  AveragedTile averaged(kernel, footprint, sampler);
+                 const std::optional<Block>& whole, RowSampler sampler) {
+  AveragedTile averaged(kernel, footprint, whole, sampler);
   const auto gridAt = [&](int x, int y) HWY_ATTR {
     return sampleGridAt(kernel, warpix::project<double>(kernel.inverse, x, y));
   };

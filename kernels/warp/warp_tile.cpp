@@ -8,6 +8,10 @@
 namespace warpix {
 namespace {
 
+/// A tile is not split below this. Its rows are whole vectors.
+constexpr int kLeastPartWidth = 16;
+constexpr int kLeastPartHeight = 4;
+
 /// The fill as the bytes of one pixel.
 std::array<uint8_t, kLargestPixelBytes> fillBytes(const WarpKernel& kernel) {
   std::array<uint8_t, kLargestPixelBytes> bytes = {};
@@ -32,19 +36,38 @@ class BorderedSource {
     for (int x = begin; x < end;) {
       const int column = row < 0 ? -1 : borderIndex(x, shape.width, border_);
       const uint8_t* pixel = column < 0 ? fill_.data() : image_.row(row) + column * pixelBytes;
-      const int run = column >= 0 && column == x ? minOf(end, shape.width) - x : 1;
-      if (run * pixelBytes <= kLargestPixelBytes) {
-        // A fixed size is one instruction. The excess is overwritten, or slack.
-        memcpy(to, pixel, kLargestPixelBytes);
+      const Run run = runFrom(x, column, end);
+      if (run.step == 1 && run.length * pixelBytes > kLargestPixelBytes) {
+        memcpy(to, pixel, run.length * pixelBytes);
       } else {
-        memcpy(to, pixel, run * pixelBytes);
+        // A fixed size is one instruction. The excess is overwritten, or slack.
+        const ptrdiff_t step = run.step * ptrdiff_t(pixelBytes);
+        for (int i = 0; i < (run.step == 1 ? 1 : run.length); ++i)
+          memcpy(to + i * pixelBytes, pixel + i * step, kLargestPixelBytes);
       }
-      x += run;
-      to += run * pixelBytes;
+      x += run.length;
+      to += run.length * pixelBytes;
     }
   }
 
  private:
+  /// Pixels whose source columns are `step` apart.
+  struct Run {
+    int step;
+    int length;
+  };
+
+  /// `column` stands in for `x`, and is negative for the fill.
+  Run runFrom(int x, int column, int end) const {
+    const int width = image_.shape.width;
+    if (column >= 0 && column == x) return {1, minOf(end, width) - x};
+    if (border_ == Border::Constant || border_ == Border::Replicate)
+      return {0, (x < 0 ? minOf(end, 0) : end) - x};
+    const int step = end - x == 1 ? 0 : borderIndex(x + 1, width, border_) - column;
+    if (std::abs(step) != 1) return {0, 1};
+    return {step, minOf(end - x, step == 1 ? width - column : column + 1)};
+  }
+
   ImageView image_;
   Border border_;
   std::array<uint8_t, kLargestPixelBytes> fill_;
@@ -73,6 +96,22 @@ std::optional<Block> blockInSource(const ImageView& source, const Footprint& foo
 bool fitsPatch(const WarpKernel& kernel, const Footprint& footprint) {
   return footprint.bounded() &&
          footprint.width() * footprint.height() <= kPatchBytes / kernel.source.shape.pixelBytes();
+}
+
+bool gainsBySplitting(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint) {
+  const WarpTile part{tile.x, tile.y, minOf(tile.width, kLeastPartWidth),
+                      minOf(tile.height, kLeastPartHeight)};
+  return kernel.maxSamplesPerAxis > 1 && !fitsPatch(kernel, footprint) &&
+         fitsPatch(kernel, footprintOf(kernel, part));
+}
+
+std::array<WarpTile, 2> halvesOf(const WarpTile& tile) {
+  const auto [x, y, width, height] = tile;
+  if (width > kLeastPartWidth && (width > 2 * height || height <= kLeastPartHeight)) {
+    const int left = roundUpTo(width / 2, kLeastPartWidth);
+    return {{{x, y, left, height}, {x + left, y, width - left, height}}};
+  }
+  return {{{x, y, width, height / 2}, {x, y + height / 2, width, height - height / 2}}};
 }
 
 void fillTile(const WarpKernel& kernel, const WarpTile& tile) {

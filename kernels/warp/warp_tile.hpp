@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "kernels/warp/warp.hpp"
@@ -37,6 +38,10 @@ Footprint footprintOf(const WarpKernel& kernel, const WarpTile& tile);
 std::optional<Block> blockInSource(const ImageView& source, const Footprint& footprint);
 
 bool fitsPatch(const WarpKernel& kernel, const Footprint& footprint);
+
+/// Whether an antialiased tile that needs the border is too large for a patch, though parts of it are not.
+bool gainsBySplitting(const WarpKernel& kernel, const WarpTile& tile, const Footprint& footprint);
+std::array<WarpTile, 2> halvesOf(const WarpTile& tile);
 
 void fillTile(const WarpKernel& kernel, const WarpTile& tile);
 
