@@ -1,7 +1,7 @@
 // Pixels held in whole machine words, as the staged warp reads and blends them.
 #pragma once
 
-#include "kernels/common/sample.hpp"
+#include "kernels/filters/runs.cuh"
 #include "kernels/warp/warp.hpp"
 
 namespace warpix {
@@ -40,6 +40,16 @@ struct alignas(texelBytes(sizeof(T) * C)) Texel {
     }
   }
 
+  /// Integers become floats by a byte permutation and a subtraction, which is faster than a conversion.
+  __device__ float value(int c) const {
+    if constexpr (std::is_same_v<T, float>) {
+      return (*this)[c];
+    } else {
+      const unsigned selector = sizeof(T) == 1 ? 0x7440 + c : c % 2 == 0 ? 0x7410 : 0x7432;
+      return __uint_as_float(__byte_perm(words[c * sizeof(T) / 4], 0x4B000000, selector)) - 0x1p23F;
+    }
+  }
+
   __device__ void storeTo(T* samples) const {
 #pragma unroll
     for (int c = 0; c < C; ++c) samples[c] = (*this)[c];
@@ -51,7 +61,7 @@ template <class T, int C, int N>
 struct TexelWindow {
   Texel<T, C> taps[N][N];
 
-  __device__ float value(int column, int row, int c) const { return float(taps[row][column][c]); }
+  __device__ float value(int column, int row, int c) const { return taps[row][column].value(c); }
 
   __device__ int dot(int column, int row, int c, int weights, int sum) const {
     // One permutation pairs up two channels. The compiler shares it between them.
@@ -70,7 +80,7 @@ template <class T, int C>
 __device__ Texel<T, C> texelOfValues(const float* values) {
   T samples[C];
 #pragma unroll
-  for (int c = 0; c < C; ++c) samples[c] = toSample<T>(values[c]);
+  for (int c = 0; c < C; ++c) samples[c] = toSampleDirectly<T>(values[c]);
   return Texel<T, C>::of(samples);
 }
 

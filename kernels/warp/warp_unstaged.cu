@@ -1,4 +1,5 @@
-// The tiles of a warp that shared memory cannot serve: strong shrinking, the horizon and antialiasing.
+// The tiles of a warp that shared memory cannot serve: strong shrinking, the horizon, and antialiasing in
+// perspective.
 #include "kernels/warp/warp_patch.cuh"
 #include "kernels/warp/warp_pixel.hpp"
 #include "kernels/warp/warp_texel.cuh"
@@ -17,16 +18,37 @@ __global__ void __launch_bounds__(kTileThreads) warpUnstaged(const __grid_consta
   const auto [item, origin] = table.blockTile();
   const auto& [kernel, grid, sharedBytes] = item;
   if (sharedBytes != 0) {
-    const Footprint footprint = blockFootprint(kernel, grid, origin);
-    if (showsOnlyFill(kernel, footprint) ||
-        patchFits(footprint, texelBytes(kernel.source.shape.pixelBytes()), sharedBytes))
-      return;
+    bool staged = false;
+    if (threadIdx.x < kWarpLanes) {
+      const Footprint footprint = blockFootprint(kernel, grid, origin);
+      staged = showsOnlyFill(kernel, footprint) ||
+               patchFits(footprint, texelBytes(kernel.source.shape.pixelBytes()), sharedBytes);
+    }
+    if (__syncthreads_or(staged)) return;
   }
   const Column column = threadColumn(kernel, grid, origin);
   if (column.x >= kernel.target.shape.width) return;
 #pragma unroll 1
   for (int y = column.top; y < column.top + column.rows; ++y) writeAnyPixel<T, N>(kernel, column.x, y);
 }
+
+/// sampleShift for each index in turn, with one division for all. Correcting a product with the reciprocal by
+/// its exact remainder gives the rounded quotient (Markstein 1990).
+class SampleShifts {
+ public:
+  __device__ explicit SampleShifts(int count) : count_(count), reciprocal_(1.0 / count) {}
+
+  __device__ double next() {
+    centre_ += 1;
+    const double quotient = centre_ * reciprocal_;
+    return fma(fma(-quotient, count_, centre_), reciprocal_, quotient) - 0.5;
+  }
+
+ private:
+  double count_;
+  double reciprocal_;
+  double centre_ = -0.5;
+};
 
 /// warpPixel for a pixel of several samples that all lie before the horizon and need no folding. For any
 /// other it writes nothing, and gives false.
@@ -39,12 +61,15 @@ __device__ bool averageNear(const WarpKernel& kernel, int x, int y) {
   if (samples == 1) return false;
   TexelWindow<T, C, N> window;
   double totals[4] = {-0.0, -0.0, -0.0, -0.0};
+  const SampleShifts firstAcross(grid.columns);
+  SampleShifts down(grid.rows);
 #pragma unroll 1
   for (int row = 0; row < grid.rows; ++row) {
-    const double sampleY = y + sampleShift(row, grid.rows);
+    const double sampleY = y + down.next();
+    SampleShifts across = firstAcross;
 #pragma unroll 1
     for (int column = 0; column < grid.columns; ++column) {
-      const Projected<double> point = project(kernel.inverse, x + sampleShift(column, grid.columns), sampleY);
+      const Projected<double> point = project(kernel.inverse, x + across.next(), sampleY);
       if (!(point.depth > 0 && fabs(point.x) < kNearLimit && fabs(point.y) < kNearLimit)) return false;
       const Position position = {nearToFixed(point.x), nearToFixed(point.y)};
       const int left = position.column() - tapsBefore(N);
@@ -92,14 +117,14 @@ __global__ void __launch_bounds__(kAveragedSide* kAveragedSide)
 
 }  // namespace
 
-void launchAveraged(const std::vector<WarpKernel>& kernels, CudaStream stream) {
+void launchUnstagedMeans(const std::vector<WarpKernel>& kernels, CudaStream stream) {
   std::vector<WarpItem> items;
   for (const WarpKernel& kernel : kernels)
     items.push_back({kernel, TileGrid(kernel.target.shape, kAveragedSide, kAveragedSide)});
   const auto variantOf = [](const WarpKernel& kernel) {
     return std::pair(kernel.source.shape.type, kernel.source.shape.channels);
   };
-  launchByVariant(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
+  launchFullTables(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
     withPixelType(kernel.source.shape, [&](auto sample, auto channels) {
       warpAveraged<decltype(sample), decltype(channels)::value, 2>
           <<<table.blocks, kAveragedSide * kAveragedSide, 0, stream>>>(table);
@@ -111,7 +136,7 @@ void launchUnstagedTiles(const std::vector<WarpItem>& items, CudaStream stream) 
   const auto variantOf = [](const WarpKernel& kernel) {
     return std::pair(kernel.source.shape.type, kernel.interpolation);
   };
-  launchByVariant(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
+  launchFullTables(items, variantOf, [&](const auto& table, const WarpKernel& kernel) {
     withSampleType(kernel.source.shape.type, [&](auto sample) {
       withTapCount(kernel.interpolation, [&](auto taps) {
         warpUnstaged<decltype(sample), decltype(taps)::value>
