@@ -176,11 +176,12 @@ class TilePasses {
   int skipped_ = 0;
 };
 
+/// Sums of integers would take registers enough to cost a block. 0 leaves the choice to the compiler.
+template <class T, bool kLong>
+constexpr int kLeastBlocks = kLong || std::is_same_v<T, float> ? 0 : 5;
+
 template <class T, bool kAlpha, bool kLong, int kRows, class Table>
-__global__ void __launch_bounds__(kResizeThreads, residentBlocks(kLong                       ? 3
-                                                                 : sizeof(T) == 4 && !kAlpha ? 6
-                                                                                             : 5,
-                                                                 kResizeThreads))
+__global__ void __launch_bounds__(kResizeThreads, residentBlocks(kLeastBlocks<T, kLong>, kResizeThreads))
     resizeTiles(const __grid_constant__ Table table) {
   __shared__ alignas(16) Lines<kRows> lines;
   const auto [item, origin] = table.blockTile();
@@ -188,8 +189,8 @@ __global__ void __launch_bounds__(kResizeThreads, residentBlocks(kLong          
   const int channels = kernel.target.shape.channels;
   const int width = minOf(item.grid.tileWidth, kernel.target.shape.width - origin.x);
   const int samples = width * channels;
-  const unsigned perChannel =
-      channels == 3 ? 0x5556 : 0x10000 >> channels / 2;  // Exact for a tile's samples.
+  // 2^16 / channels, rounded up, which divides a tile's samples exactly.
+  const unsigned perChannel = channels == 3 ? 0x5556 : 0x10000 >> channels / 2;
   const int left = kernel.across.spans[origin.x].first;
   const TapSpan last = kernel.across.spans[origin.x + width - 1];
   TilePasses<T, kAlpha, kLong, kRows> passes(kernel, origin.y, lines);
