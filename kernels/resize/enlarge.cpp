@@ -141,7 +141,10 @@ void sumRunsDown(const ResizeKernel& kernel, int top, int bottom, int left, int 
 template <class T>
 void storeBounded(const float* HWY_RESTRICT values, int count, T* HWY_RESTRICT samples) {
   constexpr int kWhite = int(whiteOf(kSampleTypeOf<T>));
-  for (int i = 0; i < count; ++i) samples[i] = T(std::min(std::max(int(values[i] + 0.5F), 0), kWhite));
+  for (int i = 0; i < count; ++i) {
+    const float raised = values[i] + 0.5F;
+    samples[i] = T(std::min(std::max(int(raised), 0), kWhite));
+  }
 }
 
 template <class T>
