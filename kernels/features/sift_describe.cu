@@ -28,7 +28,8 @@ __device__ void collectVotes(const SiftWindow& window, int (&histogram)[Bins], R
   asm("" : "+r"(own));
   const auto add = [&](int bin, int amount) {
     asm volatile("red.shared.add.s32 [%0], %1;" ::"r"(own + bin * kHistogramCopies * int(sizeof(int))),
-                 "r"(amount));
+                 "r"(amount)
+                 : "memory");
   };
   const auto pitch = ptrdiff_t(window.image.stride / sizeof(uint16_t));
   for (int y = window.top + int(threadIdx.x / kRowThreads); y < window.top + window.height;

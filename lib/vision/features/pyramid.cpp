@@ -4,17 +4,11 @@
 
 namespace warpix {
 
-LevelImages::LevelImages(Stream& stream, std::span<const Size> sizes, SampleType type, int each) {
-  const auto bytesOf = [](const ImageShape& shape) { return roundUpTo<size_t>(shape.storageBytes(), 256); };
-  size_t bytes = 0;
-  for (const Size size : sizes) {
-    const ImageShape shape{size.width, size.height, 1, type};
-    views_.insert(views_.end(), each, {nullptr, shape.stride(), shape});
-    bytes += each * bytesOf(shape);
-  }
-  buffer_ = stream.array<uint8_t>(bytes);
-  uint8_t* next = buffer_.data();
-  for (ImageView& view : views_) view.data = std::exchange(next, next + bytesOf(view.shape));
+ImageView LevelLayout::add(Size size) {
+  const ImageShape shape{size.width, size.height, 1, type_};
+  const ImageView view{memory_ == nullptr ? nullptr : memory_ + bytes_, shape.stride(), shape};
+  bytes_ += roundUpTo<size_t>(shape.storageBytes(), 256);
+  return view;
 }
 
 void scaleLevel(Stream& stream, const ImageView& source, const ImageView& target, double origin,

@@ -1,27 +1,25 @@
 // Making the levels of an image pyramid, from one channel of u8 or u16.
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "core/matrix3.hpp"
 #include "device/stream.hpp"
 #include "kernels/features/pyramid.hpp"
 
 namespace warpix {
 
-/// Uninitialised images in one buffer, since a GPU blurs a small level faster than it allocates one.
-class LevelImages {
+/// Lays levels out in one buffer, since a GPU blurs a small one faster than it allocates one. Without memory,
+/// it only counts their bytes.
+class LevelLayout {
  public:
-  LevelImages() = default;
-  /// `each` images of every size in turn.
-  LevelImages(Stream& stream, std::span<const Size> sizes, SampleType type, int each = 1);
+  LevelLayout(uint8_t* memory, SampleType type) : memory_(memory), type_(type) {}
 
-  const ImageView& operator[](size_t index) const { return views_[index]; }
+  ImageView add(Size size);
+  size_t bytes() const { return bytes_; }
 
  private:
-  Buffer buffer_;
-  std::vector<ImageView> views_;
+  uint8_t* memory_;
+  SampleType type_;
+  size_t bytes_ = 0;
 };
 
 /// Pixel i of the target is interpolated at `origin + step * i`. Both are multiples of 2^-16.

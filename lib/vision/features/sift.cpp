@@ -33,77 +33,79 @@ const LevelBlur& blurOfGaussian(int index) {
   return kBlurs[index];
 }
 
-/// The Gaussians on which descriptors are computed. The other half of each octave is freed once it has been
-/// searched.
-class SiftPyramid {
- public:
-  /// Adds the candidates to the list of `search`, which lacks all that depends on the octave.
-  SiftPyramid(Stream& stream, const Image& grey, const SiftDetectKernel& search) {
-    for (Size size = {2 * grey.width(), 2 * grey.height()};
-         std::min(size.width, size.height) >= kSiftSmallestSide &&
-         sizes_.size() < kSiftMaxLevels / kSiftLayers;
-         size = {(size.width + 1) / 2, (size.height + 1) / 2})
-      sizes_.push_back(size);
-    if (sizes_.empty()) return;
-    const LevelImages bases(stream, sizes_, SampleType::U16);
-    // The first octave has three quarters of all pixels. The others reuse the memory that it frees.
-    const LevelImages& first = kept_[0] = {stream, std::span(sizes_).first(1), SampleType::U16, kSiftLayers};
-    scaleLevel(stream, grey.view(), first[0], kOrigin, kFirstStep);
-    stream.run(blurOfGaussian(0).of(first[0], bases[0]));
-    searchOctaves(stream, 0, 1, bases, first, search);
-    if (sizes_.size() == 1) return;
-    kept_[1] = {stream, std::span(sizes_).subspan(1), SampleType::U16, kSiftLayers};
-    searchOctaves(stream, 1, sizes_.size() - 1, bases, kept_[1], search);
-  }
+/// The first octave doubles the image.
+constexpr float kSiftOrigin = -0.25F;
+constexpr float kSiftFirstStep = 0.5F;
 
-  const SiftLevels& levels() const { return levels_; }
-
- private:
-  /// The first octave doubles the image.
-  static constexpr float kOrigin = -0.25F;
-  static constexpr float kFirstStep = 0.5F;
-  static constexpr int kLastGaussians = kSiftGaussians - 1 - kSiftLayers;
-
-  /// An octave needs only the kept Gaussians of the one before it, so the rest is done for all at once.
-  void searchOctaves(Stream& stream, size_t first, size_t count, const LevelImages& bases,
-                     const LevelImages& kept, const SiftDetectKernel& search) {
-    const LevelImages last(stream, std::span(sizes_).subspan(first, count), SampleType::U16, kLastGaussians);
-    std::vector<BlurLevelKernel> lastBlurs[kLastGaussians];
-    std::vector<SiftDetectKernel> searches(count, search);
-    for (size_t i = 0, octave = first; i < count; ++i, ++octave) {
-      SiftDetectKernel& kernel = searches[i];
-      kernel.octave = {bases[octave], kOrigin, std::ldexp(kFirstStep, int(octave))};
-      kernel.firstLevel = int(octave) * kSiftLayers;
-      BlurChainKernel chain;
-      ImageView source = bases[octave];
-      kernel.gaussians[0] = source.row<uint16_t>(0);
-      for (int index = 1; index < kSiftGaussians; ++index) {
-        const int beyond = index - 1 - kSiftLayers;
-        const ImageView& target =
-            beyond < 0 ? kept[i * kSiftLayers + index - 1] : last[i * kLastGaussians + beyond];
-        const bool givesBase = index == kSiftLayers && octave + 1 < sizes_.size();
-        const BlurLevelKernel blur =
-            blurOfGaussian(index).of(source, target, givesBase ? bases[octave + 1] : ImageView());
-        if (beyond < 0) {
-          chain.blurs[index - 1] = blur;
-          levels_.levels[kernel.firstLevel + index - 1] = {target, kOrigin, kernel.octave.step};
-        } else {
-          lastBlurs[beyond].push_back(blur);
-        }
-        kernel.gaussians[index] = target.row<uint16_t>(0);
-        source = target;
-      }
-      stream.run(chain);
-    }
-    for (const std::vector<BlurLevelKernel>& blurs : lastBlurs) runBatch(stream, blurs);
-    runBatch(stream, searches);
-  }
-
-  std::vector<Size> sizes_;
-  /// Of the first octave, and of the others.
-  LevelImages kept_[2];
-  SiftLevels levels_;
+struct SiftOctave {
+  Size size;
+  ImageView gaussians[kSiftGaussians];
 };
+
+/// Gives the bytes that they take. Descriptors need only Gaussians 1 to kSiftLayers. The first octave is
+/// searched before the others are blurred, so they take the place of its other Gaussians.
+size_t layOutOctaves(std::span<SiftOctave> octaves, uint8_t* memory) {
+  LevelLayout layout(memory, SampleType::U16);
+  SiftOctave& first = octaves.front();
+  for (SiftOctave& octave : octaves.subspan(1)) octave.gaussians[0] = layout.add(octave.size);
+  for (int i = 1; i <= kSiftLayers; ++i) first.gaussians[i] = layout.add(first.size);
+  LevelLayout reused = layout;
+  for (int i = 0; i < kSiftGaussians; ++i) {
+    if (i == 0 || i > kSiftLayers) first.gaussians[i] = layout.add(first.size);
+  }
+  for (SiftOctave& octave : octaves.subspan(1)) {
+    for (int i = 1; i < kSiftGaussians; ++i) octave.gaussians[i] = reused.add(octave.size);
+  }
+  return std::max(layout.bytes(), reused.bytes());
+}
+
+/// Blurs and searches octaves `begin` to `end`. `search` lacks all that depends on the octave. The next
+/// octave needs only kSiftLayers blurs, so the rest is done for all at once.
+void searchOctaves(Stream& stream, std::span<const SiftOctave> octaves, size_t begin, size_t end,
+                   SiftDetectKernel search, SiftLevels& levels) {
+  std::vector<BlurLevelKernel> lastBlurs[kSiftGaussians - 1 - kSiftLayers];
+  std::vector<SiftDetectKernel> searches;
+  for (size_t octave = begin; octave < end; ++octave) {
+    const ImageView* gaussians = octaves[octave].gaussians;
+    search.octave = {gaussians[0], kSiftOrigin, std::ldexp(kSiftFirstStep, int(octave))};
+    search.firstLevel = int(octave) * kSiftLayers;
+    for (int i = 0; i < kSiftGaussians; ++i) search.gaussians[i] = gaussians[i].row<uint16_t>(0);
+    searches.push_back(search);
+
+    const auto blurTo = [&](int i) { return blurOfGaussian(i).of(gaussians[i - 1], gaussians[i]); };
+    BlurChainKernel chain;
+    for (int i = 0; i < kSiftLayers; ++i) {
+      chain.blurs[i] = blurTo(i + 1);
+      levels.levels[search.firstLevel + i] = {gaussians[i + 1], kSiftOrigin, search.octave.step};
+    }
+    if (octave + 1 < octaves.size()) chain.blurs[kSiftLayers - 1].halved = octaves[octave + 1].gaussians[0];
+    stream.run(chain);
+    for (int i = kSiftLayers + 1; i < kSiftGaussians; ++i)
+      lastBlurs[i - kSiftLayers - 1].push_back(blurTo(i));
+  }
+  for (const std::vector<BlurLevelKernel>& blurs : lastBlurs) runBatch(stream, blurs);
+  runBatch(stream, searches);
+}
+
+/// Fills in `levels`, and gives the memory that they refer to.
+Buffer detectSiftCandidates(Stream& stream, const Image& grey, const SiftDetectKernel& search,
+                            SiftLevels& levels) {
+  std::vector<SiftOctave> octaves;
+  for (Size size = {2 * grey.width(), 2 * grey.height()};
+       std::min(size.width, size.height) >= kSiftSmallestSide &&
+       octaves.size() < kSiftMaxLevels / kSiftLayers;
+       size = {(size.width + 1) / 2, (size.height + 1) / 2})
+    octaves.push_back({size});
+  if (octaves.empty()) return {};
+  Buffer memory = stream.array<uint8_t>(layOutOctaves(octaves, nullptr));
+  layOutOctaves(octaves, memory.data());
+  const ImageView* first = octaves.front().gaussians;
+  scaleLevel(stream, grey.view(), first[1], kSiftOrigin, kSiftFirstStep);
+  stream.run(blurOfGaussian(0).of(first[1], first[0]));
+  searchOctaves(stream, octaves, 0, 1, search, levels);
+  searchOctaves(stream, octaves, 1, octaves.size(), search, levels);
+  return memory;
+}
 
 void describeSiftCandidates(Stream& stream, const SiftLevels& levels, const ChosenCandidates& chosen) {
   const Buffer angles = stream.array<SiftAngles>(chosen.room);
@@ -116,14 +118,15 @@ void describeSiftCandidates(Stream& stream, const SiftLevels& levels, const Chos
 }  // namespace
 
 Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region, float contrast) {
-  std::unique_ptr<SiftPyramid> pyramid;
+  SiftLevels levels;
+  Buffer pyramid;
   const auto detect = [&](const CandidateList& list) {
-    pyramid.reset();
-    pyramid = std::make_unique<SiftPyramid>(
-        stream, grey, SiftDetectKernel{.list = list, .leastHeight = contrast / kSiftLayers * 65535});
+    pyramid = {};
+    pyramid = detectSiftCandidates(stream, grey,
+                                   {.list = list, .leastHeight = contrast / kSiftLayers * 65535}, levels);
   };
   const auto describe = [&](const ChosenCandidates& chosen) {
-    describeSiftCandidates(stream, pyramid->levels(), chosen);
+    describeSiftCandidates(stream, levels, chosen);
   };
   return strongestFeatures(stream, grey.shape(), count, region,
                            {kSiftLength, kSiftMaxAngles, detect, describe});

@@ -172,6 +172,16 @@ TEST_P(FindFeatures, MaxHoldsAmongThousandsOfTies) {
   }
 }
 
+TEST_P(FindFeatures, TheStrongestOfASmallImageMatchTheBaseline) {
+  const Image image = texturedImage(90, 70, 9);
+  for (const FeatureMethod method : kFeatureMethods) {
+    const auto find = [&](Stream& on) { return featuresOn(on, image, method, 12); };
+    const Features features = find(stream());
+    EXPECT_EQ(features.keypoints.size(), 12);
+    EXPECT_TRUE(features == onBaseline(find)) << methodName(method);
+  }
+}
+
 TEST_P(FindFeatures, SiftFindsABlobsCentreSizeAndSlope) {
   for (const double sigma : {2.0, 3.7, 9.0}) {
     for (const double degrees : {0.0, 30.0, 250.0}) {
