@@ -128,7 +128,7 @@ JOBS = {
     "sobel": Job("sobel, jpg to png", "sobel", edges, "1080p.jpg", "png", 16384, 40),
     "png": Job("rotate, png to png", ROTATE, rotated, "1080p.png", "png", 8192, 16),
     "features": Job("features, jpg to npz", "features", features, "1080p.jpg", "npz", 8192, 4),
-    "align": Job("align, jpg to jpg", "align -r {reference}", aligned, "burst.jpg", "jpg", 2048, 4),
+    "align": Job("align, jpg to jpg", "align -r {reference}", aligned, "burst.jpg", "jpg", 8192, 4),
 }
 
 
