@@ -92,7 +92,7 @@ void launch(const PatchKernel& kernel, ThreadPool& threads) {
   threads.forEach(kernel.rows, [&](size_t row) {
     const int first = int(row) * kernel.columns;
     for (int patch = first; patch < first + kernel.columns; ++patch)
-      kernel.sums[patch] = HWY_DYNAMIC_DISPATCH(sumPatch)(kernel, patch);
+      kernel.outcomes[patch] = PatchMatch::of(HWY_DYNAMIC_DISPATCH(sumPatch)(kernel, patch));
   });
 }
 

@@ -4,26 +4,57 @@
 namespace warpix {
 namespace {
 
-constexpr int kBinomialWidth = 64;
-constexpr int kBinomialHeight = 4;
-constexpr int kLargestStep = 2;
-constexpr int kPatchesPerBlock = 4;
+/// A thread makes a square of this side.
+constexpr int kBinomialSide = 4;
+constexpr int kPatchesPerBlock = 8;
 
-/// The means down the columns are shared by the threads of a row.
-__global__ void binomial(const __grid_constant__ BinomialKernel kernel, TileGrid grid) {
-  __shared__ float columns[kBinomialHeight][kBinomialWidth * kLargestStep + 4];
-  const int2 origin = grid.origin();
-  const int x = origin.x + int(threadIdx.x);
-  const int y = origin.y + int(threadIdx.y);
-  const bool rowExists = y < kernel.target.shape.height;
-  for (int i = int(threadIdx.x); rowExists && i < kBinomialWidth * kernel.step + 4; i += kBinomialWidth) {
-    const int sourceX = clampTo(origin.x * kernel.step + i - 2, 0, kernel.source.shape.width - 1);
-    columns[threadIdx.y][i] = binomialOfColumn(kernel.source, sourceX, y * kernel.step);
+/// `kCount` samples from column `first` on, which lies 2 before a multiple of 4, with the edges repeated.
+template <int kCount>
+__device__ __forceinline__ void loadBinomialRow(const float* row, int first, int width,
+                                                float (&samples)[kCount]) {
+  if (first < 0 || first + kCount > width) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) samples[i] = __ldg(row + clampTo(first + i, 0, width - 1));
+    return;
   }
-  __syncthreads();
-  if (!rowExists || x >= kernel.target.shape.width) return;
-  const float* at = &columns[threadIdx.y][threadIdx.x * kernel.step];
-  kernel.target.row<float>(y)[x] = binomialMean(at[0], at[1], at[2], at[3], at[4]);
+  reinterpret_cast<float2*>(samples)[0] = __ldg(reinterpret_cast<const float2*>(row + first));
+#pragma unroll
+  for (int i = 2; i + 2 < kCount; i += 4) {
+    const float4 four = __ldg(reinterpret_cast<const float4*>(row + first + i));
+    memcpy(samples + i, &four, sizeof four);
+  }
+  reinterpret_cast<float2*>(samples)[kCount / 2 - 1] =
+      __ldg(reinterpret_cast<const float2*>(row + first + kCount - 2));
+}
+
+template <int kStep>
+__global__ void binomial(const __grid_constant__ BinomialKernel kernel, TileGrid grid) {
+  constexpr int kColumns = kBinomialSide * kStep + 4;
+  constexpr int kRows = (kBinomialSide - 1) * kStep + 5;
+  const int left = grid.origin().x + int(threadIdx.x) * kBinomialSide;
+  const int top = grid.origin().y + int(threadIdx.y) * kBinomialSide;
+  const ImageShape& shape = kernel.source.shape;
+  if (left >= kernel.target.shape.width) return;
+  alignas(float2) float rows[kRows][kColumns];
+#pragma unroll
+  for (int y = 0; y < kRows; ++y) {
+    loadBinomialRow(kernel.source.row<float>(clampTo(top * kStep + y - 2, 0, shape.height - 1)),
+                    left * kStep - 2, shape.width, rows[y]);
+  }
+#pragma unroll
+  for (int y = 0; y < kBinomialSide; ++y) {
+    const auto column = [&](int x) {
+      const int first = y * kStep;
+      return binomialMean(rows[first][x], rows[first + 1][x], rows[first + 2][x], rows[first + 3][x],
+                          rows[first + 4][x]);
+    };
+    const auto mean = [&](int x) {
+      return binomialMean(column(x), column(x + 1), column(x + 2), column(x + 3), column(x + 4));
+    };
+    // The last of a row may end in its padding.
+    if (top + y < kernel.target.shape.height)
+      kernel.target.row<float4>(top + y)[left / 4] = {mean(0), mean(kStep), mean(2 * kStep), mean(3 * kStep)};
+  }
 }
 
 __device__ PatchSums sumPatchColumn(const PatchKernel& kernel, int patch, const PatchMap& map, int column) {
@@ -46,9 +77,11 @@ __device__ PatchSums sumPatchColumn(const PatchKernel& kernel, int patch, const 
   return sums;
 }
 
-/// A thread sums one column of a patch, and then a term or two across the columns.
+/// A thread sums one column of a patch, and then a term or two across the columns. The block's first
+/// threads take a patch each from there, which keeps double precision to one warp.
 __global__ void sumPatches(const __grid_constant__ PatchKernel kernel) {
   __shared__ PatchSums columns[kPatchesPerBlock][PatchKernel::kSide];
+  __shared__ PatchSums totals[kPatchesPerBlock];
   const int patch = int(blockIdx.x * kPatchesPerBlock + threadIdx.y);
   const bool exists = patch < kernel.columns * kernel.rows;
   PatchMap map;
@@ -59,15 +92,20 @@ __global__ void sumPatches(const __grid_constant__ PatchKernel kernel) {
     float total = 0;
     for (int column = 0; inside && column < PatchKernel::kSide; ++column)
       total += columns[threadIdx.y][column].terms[term];
-    kernel.sums[patch].terms[term] = total;
+    totals[threadIdx.y].terms[term] = total;
   }
+  __syncthreads();
+  const int own = int(blockIdx.x * kPatchesPerBlock + threadIdx.x);
+  if (threadIdx.y == 0 && threadIdx.x < kPatchesPerBlock && own < kernel.columns * kernel.rows)
+    kernel.outcomes[own] = PatchMatch::of(totals[threadIdx.x]);
 }
 
 }  // namespace
 
 void launch(const BinomialKernel& kernel, CudaStream stream) {
-  const TileGrid grid(kernel.target.shape, kBinomialWidth, kBinomialHeight);
-  binomial<<<grid.blocks, dim3(kBinomialWidth, kBinomialHeight), 0, stream>>>(kernel, grid);
+  const dim3 block(32, 4);
+  const TileGrid grid(kernel.target.shape, int(block.x) * kBinomialSide, int(block.y) * kBinomialSide);
+  (kernel.step == 1 ? binomial<1> : binomial<2>)<<<grid.blocks, block, 0, stream>>>(kernel, grid);
 }
 
 void launch(const PatchKernel& kernel, CudaStream stream) {

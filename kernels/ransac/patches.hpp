@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/image_view.hpp"
+#include "kernels/ransac/patch_match.hpp"
 
 namespace warpix {
 
@@ -30,25 +31,10 @@ WARPIX_HD float binomialOfColumn(const ImageView& image, int x, int y) {
                       image.row<float>(minOf(y + 2, last))[x]);
 }
 
-/// Sums over a patch of five signals, and of the product of each two. Each column is summed from the top, and
-/// the columns are added from the left.
-struct PatchSums {
-  /// The reference's Laplacian, the reference, the warped input, and the reference's derivatives.
-  enum Signal { L, A, B, X, Y, kSignals };
-  static constexpr int kTerms = kSignals + kSignals * (kSignals + 1) / 2;
-
-  /// `second` is at most `first`.
-  WARPIX_HD static constexpr int productTerm(int first, int second) {
-    return kSignals + first * (first + 1) / 2 + second;
-  }
-
-  float terms[kTerms];
-};
-
 /// Compares a grid of square patches of the reference with what the input shows there.
 struct PatchKernel {
   static constexpr const char* kName = "patch sums";
-  static constexpr int kSide = 16;
+  static constexpr int kSide = PatchSums::kSide;
   /// Pixels this near an image's edge depend on the blur's border, and are not used.
   static constexpr int kMargin = 3;
 
@@ -62,8 +48,8 @@ struct PatchKernel {
   int spacing = kSide;
   int columns = 0;
   int rows = 0;
-  /// In row order. All zero for a patch that is not wholly inside the input.
-  PatchSums* sums = nullptr;
+  /// In row order. A patch that is not wholly inside the input is not usable.
+  PatchOutcome* outcomes = nullptr;
 
   WARPIX_HD int patchLeft(int patch) const { return left + patch % columns * spacing; }
   WARPIX_HD int patchTop(int patch) const { return top + patch / columns * spacing; }

@@ -75,7 +75,7 @@ Drawing Reference::drawingWith(Stream& stream, const Shot& input) const {
 
 const DeviceDescriptors& Reference::descriptorsFor(Stream& stream, const Features& input) const {
   checkComparable(input, features());
-  return descriptors_.get(stream, [&] { return DeviceDescriptors(stream, features().descriptors); });
+  return cache_.descriptorsOf(stream, features());
 }
 
 Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,

@@ -1,7 +1,6 @@
 // What all inputs of a run are matched against. It is read, described and uploaded once.
 #pragma once
 
-#include "device/per_device.hpp"
 #include "pipeline/feature_input.hpp"
 #include "pipeline/sinks/report_sink.hpp"
 #include "vision/features/matching.hpp"
@@ -41,6 +40,10 @@ class Reference {
     return 40e-12 * double(count) * double(features().descriptors.bytes.size());
   }
 
+  Registration locate(Stream& stream, const Shot& input, const RegistrationOptions& options) const {
+    return warpix::locate(stream, input, *shot_, options, &cache_);
+  }
+
   // These throw an Error if the input's descriptors are of another kind.
   std::vector<Match> match(Stream& stream, const Features& input, const MatchOptions& options) const;
   std::vector<Match> nearest(Stream& stream, const Features& input, Metric metric, size_t k) const;
@@ -62,7 +65,7 @@ class Reference {
   std::unique_ptr<const Shot> shot_;
   Features undescribed_;
   const Features* features_ = &undescribed_;
-  PerDevice<DeviceDescriptors> descriptors_;
+  ReferenceCache cache_;
 };
 
 /// Hands each image or file of features to `relate`, whose cost after matching is

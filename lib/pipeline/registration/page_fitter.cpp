@@ -28,7 +28,9 @@ Demand Alignment::demandOf(const ImageShape& page) const {
                              : tracking.registration.search == SearchMethod::Orb;
   const Demand features = featureDemand(page, orb ? FeatureMethod::Orb : FeatureMethod::Sift);
   const Size canvas = reference ? reference->shot().size().value_or(Size()) : Size{page.width, page.height};
-  return {features.bytes + 2 * page.resized(canvas.width, canvas.height).storageBytes(),
+  const uint64_t images = 2 * page.resized(canvas.width, canvas.height).storageBytes();
+  // A sequence holds frames while it searches others. A lone page is warped once its pyramid is gone.
+  return {sequence ? features.bytes + images : std::max(features.bytes, images),
           features.cpuSeconds + (sequence ? 0 : Reference::kFitSeconds)};
 }
 
@@ -86,8 +88,7 @@ void PageFitter::take(Stream& stream, Image& page, const Metadata& metadata, int
 
 void PageFitter::fitToReference(Stream& stream, const Image& image) {
   const Shot shot(image);
-  const Registration found =
-      locate(stream, shot, alignment_.reference->shot(), alignment_.tracking.registration);
+  const Registration found = alignment_.reference->locate(stream, shot, alignment_.tracking.registration);
   if (inspectFirst && fits_.frames.empty()) inspectFirst(stream, shot, found);
   FrameFit frame{found.fit, found.foundBy, !found.fit.matrix && alignment_.tracking.keeps};
   if (frame.kept) frame.fit.matrix = fits_.frames.empty() ? Matrix3() : fits_.frames.back().fit.matrix;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "kernels/ransac/patches.hpp"
+#include "vision/estimation/luma_level.hpp"
 #include "vision/estimation/pair_set.hpp"
-#include "vision/estimation/patch_match.hpp"
 
 namespace warpix {
 namespace {
@@ -73,9 +74,9 @@ class PatchGrid {
       const Outcomes& outcomes = outcomesUnder(map);
       GaussNewtonStep equations(frame);
       for (int patch = 0; patch < int(outcomes.size()); ++patch) {
-        if (const std::optional<PatchMatch::Term>& term = outcomes[patch].term) {
+        if (const PatchOutcome& own = outcomes[patch]; own.matches) {
           equations.add({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre},
-                        term->weightedResidual, term->information);
+                        {own.residualX, own.residualY}, {own.xx, own.xy, own.yy});
         }
       }
       const std::optional<Matrix3> step = equations.solve(model);
@@ -104,15 +105,14 @@ class PatchGrid {
     support_ = {};
     Point information{1e-9, 1e-9};
     for (size_t patch = 0; patch < outcomes.size(); ++patch) {
-      const PatchMatch::Outcome& after = outcomes[patch];
-      const PatchMatch::Outcome& before = (*atStart_)[patch];
+      const PatchOutcome& after = outcomes[patch];
+      const PatchOutcome& before = (*atStart_)[patch];
       if (!after.usable || !before.usable) continue;
-      const double cost = after.cost();
-      gain += before.cost() - cost;
-      information = {information.x + after.information.x, information.y + after.information.y};
+      gain += before.cost - after.cost;
+      information = {information.x + after.precisionX, information.y + after.precisionY};
       ++support_.usable;
-      support_.close += after.isClose();
-      matching += cost < logarithm(0.5);
+      support_.close += after.isClose;
+      matching += after.cost < logarithm(0.5);
     }
     const double overlap = std::max(1.0, double(PatchKernel::kSide) / kernel_.spacing);
     support_.shiftError = overlap * std::sqrt(kPixelsPerError * (1 / information.x + 1 / information.y));
@@ -123,7 +123,7 @@ class PatchGrid {
   const PatchSupport& support() const { return support_; }
 
  private:
-  using Outcomes = std::vector<PatchMatch::Outcome>;
+  using Outcomes = std::vector<PatchOutcome>;
 
   Matrix3 onLevel(const Matrix3& map) const {
     return Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map * fromInputLevel_;
@@ -134,22 +134,19 @@ class PatchGrid {
     const size_t count = size_t(kernel_.columns) * kernel_.rows;
     std::vector<Outcomes> outcomes(maps.size());
     if (count == 0) return outcomes;
-    const Buffer buffer = stream_.array<PatchSums>(maps.size() * count);
+    const Buffer buffer = stream_.array<PatchOutcome>(maps.size() * count);
     for (size_t i = 0; i < maps.size(); ++i) {
-      kernel_.sums = buffer.data<PatchSums>() + i * count;
+      kernel_.outcomes = buffer.data<PatchOutcome>() + i * count;
       if (const std::optional<Matrix3> toInput = onLevel(maps[i]).inverse()) {
         std::ranges::copy(toInput->values, kernel_.toInput);
         stream_.run(kernel_);
       } else {
-        stream_.zero(kernel_.sums, count * sizeof(PatchSums));
+        stream_.zero(kernel_.outcomes, count * sizeof(PatchOutcome));
       }
     }
-    const std::vector<PatchSums> sums = stream_.download(buffer.data<PatchSums>(), maps.size() * count);
-    for (size_t i = 0; i < maps.size(); ++i) {
-      outcomes[i].reserve(count);
-      for (const PatchSums& own : std::span(sums).subspan(i * count, count))
-        outcomes[i].push_back(PatchMatch(own).outcome());
-    }
+    Outcomes& first = outcomes[0] = stream_.download(buffer.data<PatchOutcome>(), maps.size() * count);
+    for (size_t i = 1; i < maps.size(); ++i) outcomes[i].assign(&first[i * count], &first[i * count] + count);
+    first.resize(count);
     return outcomes;
   }
 
@@ -221,14 +218,17 @@ Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
                                     (start[1] - image.x * start[7]) * (start[3] - image.y * start[6]));
   const double overlap = overlapOf(input, reference, start, 0).area();
   const int shared = halvingsToReach(overlap / std::max(zoomArea, 1.0), kLargestOverlap);
-  const LumaLevel inputLevel = LumaLevel::of(stream, input, shared + halvingsToReach(1 / zoomArea, 2));
-  const LumaLevel referenceLevel = LumaLevel::of(stream, reference, shared + halvingsToReach(zoomArea, 2));
+  const LumaLevels inputLevels(stream, input, shared + halvingsToReach(1 / zoomArea, 2));
+  const int halvings = shared + halvingsToReach(zoomArea, 2);
+  const auto make = [&] { return LumaLevels(stream, reference, halvings); };
+  const LumaLevelCache* cache = options.reference.pixels == &reference ? options.reference.levels : nullptr;
+  std::optional<LumaLevels> uncached;
+  const LumaLevels& referenceLevels =
+      cache != nullptr ? cache->get(halvings, stream, make) : uncached.emplace(make());
 
-  const LumaLevel coarseInput = inputLevel.halved(stream);
-  const LumaLevel coarseReference = referenceLevel.halved(stream);
-  const Matrix3 coarse =
-      PatchGrid(stream, coarseInput, coarseReference, start, kCoarsePatches).improve(start, options.model);
-  PatchGrid grid(stream, inputLevel, referenceLevel, start, kFinePatches);
+  const Matrix3 coarse = PatchGrid(stream, inputLevels.coarse, referenceLevels.coarse, start, kCoarsePatches)
+                             .improve(start, options.model);
+  PatchGrid grid(stream, inputLevels.fine, referenceLevels.fine, start, kFinePatches);
   const Matrix3 refined = grid.improve(grid.prefers(coarse) ? coarse : start, options.model);
   const bool improved = grid.prefers(refined);
   if (support != nullptr) *support = grid.support();

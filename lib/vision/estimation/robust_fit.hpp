@@ -13,11 +13,15 @@ namespace warpix {
 
 enum class FitMethod { Ransac, Lmeds };
 
+struct LumaLevelCache;
+
 /// What is known of the image that one side's points were found in.
 struct MatchedImage {
   std::optional<Size> size;
   /// On the stream's device.
   const Image* pixels = nullptr;
+  /// For a reference of many fits: it keeps what refinement makes of those pixels.
+  const LumaLevelCache* levels = nullptr;
 };
 
 struct FitOptions {

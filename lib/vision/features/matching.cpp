@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "device/downloads.hpp"
+#include "device/batch.hpp"
 
 namespace warpix {
 namespace {
@@ -51,20 +51,28 @@ std::vector<Match> distinctMatches(const std::vector<Neighbour>& neighbours, int
   return matches;
 }
 
-/// Whether searching back from every reference costs less than waiting to learn which were matched.
+/// Whether searching back from every reference costs less than waiting to learn which were matched: so it
+/// does for few rows on tensor cores.
 bool searchesBothWaysAtOnce(const Stream& stream, const NearestKernel& search) {
-  constexpr int64_t kMostPairs = int64_t(1) << 26;  // A chosen value.
-  const int64_t pairs = int64_t(search.queries.count) * search.references.count;
+  constexpr int kMostRows = 4096;  // A chosen value.
+  const auto [fewer, more] = std::minmax(search.queries.count, search.references.count);
   return stream.onGpu() && search.queries.type == SampleType::U8 &&
-         search.cost != MatchCost::AbsoluteDifferences && pairs != 0 && pairs <= kMostPairs;
+         search.cost != MatchCost::AbsoluteDifferences &&
+         search.queries.stride <= (search.cost == MatchCost::DifferingBits ? 32 : 256) && fewer != 0 &&
+         more <= kMostRows;
 }
 
-std::vector<Match> matchesBothWays(Stream& stream, const NearestKernel& forwards,
-                                   const NearestKernel& backwards, const MatchOptions& options) {
-  const Buffer results[] = {queueSearch(stream, forwards), queueSearch(stream, backwards)};
-  std::vector<Neighbour> there(size_t(forwards.queries.count) * forwards.k), back(backwards.queries.count);
-  downloadTogether(stream, {{there.data(), results[0].data(), there.size() * sizeof(Neighbour)},
-                            {back.data(), results[1].data(), back.size() * sizeof(Neighbour)}});
+std::vector<Match> matchesBothWays(Stream& stream, NearestKernel forwards, NearestKernel backwards,
+                                   const MatchOptions& options) {
+  const size_t forwardCount = size_t(forwards.queries.count) * forwards.k;
+  const size_t count = forwardCount + backwards.queries.count;
+  const Buffer results = stream.array<Neighbour>(count);
+  forwards.neighbours = results.data<Neighbour>();
+  backwards.neighbours = forwards.neighbours + forwardCount;
+  runBatch(stream, std::vector{forwards, backwards});
+  std::vector<Neighbour> there = stream.download(forwards.neighbours, count);
+  const std::vector<Neighbour> back(there.begin() + ptrdiff_t(forwardCount), there.end());
+  there.resize(forwardCount);
   std::vector<Match> matches = distinctMatches(eachSorted(std::move(there), forwards.k), forwards.k, options);
   std::erase_if(matches, [&](const Match& match) { return back[match.referenceIndex].index != match.index; });
   return matches;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/ransac/patches.hpp"
 #include "vision/estimation/pair_set.hpp"
 #include "vision/registration/luma_pyramid.hpp"
 
@@ -27,7 +28,10 @@ constexpr std::array kModelsByFreedom = {MotionModel::Shift, MotionModel::Simila
 /// What a patch adds to the normal equations.
 struct PatchTerm {
   Point at;
-  PatchMatch::Term term;
+  struct {
+    Point weightedResidual;
+    GaussNewtonStep::Information information;
+  } term;
   /// The squared Mahalanobis length of the shift that it asks for.
   double misfit;
   double weight = 1;
@@ -114,23 +118,22 @@ class JointGrid {
         (view * other.pose * Matrix3::scale(other.luma->step, other.luma->step)).inverse();
     const size_t count = size_t(kernel_.columns) * kernel_.rows;
     if (!toOther || count == 0) return;
-    const Buffer buffer = stream_.array<PatchSums>(count);
+    const Buffer buffer = stream_.array<PatchOutcome>(count);
     std::ranges::copy(toOther->dividedBy(toOther->depthAt(size_.centre())).values, kernel_.toInput);
     kernel_.input = other.luma->image.view();
-    kernel_.sums = buffer.data<PatchSums>();
+    kernel_.outcomes = buffer.data<PatchOutcome>();
     stream_.run(kernel_);
-    const std::vector<PatchSums> sums = stream_.download(kernel_.sums, count);
+    const std::vector<PatchOutcome> outcomes = stream_.download(kernel_.outcomes, count);
     constexpr double kToCentre = (PatchKernel::kSide - 1) / 2.0;
     for (int patch = 0; patch < int(count); ++patch) {
-      const std::optional<PatchMatch::Term> term = PatchMatch(sums[patch]).term();
-      if (!term) continue;
-      const auto [x, y] = term->weightedResidual;
-      const auto [xx, xy, yy] = term->information;
+      const PatchOutcome& own = outcomes[patch];
+      if (!own.matches) continue;
+      const double x = own.residualX, y = own.residualY, xx = own.xx, xy = own.xy, yy = own.yy;
       const double ridge = 1e-3 * (xx + yy);  // A straight edge holds only one direction.
       const double misfit = ((yy + ridge) * x * x - 2 * xy * x * y + (xx + ridge) * y * y) /
                             ((xx + ridge) * (yy + ridge) - xy * xy);
       const Point at{kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre};
-      if (std::isfinite(misfit)) terms.push_back({at, *term, misfit});
+      if (std::isfinite(misfit)) terms.push_back({at, {{x, y}, {xx, xy, yy}}, misfit});
     }
   }
 

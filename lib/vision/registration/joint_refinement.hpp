@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "vision/estimation/patch_match.hpp"
+#include "vision/estimation/luma_level.hpp"
 #include "vision/registration/shot.hpp"
 
 namespace warpix {

@@ -84,12 +84,19 @@ bool staysInPlace(const std::vector<PointPair>& pairs, const Fit& fit) {
 /// The ways to locate one shot on another.
 class Locator {
  public:
-  Locator(Stream& stream, const Shot& input, const Shot& reference, const RegistrationOptions& options)
-      : stream_(stream), input_(input), reference_(reference), options_(options), fitting_(options.fit) {
+  Locator(Stream& stream, const Shot& input, const Shot& reference, const RegistrationOptions& options,
+          const ReferenceCache* cache)
+      : stream_(stream),
+        input_(input),
+        reference_(reference),
+        cache_(cache),
+        options_(options),
+        fitting_(options.fit) {
     fitting_.matchedInImages = true;
     fitting_.input = {input.size(), input.image() != nullptr ? &input.imageOn(stream) : nullptr};
     fitting_.reference = {reference.size(),
-                          reference.image() != nullptr ? &reference.imageOn(stream) : nullptr};
+                          reference.image() != nullptr ? &reference.imageOn(stream) : nullptr,
+                          cache != nullptr ? &cache->levels : nullptr};
   }
 
   bool hasImages() const { return input_.image() != nullptr && reference_.image() != nullptr; }
@@ -187,9 +194,13 @@ class Locator {
   const Features& stretched(const Shot& shot) { return shot.derived<StretchedFeatures>(stream_).features; }
 
   std::vector<PointPair> matchesOf(const Features& from, const Features& to) {
-    return pointsOf(from, to,
-                    matchDescriptors(stream_, {stream_, from.descriptors}, {stream_, to.descriptors},
-                                     {defaultMetric(to.method)}));
+    const auto matchedWith = [&](const DeviceDescriptors& reference) {
+      return pointsOf(
+          from, to,
+          matchDescriptors(stream_, {stream_, from.descriptors}, reference, {defaultMetric(to.method)}));
+    };
+    return cache_ != nullptr ? matchedWith(cache_->descriptorsOf(stream_, to))
+                             : matchedWith({stream_, to.descriptors});
   }
 
   PyramidPair pyramids() {
@@ -348,6 +359,7 @@ class Locator {
   Stream& stream_;
   const Shot& input_;
   const Shot& reference_;
+  const ReferenceCache* cache_;
   const RegistrationOptions& options_;
   FitOptions fitting_;
   std::optional<StarMatch> stars_;
@@ -366,8 +378,8 @@ std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod s
 }
 
 Registration locate(Stream& stream, const Shot& input, const Shot& reference,
-                    const RegistrationOptions& options) {
-  Locator locator(stream, input, reference, options);
+                    const RegistrationOptions& options, const ReferenceCache* cache) {
+  Locator locator(stream, input, reference, options, cache);
   const auto attempt = [&] {
     if (options.search == SearchMethod::Auto && locator.hasImages()) return locator.byAnything();
     if (const auto method = firstFeatures(reference, options.search)) return locator.byFeatures(*method);

@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "vision/estimation/luma_level.hpp"
 #include "vision/estimation/robust_fit.hpp"
+#include "vision/features/matching.hpp"
 #include "vision/registration/shot.hpp"
 
 namespace warpix {
@@ -27,12 +29,24 @@ struct Registration {
   std::string_view foundBy;
 };
 
+/// What searches make of their reference on a device, for one that serves many. Any thread may use it.
+struct ReferenceCache {
+  PerDeviceCache<const Features*, DeviceDescriptors> descriptors;
+  LumaLevelCache levels;
+
+  /// `features` are the reference's own, and outlive this.
+  const DeviceDescriptors& descriptorsOf(Stream& stream, const Features& features) const {
+    return descriptors.get(&features, stream,
+                           [&] { return DeviceDescriptors(stream, features.descriptors); });
+  }
+};
+
 /// The features that a search starts with, if any. Those stored in the reference decide.
 std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod search);
 
 /// The same result on every device, whatever the shots were used for before. Throws an Error if stored
 /// features do not suit the search or the other side.
 Registration locate(Stream& stream, const Shot& input, const Shot& reference,
-                    const RegistrationOptions& options);
+                    const RegistrationOptions& options, const ReferenceCache* cache = nullptr);
 
 }  // namespace warpix

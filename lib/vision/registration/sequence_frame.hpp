@@ -1,7 +1,7 @@
 // One frame of a sequence, and what the tracker knows of it.
 #pragma once
 
-#include "vision/estimation/patch_match.hpp"
+#include "vision/estimation/luma_level.hpp"
 #include "vision/registration/camera_path.hpp"
 #include "vision/registration/locate.hpp"
 

@@ -37,6 +37,18 @@ class Locating : public DeviceTest {
 INSTANTIATE_TEST_SUITE_P(, Locating, testing::ValuesIn(deviceNames()),
                          [](const auto& device) { return device.param; });
 
+TEST_P(Locating, ACacheChangesNoResultAtAnyZoom) {
+  const Image scene = texturedImage(400, 300, 4);
+  const Shot reference(scene);
+  const ReferenceCache cache;
+  for (const double zoom : {1.0, 2.2, 1.05, 2.1}) {
+    const Shot input(shotOf(scene, Matrix3::shift(20, 10) * Matrix3::scale(zoom, zoom)));
+    const Fit fit = locate(stream(), input, reference, {}, &cache).fit;
+    EXPECT_TRUE(fit.matrix) << fit.problem;
+    EXPECT_TRUE(fit == locate(stream(), input, reference, {}).fit) << zoom;
+  }
+}
+
 TEST_P(Locating, FindsAFaintShiftOnPixels) {
   const Image scene = texturedImage(200, 150, 1);
   const Matrix3 truth = Matrix3::shift(17.25, 9.5);

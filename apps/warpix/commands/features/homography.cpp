@@ -110,7 +110,7 @@ Analysis fitToImages(const Alignment& alignment) {
   const std::shared_ptr<Reference> reference = alignment.reference;
   const auto fitStoredFeatures = [=](Report& report, Stream& stream, const Shot& input) {
     const RegistrationOptions& options = alignment.tracking.registration;
-    const auto [pairs, fit, foundBy] = locate(stream, input, reference->shot(), options);
+    const auto [pairs, fit, foundBy] = reference->locate(stream, input, options);
     recordSizes(report.record(), input.size(), reference->shot().size());
     reportFit(report, fit, options, foundBy);
     if (report.wantsDrawing())
