@@ -1,9 +1,11 @@
 #include "vision/filters/convolution.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "core/error.hpp"
+#include "device/batch.hpp"
 #include "kernels/common/elementary.hpp"
 #include "vision/filters/bands.hpp"
 
@@ -100,25 +102,59 @@ Image Convolution::apply(Stream& stream, const Image& image, Border border,
   return convertAroundGaps(stream, sums, shape, scale, &image);
 }
 
+std::vector<Image> Convolution::apply(Stream& stream, const std::vector<const Image*>& images, Border border,
+                                      SampleType leastDepth) const {
+  const auto isPlain = [&](const Image* image) {
+    return !mayHaveGaps(image->shape()) && image->channels() <= 4 && image->type() >= leastDepth;
+  };
+  std::vector<const Image*> plain;
+  std::ranges::copy_if(images, std::back_inserter(plain), isPlain);
+  std::vector<Image> together = applyToSamples(stream, plain, border), results;
+  results.reserve(images.size());
+  auto next = together.begin();
+  for (const Image* image : images)
+    results.push_back(isPlain(image) ? std::move(*next++)
+                                     : apply(stream, *image, border, std::max(image->type(), leastDepth)));
+  return results;
+}
+
 Image Convolution::applyToSamples(Stream& stream, const Image& image, Border border) const {
   if (image.channels() > 4) {
     return filterChannelGroups(stream, image, {image.width(), image.height()}, [&](const Image& group, int) {
       return applyToSamples(stream, group, border);
     });
   }
-  Image result = stream.image(image.shape());
-  const Buffer column = stream.upload<float>(column_);
-  const Buffer rows = stream.upload<float>(rows_);
-  stream.run(ConvolveKernel{.source = image.view(),
-                            .target = result.view(),
-                            .border = border,
-                            .terms = int(rows_.size()) / width_,
-                            .column = column.data<float>(),
-                            .columnTaps = int(column_.size()),
-                            .rows = rows.data<float>(),
-                            .rowTaps = width_,
-                            .divisor = divisor_});
-  return result;
+  return std::move(applyToSamples(stream, std::vector{&image}, border).front());
+}
+
+std::vector<Image> Convolution::applyToSamples(Stream& stream, const std::vector<const Image*>& images,
+                                               Border border) const {
+  if (images.empty()) return {};
+  ConvolveKernel kernel{.border = border,
+                        .terms = int(rows_.size()) / width_,
+                        .column = column_.data(),
+                        .columnTaps = int(column_.size()),
+                        .rows = rows_.data(),
+                        .rowTaps = width_,
+                        .divisor = divisor_};
+  Buffer uploaded;
+  if (stream.onGpu() && kernel.needsWeightsOnGpu()) {
+    std::vector<float> weights = column_;
+    weights.insert(weights.end(), rows_.begin(), rows_.end());
+    uploaded = stream.upload<float>(weights);
+    kernel.column = uploaded.data<float>();
+    kernel.rows = kernel.column + column_.size();
+  }
+  std::vector<Image> results;
+  std::vector<ConvolveKernel> kernels;
+  kernels.reserve(images.size());
+  for (const Image* image : images) {
+    kernel.source = image->view();
+    kernel.target = results.emplace_back(stream.image(image->shape())).view();
+    kernels.push_back(kernel);
+  }
+  runBatch(stream, kernels);
+  return results;
 }
 
 }  // namespace warpix

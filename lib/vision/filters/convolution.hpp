@@ -38,6 +38,9 @@ class Convolution {
   /// up to the same sum; otherwise a result that gives a gap any weight is a gap.
   Image apply(Stream& stream, const Image& image, Border border = Border::Reflect101,
               std::optional<SampleType> depth = {}) const;
+  /// The same for a batch, with no result of less than `leastDepth`.
+  std::vector<Image> apply(Stream& stream, const std::vector<const Image*>& images, Border border,
+                           SampleType leastDepth) const;
 
  private:
   /// The same weights down and across.
@@ -50,6 +53,9 @@ class Convolution {
   std::optional<float> positiveSum() const;
   /// Takes gaps for values.
   Image applyToSamples(Stream& stream, const Image& image, Border border) const;
+  /// For images of at most four channels.
+  std::vector<Image> applyToSamples(Stream& stream, const std::vector<const Image*>& images,
+                                    Border border) const;
 
   std::vector<float> column_ = {1};
   std::vector<float> rows_;

@@ -224,10 +224,10 @@ Plan Convolve::plan(const Page& page) const {
 }
 
 std::vector<Image> Convolve::run(Stream& stream, ImageBatch batch) const {
-  return mapBatch(batch, [&](const Image& image, const Plan&) {
-    return flatteningFor(image.type())
-        .converted(stream, filter_.apply(stream, image, border_, depthFor(image.type())));
-  });
+  std::vector<Image> results = filter_.apply(stream, imagesOf(batch), border_, depthFor(SampleType::U8));
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = flatteningFor(batch[i].image->type()).converted(stream, std::move(results[i]));
+  return results;
 }
 
 }  // namespace warpix

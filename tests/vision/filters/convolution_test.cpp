@@ -71,6 +71,47 @@ TEST_P(Convolve, AgreesWithDoublesInTheBytesOfEveryDevice) {
   }
 }
 
+TEST_P(Convolve, BatchesOfEveryKindHaveTheBytesOfSingleImagesOnTheBaseline) {
+  std::vector<Image> images;
+  for (const SampleType type : kAllSampleTypes) {
+    for (int channels = 1; channels <= 5; ++channels) {
+      const ChannelKind kind = channels == 5 ? ChannelKind::Numbers : ChannelKind::Colour;
+      for (const int width : {1, 16 + channels % 2, 1090 / channels})
+        images.push_back(noiseImage({width, 7 + 2 * channels, channels, type, kind}, width));
+      if (type == SampleType::F32) images.back().row<float>(3)[40] = channels == 1 ? INFINITY : NAN;
+    }
+  }
+  std::mt19937 random(3);
+  std::vector<Convolution> filters = {Convolution::gaussian(2),
+                                      Convolution::box(3),
+                                      Convolution::box(8),
+                                      Convolution({0.25, -0.5, 0, 0.125, 1.75, 3, -2, 0, 0.5}, 3),
+                                      Convolution({1, -2, 1, 2, -4, 2}, 3),
+                                      Convolution({70001, -70000, 1, -70001, 70000, 0}, 3),
+                                      Convolution({0, 1, 0, 2, 0, 3, 0, -1, 0}, 3, true),
+                                      Convolution({1, 0, 0, 2, 3, 0, 0, 1, 0, 5}, 5, true)};
+  for (const auto& [width, height] :
+       {std::pair(3, 2), {2, 3}, {1, 3}, {3, 1}, {128, 9}, {2, 128}, {5, 125}, {129, 2}})
+    filters.emplace_back(randomWeights(width, height, width > 3 && height > 3, random), width);
+  std::vector<Image> sources;
+  std::vector<const Image*> batch;
+  sources.reserve(images.size());
+  batch.reserve(images.size());
+  for (const Image& image : images) batch.push_back(&sources.emplace_back(stream().copyToDevice(image)));
+  for (size_t turn = 0; turn < filters.size(); ++turn) {
+    const Border border = kFilterBorders[turn % 5];
+    const SampleType least = turn == 1 ? SampleType::U16 : SampleType::U8;
+    std::vector<Image> results = filters[turn].apply(stream(), batch, border, least);
+    for (size_t i = 0; i < images.size(); ++i) {
+      const Image expected = onBaseline([&](Stream& cpu) {
+        return filters[turn].apply(cpu, images[i], border, std::max(images[i].type(), least));
+      });
+      ASSERT_TRUE(sameBytes(stream().toHost(std::move(results[i])), expected))
+          << "filter " << turn << ", " << describe(images[i].shape());
+    }
+  }
+}
+
 TEST_P(Convolve, WholeWeightsGiveExactBytes) {
   const std::pair<std::vector<double>, int> filters[] = {{{0, -1, 0, -1, 5, -1, 0, -1, 0}, 3},
                                                          {{-1, 0, 1, -2, 0, 2, -1, 0, 1}, 3},
