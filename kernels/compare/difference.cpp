@@ -17,6 +17,10 @@ namespace {
 
 constexpr int kDifferenceSamples = 4 * DifferenceKernel::kTileWidth;
 
+/// What a column's squares are summed in. Those of a tile of 8-bit samples are exact in a float.
+template <class T>
+using SquareSum = std::conditional_t<sizeof(T) == 1, float, double>;
+
 template <class T>
 HWY_INLINE Floats sampleDistances(const T* first, const T* second) {
   const Floats a = loadAs(kFloats, first);

@@ -67,16 +67,19 @@ struct DifferenceKernel {
   ImageView first;
   ImageView second;
   float tolerance = 0;
-  /// In row order.
+  /// One for each of parts().
   Difference* tiles = nullptr;
 
   WARPIX_HD size_t tileColumns() const { return divideRoundingUp(first.shape.width, kTileWidth); }
   WARPIX_HD size_t tileRows() const { return divideRoundingUp(first.shape.height, kTileHeight); }
+  /// The tiles in row order. But sums of 8-bit samples are exact in any order, so of those a GPU gives fewer
+  /// parts, which download sooner.
+  size_t parts(bool onGpu) const {
+    constexpr size_t kMostByteParts = 256;
+    const size_t all = tileColumns() * tileRows();
+    return onGpu && first.shape.type == SampleType::U8 ? minOf(all, kMostByteParts) : all;
+  }
 };
-
-/// What a column's squares are summed in. Those of a tile of 8-bit samples are exact in a float.
-template <class T>
-using SquareSum = std::conditional_t<sizeof(T) == 1, float, double>;
 
 void launch(const DifferenceKernel& kernel, ThreadPool& threads);
 void launch(const DifferenceKernel& kernel, CudaStream stream);

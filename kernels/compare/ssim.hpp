@@ -28,7 +28,7 @@ using SsimReal = std::conditional_t<std::is_same_v<T, float>, double, float>;
 /// finite counts as 0. Channels stay interleaved, so a window's taps are a pixel's samples apart.
 struct SsimKernel {
   static constexpr const char* kName = "ssim";
-  /// In windows. The losses of a column of a tile fit an int32.
+  /// The CPU's tiles, in windows. The losses of a column of one fit an int32.
   static constexpr int kTileWidth = 128;
   static constexpr int kTileHeight = 64;
 
@@ -45,7 +45,6 @@ struct SsimKernel {
     return int64_t(first.shape.width - 2 * kSsimRadius) * first.shape.channels;
   }
   WARPIX_HD int rows() const { return first.shape.height - 2 * kSsimRadius; }
-  WARPIX_HD size_t tileColumns() const { return divideRoundingUp<int64_t>(columns(), kTileWidth); }
   WARPIX_HD size_t tileRows() const { return divideRoundingUp(rows(), kTileHeight); }
 };
 

@@ -11,10 +11,18 @@ WARPIX_HD Real windowMean(const Real (&values)[kSsimWindow]) {
   return sum;
 }
 
+struct PlainFractions {
+  /// dividend / (twice / 2 + offset)
+  template <class Real, class Lane>
+  static WARPIX_HD Real fraction(Real dividend, Real twice, Lane offset) {
+    return dividend / (twice * Lane(0.5) + offset);
+  }
+};
+
 /// 1 - SSIM of a window, from the means of the two images' sum, its square, their gap and its square.
 /// This is Wang et al.'s (2004) equation 13 rearranged: it needs four means rather than five, is exactly 0
 /// where the images are equal, and its rounding error shrinks with their difference.
-template <class Lane, class Real>
+template <class Fractions = PlainFractions, class Lane, class Real>
 WARPIX_HD Real ssimLoss(const Real (&means)[kSsimMoments], Lane white) {
   const Real sumSquared = means[0] * means[0];
   const Real gapSquared = means[2] * means[2];
@@ -22,8 +30,8 @@ WARPIX_HD Real ssimLoss(const Real (&means)[kSsimMoments], Lane white) {
   const Real gapVariance = means[3] - gapSquared;
   const Lane c1 = Lane(0.01 * 0.01) * white * white;
   const Lane c2 = Lane(0.03 * 0.03) * white * white;
-  const Real luminanceLoss = gapSquared / ((sumSquared + gapSquared) * Lane(0.5) + c1);
-  const Real structureLoss = gapVariance / ((sumVariance + gapVariance) * Lane(0.5) + c2);
+  const Real luminanceLoss = Fractions::fraction(gapSquared, sumSquared + gapSquared, c1);
+  const Real structureLoss = Fractions::fraction(gapVariance, sumVariance + gapVariance, c2);
   return luminanceLoss + structureLoss - luminanceLoss * structureLoss;
 }
 

@@ -194,7 +194,7 @@ Difference measureDifference(Stream& stream, const Image& first, const Image& se
                              bandsOnHost(stream, second, copies[1]), limit);
   }
   DifferenceKernel kernel{first.view(), second.view(), limit};
-  const size_t count = kernel.tileColumns() * kernel.tileRows();
+  const size_t count = kernel.parts(stream.onGpu());
   const Buffer tiles = stream.array<Difference>(count);
   kernel.tiles = tiles.data<Difference>();
   stream.run(kernel);

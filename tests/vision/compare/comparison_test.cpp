@@ -117,7 +117,8 @@ TEST_P(Comparison, MatchesThePlainReferenceAndTheBaselineOnRandomPairs) {
       for (const ImageShape& shape :
            {ImageShape{1, 1, channels, type},
             ImageShape{int(125 + random() % 20), int(11 + random() % 9), channels, type},
-            ImageShape{int(9 + random() % 8), int(72 + random() % 6), channels, type}}) {
+            ImageShape{int(9 + random() % 8), int(72 + random() % 6), channels, type},
+            ImageShape{int(26 + random() % 20), int(127 + random() % 9), channels, type}}) {
         SCOPED_TRACE(describe(shape));
         const Image golden = noiseImage(shape, random());
         const Image actual = withScatteredChanges(golden, random() % 2 == 0 ? 2 : 300, random);
@@ -137,6 +138,15 @@ TEST_P(Comparison, MatchesThePlainReferenceAndTheBaselineOnRandomPairs) {
       }
     }
   }
+}
+
+TEST_P(Comparison, LargeImagesOfBytesHaveExactFigures) {
+  std::mt19937 random(8);
+  const Image golden = noiseImage({1203, 1750, 1}, 1);
+  const Image actual = withScatteredChanges(golden, 5000, random);
+  EXPECT_EQ(differenceOn(stream(), golden, actual, 100), plainDifference(golden, actual, 100));
+  const auto loss = [&](Stream& device) { return similarityOn(device, golden, actual).loss; };
+  EXPECT_EQ(loss(stream()), onBaseline(loss));
 }
 
 TEST_P(Comparison, FindsOneLevelAtEveryCornerOfItsTiles) {
