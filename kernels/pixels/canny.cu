@@ -24,90 +24,119 @@ struct WeakTrees {
     return 0;
   }
 
+  /// The nodes differ. The greater is mostly a root still, so the first try looks for none.
   __device__ void join(uint32_t a, uint32_t b) const {
-    while ((a = rootOf(a)) != (b = rootOf(b))) {
+    do {
       const uint32_t child = maxOf(a, b);
       if (atomicCAS(kernel.parents + child, child, minOf(a, b)) == child) return;
-    }
+    } while ((a = rootOf(a)) != (b = rootOf(b)));
   }
 };
 
-/// A thread finds a column of slopes. Those at the rim of its block serve only as neighbours.
+/// A thread takes a column of pixels, and gets what lies beside them from the neighbouring lanes. So the two
+/// lanes at either end of a warp serve only as neighbours.
 template <class T>
 struct MarkPeaks {
-  static constexpr int kRows = 8;
-  static constexpr int kWidth = kBodyBlockWidth;
-  static constexpr int kHeight = kRows * kBodyBlockHeight;
+  static constexpr int kRows = 7;
+  static constexpr int kRim = 2;
+  static constexpr int kColumns = kBodyBlockWidth - 2 * kRim;
 
   static int2 threads(const CannyKernel& kernel) {
-    return {divideRoundingUp(kernel.target.shape.width, kWidth - 2) * kBodyBlockWidth,
-            divideRoundingUp(kernel.target.shape.height, kHeight - 2) * kBodyBlockHeight};
+    return {divideRoundingUp(kernel.target.shape.width, kColumns) * kBodyBlockWidth,
+            divideRoundingUp(kernel.target.shape.height, kRows)};
+  }
+
+  static __device__ void shareWithNeighbours(float own, float (&three)[3]) {
+    three[0] = __shfl_up_sync(~0U, own, 1);
+    three[1] = own;
+    three[2] = __shfl_down_sync(~0U, own, 1);
   }
 
   static __device__ void findSlopes(const CannyKernel& kernel, int x, int top,
-                                    Slope<float> (&slopes)[kRows]) {
+                                    Slope<float> (&slopes)[kRows + 2]) {
     const ImageShape& shape = kernel.source.shape;
+    const size_t first = size_t(clampTo(x, 0, shape.width - 1)) * shape.channels;
+#pragma unroll 1
     for (int turn = 0; turn < shape.channels; ++turn) {
-      float samples[kRows + 2][3];
+      const T* sample = kernel.source.row<T>(maxOf(top - 1, 0)) + first + kernel.channelInTurn(turn);
+      float samples[kRows + 4][3];
 #pragma unroll
-      for (int j = 0; j < kRows + 2; ++j) {
-        const T* row =
-            kernel.source.row<T>(clampTo(top + j - 1, 0, shape.height - 1)) + kernel.channelInTurn(turn);
-#pragma unroll
-        for (int i = 0; i < 3; ++i)
-          samples[j][i] = __ldg(row + size_t(clampTo(x + i - 1, 0, shape.width - 1)) * shape.channels);
+      for (int j = 0; j < kRows + 4; ++j) {
+        samples[j][1] = __ldg(sample);
+        if (unsigned(top - 1 + j) < unsigned(shape.height - 1))
+          sample =
+              reinterpret_cast<const T*>(reinterpret_cast<const uint8_t*>(sample) + kernel.source.stride);
       }
 #pragma unroll
-      for (int y = 0; y < kRows; ++y)
+      for (auto& row : samples) shareWithNeighbours(row[1], row);
+#pragma unroll
+      for (int y = 0; y < kRows + 2; ++y)
         slopes[y].consider([&](int i, int j) { return samples[y + 1 + j][1 + i]; });
     }
   }
 
   static __device__ void run(const CannyKernel& kernel, int threadX, int threadY) {
-    __shared__ float squares[kHeight][kWidth];
     const ImageShape& shape = kernel.target.shape;
-    const auto column = int(threadIdx.x);
-    const int first = int(threadIdx.y) * kRows;
-    const int x = threadX / kBodyBlockWidth * (kWidth - 2) + column - 1;
-    const int top = threadY / kBodyBlockHeight * (kHeight - 2) + first - 1;
-    const auto inside = [&](int y) { return x >= 0 && x < shape.width && y >= 0 && y < shape.height; };
-    Slope<float> slopes[kRows] = {};
-    findSlopes(kernel, x, top, slopes);
+    const auto lane = int(threadIdx.x);
+    const int x = threadX / kBodyBlockWidth * kColumns + lane - kRim;
+    const int top = threadY * kRows;
+    if (top >= shape.height) return;
+    const auto rowsInside = unsigned(x >= 0 && x < shape.width ? shape.height : 0);
+    Slope<float> slopes[kRows + 2] = {};
+    findSlopes(kernel, x, top - 1, slopes);
+    float squares[kRows + 2][3];
 #pragma unroll
-    for (int y = 0; y < kRows; ++y) squares[first + y][column] = inside(top + y) ? slopes[y].square : 0;
-    __syncthreads();
-    if (column == 0 || column == kWidth - 1) return;
+    for (int y = 0; y < kRows + 2; ++y)
+      shareWithNeighbours(unsigned(top - 1 + y) < rowsInside ? slopes[y].square : 0, squares[y]);
+    if (lane < kRim || lane >= kRim + kColumns || rowsInside == 0) return;
+    uint8_t* mark = kernel.target.row(top) + x;
+    uint32_t node = WeakTrees{kernel}.nodeOf(x, top);
 #pragma unroll
-    for (int y = 0; y < kRows; ++y) {
-      if (first + y == 0 || first + y == kHeight - 1 || !inside(top + y)) continue;
-      float peak = 0;
-      if (slopes[y].square > kernel.low)
-        peak = slopes[y].peak([&](int i, int j) { return squares[first + y + j][column + i]; }, 0);
-      const uint8_t mark = peak > kernel.high  ? CannyKernel::kEdge
-                           : peak > kernel.low ? CannyKernel::kWeak
-                                               : 0;
-      kernel.target.row(top + y)[x] = mark;
-      const uint32_t node = WeakTrees{kernel}.nodeOf(x, top + y);
-      if (mark == CannyKernel::kWeak) kernel.parents[node] = node;
+    for (int y = 1; y <= kRows; ++y, mark += kernel.target.stride, node += shape.width) {
+      if (top + y > shape.height) return;
+      const float peak = slopes[y].peak([&](int i, int j) { return squares[y + j][1 + i]; }, 0);
+      const bool weak = peak > kernel.low && peak <= kernel.high;
+      *mark = peak > kernel.high ? CannyKernel::kEdge : weak ? CannyKernel::kWeak : 0;
+      if (weak) kernel.parents[node] = node;
     }
   }
 };
 
-/// A thread looks for weak pixels in a word of the target, and calls `Step::take` for each.
+/// Calls `Step::take` for each weak pixel. They are few, so a block first lists them, from a chunk a thread.
 template <class Step>
 struct EachWeakPixel {
+  static constexpr int kChunkPixels = Chunk<uint8_t>::kSamples;
+  static constexpr int kThreads = kBodyBlockWidth * kBodyBlockHeight;
+  static constexpr int kBlockColumns = kBodyBlockWidth * kChunkPixels;
+
   static int2 threads(const CannyKernel& kernel) {
-    return {divideRoundingUp(kernel.target.shape.width, 4), kernel.target.shape.height};
+    return {divideRoundingUp(kernel.target.shape.width, kChunkPixels), kernel.target.shape.height};
   }
 
-  static __device__ void run(const CannyKernel& kernel, int word, int y) {
-    const ImageShape& shape = kernel.target.shape;
-    if (word * 4 >= shape.width || y >= shape.height) return;
+  /// Bit 8 * b + w stands for byte b of word w.
+  static __device__ uint32_t weakBits(uint4 marks) {
     static_assert(CannyKernel::kWeak == 1 && CannyKernel::kEdge == 255);
-    const uint32_t marks = kernel.target.row<uint32_t>(y)[word];
-    for (uint32_t weak = marks & ~(marks >> 1) & 0x01010101; weak != 0; weak &= weak - 1) {
-      const int x = word * 4 + __ffs(int(weak)) / 8;
-      if (x < shape.width) Step::take(kernel, x, y);
+    const auto ofWord = [](uint32_t word) { return word & ~(word >> 1) & 0x01010101; };
+    return ofWord(marks.x) | ofWord(marks.y) << 1 | ofWord(marks.z) << 2 | ofWord(marks.w) << 3;
+  }
+
+  static __device__ void run(const CannyKernel& kernel, int chunk, int y) {
+    __shared__ uint16_t places[kThreads * kChunkPixels];
+    __shared__ int count;
+    const ImageShape& shape = kernel.target.shape;
+    const auto thread = int(threadIdx.y * kBodyBlockWidth + threadIdx.x);
+    const bool inside = chunk * kChunkPixels < shape.width && y < shape.height;
+    uint32_t weak = inside ? weakBits(kernel.target.row<uint4>(y)[chunk]) : 0;
+    if (thread == 0) count = 0;
+    __syncthreads();
+    for (int next = weak == 0 ? 0 : atomicAdd(&count, __popc(weak)); weak != 0; weak &= weak - 1) {
+      const unsigned bit = __ffs(int(weak)) - 1;
+      places[next++] = uint16_t(thread * kChunkPixels + bit % 8 * 4 + bit / 8);
+    }
+    __syncthreads();
+    for (int i = thread; i < count; i += kThreads) {
+      const int x = (chunk - int(threadIdx.x)) * kChunkPixels + places[i] % kBlockColumns;
+      if (x < shape.width) Step::take(kernel, x, y - int(threadIdx.y) + places[i] / kBlockColumns);
     }
   }
 };
@@ -125,12 +154,16 @@ struct JoinNeighbours {
       marks[i] = inside ? kernel.target.row(row)[column] : 0;
       touchesEdge |= marks[i] == CannyKernel::kEdge;
     }
+    // Bits 0 to 3 are the earlier neighbours, of which those that touch are joined already. The later ones
+    // join this pixel in their turn. Bit 4 stands for the edges.
+    const auto weak = [&](int i) { return marks[i] == CannyKernel::kWeak ? 1U << i : 0; };
+    unsigned partners = weak(1) != 0 ? weak(1) : weak(2) | (weak(0) != 0 ? weak(0) : weak(3));
+    if (touchesEdge) partners |= 1U << 4;
     const WeakTrees trees{kernel};
-    if (touchesEdge) trees.join(trees.nodeOf(x, y), 0);
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {  // The other four join this one in their turn.
-      if (marks[i] == CannyKernel::kWeak)
-        trees.join(trees.nodeOf(x, y), trees.nodeOf(x + i % 3 - 1, y + i / 3 - 1));
+    while (partners != 0) {
+      const int i = 31 - __clz(int(partners));
+      partners ^= 1U << i;
+      trees.join(trees.nodeOf(x, y), i == 4 ? 0 : trees.nodeOf(x + i % 3 - 1, y + i / 3 - 1));
     }
   }
 };

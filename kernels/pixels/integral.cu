@@ -4,7 +4,7 @@ namespace warpix {
 namespace {
 
 constexpr int kBandRows = IntegralKernel::kBandRows;
-constexpr int kBandThreads = 512;
+constexpr int kBandThreads = 32 * kBandRows;
 constexpr int kLineThreads = 32;
 
 /// The scratch has the sums above each band within its group, and then those above each group.
@@ -17,7 +17,7 @@ __device__ int64_t* aboveGroup(const IntegralKernel& kernel, int group) {
 
 /// A thread takes one column of one group.
 template <class T>
-__global__ void __launch_bounds__(32 * IntegralKernel::kGroups)
+__global__ void __launch_bounds__(32 * IntegralKernel::kGroups, 1)
     sumAboveBands(const __grid_constant__ IntegralKernel kernel) {
   __shared__ int64_t totals[IntegralKernel::kGroups][32];
   const Summand<T> summand(kernel.source.shape);
@@ -45,10 +45,11 @@ __global__ void __launch_bounds__(32 * IntegralKernel::kGroups)
   aboveGroup(kernel, group)[sample] = sum;
 }
 
-template <class Sum>
+/// For the first kLanes of a warp.
+template <unsigned kLanes = 32, class Sum>
 __device__ Sum sumUpToLane(Sum value) {
 #pragma unroll
-  for (unsigned distance = 1; distance < 32; distance *= 2) {
+  for (unsigned distance = 1; distance < kLanes; distance *= 2) {
     const Sum earlier = __shfl_up_sync(~0U, value, distance);
     if (threadIdx.x % 32 >= distance) value += earlier;
   }
@@ -57,9 +58,9 @@ __device__ Sum sumUpToLane(Sum value) {
 
 /// A block takes one channel of a band from left to right, and a thread a column at a time.
 template <class T>
-__global__ void __launch_bounds__(kBandThreads, 2)
+__global__ void __launch_bounds__(kBandThreads, 3)
     integrateBands(const __grid_constant__ IntegralKernel kernel) {
-  constexpr int kWarps = kBandThreads / 32;
+  constexpr int kWarps = kBandRows;
   __shared__ int64_t totals[kBandRows][kWarps];
   __shared__ int64_t before[kBandRows][kWarps];
   const ImageShape& shape = kernel.source.shape;
@@ -68,35 +69,47 @@ __global__ void __launch_bounds__(kBandThreads, 2)
   const int top = band * kBandRows;
   const auto lane = int(threadIdx.x % 32);
   const auto warp = int(threadIdx.x / 32);
-  // Each of the first warps carries the sum of one row.
+  const int64_t* const inGroup = aboveBand(kernel, band);
+  const int64_t* const ofGroups = aboveGroup(kernel, band / kernel.bandsPerGroup());
+  // Threads beyond the row or the image add to sums that are not stored.
+  const auto sampleAt = [&](int x) {
+    return size_t(minOf(x, shape.width - 1)) * shape.channels + blockIdx.y;
+  };
+  // A column is fetched while the one before it is summed.
+  T column[kBandRows];
+  int64_t aboveColumn[2];
+  const auto fetch = [&](size_t sample) {
+#pragma unroll
+    for (int i = 0; i < kBandRows; ++i)
+      column[i] = __ldg(kernel.source.row<T>(minOf(top + i, shape.height - 1)) + sample);
+    aboveColumn[0] = inGroup[sample];
+    aboveColumn[1] = ofGroups[sample];
+  };
+  fetch(sampleAt(int(threadIdx.x)));
+  // Each warp carries the sum of one row.
   int64_t carried = 0;
   for (int left = 0; left < shape.width; left += kBandThreads) {
     const int x = left + int(threadIdx.x);
-    // Threads beyond the row or the image add to sums that are not stored.
-    const size_t sample = size_t(minOf(x, shape.width - 1)) * shape.channels + blockIdx.y;
     uint32_t within[kBandRows];
 #pragma unroll
-    for (int i = 0; i < kBandRows; ++i)
-      within[i] = summand(__ldg(kernel.source.row<T>(minOf(top + i, shape.height - 1)) + sample));
-    const int64_t above = sumUpToLane(aboveBand(kernel, band)[sample] +
-                                      aboveGroup(kernel, band / kernel.bandsPerGroup())[sample]);
+    for (int i = 0; i < kBandRows; ++i) within[i] = summand(column[i]);
+    const int64_t above = sumUpToLane(aboveColumn[0] + aboveColumn[1]);
+    fetch(sampleAt(x + kBandThreads));
 #pragma unroll
     for (int i = 0; i < kBandRows; ++i) {
       within[i] = sumUpToLane(within[i]) + (i == 0 ? 0 : within[i - 1]);
       if (lane == 31) totals[i][warp] = above + within[i];
     }
     __syncthreads();
-    if (warp < kBandRows) {
-      const int64_t total = lane < kWarps ? totals[warp][lane] : 0;
-      const int64_t upTo = carried + sumUpToLane(total);
-      if (lane < kWarps) before[warp][lane] = upTo - total;
-      carried = __shfl_sync(~0U, upTo, 31);
-    }
+    const int64_t total = totals[warp][lane % kWarps];
+    const int64_t upTo = carried + sumUpToLane<kWarps>(total);
+    if (lane < kWarps) before[warp][lane] = upTo - total;
+    carried = __shfl_sync(~0U, upTo, kWarps - 1);
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < kBandRows; ++i) {
       if (x < shape.width && top + i < shape.height)
-        kernel.row<T>(top + i)[sample] = before[i][warp] + above + within[i];
+        kernel.row<T>(top + i)[sampleAt(x)] = before[i][warp] + above + within[i];
     }
   }
 }
