@@ -44,10 +44,19 @@ class ThresholdFormula {
     bool known = !std::is_same_v<T, float> || !std::isnan(float(level));
     if constexpr (kChannels == 1) known &= (level != gap_) | !hasGap_;
     if constexpr (kChannels % 2 == 0) known &= pixel[kChannels - 1] > 0;
-    return known ? (level > threshold_ ? 255 : 0) ^ flips_ : 0;
+    const bool above = sizeof(T) == 1 && kChannels >= 3 ? isAboveIn16Bits(pixel) : level > threshold_;
+    return known ? (above ? 255 : 0) ^ flips_ : 0;
   }
 
  private:
+  /// Whether the luma of 8-bit RGB is above the threshold, without its division and in lanes half as wide.
+  /// Luma's weights, in thousandths, are 256 + 43, 512 + 75 and 114.
+  WARPIX_HD bool isAboveIn16Bits(const T* rgb) const {
+    const int least = 1000 * int(threshold_) + 500, units = divideRoundingUp(least, 256);
+    const auto low = uint16_t(43 * rgb[0] + 75 * rgb[1] + 114 * rgb[2] + uint16_t(256 * units - least));
+    return uint16_t(rgb[0] + 2 * rgb[1] + (low >> 8)) >= uint16_t(units);
+  }
+
   /// In the samples' own type, so that a vector holds as many as it can.
   T threshold_;
   T gap_;

@@ -1,5 +1,7 @@
 #include "vision/pixels/threshold.hpp"
 
+#include <algorithm>
+
 #include "tests/support/borders.hpp"
 #include "tests/vision/pixels/pixel_suite.hpp"
 
@@ -30,6 +32,18 @@ TEST_P(PixelThreshold, WhiteIsAboveTheValueAndWhatHasNoLumaIsBlack) {
         EXPECT_TRUE(closeTo(results[i], expected, 0)) << describe(images[i].shape());
       }
     }
+  }
+}
+
+TEST_P(PixelThreshold, ColoursBesideEachLevelFallOnTheirSides) {
+  std::vector<Image> images;
+  images.push_back(makeImage({256, 27, 3}, [](int x, int y, int c) {
+    const int step = (c == 0 ? y : c == 1 ? y / 3 : y / 9) % 3 - 1;
+    return std::clamp(x + step * (c == 2 ? 4 : 3 - 2 * c), 0, 255);
+  }));
+  for (int value = -1; value <= 255; ++value) {
+    const auto expected = [&](int x, int y, int) { return knownLumaAt(images[0], x, y) > value ? 255 : 0; };
+    ASSERT_TRUE(closeTo(resultsOf(Threshold(double(value)), images)[0], expected, 0)) << value;
   }
 }
 
