@@ -4,12 +4,46 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <exception>
 #include <system_error>
 
 #include "core/cpu_quota.hpp"
 
 namespace warpix {
+namespace {
+
+/// Counts the loops that have started or ended, in any pool. It is only a hint to look again.
+alignas(64) std::atomic<unsigned> loopEvents = 0;
+
+void relaxCore() {
+#ifdef __x86_64__
+  for (int i = 0; i < 4; ++i) __builtin_ia32_pause();
+#endif
+}
+
+/// The pool's lock is held so briefly that trying again costs less than sleeping for it.
+void lockAwake(std::unique_lock<std::mutex>& lock) {
+  constexpr int kTries = 100;
+  for (int i = 0; i < kTries; ++i, relaxCore()) {
+    if (lock.try_lock()) return;
+  }
+  lock.lock();
+}
+
+/// Waking threads costs as much as a short loop, so after a loop they watch for the next a little while.
+/// False if nothing happened.
+bool watchForLoops(std::unique_lock<std::mutex>& lock) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point until = Clock::now() + std::chrono::microseconds(100);
+  const unsigned seen = loopEvents;
+  lock.unlock();
+  while (loopEvents == seen && Clock::now() < until) relaxCore();
+  lockAwake(lock);
+  return loopEvents != seen;
+}
+
+}  // namespace
 
 struct ThreadPool::Loop {
   const std::function<void(size_t)>& body;
@@ -73,9 +107,10 @@ void ThreadPool::run(Loop&& loop) {
     std::unique_lock lock(mutex_);
     loops_.push_back(&loop);
     lock.unlock();
+    ++loopEvents;
     changed_.notify_all();
     loop.work();
-    lock.lock();
+    lockAwake(lock);
     std::erase(loops_, &loop);
     helpUntil(lock, [&] { return loop.helpers == 0; });
   }
@@ -85,9 +120,22 @@ void ThreadPool::run(Loop&& loop) {
 void ThreadPool::forRowBands(const ImageShape& shape, const std::function<void(int, int)>& body) {
   constexpr int kBandPixels = 1 << 16;
   const int rows = std::max(1, kBandPixels / std::max(1, shape.width));
-  forEach(divideRoundingUp(shape.height, rows), [&](size_t band) {
-    const int begin = int(band) * rows;
-    body(begin, std::min(begin + rows, shape.height));
+  const int64_t bands = divideRoundingUp(shape.height, rows), shares = std::min<int64_t>(bands, size());
+  // Each core starts on a share of its own, whose rows may still be in its cache from the last loop.
+  struct alignas(64) Share {
+    std::atomic<int> taken = 0;
+  };
+  std::vector<Share> progress(shares);
+  forEach(shares, [&](size_t /*thread*/) {
+    const int64_t own = std::max(sched_getcpu(), 0);
+    for (int64_t turn = own; turn < own + shares; ++turn) {
+      const int64_t share = turn % shares, first = share * bands / shares, end = (share + 1) * bands / shares;
+      std::atomic<int>& taken = progress[share].taken;
+      while (first + taken < end) {
+        const int64_t band = first + taken++;
+        if (band < end) body(int(band) * rows, int(std::min<int64_t>((band + 1) * rows, shape.height)));
+      }
+    }
   });
 }
 
@@ -103,20 +151,27 @@ void ThreadPool::wake() {
 
 void ThreadPool::helpUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready,
                            bool idle) {
-  while (!ready()) {
+  for (bool alert = !idle; !ready();) {
     const auto open = std::find_if(loops_.begin(), loops_.end(), [&](const Loop* loop) {
       return (idle || !loop->ofWorkers) && loop->next < loop->count;
     });
     if (open == loops_.end()) {
-      changed_.wait(lock);
+      if (alert) {
+        alert = watchForLoops(lock);
+      } else {
+        changed_.wait(lock);
+      }
       continue;
     }
     Loop& loop = **open;
     ++loop.helpers;
     lock.unlock();
     loop.work();
-    lock.lock();
-    if (--loop.helpers == 0) changed_.notify_all();
+    alert = true;
+    lockAwake(lock);
+    if (--loop.helpers != 0) continue;
+    ++loopEvents;
+    changed_.notify_all();
   }
 }
 

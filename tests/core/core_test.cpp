@@ -65,6 +65,19 @@ TEST(Threads, NestedLoopsVisitEachIndexOnce) {
   for (const std::atomic<int>& count : visits) EXPECT_EQ(count, 1);
 }
 
+TEST(Threads, BandsCoverEachRowOnce) {
+  for (const int size : {1, 3, 8}) {
+    ThreadPool threads(size);
+    for (const int height : {0, 1, 14, 1001}) {
+      std::vector<std::atomic<int>> visits(height);
+      threads.forRowBands({20000, height}, [&](int begin, int end) {
+        for (int y = begin; y < end; ++y) ++visits.at(y);
+      });
+      for (const std::atomic<int>& count : visits) ASSERT_EQ(count, 1) << size << " " << height;
+    }
+  }
+}
+
 TEST(Threads, IdleOnesJoinTheLoopOfALoneTask) {
   ThreadPool threads(3);
   std::atomic<int> arrived = 0;
