@@ -25,6 +25,7 @@ def small(sh):
         ("rotate -a 5 --fill 9 --border wrap in -o out/", "--fill"),
         ("resize --size 9x9 --fill 9 in -o out/", "--fill"),
         ("crop --area 0.5:1 --border wrap in -o out/", "--border"),
+        ("transform --shift 9,0 --canvas fit in -o out/", "--shift"),
         ("rotate -a 5 --seed 1 in -o out/", "--seed"),
         ("rotate -a 5 --interp cubic in then crop --size 9x9 --mask -o out/", "--interp"),
         ("convolve --box 3 --normalize in -o out/", "--normalize"),
@@ -99,3 +100,11 @@ def test_what_is_easy_to_mistake(small):
         "line 1" in small("printf 'a -b 5\\n0 1 2\\n1 0 1\\n' | warpix transform -m - in -o out/", 2).stderr
     )
     assert "EXR: 1" in small("touch in/b.exr; warpix convert in -o out/ -q").stderr
+
+
+def test_a_depth_that_clips_measurements_warns(sh):
+    tifffile.imwrite("heights.tif", np.array([[-5000, 4998]], np.int16))
+    assert "run from -5000 to 4998" in sh("warpix convert heights.tif --depth 16 -o a.png").stderr
+    np.save("overshoot.npy", np.array([[-0.2, 1.3, np.nan]], np.float32))
+    sh("warpix convert --strict overshoot.npy --depth 8 -o a.png")
+    sh("warpix adjust --strict --range -5000:5000 heights.tif --depth 8 -o a.png")

@@ -36,6 +36,7 @@ class AutomaticRange {
   void add(Stream& stream, const Image& image);
   /// Never narrower than kNarrowestRange. If all samples are equal, they are black.
   Interval interval() const;
+  const ValueRange& found() const { return found_; }
 
  private:
   ValueRange found_;

@@ -76,6 +76,7 @@ struct TransformStep : Step {
       exclude(quad, *part);
     }
     exclude(canvas, size);
+    shift.needs(*canvas != Fit, "with --canvas fit, which moves with the image");
     if (!matrix.given() && !quad.given() && !augmentation.each.given() &&
         std::ranges::none_of(parts, &FlagBase::given))
       throw UsageError("give -m, --quad, --each, or any of --flip, --scale, --shear, -a and --shift");
