@@ -134,7 +134,7 @@ void BackgroundFile::writeAt(uint64_t position, ByteSpan bytes) {
   constexpr size_t kMostWrites = 8;
   waitUntilLeft(kMostWrites - 1);
   Buffer copy(bytes.size());
-  std::ranges::copy(bytes, copy.data());
+  std::copy(bytes.begin(), bytes.end(), copy.data());  // GCC 12's ranges::copy goes byte by byte.
   // Where the system grants no thread, the write is deferred until it is waited for.
   writes_.push_back(std::async([this, position, count = bytes.size(), copy = std::move(copy)] {
     file_.write(position, count, [&](uint8_t* to) { std::copy_n(copy.data(), count, to); });
