@@ -59,12 +59,8 @@ void synchroniseSequence(const JpegDecodeJob& job, uint32_t sequence, bool first
 }  // namespace
 
 void launch(const JpegLookupKernel& kernel, ThreadPool& threads) {
-  forSoundJobs(kernel.batch, threads, [](const JpegDecodeJob& job, uint32_t& /*flawed*/) {
-    for (uint32_t book = 0; book < job.scan.bookCount; ++book) {
-      for (uint32_t i = 0; i < CodeLookup::kSize; ++i)
-        job.scan.lookups[book].codes[i] = lookupEntryOf(job.books[book], i);
-    }
-  });
+  forSoundJobs(kernel.batch, threads,
+               [](const JpegDecodeJob& job, uint32_t& /*flawed*/) { makeCodeLookups(job); });
 }
 
 void launch(const JpegSynchroniseKernel& kernel, ThreadPool& threads) {

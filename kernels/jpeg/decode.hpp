@@ -49,6 +49,14 @@ WARPIX_HD uint32_t colourTilesOf(const PlanePicture& picture) {
                   divideRoundingUp(picture.height, kColourTileHeight));
 }
 
+/// On the host.
+inline void makeCodeLookups(const JpegDecodeJob& job) {
+  for (uint32_t book = 0; book < job.scan.bookCount; ++book) {
+    for (uint32_t i = 0; i < CodeLookup::kSize; ++i)
+      job.scan.lookups[book].codes[i] = lookupEntryOf(job.books[book], i);
+  }
+}
+
 /// Makes the lookups of the code books.
 struct JpegLookupKernel {
   static constexpr const char* kName = "jpeg tables";

@@ -24,6 +24,8 @@ struct CodedPlane {
   uint32_t mcuWidth;
   uint32_t mcuHeight;
   uint32_t firstInMcu;
+
+  size_t bytes() const { return size_t(blockCount / blocksAcross) * side * stride; }
 };
 
 /// In zigzag order: 64 times the quantiser, plus the coefficient's place in row order.
@@ -61,13 +63,17 @@ WARPIX_HD void inverseJpegDct(const int* in, int shift, int* out) {
 
 /// Coefficients lie `kStep` apart. False if a sample is so far out of range that libjpeg's portable code
 /// would wrap it, where its SIMD saturates.
-template <int kSide, int kStep>
-WARPIX_HD bool storeInverseDct(const int16_t* coefficients, uint8_t* to, size_t stride) {
+template <int kSide, int kStep, class Coefficient>
+WARPIX_HD bool storeInverseDct(const Coefficient* coefficients, uint8_t* to, size_t stride) {
   // Columns keep two fractional bits, which rows drop with a factor of 8.
   constexpr int kColumnShift = 11;
   constexpr int kRowShift = 18;
   int rows[kSide][8];
+#ifdef __CUDA_ARCH__
   WARPIX_UNROLL
+#else
+  WARPIX_NO_UNROLL  // As a loop, it is vectorised.
+#endif
   for (int x = 0; x < 8; ++x) {
     int column[8];
     int result[kSide];
@@ -94,6 +100,16 @@ WARPIX_HD bool storeInverseDct(const int16_t* coefficients, uint8_t* to, size_t 
     *reinterpret_cast<Samples*>(to + y * stride) = samples;
   }
   return reach < 1024;
+}
+
+/// The same for any side, 1 included.
+template <int kStep, class Coefficient>
+WARPIX_HD bool storeBlockSamples(const Coefficient* coefficients, uint32_t side, uint8_t* to, size_t stride) {
+  if (side == 8) return storeInverseDct<8, kStep>(coefficients, to, stride);
+  if (side == 4) return storeInverseDct<4, kStep>(coefficients, to, stride);
+  if (side == 2) return storeInverseDct<2, kStep>(coefficients, to, stride);
+  *to = uint8_t(clampTo(((coefficients[0] + 4) >> 3) + 128, 0, 255));
+  return true;
 }
 
 /// What decoding a plane's blocks reads, in the fastest memory that there is.
@@ -135,11 +151,7 @@ WARPIX_HD bool decodeScanBlock(const CodedScan& scan, const CodedPlane& plane, c
   if (energy >= kMostBlockNorm * kMostBlockNorm) return false;
 
   uint8_t* to = plane.samples + (size_t(y) * plane.stride + x) * plane.side;
-  if (plane.side == 8) return storeInverseDct<8, kStep>(coefficients, to, plane.stride);
-  if (plane.side == 4) return storeInverseDct<4, kStep>(coefficients, to, plane.stride);
-  if (plane.side == 2) return storeInverseDct<2, kStep>(coefficients, to, plane.stride);
-  *to = uint8_t(clampTo(((coefficients[0] + 4) >> 3) + 128, 0, 255));
-  return true;
+  return storeBlockSamples<kStep>(coefficients, plane.side, to, plane.stride);
 }
 
 }  // namespace warpix

@@ -34,7 +34,8 @@ WARPIX_HD uint32_t coefficientIn(ScanState state) { return state >> 9; }
 using ScanTally = uint64_t;
 constexpr int kTallyBlockBits = 25;
 constexpr int kTallyDcBits = 13;
-constexpr uint32_t kMostScanBlocks = 1U << (kTallyBlockBits - 1);
+/// The subsequence that passes a scan's last block can still count its own, of two bits or more each.
+constexpr uint32_t kMostScanBlocks = (1U << kTallyBlockBits) - 8 * kSubsequenceBytes;
 
 /// Each restart interval starts a new subsequence.
 struct RestartInterval {

@@ -54,6 +54,13 @@ ByteSource ByteSource::part(uint64_t offset, uint64_t size) const {
   return part;
 }
 
+ByteSource ByteSource::twin() const {
+  if (descriptor_ < 0) return ByteSource(ByteSpan(window_.data() - position_, size_.value()));
+  ByteSource twin = part(0, size_.value());
+  if (part_) twin.part_ = {part_->begin, part_->begin, part_->end};
+  return twin;
+}
+
 size_t ByteSource::readAt(uint64_t offset, std::span<uint8_t> to) const {
   for (;;) {
     const ssize_t got = pread(descriptor_, to.data(), to.size(), off_t(offset));

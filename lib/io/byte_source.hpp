@@ -41,6 +41,9 @@ class ByteSource {
   /// Gives how many bytes there were.
   size_t readAt(uint64_t offset, std::span<uint8_t> to) const;
 
+  /// Reads the same bytes from their start, independently. This source has a size, and rests meanwhile.
+  ByteSource twin() const;
+
   ByteSource(ByteSource&& other) noexcept;
   ByteSource& operator=(ByteSource&&) = delete;
   ~ByteSource();

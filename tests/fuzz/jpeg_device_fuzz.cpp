@@ -1,4 +1,5 @@
-// The JPEG decoder of the GPU, run on the host. What it decodes, libjpeg must accept with the same pixels.
+// The JPEG decoder of the GPU, run on the host, and the one for reduced sizes. What they decode, libjpeg must
+// accept with the same pixels.
 #include <array>
 
 #include "device/stream.hpp"
@@ -16,17 +17,24 @@ void compareDecoders(ImageReader& onDevice, ImageReader& onHost) noexcept {
   if (const std::optional<Image>& image = images[0]) requireSamePixels(*image, onHost.read());
 }
 
+void compareReduced(const Image& quick, ImageReader& plain) noexcept {
+  requireSamePixels(quick, plain.read());
+}
+
 }  // namespace
 
 void parse(ByteSpan input) {
   if (!asText(input).starts_with("\xFF\xD8")) return;
-  ImageReader onDevice(ByteSource(input), {.maxPixels = kMaxFuzzedPixels});
-  ImageReader onHost(ByteSource(input), {.maxPixels = kMaxFuzzedPixels});
-  const int divisor = 1 << input.size() % 4;
-  const Size least{onHost.shape().width / divisor, onHost.shape().height / divisor};
-  onDevice.reduceTo(least);
-  onHost.reduceTo(least);
-  compareDecoders(onDevice, onHost);
+  const auto reducedReader = [&] {
+    ImageReader reader(ByteSource(input), {.maxPixels = kMaxFuzzedPixels});
+    const int divisor = 1 << input.size() % 4;
+    reader.reduceTo({reader.shape().width / divisor, reader.shape().height / divisor});
+    return reader;
+  };
+  std::array readers{reducedReader(), reducedReader(), reducedReader(), reducedReader()};
+  compareDecoders(readers[0], readers[1]);
+  ThreadPool thread(1);
+  compareReduced(readers[2].read(&thread), readers[3]);
 }
 
 }  // namespace warpix::fuzz

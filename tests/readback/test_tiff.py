@@ -224,3 +224,37 @@ def test_resolution_goes_between_tiff_and_bmp(sh):
     )
     for name, dpi in (("b.bmp", (204, 98)), ("c.tif", (204, 98)), ("d.tif", (98, 204))):
         assert [float(value) for value in Image.open(name).info["dpi"]] == pytest.approx(dpi, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rowsperstrip": 7},
+        {"rowsperstrip": 50, "compression": "zlib", "predictor": True, "byteorder": ">"},
+        {"tile": (256, 512), "compression": "lzw", "planarconfig": "separate"},
+        {"tile": (256, 256), "compression": "jpeg"},
+    ],
+)
+def test_threads_share_a_large_page(sh, options):
+    jpeg = options.get("compression") == "jpeg"
+    pixels = np.tile(noise((101, 67, 3), np.uint8 if jpeg else np.uint16), (50 if jpeg else 25, 39, 1))
+    with tifffile.TiffWriter("a.tif", byteorder=options.pop("byteorder", None)) as file:
+        for page in (pixels, pixels[::-1]):
+            stored = np.moveaxis(page, 2, 0) if "planarconfig" in options else page
+            file.write(stored, photometric="rgb", metadata=None, **options)
+    sh("""for j in 1 3; do warpix convert -j $j a.tif -o $j.npy; done; cmp 1.npy 3.npy
+          cat a.tif | warpix convert -j 3 -f npy | cmp - 1.npy
+          tar -cf a.tar a.tif; warpix convert -j 3 a.tar -f npy -o out/; cmp out/a.npy 1.npy""")
+    if not jpeg:
+        np.testing.assert_array_equal(np.load("3.npy"), [pixels, pixels[::-1]])
+
+
+def test_a_damaged_large_page_gives_one_message_on_any_threads(sh):
+    tifffile.imwrite("a.tif", np.zeros((6000, 6000), np.uint8), rowsperstrip=50, compression="zlib")
+    offsets = first_page("a.tif").dataoffsets
+    with open("a.tif", "r+b") as file:
+        for strip in (55, 61):
+            file.seek(offsets[strip])
+            file.write(b"\xff" * 20)
+    messages = {sh(f"warpix convert -q -j {j} a.tif -o a.npy", 3).stderr for j in (1, 2)}
+    assert len(messages) == 1 and "a.tif: bad TIFF" in messages.pop()

@@ -26,6 +26,8 @@ class Decoder {
   virtual PageHeader readHeader() = 0;
   /// `page` has the header's shape.
   virtual void decode(Image& page) = 0;
+  /// The same pixels, warnings and errors, by a faster way where the format has one.
+  virtual void decodeQuickly(Image& page, ThreadPool& /*threads*/) { decode(page); }
   /// As in ImageReader, after readHeader(). Sizes are as stored, and `shape` is the header's.
   virtual int reduceTo(Size /*least*/, ImageShape& /*shape*/) { return 1; }
   virtual std::optional<DeviceDecoding> deviceDecoding() const { return std::nullopt; }

@@ -39,6 +39,8 @@ struct DeviceDecoding {
   uint64_t scratchBytes;
   /// What it spares one core.
   double cpuSeconds;
+  /// Whether all of the device works on one file, so that it gains without a batch.
+  bool fillsDevice = false;
 };
 
 class Stream;
@@ -56,8 +58,8 @@ class ImageReader {
   ImageShape shape();
   /// What read() takes for that page besides its pixels.
   uint64_t scratchBytes();
-  /// The next page.
-  Image read();
+  /// The next page. With `threads`, large TIFFs and reduced JPEGs take faster ways to the same result.
+  Image read(ThreadPool* threads = nullptr);
   /// Of the page that was read last.
   const Metadata& metadata() const;
   /// Whether other stored samples could read the same: wider ones than f32, CMYK and premultiplied alpha.

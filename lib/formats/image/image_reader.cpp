@@ -82,9 +82,9 @@ ImageShape ImageReader::shape() {
 
 uint64_t ImageReader::scratchBytes() { return state_->nextHeader().scratchBytes; }
 
-Image ImageReader::read() {
+Image ImageReader::read(ThreadPool* threads) {
   Image page(state_->nextHeader().shape);
-  state_->decoder->decode(page);
+  threads != nullptr ? state_->decoder->decodeQuickly(page, *threads) : state_->decoder->decode(page);
   skip();
   if (state_->nextOrientation != kUpright) page = uprightCopy(page, state_->nextOrientation);
   return page;

@@ -211,6 +211,27 @@ TEST_P(JpegOnDevice, NoDamageIsHiddenByReducing) {
   EXPECT_GT(verdicts.refused, manyFiles() / 6);
 }
 
+TEST(ReducedJpeg, GivesLibjpegsPixelsWarningsAndErrors) {
+  ThreadPool thread(1);
+  const auto outcomeOf = [](const Bytes& file, int divisor, ThreadPool* threads) {
+    try {
+      ImageReader reader = reducedReader(file, divisor);
+      Image page = reader.read(threads);
+      return std::pair(std::move(page), std::to_string(reader.takeWarnings().size()));
+    } catch (const Error& error) {
+      return std::pair(noiseImage({1, 1}, 1), std::string(error.what()));
+    }
+  };
+  for (int seed = 0; seed < 1200; ++seed) {
+    const Bytes file = seed < 500 ? variedJpeg(seed) : damagedJpeg(seed);
+    const int divisor = seed % 3 == 0 ? 8 : 4;
+    const auto [page, remark] = outcomeOf(file, divisor, &thread);
+    const auto [expected, expectedRemark] = outcomeOf(file, divisor, nullptr);
+    EXPECT_EQ(remark, expectedRemark) << seed;
+    EXPECT_TRUE(sameBytes(page, expected)) << seed;
+  }
+}
+
 TEST_P(JpegOnDevice, BadFilesCostTheirBatchNothing) {
   std::vector<Bytes> files(40);
   for (int seed = 0; seed < 40; ++seed) files[seed] = damagedJpeg(seed);

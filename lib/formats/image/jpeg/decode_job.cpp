@@ -9,8 +9,8 @@
 namespace warpix {
 namespace {
 
-/// Keeps bit positions within 32 bits, and the sums over a scan's sequences short.
-constexpr size_t kMostDeviceScanBytes = size_t(64) << 20;
+/// Keeps bit positions within 32 bits.
+constexpr size_t kMostDeviceScanBytes = size_t(500) << 20;
 
 /// The place in row order of each coefficient in zigzag order, which runs up and down the diagonals in turn.
 constexpr std::array<uint8_t, 64> kPlaceOfZigzag = [] {

@@ -45,8 +45,7 @@ void takeDecodingScratch(BufferParts& parts, JpegDecodeJob& job) {
   scan.starts = parts.take<BlockStart>(scan.blockCount);
   for (uint32_t i = 0; i < scan.bookCount / 2; ++i) {
     CodedPlane& plane = job.planes[i];
-    const size_t rows = size_t(plane.blockCount / plane.blocksAcross) * plane.side;
-    job.picture.planes[i] = plane.samples = parts.take<uint8_t>(rows * plane.stride);
+    job.picture.planes[i] = plane.samples = parts.take<uint8_t>(plane.bytes());
   }
 }
 
@@ -160,7 +159,8 @@ std::optional<DeviceDecoding> jpegDeviceDecoding(const jpeg_decompress_struct& c
   const size_t onHost = sizes.size();
   takeDecodingScratch(sizes, job);
   const double pixels = double(codec.output_width) * codec.output_height;
-  return DeviceDecoding{onHost + sizes.size(), kSecondsPerByte * double(bytes) + kSecondsPerPixel * pixels};
+  return DeviceDecoding{onHost + sizes.size(), kSecondsPerByte * double(bytes) + kSecondsPerPixel * pixels,
+                        true};
 }
 
 void decodeJpegsOnDevice(Stream& stream, std::span<const DeviceJpeg> files) {

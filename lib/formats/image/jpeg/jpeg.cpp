@@ -8,6 +8,7 @@
 #include "formats/image/appended.hpp"
 #include "formats/image/exif.hpp"
 #include "formats/image/jpeg/device_decoder.hpp"
+#include "formats/image/jpeg/reduced_decoder.hpp"
 #include "formats/image/jpeg/scan_end.hpp"
 #include "formats/image/pixel_layout.hpp"
 #include "formats/image/resolution.hpp"
@@ -82,6 +83,10 @@ class JpegDecoder final : public Decoder {
     // Cameras append pictures too, but list them, or else write EXIF and append one of another size.
     if (asText(rest).starts_with(kJpegStart) && !listed && (!hasExif || hasShape(rest, whole)))
       throwRunOfFrames("JPEG");
+  }
+
+  void decodeQuickly(Image& page, ThreadPool& /*threads*/) override {
+    if (!decodeReducedJpeg(codec_, listsPictures(), page)) decode(page);
   }
 
   int reduceTo(Size least, ImageShape& shape) override {

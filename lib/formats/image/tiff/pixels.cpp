@@ -52,6 +52,7 @@ NumberType numberTypeOfPage(const TiffFile& file) {
 
 TiffPixels::TiffPixels(TiffFile& file, ByteSource& source, const ReadOptions& options)
     : file_(file),
+      source_(source),
       bits_(file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE)),
       samples_(file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
       photometric_(file.field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)),
@@ -183,15 +184,15 @@ void TiffPixels::checkSizes(uint64_t fileBytes) {
   }
 }
 
-void TiffPixels::decode(Image& page, Warnings& warnings) {
+void TiffPixels::decode(Image& page, Warnings& warnings, ThreadPool* threads) {
   if (dropsNoData_)
     warnings.add("its no-data value was dropped, as it became a colour; --mask keeps a palette's");
   if (photometric_ == PHOTOMETRIC_YCBCR) return decodeYCbCr(page);
   if (stored_.channels == shape_.channels) {
-    readSamples(page);
+    readSamples(page, threads);
   } else {
     Image samples(stored_);
-    readSamples(samples);
+    readSamples(samples, threads);
     photometric_ == PHOTOMETRIC_PALETTE ? lookUpPalette(samples, palette_, page) : inksToRgb(samples, page);
   }
   if (photometric_ == PHOTOMETRIC_MINISWHITE) invertGrey(page);
@@ -200,15 +201,43 @@ void TiffPixels::decode(Image& page, Warnings& warnings) {
   if (roundedIntegers_) warnings.push_back(roundedIntegersWarning());
 }
 
-void TiffPixels::readSamples(Image& samples) {
-  TIFF* tiff = file_.get();
+void TiffPixels::readSamples(Image& samples, ThreadPool* threads) {
+  // Each part has a handle of its own, which first reads the directory again.
+  constexpr size_t kLeastPartBytes = size_t(16) << 20;
+  const size_t blockRows = divideRoundingUp<size_t>(stored_.height, blockHeight_);
+  const size_t parts = std::min({stored_.storageBytes() / kLeastPartBytes, blockRows,
+                                 size_t(threads != nullptr ? threads->size() : 1)});
+  // Old-style JPEG carries state from strip to strip.
+  if (parts < 2 || compression_ == COMPRESSION_OJPEG) return readBlockRows(file_, samples, 0, stored_.height);
+  const auto topOf = [&](size_t part) {
+    return int(std::min<size_t>(blockRows * part / parts * blockHeight_, stored_.height));
+  };
+  const uint64_t directory = TIFFCurrentDirOffset(file_.get());
+  const bool convertsJpeg = file_.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR;
+  try {
+    threads->forEach(parts, [&](size_t part) {
+      ByteSource source = source_.twin();
+      TiffFile file(source);
+      file.check(TIFFSetSubDirectory(file.get(), directory) != 0);
+      if (convertsJpeg) file.set(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+      readBlockRows(file, samples, topOf(part), topOf(part + 1));
+    });
+  } catch (const Error&) {
+    // Read in order, a damaged file gives its first fault, whatever the number of threads.
+    readBlockRows(file_, samples, 0, stored_.height);
+  }
+}
+
+/// The strips or tiles of the image's rows from `begin` up to `end`.
+void TiffPixels::readBlockRows(TiffFile& file, Image& samples, int begin, int end) {
+  TIFF* tiff = file.get();
   const bool verbatim = number_ == storedType(stored_) && bits_ % 8 == 0;
   if (verbatim && !tiled_ && !planar_) {
-    for (int top = 0; top < stored_.height; top += int(blockHeight_)) {
+    for (int top = begin; top < end; top += int(blockHeight_)) {
       const int rows = std::min(int(blockHeight_), stored_.height - top);
       const auto bytes = tmsize_t(rows * stored_.rowBytes());
-      file_.checkPixels(TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, 0), samples.row(top), bytes) ==
-                        bytes);
+      file.checkPixels(TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, 0), samples.row(top), bytes) ==
+                       bytes);
       spreadRows(samples, top, rows);
     }
     return;
@@ -216,15 +245,16 @@ void TiffPixels::readSamples(Image& samples) {
   const size_t rowBits = size_t(blockWidth_) * (planar_ ? 1 : samples_) * bits_;
   const Buffer block(divideRoundingUp<size_t>(rowBits, 8) * blockHeight_);
   for (int plane = 0; plane < (planar_ ? samples_ : 1); ++plane) {
-    for (int top = 0; top < stored_.height; top += int(blockHeight_)) {
+    for (int top = begin; top < end; top += int(blockHeight_)) {
       for (int left = 0; left < stored_.width; left += int(blockWidth_))
-        readBlock(samples, block, left, top, plane);
+        readBlock(file, samples, block, left, top, plane);
     }
   }
 }
 
-void TiffPixels::readBlock(Image& samples, const Buffer& block, int left, int top, int plane) {
-  TIFF* tiff = file_.get();
+void TiffPixels::readBlock(TiffFile& file, Image& samples, const Buffer& block, int left, int top,
+                           int plane) {
+  TIFF* tiff = file.get();
   const size_t blockRowBytes = block.size() / blockHeight_;
   const int rows = std::min(int(blockHeight_), stored_.height - top);
   const size_t columns = std::min(int(blockWidth_), stored_.width - left);
@@ -232,7 +262,7 @@ void TiffPixels::readBlock(Image& samples, const Buffer& block, int left, int to
   const tmsize_t got =
       tiled_ ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), block.data(), room)
              : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block.data(), room);
-  file_.checkPixels(got >= tmsize_t(rows * blockRowBytes));
+  file.checkPixels(got >= tmsize_t(rows * blockRowBytes));
   const size_t sampleBytes = storedType(stored_).bytes;
   const size_t pixelBytes = stored_.pixelBytes();
   Bytes planeRow(planar_ ? columns * sampleBytes : 0);
@@ -248,7 +278,7 @@ void TiffPixels::readBlock(Image& samples, const Buffer& block, int left, int to
 void TiffPixels::unpack(const uint8_t* from, size_t count, uint8_t* to) {
   if (stored_.type == SampleType::F32) {
     convertNumbers(from, number_, count, reinterpret_cast<float*>(to));
-    roundedIntegers_ = roundedIntegers_ || roundsIntegers(from, number_, count, noData_);
+    if (!roundedIntegers_ && roundsIntegers(from, number_, count, noData_)) roundedIntegers_ = true;
   } else if (bits_ % 8 == 0) {
     std::memcpy(to, from, count * number_.bytes);
   } else if (stored_.type == SampleType::U8) {

@@ -1,6 +1,8 @@
 // Decodes the pixels of a TiffFile's current page.
 #pragma once
 
+#include <atomic>
+
 #include "formats/image/tiff/tiff.hpp"
 
 namespace warpix {
@@ -21,7 +23,8 @@ class TiffPixels {
   /// As in Metadata.
   const Bytes& labelPalette() const { return labelPalette_; }
   const TiffLayout& layout() const { return layout_; }
-  void decode(Image& page, Warnings& warnings);
+  /// `threads`, if not null, share the strips or tiles of a large page.
+  void decode(Image& page, Warnings& warnings, ThreadPool* threads);
 
  private:
   void chooseColours(bool labels);
@@ -29,13 +32,15 @@ class TiffPixels {
   void chooseNoData();
   void readPalette(bool labels);
   void checkSizes(uint64_t fileBytes);
-  void readSamples(Image& samples);
-  void readBlock(Image& samples, const Buffer& block, int left, int top, int plane);
+  void readSamples(Image& samples, ThreadPool* threads);
+  void readBlockRows(TiffFile& file, Image& samples, int begin, int end);
+  void readBlock(TiffFile& file, Image& samples, const Buffer& block, int left, int top, int plane);
   void unpack(const uint8_t* from, size_t count, uint8_t* to);
   uint32_t widened(uint32_t packed) const;
   void decodeYCbCr(Image& page);
 
   TiffFile& file_;
+  const ByteSource& source_;
   int bits_;
   int samples_;
   int photometric_;
@@ -57,7 +62,7 @@ class TiffPixels {
   std::optional<double> noData_;
   bool dropsNoData_ = false;
   bool premultiplied_ = false;
-  bool roundedIntegers_ = false;
+  std::atomic<bool> roundedIntegers_ = false;
 };
 
 }  // namespace warpix

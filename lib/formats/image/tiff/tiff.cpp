@@ -105,7 +105,8 @@ class TiffDecoder final : public Decoder {
             pixels_->roundsSamples()};
   }
 
-  void decode(Image& page) override { pixels_->decode(page, warnings); }
+  void decode(Image& page) override { pixels_->decode(page, warnings, nullptr); }
+  void decodeQuickly(Image& page, ThreadPool& threads) override { pixels_->decode(page, warnings, &threads); }
 
  private:
   /// The file's tags are about the stored pixels, and these are about the pixels that the reader gives.
