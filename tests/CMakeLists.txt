@@ -18,7 +18,11 @@ endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/data SYMBOLIC)
 
 include(GoogleTest)
-gtest_discover_tests(warpix-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+set(fills_the_card GpuMemory.ACardThatIsMostlyTakenGetsSmallerBatches)
+gtest_discover_tests(warpix-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     TEST_FILTER -${fills_the_card})
+add_test(NAME ${fills_the_card} COMMAND warpix-tests --gtest_filter=${fills_the_card})
+set_tests_properties(${fills_the_card} PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "SKIPPED")
 
 # These need the source tree, so they are no part of a bundle.
 set(checks ${CMAKE_CURRENT_SOURCE_DIR}/project)

@@ -18,12 +18,53 @@ void stopRestoringCudaContexts() { restoresCudaContexts = false; }
 #if WARPIX_WITH_CUDA
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
 #include "core/error.hpp"
+#include "kernels/common/probe.hpp"
 
 namespace warpix {
+namespace {
+
+int attributeOf(int index, cudaDeviceAttr attribute) {
+  int value = 0;
+  checkCuda(cudaDeviceGetAttribute(&value, attribute, index), "start-up");
+  return value;
+}
+
+/// So that a card which cannot run this build is refused before it is given any work.
+void requireCodeFor(int index) {
+  const cudaError_t status = loadProbeKernel();
+  if (status == cudaSuccess || status == cudaErrorMemoryAllocation) return checkCuda(status, "start-up");
+  cudaGetLastError();
+  const int architecture = 10 * attributeOf(index, cudaDevAttrComputeCapabilityMajor) +
+                           attributeOf(index, cudaDevAttrComputeCapabilityMinor);
+  throw DeviceError("no usable GPU: this build has no code that the driver can load on sm_{} ({})",
+                    architecture, cudaGetErrorString(status));
+}
+
+bool usesPool(int index) {
+  const char* refused = std::getenv("WARPIX_NO_CUDA_POOL");
+  return (refused == nullptr || *refused == 0) && attributeOf(index, cudaDevAttrMemoryPoolsSupported) != 0;
+}
+
+cudaMemPool_t makePool(int index) {
+  const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
+                                    .location = {cudaMemLocationTypeDevice, index}};
+  cudaMemPool_t pool = nullptr;
+  checkCuda(cudaMemPoolCreate(&pool, &properties), "start-up");
+  // Taking memory that another stream has yet to free would make this one wait for it.
+  int chainsStreams = 0;
+  checkCuda(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &chainsStreams),
+            "start-up");
+  uint64_t keepEverything = UINT64_MAX;  // Giving memory back to the driver stalls every stream.
+  checkCuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keepEverything), "start-up");
+  return pool;
+}
+
+}  // namespace
 
 void checkCuda(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -45,7 +86,8 @@ CudaContext::CudaContext(int index) {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
   getCurrent_ = reinterpret_cast<decltype(getCurrent_)>(dlsym(driver, "cuCtxGetCurrent"));
   setCurrent_ = reinterpret_cast<decltype(setCurrent_)>(dlsym(driver, "cuCtxSetCurrent"));
-  if (getCurrent_ == nullptr || setCurrent_ == nullptr) throw NoGpuError("cannot load libcuda.so.1");
+  if (getCurrent_ == nullptr || setCurrent_ == nullptr)
+    throw DeviceError("no usable GPU: cannot load libcuda.so.1");
 
   CUctx_st* callers = nullptr;
   getCurrent_(&callers);
@@ -55,20 +97,15 @@ CudaContext::CudaContext(int index) {
   checkCuda(status, "start-up");
 
   const Scope current(*this);
-  const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
-                                    .location = {cudaMemLocationTypeDevice, index}};
-  checkCuda(cudaMemPoolCreate(&pool_, &properties), "start-up");
-  int chainsStreams =
-      0;  // Taking memory that another stream has yet to free would make this one wait for it.
-  checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolReuseAllowInternalDependencies, &chainsStreams),
-            "start-up");
-  uint64_t keepEverything = UINT64_MAX;  // Giving memory back to the driver stalls every stream.
-  checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keepEverything), "start-up");
+  requireCodeFor(index);
+  size_t total = 0;
+  checkCuda(cudaMemGetInfo(&initialFreeBytes_, &total), "start-up");
+  if (usesPool(index)) pool_ = makePool(index);
 }
 
 CudaContext::~CudaContext() {
   const Scope current(*this);
-  cudaMemPoolDestroy(pool_);
+  if (pool_ != nullptr) cudaMemPoolDestroy(pool_);
 }
 
 CudaContext::Scope::Scope(const CudaContext& context) noexcept : context_(context) {

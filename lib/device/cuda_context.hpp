@@ -24,7 +24,11 @@ class CudaContext {
   CudaContext& operator=(const CudaContext&) = delete;
   ~CudaContext();
 
+  /// Null where the device has no stream-ordered pools, as on some virtual GPUs, or WARPIX_NO_CUDA_POOL is
+  /// set.
   cudaMemPool_t pool() const { return pool_; }
+  /// What the card had free when the context was made.
+  size_t initialFreeBytes() const { return initialFreeBytes_; }
 
   /// Makes a context current on this thread, and restores the previous one at the end of its scope. It uses
   /// the driver's calls, since cudaSetDevice would create a context on a GPU that the thread had never used.
@@ -46,6 +50,7 @@ class CudaContext {
   int (*setCurrent_)(CUctx_st*) = nullptr;
   CUctx_st* handle_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
+  size_t initialFreeBytes_ = 0;
 };
 
 }  // namespace warpix

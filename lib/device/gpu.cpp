@@ -1,6 +1,20 @@
 #include "device/gpu.hpp"
 
+#include <unistd.h>
+
 #include "core/error.hpp"
+
+namespace warpix {
+namespace {
+
+/// Where NVIDIA's kernel module runs, a GPU is there, and its user is to hear why it stays idle.
+[[noreturn]] void refuseGpu(const std::string& cause) {
+  if (access("/dev/nvidiactl", F_OK) != 0) throw NoGpuError(cause);
+  throw DeviceError("no usable GPU: {}", cause);
+}
+
+}  // namespace
+}  // namespace warpix
 
 #if WARPIX_WITH_CUDA
 
@@ -8,7 +22,6 @@
 #include <array>
 #include <atomic>
 #include <cstring>
-#include <optional>
 
 #include "core/core_semaphore.hpp"
 #include "device/cuda_context.hpp"
@@ -71,9 +84,10 @@ class CudaQueue final : public GpuQueue {
     }
     drained_ = makeEvent(kSleepingEvent);
     // The first queues allocate exactly, which lets compute-sanitizer see every bound.
-    if (waitsSleep())
-      slabs_.emplace([this] { return takeFromPool(Slabs::kSlabBytes); },
-                     [this](void* slab) { giveBack(slab); });
+    if (waitsSleep() || context_->pool() == nullptr)
+      slabs_ = std::make_unique<Slabs>(
+          Slabs::slabBytesFor(context_->initialFreeBytes()),
+          [this](size_t bytes) { return takeFromDriver(bytes); }, [this](void* slab) { giveBack(slab); });
     ++liveCudaQueues;
   }
 
@@ -100,11 +114,11 @@ class CudaQueue final : public GpuQueue {
   }
 
   void* allocate(size_t bytes) override {
-    return slabs_ && bytes <= Slabs::kLargestBuffer ? slabs_->allocate(bytes) : takeFromPool(bytes);
+    return fitsSlab(bytes) ? slabs_->allocate(bytes) : takeFromDriver(bytes);
   }
 
   void release(void* memory, size_t bytes) noexcept override {
-    slabs_&& bytes <= Slabs::kLargestBuffer ? slabs_->release(memory) : giveBack(memory);
+    fitsSlab(bytes) ? slabs_->release(memory) : giveBack(memory);
   }
 
   void run(const char* name, const std::function<void()>& enqueue) override {
@@ -203,16 +217,26 @@ class CudaQueue final : public GpuQueue {
   static constexpr size_t kStageBytes = size_t(2) << 20;
   static constexpr unsigned kSleepingEvent = cudaEventDisableTiming | cudaEventBlockingSync;
 
-  void* takeFromPool(size_t bytes) const {
+  bool fitsSlab(size_t bytes) const { return slabs_ && bytes <= slabs_->largestBuffer(); }
+
+  void* takeFromDriver(size_t bytes) const {
     const CudaContext::Scope current(*context_);
     void* memory = nullptr;
-    checkCuda(cudaMallocFromPoolAsync(&memory, bytes, context_->pool(), handle()), "an allocation");
+    checkCuda(context_->pool() != nullptr
+                  ? cudaMallocFromPoolAsync(&memory, bytes, context_->pool(), handle())
+                  : cudaMalloc(&memory, bytes),
+              "an allocation");
     return memory;
   }
 
   void giveBack(void* memory) const noexcept {
     const CudaContext::Scope current(*context_);
-    cudaFreeAsync(memory, handle());
+    if (context_->pool() != nullptr) {
+      cudaFreeAsync(memory, handle());
+    } else {
+      cudaStreamSynchronize(handle());
+      cudaFree(memory);
+    }
   }
 
   void waitFor(const OwnedEvent& event) const {
@@ -232,19 +256,17 @@ class CudaQueue final : public GpuQueue {
   size_t turn_ = 0;
   /// Of the stage whose turn it is.
   size_t staged_ = 0;
-  std::optional<Slabs> slabs_;
+  std::unique_ptr<Slabs> slabs_;
 };
 
 int countGpus() {
   int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    throw NoGpuError("no NVIDIA driver is installed");
-  }
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) refuseGpu("no NVIDIA driver is installed");
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw NoGpuError(fmt::format("the driver supports CUDA {}, and this build needs {}", driver / 1000,
-                                 CUDART_VERSION / 1000));
+    throw DeviceError("no usable GPU: the driver supports CUDA {}, and this build needs {}", driver / 1000,
+                      CUDART_VERSION / 1000);
   }
   if (status == cudaErrorNoDevice) throw NoGpuError(cudaGetErrorString(status));
   if (status != cudaSuccess) throw DeviceError("no usable GPU: {}", cudaGetErrorString(status));
@@ -278,10 +300,10 @@ namespace warpix {
 
 constexpr const char* kBuiltWithoutCuda = "warpix was built without CUDA";
 
-std::vector<GpuInfo> listGpus() { throw NoGpuError(kBuiltWithoutCuda); }
+std::vector<GpuInfo> listGpus() { refuseGpu(kBuiltWithoutCuda); }
 
 std::unique_ptr<GpuQueue> openGpuQueue(int /*index*/, CoreSemaphore* /*cores*/) {
-  throw NoGpuError(kBuiltWithoutCuda);
+  refuseGpu(kBuiltWithoutCuda);
 }
 
 }  // namespace warpix

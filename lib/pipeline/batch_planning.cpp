@@ -126,7 +126,11 @@ void BatchRunner::add(Item item, size_t pagesOfInput) {
   const double decodingSeconds = decoding ? decoding->cpuSeconds : 0;
   workload_.cpuSeconds += seconds + decodingSeconds;
   workload_.driverSeconds += item.demand.waitsForGpu ? kGpuSecondsPerWait : kGpuSecondsPerBatchedImage;
-  workload_.cpuSecondsLeft = (seconds * double(pagesOfInput) + decodingSeconds) * input.task.inputsLeft();
+  // One core decodes a file, so where files are fewer than cores, the others wait for as long.
+  const double left = input.task.inputsLeft();
+  const double waiting = decoding && decoding->fillsDevice ? executor_.threads().size() : 0;
+  workload_.cpuSecondsLeft =
+      seconds * double(pagesOfInput) * left + decodingSeconds * std::max(left, waiting);
   items_.push_back(std::move(item));
 }
 

@@ -85,7 +85,7 @@ void BatchRunner::decode() {
       ImageReader& reader = item.input->reader.value();
       if (!item.image) {
         const ScopedTimer timer(executor_.profile(), "read and decode");
-        item.image = stream_->toDevice(reader.read());
+        item.image = stream_->toDevice(reader.read(&executor_.threads()));
       }
       if (item.original != nullptr) item.original->metadata = reader.metadata();
       task.warn(task.record(item.number), reader.takeWarnings());
@@ -198,6 +198,7 @@ void BatchRunner::deliverComplete(const OpenInput* end) {
 void BatchRunner::reserve(uint64_t bytes, bool inOrder) {
   const size_t index = inputs_.front().task.index();
   executor_.memory().release(std::exchange(reserved_, 0));
+  if (alone_) bytes = std::max(bytes, executor_.memory().limit());
   // Later inputs hold their memory while they wait for their turn, so the next in line cannot wait for them.
   executor_.memory().acquire(bytes, index, [&] { return inOrder && outcomes_.isNext(index); });
   reserved_ = bytes;

@@ -7,11 +7,20 @@
 
 namespace warpix {
 
+/// How a batch is run. The later ones repeat an input that failed on the GPU.
+enum class Attempt { Usual, AloneOnGpu, OnCpu };
+
 class BatchRunner {
  public:
   /// Pages are gathered until they need `batchBytes`, or are too many.
-  BatchRunner(Executor& executor, Consumer& sink, OutcomeQueue& outcomes, uint64_t batchBytes, bool cpuOnly)
-      : executor_(executor), sink_(sink), outcomes_(outcomes), batchBytes_(batchBytes), cpuOnly_(cpuOnly) {}
+  BatchRunner(Executor& executor, Consumer& sink, OutcomeQueue& outcomes, uint64_t batchBytes,
+              Attempt attempt)
+      : executor_(executor),
+        sink_(sink),
+        outcomes_(outcomes),
+        batchBytes_(batchBytes),
+        alone_(attempt == Attempt::AloneOnGpu),
+        cpuOnly_(attempt == Attempt::OnCpu) {}
   BatchRunner(const BatchRunner&) = delete;
   BatchRunner& operator=(const BatchRunner&) = delete;
   ~BatchRunner();
@@ -115,6 +124,7 @@ class BatchRunner {
   Consumer& sink_;
   OutcomeQueue& outcomes_;
   const uint64_t batchBytes_;
+  const bool alone_;
   bool cpuOnly_;
   uint64_t reserved_ = 0;
   uint64_t totalBytes_ = 0;

@@ -15,8 +15,20 @@ StreamPool::Lease DeviceChooser::lease(const Workload& workload) {
     if (gpuStarted() || (repays && !tried_.exchange(true))) return leaseGpu();
   } catch (const NoGpuError&) {
     // A machine without a GPU is no failure to report, unlike a GPU that is there and fails.
+  } catch (const DeviceError& error) {
+    countFailure(error.what());
   }
   return streams_.lease(false);
+}
+
+void DeviceChooser::countFailure(const std::string& cause) {
+  if (failures_++ != 0) return;
+  remark_ = cause + "; going on with the CPU";
+  hasRemark_ = true;
+}
+
+std::optional<std::string> DeviceChooser::takeRemark() {
+  return hasRemark_ && hasRemark_.exchange(false) ? std::optional(remark_) : std::nullopt;
 }
 
 StreamPool::Lease DeviceChooser::leaseGpu() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string>
 
 #include "device/stream_pool.hpp"
@@ -32,13 +33,15 @@ class DeviceChooser {
   DeviceChooser(DeviceRequest request, StreamPool& streams, int threads)
       : request_(request), streams_(streams), threads_(threads) {}
 
-  /// While one thread starts the GPU for Auto, the others go on with the CPU. Throws DeviceError.
+  /// While one thread starts the GPU for Auto, the others go on with the CPU. Only Cuda throws DeviceError.
   StreamPool::Lease lease(const Workload& workload);
 
   /// Whether work that failed on the GPU is to be done again on the CPU.
   bool fallsBack() const { return request_.kind == DeviceRequest::Kind::Auto; }
   /// Auto gives up a GPU on which most inputs fail, since each of them is then decoded twice.
-  void countFailure() { ++failures_; }
+  void countFailure(const std::string& cause);
+  /// Gives the cause of the first failure to one caller, who tells the user.
+  std::optional<std::string> takeRemark();
 
   /// Whether a GPU stream has been leased, and the GPU is not given up.
   bool gpuStarted() const;
@@ -57,6 +60,9 @@ class DeviceChooser {
   std::atomic<uint64_t> freeBytes_ = 0;
   std::atomic<size_t> gpuLeases_ = 0;
   std::atomic<size_t> failures_ = 0;
+  /// Written once, before `hasRemark_` is set.
+  std::string remark_;
+  std::atomic<bool> hasRemark_ = false;
 };
 
 }  // namespace warpix

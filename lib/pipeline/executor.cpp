@@ -40,7 +40,7 @@ class Executor::Pass {
         executor_.memory().lowerTo(uint64_t(kUsableGpuShare * double(executor_.devices().freeBytes())));
         startSpares(batch[0].remaining);
       }
-      const uint64_t gpuBytes = process(sink_, outcomes_, batch, 2 * bytesPerWorker(), false);
+      const uint64_t gpuBytes = process(sink_, outcomes_, batch, 2 * bytesPerWorker());
       wanted = nextBatchSize(gpuBytes / batch.size(), batch.back().remaining);
     }
   } catch (...) {
@@ -61,7 +61,7 @@ class Executor::Pass {
         return settled || reads || ahead.drained();
       });
       if (settled) {
-        process(sink_, outcomes_, {&*settled, 1}, 0, false);
+        process(sink_, outcomes_, {&*settled, 1}, 0);
         ahead.preview().release(settled->input.part);
         continue;
       }
@@ -70,7 +70,7 @@ class Executor::Pass {
       next.empty() ? ahead.close(stopped) : ahead.hold(next.front());
       taking_ = next.empty();
       executor_.threads().wake();
-      if (!next.empty()) process(ahead.preview(), ahead.outcomes(), next, 0, false);
+      if (!next.empty()) process(ahead.preview(), ahead.outcomes(), next, 0);
     }
   } catch (...) {
     outcomes_.abort();
@@ -113,33 +113,39 @@ class Executor::Pass {
     return batch;
   }
 
-  /// Gives the memory that the inputs needed on the GPU. If that fails, each input is tried again alone: on
-  /// the CPU under `auto`, and otherwise because a smaller batch may fit.
+  /// Gives the memory that the inputs needed on the GPU. If that fails, later batches are smaller, and each
+  /// input is tried again: on the CPU under `auto`, and otherwise with the card to itself.
   uint64_t process(Consumer& sink, OutcomeQueue& outcomes, std::span<const QueuedInput> inputs,
-                   uint64_t batchBytes, bool cpuOnly) {
+                   uint64_t batchBytes, Attempt attempt = Attempt::Usual) {
+    DeviceChooser& devices = executor_.devices();
+    const uint64_t limit = executor_.memory().limit();
     std::vector<std::pair<const QueuedInput*, bool>> unfinished;
     std::string cause;
-    bool onCpu = false;
+    Attempt next = attempt;
     {
-      BatchRunner batch(executor_, sink, outcomes, batchBytes, cpuOnly);
+      BatchRunner batch(executor_, sink, outcomes, batchBytes, attempt);
       try {
         batch.run(inputs);
+        tellOfFallback();
         return batch.gpuBytes();
       } catch (const std::exception& error) {
         cause = causeOf(error, batch.loneBytes());
-        onCpu = !cpuOnly && executor_.devices().fallsBack() &&
-                dynamic_cast<const DeviceError*>(&error) != nullptr;
+        if (attempt == Attempt::Usual && dynamic_cast<const DeviceError*>(&error) != nullptr) {
+          next = devices.fallsBack() ? Attempt::OnCpu : Attempt::AloneOnGpu;
+          if (!batch.loneBytes()) executor_.memory().lowerTo(limit / 2);
+        }
+        const bool mayGoBetter = next != attempt || inputs.size() > 1 || batch.gathered();
         for (size_t place = batch.delivered(); place < inputs.size(); ++place)
-          unfinished.emplace_back(&inputs[place],
-                                  batch.mayRepeat(place) && (onCpu || inputs.size() > 1 || batch.gathered()));
+          unfinished.emplace_back(&inputs[place], mayGoBetter && batch.mayRepeat(place));
       }
     }
-    if (onCpu) executor_.devices().countFailure();
-    if (onCpu && !executor_.devices().gpuStarted()) executor_.memory().restore();
+    if (next != attempt && next == Attempt::OnCpu) {
+      devices.countFailure(cause);
+      if (!devices.gpuStarted()) executor_.memory().restore();
+    }
     for (const auto& [queued, repeats] : unfinished) {
       if (repeats) {
-        if (onCpu && !toldOfFallback_.exchange(true)) outcomes_.tell(cause + "; going on with the CPU");
-        process(sink, outcomes, {queued, 1}, 0, onCpu);
+        process(sink, outcomes, {queued, 1}, 0, next);
         continue;
       }
       Outcome failed{queued->input, Record(queued->input.name)};
@@ -149,6 +155,10 @@ class Executor::Pass {
     return 0;
   }
 
+  void tellOfFallback() {
+    if (const std::optional<std::string> remark = executor_.devices().takeRemark()) outcomes_.tell(*remark);
+  }
+
   Executor& executor_;
   InputQueue& inputs_;
   Consumer& sink_;
@@ -156,7 +166,6 @@ class Executor::Pass {
   std::optional<Lookahead> ahead_;
   std::atomic<size_t> workers_;
   std::atomic<bool> taking_ = false;
-  std::atomic<bool> toldOfFallback_ = false;
   std::atomic<bool> hasSpares_ = false;
   /// Last, since their destructors wait for them.
   std::vector<std::future<void>> spares_;
@@ -205,6 +214,7 @@ int Executor::run() {
   progress.printSummary(devices_.usedDevice(), stopwatch_.seconds(), pipeline_.source.passedOver.remark());
   if (settings_.profile) printProfile(profile_, devices_.usedDevice());
   sink.finish(progress.exitCode());
+  if (const std::optional<std::string> remark = devices_.takeRemark()) printProblem(*remark);
   return progress.exitCode();
 }
 
@@ -247,8 +257,9 @@ void Executor::survey(std::vector<Input> inputs, Consumer& sink) {
 void Executor::withStream(double cpuSeconds, const std::function<void(Stream&)>& work) {
   try {
     return work(*devices_.lease({cpuSeconds, kGpuSecondsPerWait, cpuSeconds}));
-  } catch (const DeviceError&) {
+  } catch (const DeviceError& error) {
     if (!devices_.fallsBack()) throw;
+    devices_.countFailure(error.what());
   }
   work(*streams_.lease(false));
 }

@@ -20,7 +20,10 @@ class MemoryBudget {
     return used_;
   }
   /// For as long as a device with less memory takes the images.
-  void lowerTo(uint64_t limit) { limit_ = std::min(asked_, limit); }
+  void lowerTo(uint64_t limit) {
+    const std::lock_guard lock(mutex_);
+    limit_ = std::min<uint64_t>(limit_, limit);
+  }
   void restore() { limit_ = asked_; }
 
   /// `index` is the input's place in the run. The thread must hold no memory, and while it waits, it helps

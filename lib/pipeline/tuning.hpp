@@ -24,7 +24,7 @@ constexpr size_t kSpareWorkersPerCore = 1;
 constexpr size_t kMaxSpareWorkers = 32;
 /// An estimate of the inputs that repay opening a spare worker's stream.
 constexpr size_t kInputsPerSpareWorker = 16;
-/// A choice: each stream keeps a slab of 32 MiB, so a card with little room gets fewer of them.
+/// A choice: each stream keeps a slab, so a card with little room gets fewer of them.
 constexpr size_t kGpuBytesPerSpareWorker = size_t(256) << 20;
 
 /// A choice: the most inputs that a worker on the GPU takes at once. Fewer are taken if they would need more

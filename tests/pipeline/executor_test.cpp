@@ -147,6 +147,26 @@ TEST(Pipeline, AutoGoesOnWithTheCpuWhenTheGpuIsFullAndSaysSoOnce) {
   EXPECT_EQ(run.messages, "warpix: the GPU is out of memory; going on with the CPU\n");
 }
 
+TEST(Pipeline, AutoSaysOnceWhyAGpuCannotStartAndNothingWithoutOne) {
+  const auto messagesWith = [](const auto& failure) {
+    auto sink = std::make_unique<TaskSink>();
+    sink->inputs = numberedInputs(20);
+    // Such inputs cannot be repeated, so the choice of the CPU has to come first.
+    sink->process = [](Task& task) {
+      task.becomeUnrepeatable();
+      task.stream(100);
+    };
+    Executor executor({.settings = {.threads = 2, .quiet = true}, .sink = std::move(sink)},
+                      [&](int, CoreSemaphore*) -> std::unique_ptr<GpuQueue> { throw failure; });
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(executor.run(), 0);
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(messagesWith(DeviceError("the driver is old")),
+            "warpix: the driver is old; going on with the CPU\n");
+  EXPECT_EQ(messagesWith(NoGpuError("there is none")), "");
+}
+
 TEST(Pipeline, AutoLeavesTheGpuAloneForASmallJob) { EXPECT_EQ(runOnFullGpu(Kind::Auto, 1e-3).messages, ""); }
 
 /// How many of the inputs are tried on a GPU that has no memory.
@@ -284,6 +304,23 @@ TEST_F(Batching, OneThatFailsOnTheGpuIsDoneAgainImageByImage) {
     EXPECT_EQ(ended.code, 0) << ended.messages;
     succeed("diff -r in out; rm -r out");
   }
+}
+
+TEST_F(Batching, ACardWithRoomForOneImageTakesThemInTurn) {
+  std::atomic<size_t> onCard = 0;
+  std::atomic<int> failures = 0;
+  const Ended ended =
+      run({.device = {Kind::Cuda}, .threads = 4}, "in", "out/", [&](Stream&, ImageBatch batch) {
+        const bool fits = (onCard += batch.size()) == 1;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        onCard -= batch.size();
+        if (fits) return;
+        ++failures;
+        throw DeviceError("the GPU is out of memory");
+      });
+  EXPECT_GT(failures, 0);
+  EXPECT_EQ(ended.code, 0) << ended.messages;
+  succeed("diff -r in out");
 }
 
 TEST_F(Batching, AnArrayIsTheSameFromBatchesThatFailAndAreRepeated) {

@@ -86,9 +86,12 @@ void describeProgram(Markup& page) {
   describeOptions(page, commonOptions());
 
   page.section("Environment");
-  page.definitions("Variable", {{"WARPIX_DEVICE", "The default of `--device`"},
-                                {"WARPIX_JPEG_DECODER",
-                                 "Where JPEGs are decoded beside a GPU: `auto`, or always on the `cpu`"}});
+  page.definitions(
+      "Variable",
+      {{"WARPIX_DEVICE", "The default of `--device`"},
+       {"WARPIX_JPEG_DECODER", "Where JPEGs are decoded beside a GPU: `auto`, or always on the `cpu`"},
+       {"WARPIX_NO_CUDA_POOL",
+        "If set, GPU memory comes from `cudaMalloc`, as on devices without memory pools"}});
   page.section("Exit status");
   page.definitions("Code",
                    {{"0", "All done"},

@@ -61,6 +61,7 @@ class StackSink final : public Sink {
     // The sums cannot move to the CPU if the card runs out of memory.
     if (devices.fallsBack() && devices.freeBytes() < 2 * settings_.memoryBytes)
       stream_ = executor.streams().lease(false);
+    partBytes_ = std::min(settings_.memoryBytes, stream_->onGpu() ? devices.freeBytes() : UINT64_MAX) / 4;
     running_.emplace(*stream_, options_.operation, options_.skipEmpty);
     focus_.emplace(*stream_);
     store_.emplace(settings_.memoryBytes / 2);
@@ -193,12 +194,11 @@ class StackSink final : public Sink {
         conversion_.background.empty() ? conversion_.depth.value_or(frame.type) : frame.type;
     FrameStore& store = store_.value();
     const StoredFrames stored{frame, store.size(), std::bind_front(&FrameStore::read, &store)};
-    const uint64_t partBytes = settings_.memoryBytes / 4;
     switch (options_.operation) {
       case StackOperation::Median:
-        return medianOfFrames(*stream_, stored, partBytes, options_.skipEmpty);
+        return medianOfFrames(*stream_, stored, partBytes_, options_.skipEmpty);
       case StackOperation::SigmaClip:
-        return clippedMeanOfFrames(*stream_, stored, partBytes, options_.sigmas, depth);
+        return clippedMeanOfFrames(*stream_, stored, partBytes_, options_.sigmas, depth);
       case StackOperation::Exposure:
         return fuseExposures(*stream_, stored, depth);
       case StackOperation::Focus:
@@ -223,6 +223,8 @@ class StackSink final : public Sink {
   RunSettings settings_;
 
   StreamPool::Lease stream_;
+  /// How much of the stored frames is on the stream's device at once.
+  uint64_t partBytes_ = 0;
   std::optional<RunningStack> running_;
   std::optional<FocusStack> focus_;
   std::optional<FrameStore> store_;

@@ -23,7 +23,7 @@ class StitchWorkers final : public stitching::Workers {
 
   void forEach(size_t count, uint64_t bytesEach, const std::function<void(Stream&, size_t)>& job) override {
     if (count == 0) return;
-    const uint64_t fitting = executor_.settings().memoryBytes / 2 / (bytesEach + 1);
+    const uint64_t fitting = executor_.memory().limit() / 2 / (bytesEach + 1);
     std::atomic<size_t> next = 0;
     ThreadPool& threads = executor_.threads();
     threads.runWorkers(std::clamp<size_t>(fitting, 1, std::min<size_t>(count, threads.size())), [&] {

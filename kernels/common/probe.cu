@@ -1,0 +1,15 @@
+#include "kernels/common/probe.hpp"
+
+namespace warpix {
+namespace {
+
+__global__ void probe() {}
+
+}  // namespace
+
+cudaError_t loadProbeKernel() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, probe);
+}
+
+}  // namespace warpix

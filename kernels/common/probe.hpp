@@ -1,0 +1,13 @@
+// Whether this build has code that a GPU can run.
+#pragma once
+
+#if WARPIX_WITH_CUDA
+#include <cuda_runtime_api.h>
+
+namespace warpix {
+
+/// Loads an empty kernel on the current device. It fails as the first launch of any other would.
+cudaError_t loadProbeKernel();
+
+}  // namespace warpix
+#endif
