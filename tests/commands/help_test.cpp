@@ -88,6 +88,16 @@ TEST_F(Help, BashCompletes) {
   EXPECT_EQ(succeed(script).out, "rotate\nfit same inner\nsame\nfiles \n");
 }
 
+TEST_F(Help, ZshCompletes) {
+  if (shell("command -v zsh").status != 0) GTEST_SKIP() << "zsh is not installed";
+  const std::string script = R"sh(
+    zsh -fc 'compdef() {}; compset() {}; _files() { echo files }; _describe() { print -l ${${(P)2}%%:*} }
+      source <(warpix completion zsh)
+      press() { words=(warpix "$@") CURRENT=$(($# + 1)) PREFIX=${@[-1]}; _warpix }
+      press rot; press rotate --canvas s; press rotate -o a' | grep .)sh";
+  EXPECT_EQ(succeed(script).out, "rotate\nsame\nfiles\n");
+}
+
 TEST_F(Help, FishCompletes) {
   if (shell("command -v fish").status != 0) GTEST_SKIP() << "fish is not installed";
   writeText("a photo.png", "");
