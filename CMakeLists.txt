@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpix VERSION 0.1.0 DESCRIPTION "Image geometry and classic computer vision" LANGUAGES CXX)
+project(warpix VERSION 0.2.0 DESCRIPTION "Image geometry and classic computer vision" LANGUAGES CXX)
 
 set(WARPIX_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for where nvcc is found")
 set(WARPIX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(WARPIX_ALL_GPUS "Compile for every supported GPU, as for a package" OFF)
+option(WARPIX_QUICK "Compile in the least time, for this processor alone" OFF)
 option(WARPIX_LINT "Lay the sources out for clang-tidy: one file a library" OFF)
 option(WARPIX_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPIX_DEVELOPER_TARGETS "Build the tests, the benchmark and the sample generator" ON)

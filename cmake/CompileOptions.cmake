@@ -7,7 +7,8 @@ set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(WARPIX_LINT)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+if(WARPIX_LINT OR (WARPIX_QUICK AND cores LESS_EQUAL 4))
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 else()
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
@@ -28,8 +29,17 @@ set(cxx_options -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sec
                 -Wno-missing-field-initializers)
 set(cuda_options --fmad=false --expt-relaxed-constexpr
                  -Xcompiler=-ffp-contract=off -Xfatbin=-compress-all)
-if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+# nvcc 12.8 has this flag too, but drivers before 550 could not load the result.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   list(APPEND cuda_options --compress-mode=size)
+endif()
+if(WARPIX_QUICK)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+  set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
+  # No GPU is here to gain from tuned kernels.
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL "75-virtual" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    list(APPEND cuda_options --Ofast-compile=mid)
+  endif()
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # SSE4.2 is the floor, so every SIMD target has vectors of at least 128 bits.

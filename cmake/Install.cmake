@@ -41,7 +41,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/warpix)
 install(TARGETS warpix_library EXPORT warpix INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/warpix TYPE INCLUDE)
 install(EXPORT warpix NAMESPACE warpix:: FILE warpixConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(${generated}/warpixConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${generated}/warpixConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${generated}/warpixConfigVersion.cmake DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR DEB TGZ)

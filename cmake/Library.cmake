@@ -16,8 +16,9 @@ set_source_files_properties(lib/io/zip.cpp TARGET_DIRECTORY warpix_io PROPERTIES
 set(exported_symbols ${PROJECT_SOURCE_DIR}/lib/api/exported.map)
 add_library(warpix_library SHARED $<TARGET_OBJECTS:warpix_api>)
 add_library(warpix::warpix ALIAS warpix_library)
+# The ABI is still that of 0.1, so programs that were linked then need no rebuild.
 set_target_properties(warpix_library PROPERTIES OUTPUT_NAME warpix EXPORT_NAME warpix LINKER_LANGUAGE CXX
-                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                      VERSION ${PROJECT_VERSION} SOVERSION 0.1
                       LINK_DEPENDS ${exported_symbols})
 target_link_libraries(warpix_library PRIVATE warpix_vision warpix_formats)
 target_link_options(warpix_library PRIVATE LINKER:--version-script=${exported_symbols} LINKER:--no-undefined)

@@ -10,6 +10,14 @@ if(WARPIX_SANITIZE OR WARPIX_LINT)
   target_compile_definitions(warpix_cpu_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
   # Unless it is inlined, each vector operation is a call with checks of its own.
   target_compile_options(warpix_cpu_kernels PRIVATE -O1)
+elseif(WARPIX_QUICK)
+  target_compile_definitions(warpix_cpu_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
+  # After the floor that warpix_options sets.
+  add_library(warpix_native INTERFACE)
+  target_compile_options(warpix_native INTERFACE -march=native -O2 -fno-trapping-math)
+  target_link_libraries(warpix_cpu_kernels PRIVATE warpix_native)
+  # Only tests call these forms of the GPU's decoders.
+  set_source_files_properties(jpeg/decode.cpp png/decode.cpp PROPERTIES COMPILE_OPTIONS -O0)
 else()
   # Highway includes each file once per instruction set, which rules out unity builds.
   set_target_properties(warpix_cpu_kernels PROPERTIES UNITY_BUILD OFF)
@@ -23,7 +31,21 @@ endif()
 
 if(WARPIX_WITH_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
+  if(WARPIX_QUICK)
+    # One file a topic. CMake has unity builds of CUDA only from 3.31 on.
+    file(GLOB topics RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+    list(REMOVE_ITEM topics CMakeLists.txt)
+    set(cuda_sources "")
+    foreach(topic IN LISTS topics)
+      file(GLOB includes ${topic}/*.cu)
+      list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
+      string(JOIN "" includes ${includes})
+      file(GENERATE OUTPUT ${topic}.cu CONTENT "${includes}")
+      list(APPEND cuda_sources ${CMAKE_CURRENT_BINARY_DIR}/${topic}.cu)
+    endforeach()
+  endif()
   add_library(warpix_cuda_kernels STATIC ${cuda_sources})
   target_link_libraries(warpix_cuda_kernels PUBLIC warpix_options CUDA::cudart_static)
+  # The driver loads a file's kernels together, so small files let a short run start sooner.
   set_target_properties(warpix_cuda_kernels PROPERTIES UNITY_BUILD OFF)
 endif()

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Writes a folder that runs on another Linux machine: the programs, their libraries and the samples.
 #   scripts/bundle.sh DIR [BUILD_DIR]
-# With BUILD_DIR it takes the programs that are there, and builds nothing.
+# It builds for every supported GPU. With BUILD_DIR it takes the programs that are there, and builds nothing.
 # libheif and its video codecs are left out for their size, so HEIC and AVIF need the other machine's.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 target=${1:?usage: scripts/bundle.sh DIR [BUILD_DIR]}
-build=${2:-$root/build}
+build=${2:-$root/build-package}
 "$root/scripts/packages.sh" bundle
-[ $# -gt 1 ] || WARPIX_PRESET=release "$root/scripts/build.sh" all
+[ $# -gt 1 ] || WARPIX_PRESET=package "$root/scripts/build.sh" all
 
 mkdir -p "$target/bin" "$target/lib"
 cp -r "$root/data" "$target/"

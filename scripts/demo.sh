@@ -2,7 +2,13 @@
 # Builds warpix, runs it on the samples, and leaves the results in out/demo.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-WARPIX_PRESET=release scripts/build.sh
+if [ -e build/CMakeCache.txt ]; then
+  WARPIX_PRESET=release scripts/build.sh
+else
+  echo "Making a quick build of warpix for this machine. It takes about two minutes on two cores."
+  WARPIX_PRESET=quick scripts/build.sh
+  install -D build-quick/warpix build/warpix
+fi
 out=out/demo scene=data/samples/scene.png view=data/samples/view.jpg
 
 show() {
@@ -18,3 +24,4 @@ show homography -r $scene $view --draw $out/matches.png
 show align -r $scene $view -o $out/aligned.png
 show compare $scene $out/aligned.png --min-psnr 10 --json
 printf '\nThe results are in %s\n' "$PWD/$out"
+[ -e build/CMakeCache.txt ] || echo "For full speed, or to run it on other machines, build again with scripts/build.sh."

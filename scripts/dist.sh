@@ -3,6 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/packages.sh dist
-WARPIX_PRESET=release scripts/build.sh installable
-cpack --config build/CPackConfig.cmake -B out/dist
+WARPIX_PRESET=package scripts/build.sh installable
+cpack --config build-package/CPackConfig.cmake -B out/dist
 rm -r out/dist/_CPack_Packages

@@ -1,22 +1,24 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing for some jobs, and says so.
-#   scripts/packages.sh build|bundle|dist|lint|fuzz|picture...
+#   scripts/packages.sh program|build|bundle|dist|lint|fuzz|picture...
 set -euo pipefail
 
+program=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev libjpeg-dev libpng-dev
+  zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libarchive-dev libheif-dev libopencv-imgproc-dev
+  liblapack-dev)
 packages=()
 for job in "$@"; do
   case $job in
-    build) packages+=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev
-      libjpeg-dev libpng-dev zlib1g-dev libdeflate-dev libtiff-dev libwebp-dev libstb-dev libarchive-dev libheif-dev
-      libopencv-imgproc-dev libopencv-features2d-dev libopencv-calib3d-dev liblapack-dev libgtest-dev libgmock-dev
-      parallel pngcheck libimage-exiftool-perl python3-venv) ;;
+    program) packages+=("${program[@]}") ;;
+    build) packages+=("${program[@]}" libopencv-features2d-dev libopencv-calib3d-dev libgtest-dev libgmock-dev
+      fish zsh parallel pngcheck libimage-exiftool-perl python3-venv) ;;
     bundle) packages+=(binutils patchelf gfortran) ;;
     dist) packages+=(dpkg-dev file) ;;
     # Other versions of clang-format and clang-tidy judge the same code differently.
     lint) packages+=(git clang-format-14 clang-tidy-14 shellcheck python3-venv) ;;
     fuzz) packages+=(clang-14 libclang-rt-14-dev) ;;
     picture) packages+=(imagemagick fonts-dejavu-core) ;;
-    *) echo "usage: scripts/packages.sh build|bundle|dist|lint|fuzz|picture..." >&2 && exit 2 ;;
+    *) echo "usage: scripts/packages.sh program|build|bundle|dist|lint|fuzz|picture..." >&2 && exit 2 ;;
   esac
 done
 
@@ -44,6 +46,6 @@ install_missing() {
 
 install_missing "${packages[@]}"
 # Since 1.16, libheif's decoders are packages apart.
-if [[ " $* " == *" build "* ]] && pkg-config --atleast-version 1.16 libheif; then
+if [[ " ${packages[*]} " == *" libheif-dev "* ]] && pkg-config --atleast-version 1.16 libheif; then
   install_missing libheif-plugin-libde265 libheif-plugin-dav1d
 fi

@@ -20,6 +20,9 @@ done
 cmake -S prefix/share/doc/warpix/examples/align -B example -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" \
   -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_FLAGS='-Wall -Wextra -Wpedantic -Werror' -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON
 cmake --build example
+# The example asks for the oldest version, whose programs also still find their library.
+grep -q 'find_package(warpix 0.1 ' prefix/share/doc/warpix/examples/align/CMakeLists.txt
+[ -n "$(find prefix -name libwarpix.so.0.1)" ] || fail "libwarpix.so.0.1 is missing"
 samples=prefix/share/warpix/samples
 example/align $samples/scene.png $samples/view.jpg library.png
 prefix/bin/warpix align -r $samples/scene.png $samples/view.jpg -o program.png
