@@ -31,11 +31,12 @@ set(cuda_options --fmad=false --expt-relaxed-constexpr
                  -Xcompiler=-ffp-contract=off -Xfatbin=-compress-all)
 # nvcc 12.8 has this flag too, but drivers before 550 could not load the result.
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-  list(APPEND cuda_options --compress-mode=size)
+  list(APPEND cuda_options --compress-mode=$<IF:$<BOOL:${WARPIX_QUICK}>,speed,size>)
 endif()
 if(WARPIX_QUICK)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
-  set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
+  # What GCC takes for uninitialised depends on the processor and the level. The other builds check it.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG -Wno-maybe-uninitialized")
+  set(CMAKE_CUDA_FLAGS_RELEASE "-Xcompiler=-Og -DNDEBUG")
   # No GPU is here to gain from tuned kernels.
   if(CMAKE_CUDA_ARCHITECTURES STREQUAL "75-virtual" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     list(APPEND cuda_options --Ofast-compile=mid)

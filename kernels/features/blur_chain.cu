@@ -7,7 +7,7 @@ namespace warpix {
 namespace {
 
 constexpr int kTileSide = 32;
-constexpr int kThreads = 512;
+constexpr int kChainThreads = 512;
 /// A thread filters this many adjacent pixels.
 constexpr int kRun = 4;
 /// Beyond this, the margins cost more than the launches do.
@@ -28,7 +28,7 @@ using Square = float[kPitch][kPitch];
 template <int kRadius, class Store>
 __device__ __forceinline__ void filterColumns(const Square& from, const BlurLevelKernel& blur, int lines,
                                               int length, Store store) {
-  for (int task = int(threadIdx.x); task < lines * divideRoundingUp(length, kRun); task += kThreads) {
+  for (int task = int(threadIdx.x); task < lines * divideRoundingUp(length, kRun); task += kChainThreads) {
     const int column = task % lines;
     const int first = task / lines * kRun;
     float values[kRun + 2 * kRadius];
@@ -53,7 +53,7 @@ __device__ __forceinline__ void blurSquare(const BlurChainKernel& kernel, int2 o
                          [&](int x, int y, float value) { turned[x][y] = value; });
   filterColumns<kRadius>(turned, blur, kLength, kLength,
                          [&](int y, int x, float value) { pixels[y][x] = float(toSample<uint16_t>(value)); });
-  for (int i = int(threadIdx.x); i < kTileSide * kTileSide; i += kThreads) {
+  for (int i = int(threadIdx.x); i < kTileSide * kTileSide; i += kChainThreads) {
     const int x = origin.x + i % kTileSide;
     const int y = origin.y + i / kTileSide;
     if (x >= blur.target.shape.width || y >= blur.target.shape.height) continue;
@@ -65,12 +65,12 @@ __device__ __forceinline__ void blurSquare(const BlurChainKernel& kernel, int2 o
   if constexpr (kIndex + 1 < BlurChainKernel::kLength) blurSquare<kIndex + 1>(kernel, origin, pixels, turned);
 }
 
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kChainThreads)
     blurChain(const __grid_constant__ BlurChainKernel kernel, TileGrid grid) {
   __shared__ Square pixels;
   __shared__ Square turned;
-  constexpr int kRowsAtOnce = kThreads / kSide;
-  static_assert(kThreads % kSide == 0 && kSide % kRowsAtOnce == 0);
+  constexpr int kRowsAtOnce = kChainThreads / kSide;
+  static_assert(kChainThreads % kSide == 0 && kSide % kRowsAtOnce == 0);
   const int2 origin = grid.origin();
   const ImageView& source = kernel.blurs[0].source;
   const int column = int(threadIdx.x % kSide);
@@ -97,7 +97,7 @@ void launch(const BlurChainKernel& kernel, CudaStream stream) {
     return;
   }
   const TileGrid grid(shape, kTileSide, kTileSide);
-  blurChain<<<grid.blocks, kThreads, 0, stream>>>(kernel, grid);
+  blurChain<<<grid.blocks, kChainThreads, 0, stream>>>(kernel, grid);
 }
 
 }  // namespace warpix

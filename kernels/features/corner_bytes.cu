@@ -13,13 +13,13 @@ namespace {
 constexpr int kLanePixels = 4;
 constexpr int kStripRows = 28;
 constexpr int kStrips = 4;
-constexpr int kThreads = 32 * kStrips;
+constexpr int kByteThreads = 32 * kStrips;
 /// A peak depends on pixels this far away.
 constexpr int kReach = 3;
 /// Of any 2x2 pixels, one at most is a peak.
 constexpr int kMostLanePeaks = kLanePixels * kStripRows / 4;
 
-constexpr int kStripWidth = 30 * kLanePixels;
+constexpr int kByteStripWidth = 30 * kLanePixels;
 
 /// A lane's pixels in any row, with mirrored borders at the sides.
 class LaneReader {
@@ -122,20 +122,20 @@ class TensorRows {
 
 /// Each thread's list, in a column of its own, with a spare place.
 struct LanePeaks {
-  int scoreBits[(kMostLanePeaks + 1) * kThreads];
+  int scoreBits[(kMostLanePeaks + 1) * kByteThreads];
   /// In row order within the lane's part of the strip.
-  uint8_t places[(kMostLanePeaks + 1) * kThreads];
+  uint8_t places[(kMostLanePeaks + 1) * kByteThreads];
 };
 
 /// Every thread calls this. Its own list ends before `end`.
 __device__ void listPeaks(const CornerSearchKernel& kernel, const LanePeaks& peaks, unsigned end,
                           int strongestBits, CornerTotals& totals, int left, int top) {
   const unsigned lane = threadIdx.x % 32;
-  const unsigned count = sumOverWarp(end / kThreads);
+  const unsigned count = sumOverWarp(end / kByteThreads);
   CornerKey* keys =
       kernel.keys +
       __shfl_sync(~0U, reserveCorners(*kernel.tally, totals, lane == 0 ? count : 0, strongestBits), 0);
-  for (unsigned i = threadIdx.x, active; (active = __ballot_sync(~0U, i < end)) != 0; i += kThreads) {
+  for (unsigned i = threadIdx.x, active; (active = __ballot_sync(~0U, i < end)) != 0; i += kByteThreads) {
     if (i < end) {
       keys[__popc(active & ~(~0U << lane))] =
           cornerKey(__int_as_float(peaks.scoreBits[i]), left + peaks.places[i] % kLanePixels,
@@ -146,7 +146,7 @@ __device__ void listPeaks(const CornerSearchKernel& kernel, const LanePeaks& pea
 }
 
 template <CornerMethod kMethod>
-__global__ void __launch_bounds__(kThreads, 5)
+__global__ void __launch_bounds__(kByteThreads, 5)
     searchBytes(const __grid_constant__ CornerSearchKernel kernel, TileGrid grid) {
   __shared__ LanePeaks peaks;
   __shared__ CornerTotals totals;
@@ -156,7 +156,7 @@ __global__ void __launch_bounds__(kThreads, 5)
   const int row = int(threadIdx.x / 32) * kStripRows;
   const int left = origin.x + column;
   const int top = origin.y + row;
-  const unsigned ownRows = column >= 0 && column < kStripWidth ? kStripRows : 0;
+  const unsigned ownRows = column >= 0 && column < kByteStripWidth ? kStripRows : 0;
   // Outside the image, scores are 0.
   int columnMasks[kLanePixels];
 #pragma unroll
@@ -213,7 +213,7 @@ __global__ void __launch_bounds__(kThreads, 5)
       const int bits = passed[x] | passed[x + 1];
       peaks.scoreBits[end] = bits;
       peaks.places[end] = uint8_t((y - 1) * kLanePixels + x + (passed[x] == 0));
-      end += bits != 0 ? kThreads : 0;
+      end += bits != 0 ? kByteThreads : 0;
       strongestBits = max(strongestBits, bits);
     }
   };
@@ -231,10 +231,10 @@ bool launchOnBytes(const CornerSearchKernel& kernel, CudaStream stream) {
   if (kernel.image.shape.type != SampleType::U8 || kernel.method == CornerMethod::Fast || !kernel.suppress ||
       kernel.region.data != nullptr || kernel.scores.data != nullptr)
     return false;
-  const TileGrid grid(kernel.image.shape, kStripWidth, kStrips * kStripRows);
+  const TileGrid grid(kernel.image.shape, kByteStripWidth, kStrips * kStripRows);
   const auto search = kernel.method == CornerMethod::Harris ? searchBytes<CornerMethod::Harris>
                                                             : searchBytes<CornerMethod::ShiTomasi>;
-  search<<<grid.blocks, kThreads, 0, stream>>>(kernel, grid);
+  search<<<grid.blocks, kByteThreads, 0, stream>>>(kernel, grid);
   return true;
 }
 

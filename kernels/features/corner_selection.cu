@@ -6,14 +6,14 @@ namespace warpix {
 namespace {
 
 constexpr int kBlocks = 256;
-constexpr int kThreads = CornerTally::kBins;
-static_assert(kThreads == kSummingThreads);
-constexpr size_t kGridThreads = size_t(kBlocks) * kThreads;
+constexpr int kSelectionThreads = CornerTally::kBins;
+static_assert(kSelectionThreads == kSummingThreads);
+constexpr size_t kGridThreads = size_t(kBlocks) * kSelectionThreads;
 
-__device__ size_t gridThread() { return size_t(blockIdx.x) * kThreads + threadIdx.x; }
+__device__ size_t gridThread() { return size_t(blockIdx.x) * kSelectionThreads + threadIdx.x; }
 
 /// A warp takes a corner.
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kSelectionThreads)
     suppressWidely(const __grid_constant__ WideSuppressionKernel kernel) {
   const uint32_t weakest = kernel.tally->weakestBits(kernel.quality);
   for (size_t i = gridThread() / 32, found = kernel.tally->found; i < found; i += kGridThreads / 32) {
@@ -41,7 +41,7 @@ __device__ void forEachGoodCorner(const StrongestCornersKernel& kernel, Visit vi
   }
 }
 
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kSelectionThreads)
     countScores(const __grid_constant__ StrongestCornersKernel kernel) {
   __shared__ uint32_t histogram[CornerTally::kBins];
   histogram[threadIdx.x] = 0;
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 /// Keeps whole bins until they hold `limit` corners.
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kSelectionThreads)
     keepStrongest(const __grid_constant__ StrongestCornersKernel kernel) {
   const uint32_t inBin = kernel.tally->histogram[threadIdx.x];
   const uint32_t upToBin = sumBeforeInBlock(inBin) + inBin;
@@ -65,12 +65,12 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void launch(const WideSuppressionKernel& kernel, CudaStream stream) {
-  suppressWidely<<<kBlocks, kThreads, 0, stream>>>(kernel);
+  suppressWidely<<<kBlocks, kSelectionThreads, 0, stream>>>(kernel);
 }
 
 void launch(const StrongestCornersKernel& kernel, CudaStream stream) {
-  countScores<<<kBlocks, kThreads, 0, stream>>>(kernel);
-  keepStrongest<<<kBlocks, kThreads, 0, stream>>>(kernel);
+  countScores<<<kBlocks, kSelectionThreads, 0, stream>>>(kernel);
+  keepStrongest<<<kBlocks, kSelectionThreads, 0, stream>>>(kernel);
 }
 
 }  // namespace warpix

@@ -8,8 +8,8 @@ namespace {
 constexpr int kDetectWarps = 4;
 constexpr int kDetectThreads = 32 * kDetectWarps;
 constexpr int kLaneColumns = 4;
-constexpr int kStripWidth = 30 * kLaneColumns;
-constexpr int kStripHeight = 8;
+constexpr int kExtremaWidth = 30 * kLaneColumns;
+constexpr int kExtremaHeight = 8;
 constexpr int kDifferences = kSiftGaussians - 1;
 static_assert(kSiftMargin == kLaneColumns, "the first lane of a row lies on the margin");
 
@@ -59,7 +59,7 @@ __device__ __forceinline__ void findExtrema(const SiftDetectKernel& kernel, int 
 #pragma unroll
   for (uint32_t& bits : extrema) bits = ~0U;
 #pragma unroll
-  for (int row = -1; row <= kStripHeight; ++row) {
+  for (int row = -1; row <= kExtremaHeight; ++row) {
     const ptrdiff_t index = minOf(top + row, kernel.octave.image.shape.height - 1) * kernel.pitch() + column;
     uint2 samples[kSiftGaussians];
 #pragma unroll
@@ -80,7 +80,7 @@ __device__ __forceinline__ void findExtrema(const SiftDetectKernel& kernel, int 
       const uint32_t value = rows[row % 3][i / 2 + 1][i % 2];
       const uint32_t isBetween =
           extremeOf<false>(highest[i / 2][i % 2] - value, value - lowest[i / 2][i % 2], kBothHalves);
-      extrema[i / 2] -= isBetween << (i % 2 * kStripHeight + row - 1);
+      extrema[i / 2] -= isBetween << (i % 2 * kExtremaHeight + row - 1);
     }
   }
 }
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kDetectThreads)
   const ImageShape& shape = kernel.octave.image.shape;
   const unsigned lane = threadIdx.x % 32;
   const int left = origin.x + int(lane) * kLaneColumns;
-  const int top = kSiftMargin + origin.y + int(threadIdx.x / 32) * kStripHeight;
+  const int top = kSiftMargin + origin.y + int(threadIdx.x / 32) * kExtremaHeight;
   uint32_t extrema[kSiftLayers];
   findExtrema(kernel, left, top, extrema);
   bool hasMore =
@@ -139,7 +139,7 @@ void launch(Batch<SiftDetectKernel> batch, CudaStream stream) {
   for (const SiftDetectKernel& kernel : batch.kernels) {
     const ImageShape& shape = kernel.octave.image.shape;
     octaves.push_back({kernel, TileGrid({shape.width - 2 * kSiftMargin, shape.height - 2 * kSiftMargin},
-                                        kStripWidth, kStripHeight * kDetectWarps)});
+                                        kExtremaWidth, kExtremaHeight * kDetectWarps)});
   }
   launchOnLevels(detectSift, octaves, kDetectThreads, stream);
 }

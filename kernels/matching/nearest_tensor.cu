@@ -10,11 +10,11 @@
 namespace warpix {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kTensorThreads = 256;
 /// A lane has a share in this many queries, 8 apart. Two of them enter each product.
 constexpr int kLaneQueries = 4;
 constexpr int kWarpQueries = 8 * kLaneQueries;
-constexpr int kBlockQueries = kThreads / 32 * kWarpQueries;
+constexpr int kBlockQueries = kTensorThreads / 32 * kWarpQueries;
 /// A key is (|r|^2 - 2 q.r) * kTile + the reference's place in its tile. For rows of 256 it just fits an int.
 constexpr int kTileBits = 7;
 constexpr int kTile = 1 << kTileBits;
@@ -97,8 +97,8 @@ struct ReferenceTile {
   __device__ void load(const NearestKernel& kernel, int start, int end) {
     const int quarter = threadIdx.x % 4;
 #pragma unroll
-    for (int pass = 0; pass < kTile / (kThreads / 4); ++pass) {
-      const int place = pass * (kThreads / 4) + threadIdx.x / 4;
+    for (int pass = 0; pass < kTile / (kTensorThreads / 4); ++pass) {
+      const int place = pass * (kTensorThreads / 4) + threadIdx.x / 4;
       const bool used = start + place < end;
       uint32_t squares = 0;
 #pragma unroll
@@ -196,13 +196,13 @@ __device__ __forceinline__ void searchBlock(const NearestKernel& kernel, unsigne
 }
 
 template <int kSteps>
-__global__ void __launch_bounds__(kThreads, 2)
+__global__ void __launch_bounds__(kTensorThreads, 2)
     nearestByProducts(const __grid_constant__ NearestKernel kernel) {
   searchBlock<kSteps>(kernel, blockIdx.x * kBlockQueries);
 }
 
 template <int kSteps, class Table>
-__global__ void __launch_bounds__(kThreads, 2) nearestOfBatch(const __grid_constant__ Table table) {
+__global__ void __launch_bounds__(kTensorThreads, 2) nearestOfBatch(const __grid_constant__ Table table) {
   const auto [item, origin] = table.blockTile();
   searchBlock<kSteps>(item.kernel, origin.x);
 }
@@ -223,7 +223,7 @@ bool launchOnTensorCores(const NearestKernel& kernel, CudaStream stream) {
   const int steps = stepsFor(kernel);
   if (steps == 0) return false;
   const dim3 blocks(divideRoundingUp(kernel.queries.count, kBlockQueries), kernel.parts);
-  (steps == 2 ? nearestByProducts<2> : nearestByProducts<4>)<<<blocks, kThreads, 0, stream>>>(kernel);
+  (steps == 2 ? nearestByProducts<2> : nearestByProducts<4>)<<<blocks, kTensorThreads, 0, stream>>>(kernel);
   return true;
 }
 
@@ -235,9 +235,9 @@ bool launchOnTensorCores(Batch<NearestKernel> batch, CudaStream stream) {
   }
   launchByVariant(std::move(items), stepsFor, [&](const auto& table, const NearestKernel& kernel) {
     if (stepsFor(kernel) == 2) {
-      nearestOfBatch<2><<<table.blocks, kThreads, 0, stream>>>(table);
+      nearestOfBatch<2><<<table.blocks, kTensorThreads, 0, stream>>>(table);
     } else {
-      nearestOfBatch<4><<<table.blocks, kThreads, 0, stream>>>(table);
+      nearestOfBatch<4><<<table.blocks, kTensorThreads, 0, stream>>>(table);
     }
   });
   return true;
