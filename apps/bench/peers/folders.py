@@ -222,6 +222,7 @@ def agrees(warpix: str, job: Job, folder: Path) -> bool:
             warpix,
             *job._replace(cpu_flags="").arguments(device, folder),
             "--json",
+            "--profile",
             str(folder),
             "-o",
             str(output),
