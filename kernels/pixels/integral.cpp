@@ -1,5 +1,7 @@
 #include "kernels/pixels/integral.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "core/thread_pool.hpp"
@@ -35,10 +37,17 @@ void sumAboveBands(const IntegralKernel& kernel, int bandRows, size_t first, siz
 template <class T>
 void extendDown(const T* HWY_RESTRICT samples, const IntegralSum<T>* HWY_RESTRICT above, size_t count,
                 size_t channels, IntegralSum<T>* HWY_RESTRICT to) {
+  // The stores wait for their cache lines, so those are fetched some runs early.
+  constexpr size_t kRunPixels = 64, kSumsAhead = 512, kSumsPerLine = 8;
   for (size_t c = 0; c < channels; ++c) {
     IntegralSum<T> sum = 0;
+    for (size_t begin = 0; begin < count; begin += kRunPixels * channels) {
+      const size_t end = minOf(begin + kRunPixels * channels, count);
+      for (size_t i = begin + kSumsAhead; c == 0 && i < minOf(end + kSumsAhead, count); i += kSumsPerLine)
+        hwy::Prefetch(to + i);
 #pragma GCC unroll 8
-    for (size_t i = c; i < count; i += channels) to[i] = above[i] + (sum += samples[i]);
+      for (size_t i = begin + c; i < end; i += channels) to[i] = above[i] + (sum += samples[i]);
+    }
   }
 }
 
