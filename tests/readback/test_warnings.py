@@ -108,3 +108,31 @@ def test_a_depth_that_clips_measurements_warns(sh):
     np.save("overshoot.npy", np.array([[-0.2, 1.3, np.nan]], np.float32))
     sh("warpix convert --strict overshoot.npy --depth 8 -o a.png")
     sh("warpix adjust --strict --range -5000:5000 heights.tif --depth 8 -o a.png")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "adjust --gamma 2 --depth 8 a.tif",
+        "adjust --colormap turbo a.tif",
+        "adjust --brightness 1.2 a.tif",
+        "align -r a.tif b.tif --depth 8",
+        "rotate -a auto --depth 8 lines.tif",
+        "stack a.tif b.tif --depth 16",
+        "stitch a.tif b.tif --depth 8",
+    ],
+)
+def test_every_command_that_clips_measurements_warns(sh, words):
+    texture = np.kron(np.random.default_rng(1).random((40, 50)), np.ones((6, 6))).astype(np.float32)
+    lines = np.ones((300, 300), np.float32)
+    lines[20:280:20, 30:270] = 0
+    for white in (1, 500):
+        for name, image in {"a": texture[:, :240], "b": texture[:, 60:], "lines": lines}.items():
+            tifffile.imwrite(f"{name}.tif", image * white)
+        assert ("values run from" in sh(f"warpix {words} -o out.tif").stderr) == (white != 1)
+
+
+def test_adjusting_measurements_without_loss_does_not_warn(sh):
+    tifffile.imwrite("heights.tif", np.array([[0, 900]], np.float32))
+    sh("warpix adjust --strict --gamma 2 heights.tif -o a.tif")
+    sh("warpix adjust --strict --brightness 0.001 heights.tif --depth 8 -o a.png")

@@ -6,6 +6,7 @@
 #include "pipeline/sinks/image_sink.hpp"
 #include "pipeline/sinks/sinks.hpp"
 #include "vision/filters/bands.hpp"
+#include "vision/filters/clipping.hpp"
 #include "vision/filters/operations.hpp"
 #include "vision/geometry/common_area.hpp"
 
@@ -90,6 +91,7 @@ class AlignSink final : public ImageSink {
         fitter_.take(stream, page, metadata, trace_.page.count);
         if (reportFailure() || trace_.page.count > 1 || !planWarp()) return;
       }
+      task().warn(record(), clippingWarnings(stream, page, trace_.page.shape.type));
       ImageFile::take(stream, sink_.convert_.converted(stream, sink_.warp_.apply(stream, page, warpPlan_)),
                       metadata);
     }

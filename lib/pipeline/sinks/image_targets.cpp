@@ -38,6 +38,10 @@ const ImageFormat* ImageTargets::formatFor(const ImageFormat& input) const {
   return isWritable(input) ? &input : findImageFormat("png");
 }
 
+const ImageFormat& ImageTargets::formatOfMerged(const ImageShape& result) const {
+  return format_ != nullptr ? *format_ : streamFormatFor(result);
+}
+
 std::string ImageTargets::pathForFile(const std::string& name) const {
   if (!extension_.empty()) return destination_.pathFor(withExtension(name, extension_));
   const ImageFormat* named = findImageFormat(extensionOf(name));

@@ -31,6 +31,8 @@ class ImageTargets {
 
   /// Null for stdout without a format, which takes streamFormatFor() the result.
   const ImageFormat* formatFor(const ImageFormat& input) const;
+  /// For one image that is made of all inputs.
+  const ImageFormat& formatOfMerged(const ImageShape& result) const;
   /// Known before the file is opened, so that clashes are too.
   std::string pathForFile(const std::string& name) const;
   std::string pathForFrame(const std::string& name, const ImageFormat& input) const;

@@ -1,6 +1,7 @@
 #include "pipeline/sinks/image_sink.hpp"
 #include "pipeline/sinks/sinks.hpp"
 #include "vision/filters/bands.hpp"
+#include "vision/filters/clipping.hpp"
 #include "vision/geometry/skew.hpp"
 
 namespace warpix {
@@ -68,6 +69,7 @@ class LevelSink final : public ImageSink {
       trace_.add(plan);
       trace_.add(sink_.convert_.plan(trace_.page));
       task().warn(record(), trace_.warnings);
+      task().warn(record(), clippingWarnings(stream, page, trace_.page.shape.type));
       const bool writes = ImageFile::plan(trace_).has_value();
       recordFigures(record(), {{"angle", {angle.value_or(0)}}}, index, count);
       if (writes)

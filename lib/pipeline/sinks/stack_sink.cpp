@@ -7,6 +7,7 @@
 #include "pipeline/pipeline.hpp"
 #include "pipeline/sinks/image_targets.hpp"
 #include "pipeline/sinks/sinks.hpp"
+#include "vision/filters/clipping.hpp"
 #include "vision/filters/fusion.hpp"
 #include "vision/filters/operations.hpp"
 #include "vision/filters/stacking.hpp"
@@ -108,7 +109,7 @@ class StackSink final : public Sink {
                    .to = result,
                    .matrix = trace.matrix().value_or(Matrix3()),
                    .pagesFrom = page.count,
-                   .format = &stack_.formatOf(result),
+                   .format = &stack_.targets_.formatOfMerged(result),
                    .strip = stack_.strip_};
         if (skipped_) {
           record.setStatus(Status::Skipped);
@@ -124,6 +125,7 @@ class StackSink final : public Sink {
     }
 
     void take(Stream& stream, Image page, const Metadata& metadata) override {
+      task_.warn(task_.record(), clippingWarnings(stream, page, stack_.conversion_.depth));
       if (!stack_.shape_) {
         Warnings warnings;
         stack_.metadata_ = updatedMetadata(metadata, change_, warnings);
@@ -166,11 +168,6 @@ class StackSink final : public Sink {
 
   /// Empty for stdout.
   const std::string& path() const { return targets_.destination().path(); }
-  const ImageFormat& formatOf(const ImageShape& result) const {
-    const ImageFormat& plain = streamFormatFor(result);
-    const ImageFormat* format = targets_.formatFor(plain);
-    return format != nullptr ? *format : plain;
-  }
   /// Whether the operation needs the frames again when it has seen them all.
   bool storesFrames() const {
     using enum StackOperation;
@@ -211,7 +208,7 @@ class StackSink final : public Sink {
     Stream& stream = *stream_;
     const Image image = stream.toHost(Convert(conversion_).converted(stream, combined(frame)));
     const std::string bytes =
-        encodeImage(image, formatOf(image.shape()), stream.threads(), write_, metadata_);
+        encodeImage(image, targets_.formatOfMerged(image.shape()), stream.threads(), write_, metadata_);
     path().empty() ? writeStdout(bytes) : writeFileAtomically(path(), bytes);
   }
 

@@ -7,6 +7,7 @@
 #include "io/atomic_file.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/spilling_memory.hpp"
+#include "vision/filters/clipping.hpp"
 
 namespace warpix {
 namespace {
@@ -76,11 +77,12 @@ struct MosaicPart {
 /// Reads the inputs, and finds their features.
 class PartCollector final : public Consumer {
  public:
-  PartCollector(std::vector<MosaicPart>& parts, SpillingMemory& memory) : parts_(parts), memory_(memory) {}
+  PartCollector(std::vector<MosaicPart>& parts, SpillingMemory& memory, std::optional<SampleType> depth)
+      : parts_(parts), memory_(memory), depth_(depth) {}
 
   std::unique_ptr<Result> open(Task& task, std::optional<int> /*copy*/,
                                const ImageFormat& /*inputFormat*/) override {
-    return std::make_unique<Reading>(parts_[task.index()], memory_);
+    return std::make_unique<Reading>(*this, task);
   }
   void emit(const Outcome& outcome, const RunSettings& /*settings*/) override {
     parts_[emitted_++].record = outcome.record;
@@ -89,7 +91,8 @@ class PartCollector final : public Consumer {
  private:
   class Reading final : public Result {
    public:
-    Reading(MosaicPart& part, SpillingMemory& memory) : part_(part), memory_(memory) {}
+    Reading(PartCollector& collector, Task& task)
+        : collector_(collector), task_(task), part_(collector.parts_[task.index()]) {}
 
     std::optional<Demand> plan(const PageTrace& trace) override {
       if (trace.page.count > 1)
@@ -103,18 +106,24 @@ class PartCollector final : public Consumer {
     void take(Stream& stream, Image page, const Metadata& metadata) override {
       part_.trace.page.shape = page.shape();
       part_.metadata = metadata;
-      part_.view = stitching::View::of(stream, stream.toHost(std::move(page)), memory_);
-      memory_.pageOut();
+      page = stream.toHost(std::move(page));
+      Stream host(stream.threads());
+      task_.warn(task_.record(), clippingWarnings(host, page, collector_.depth_));
+      part_.view = stitching::View::of(stream, page, collector_.memory_);
+      collector_.memory_.pageOut();
     }
     void finish() override {}
 
    private:
+    PartCollector& collector_;
+    Task& task_;
     MosaicPart& part_;
-    SpillingMemory& memory_;
   };
 
   std::vector<MosaicPart>& parts_;
   SpillingMemory& memory_;
+  /// Of the result, if it is converted.
+  std::optional<SampleType> depth_;
   size_t emitted_ = 0;
 };
 
@@ -146,7 +155,7 @@ class StitchSink final : public Sink {
     if (settings_.dryRun) return;
     SpillingMemory& memory = memory_.emplace(settings_.memoryBytes / 2);
     for (const Input& input : inputs) parts_.push_back({input});
-    PartCollector collector(parts_, memory);
+    PartCollector collector(parts_, memory, options_.conversion.depth);
     executor.survey(inputs, collector);
     const std::vector<MosaicPart*> chosen = partsOfOneFormat();
     if (!chosen.empty()) stitch(executor, chosen);
@@ -212,7 +221,7 @@ class StitchSink final : public Sink {
     }
     const ImageShape pixel = resultShape(views[0]->image.shape().resized(1, 1));
     const PixelValues fill = fillFor(resultShape(views[0]->image.shape()));
-    checkFits(formatOf(converted(pixel)), write_, converted(pixel));
+    checkFits(targets_.formatOfMerged(converted(pixel)), write_, converted(pixel));
 
     StitchWorkers workers(executor, memory_.value());
     const stitching::Layout layout = timed(executor, "lay out", [&] {
@@ -220,14 +229,14 @@ class StitchSink final : public Sink {
     });
     if (!reportPlaces(parts, layout)) return;
     const ImageShape shape = pixel.resized(layout.size.width, layout.size.height), result = converted(shape);
-    checkFits(formatOf(result), write_, result);
+    checkFits(targets_.formatOfMerged(result), write_, result);
     MosaicPart& first = *parts[layout.anchor];
     Warnings warnings = Convert(options_.conversion).plan({shape}).warnings;
     const Metadata metadata = updatedMetadata(first.metadata,
                                               {.from = first.trace.input,
                                                .to = result,
                                                .matrix = matrixOf(first, layout.poses[layout.anchor].value()),
-                                               .format = &formatOf(result),
+                                               .format = &targets_.formatOfMerged(result),
                                                .strip = strip_,
                                                .keepsUnits = first.trace.keepsUnits,
                                                .keepsColourSpace = first.trace.keepsColourSpace},
@@ -311,12 +320,6 @@ class StitchSink final : public Sink {
     return joined;
   }
 
-  const ImageFormat& formatOf(const ImageShape& result) const {
-    const ImageFormat& plain = streamFormatFor(result);
-    const ImageFormat* format = targets_.formatFor(plain);
-    return format != nullptr ? *format : plain;
-  }
-
   ImageShape converted(const ImageShape& shape) const {
     return Convert(options_.conversion).plan({shape}).shape;
   }
@@ -327,7 +330,7 @@ class StitchSink final : public Sink {
     if (options_.fill.transparent && shape.kind != ChannelKind::Colour)
       throw Error("--fill transparent adds alpha, which bands cannot have; give a number");
     const Conversion& conversion = options_.conversion;
-    const bool keepsAlpha = formatOf(converted(shape)).has(kHoldsRgba) &&
+    const bool keepsAlpha = targets_.formatOfMerged(converted(shape)).has(kHoldsRgba) &&
                             conversion.channels.value_or(Channels::Rgba) == Channels::Rgba;
     const bool byDefault = options_.fill.empty() && shape.kind == ChannelKind::Colour && !shape.hasNoData &&
                            (keepsAlpha || !conversion.background.empty());
@@ -354,7 +357,7 @@ class StitchSink final : public Sink {
   }
 
   void write(const Image& mosaic, const Metadata& metadata, ThreadPool& threads) {
-    const ImageFormat& format = formatOf(mosaic.shape());
+    const ImageFormat& format = targets_.formatOfMerged(mosaic.shape());
     std::optional<AtomicFile> file;
     if (!path().empty()) file.emplace(path());
     if (seeksWhileWriting(format) && (!file || file->isDirect())) {

@@ -2,39 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include "device/batch.hpp"
 #include "kernels/common/channels.hpp"
 #include "vision/filters/bands.hpp"
+#include "vision/filters/clipping.hpp"
 #include "vision/filters/convert.hpp"
-#include "vision/filters/picture.hpp"
 
 namespace warpix {
 namespace {
-
-/// Floats that lie further outside 0 to 1 than a filter's overshoot are in other units, such as metres.
-void warnOfClipping(Stream& stream, ImageBatch batch) {
-  std::vector<const BatchItem*> items;
-  std::vector<const Image*> images;
-  std::deque<Image> withoutGaps;
-  for (const BatchItem& item : batch) {
-    const Image& image = *item.image;
-    if (item.observed == nullptr || image.type() != SampleType::F32 || item.plan->shape.type == image.type())
-      continue;
-    items.push_back(&item);
-    images.push_back(mayHaveGaps(image.shape()) ? &withoutGaps.emplace_back(floatsWithNanGaps(stream, image))
-                                                : &image);
-  }
-  const std::vector<AutomaticRange> ranges = AutomaticRange::ofEach(stream, images);
-  for (size_t i = 0; i < items.size(); ++i) {
-    const ValueRange& range = ranges[i].found();
-    if (range.empty() || (range.low() >= -1 && range.high() <= 2)) continue;
-    items[i]->warn(
-        {Warning("its values run from {} to {}, and --depth keeps only 0 to 1; adjust --range stretches them",
-                 range.low(), range.high())});
-  }
-}
 
 ImageShape withChannels(ImageShape shape, int channels) {
   if (channels == shape.channels) return shape;
@@ -205,7 +181,8 @@ Plan Convert::plan(const Page& page) const {
 }
 
 std::vector<Image> Convert::run(Stream& stream, ImageBatch batch) const {
-  warnOfClipping(stream, batch);
+  warnOfClipping(stream, batch,
+                 [](const Plan& plan) { return plan.shape.type == SampleType::F32 ? 0.0 : 1.0; });
   ConversionSteps steps(stream, batch);
   if (!conversion_.background.empty()) {
     // Grey that is to become RGB shows the background's colour.

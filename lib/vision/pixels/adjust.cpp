@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "vision/filters/bands.hpp"
+#include "vision/filters/clipping.hpp"
 #include "vision/filters/operations.hpp"
 #include "vision/pixels/levels.hpp"
 
@@ -51,6 +52,13 @@ void findMeanGreys(Stream& stream, ImageBatch batch, std::vector<AdjustKernel>& 
   const std::vector<std::vector<uint64_t>> counts = countLevels(stream, countings);
   for (size_t i = 0; i < batch.size(); ++i)
     kernels[i].meanGrey = meanGreyOf(kernels[i], countings[i], counts[i]);
+}
+
+/// As warnOfClipping() takes it. A tiny brightness is one way to scale measurements.
+double gainBeforeClipping(const Plan& plan) {
+  const auto& kernel = std::any_cast<const AdjustKernel&>(plan.parameters);
+  const bool clips = plan.shape.type != SampleType::F32 || kernel.brightness != 1 || kernel.contrast != 1;
+  return clips ? std::min(kernel.brightness, 1.0F) : 0;
 }
 
 bool isOne(UniformRange factor) { return factor.low == 1 && factor.high == 1; }
@@ -129,6 +137,7 @@ Plan Adjust::plan(const Page& page) const {
 }
 
 std::vector<Image> Adjust::run(Stream& stream, ImageBatch batch) const {
+  if (!options_.range) warnOfClipping(stream, batch, gainBeforeClipping);
   AdjustKernel::Table table;
   if (const std::optional<LookUpTable>& own = options_.table) {
     const Buffer& values = tables_.get(stream, [&] { return stream.upload<float>(own.value().values); });
