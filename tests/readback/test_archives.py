@@ -1,5 +1,4 @@
 import io
-import json
 import os
 import tarfile
 import tempfile
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from results import records
 
 
 def picture(seed, size=(24, 16), kind="PNG"):
@@ -37,10 +37,6 @@ def unpack(path):
 
 def pixels(contents):
     return np.asarray(Image.open(io.BytesIO(contents)))
-
-
-def records(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 SHARD = {

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from results import read, records
 
 DATA = Path(__file__).parents[2] / "data"
 SCENE = cv2.imread(str(DATA / "samples/scene.png"))
@@ -15,14 +16,6 @@ SMOOTH = cv2.GaussianBlur(SCENE, (0, 0), 1)
 CAMERA = np.array([[330, 0, 203.5], [0, 328, 146.25], [0, 0, 1]])
 BARREL = [-0.28, 0.09, 0.001, -0.002, -0.01]
 LENSES = [BARREL, [0.2, 0.05, -0.003, 0.001, 0], [0.9, 0.1, 0.001, 0, 0.01, 1.2, 0.3, 0.02] + [0] * 6]
-
-
-def read(path):
-    return cv2.imread(path, cv2.IMREAD_UNCHANGED)
-
-
-def records(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def public(name):

@@ -1,6 +1,5 @@
 """adjust, threshold, combine, the median, canny, integral and --slack, beside NumPy, OpenCV and scikit-image."""
 
-import json
 import os
 from pathlib import Path
 
@@ -9,20 +8,13 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageCms
+from results import read, records
 from skimage import filters
 
 SAMPLES = Path(__file__).parents[2] / "data/samples"
 SCENE = cv2.imread(str(SAMPLES / "scene.png"))
 GREY = cv2.cvtColor(SCENE, cv2.COLOR_BGR2GRAY)
 DEEP = (GREY.astype("u2") * 50 + np.random.default_rng(1).integers(0, 50, GREY.shape)).astype("u2")
-
-
-def read(path):
-    return cv2.imread(path, cv2.IMREAD_UNCHANGED)
-
-
-def records(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def test_percentiles_are_numpys_and_go_into_the_record(sh):

@@ -1,6 +1,5 @@
 """--sequence, --smooth, --channel and --on-failure, on windows that are cut from a larger picture."""
 
-import json
 import subprocess
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageFilter
+from results import records
 
 HEIGHT, WIDTH = 96, 128
 # The last five share nothing with the first.
@@ -40,10 +40,6 @@ def save(frames, folder="in"):
 
 def pgm(frame):
     return b"P5\n%d %d\n255\n" % frame.shape[::-1] + frame.tobytes()
-
-
-def records(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def shifts(matrices):

@@ -1,11 +1,11 @@
 """--features stars from the command line, on a night whose hot pixels outnumber and outshine its stars."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
+from results import records
 
 HEIGHT, WIDTH = 180, 240
 CORNERS = np.array([[0, 0, 1], [WIDTH, 0, 1], [0, HEIGHT, 1], [WIDTH, HEIGHT, 1]], float).T
@@ -31,10 +31,6 @@ def shoot(name, light):
     Path(name).parent.mkdir(exist_ok=True)
     noise = np.random.default_rng(list(name.encode())).normal(0, 30, light.shape)
     tifffile.imwrite(name, (light + HOT + noise).astype(np.uint16))
-
-
-def records(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def error_of(record, truth):
