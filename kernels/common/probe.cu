@@ -1,4 +1,4 @@
-#include "kernels/common/probe.hpp"
+#include "kernels/common/probe.cuh"
 
 namespace warpix {
 namespace {

@@ -23,7 +23,7 @@ void stopRestoringCudaContexts() { restoresCudaContexts = false; }
 #include <mutex>
 
 #include "core/error.hpp"
-#include "kernels/common/probe.hpp"
+#include "kernels/common/probe.cuh"
 
 namespace warpix {
 namespace {

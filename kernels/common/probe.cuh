@@ -1,7 +1,6 @@
 // Whether this build has code that a GPU can run.
 #pragma once
 
-#if WARPIX_WITH_CUDA
 #include <cuda_runtime_api.h>
 
 namespace warpix {
@@ -10,4 +9,3 @@ namespace warpix {
 cudaError_t loadProbeKernel();
 
 }  // namespace warpix
-#endif
