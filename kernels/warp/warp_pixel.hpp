@@ -54,10 +54,24 @@ struct SampleGrid {
 /// How far sample `index` of `count` along an axis lies from its pixel's centre.
 WARPIX_HD double sampleShift(int index, int count) { return (index + 0.5) / count - 0.5; }
 
+/// Whether every tap of a pixel lies beyond one edge of the source. `row` is the map's for that axis. In
+/// homogeneous coordinates this is linear, so it also holds at the horizon, where a footprint is endless.
+WARPIX_HD bool liesBeyondEdge(const WarpKernel& kernel, const double* row, double at, double depth,
+                              int size) {
+  const double edge = clampTo(at, -3.0, size + 2.0);
+  const double* m = kernel.inverse;
+  return edge != at && std::fabs(at - edge) * depth >
+                           0.51 * (std::fabs(row[0] - edge * m[6]) + std::fabs(row[1] - edge * m[7]));
+}
+
 /// The samples that antialiasing spreads over the pixel whose centre lies at `point`.
 WARPIX_HD SampleGrid sampleGridAt(const WarpKernel& kernel, const Projected<double>& point) {
   if (kernel.maxSamplesPerAxis == 1) return {};
   const double* m = kernel.inverse;
+  if (kernel.border == Border::Constant &&
+      (liesBeyondEdge(kernel, m, point.x, point.depth, kernel.source.shape.width) ||
+       liesBeyondEdge(kernel, m + 3, point.y, point.depth, kernel.source.shape.height)))
+    return {};
   const double xByX = (m[0] - point.x * m[6]) / point.depth;
   const double xByY = (m[1] - point.x * m[7]) / point.depth;
   const double yByX = (m[3] - point.y * m[6]) / point.depth;

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "kernels/warp/warp_pixel.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/vision/geometry/warp_reference.hpp"
@@ -106,6 +107,15 @@ TEST_P(Warp, BeyondTheHorizonIsFillUnderAnyBorder) {
                   {Interpolation::Linear, border, {1, 0, 1, 1}});
     }
   }
+}
+
+TEST(WarpSamples, APixelNearTheHorizonThatMissesTheImageTakesOne) {
+  // The source's last row lands on row 56 of the result, and the horizon on row 150.
+  WarpKernel kernel{.source = {.shape = {400, 300}}, .maxSamplesPerAxis = 1024};
+  std::ranges::copy(Matrix3{{0.3, 0, 0, 0, 0.3, 0, 0, 0.002, 1}}.inverse().value().values, kernel.inverse);
+  const auto gridAt = [&](double y) { return sampleGridAt(kernel, project<double>(kernel.inverse, 20, y)); };
+  EXPECT_GT(gridAt(56).rows, 4);
+  for (const double y : {58.0, 140.0, 149.0, 149.99}) EXPECT_EQ(gridAt(y), SampleGrid()) << y;
 }
 
 TEST_P(Warp, TheVisibleSideIsThatOfTheSourcesCentre) {
