@@ -36,7 +36,7 @@ def test_channels_are_converted_first(sh):
     for mode in ("L", "RGB", "RGBA"):
         grey.convert(mode).save(f"{mode}.png")
     sh("warpix compare L.png RGB.png", 1)
-    for channels in ("grey", "rgb", "rgba"):
+    for channels in ("grey", "Gray", "rgb", "rgba"):
         sh(
             f"warpix compare L.png RGBA.png --channels {channels}; warpix compare RGB.png L.png --channels {channels}"
         )

@@ -55,7 +55,8 @@ void FlagBase::reject(std::string_view expected) const {
 
 size_t FlagBase::placeAmongChoices() const {
   const std::vector<std::string_view> choices = split(option.value, '|');
-  const auto found = std::ranges::find(choices, lowerCase(text()));
+  const std::string word = lowerCase(text());
+  const auto found = std::ranges::find(choices, word == "gray" ? "grey" : word);
   if (found != choices.end()) return found - choices.begin();
   throw UsageError("{}: expected one of {}, not '{}'{}", option.name, option.value, text(),
                    didYouMean(text(), choices));

@@ -52,6 +52,9 @@ struct InfoStep : Step {
     SystemInfo info{.threads = settings.threads};
     try {
       info.gpus = listGpus();
+      // Only a start shows whether this build can run on the card.
+      if (!settings.json && settings.device.kind != DeviceRequest::Kind::Cpu)
+        openGpuQueue(settings.device.index);
     } catch (const DeviceError& error) {
       if (settings.device.kind == DeviceRequest::Kind::Cuda) throw;
       info.gpuProblem = error.what();
