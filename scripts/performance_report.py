@@ -16,162 +16,112 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 Row: TypeAlias = dict[str, Any]
+Rows: TypeAlias = dict[str, Row]
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PAGE, RECORD, CHART = (DOCS / f"performance.{extension}" for extension in ("md", "jsonl", "svg"))
-GROUPS = {"folder": "Whole processes", "process": "Whole processes", "cliff": "Cliffs", "growth": "Growth"}
-SECTIONS = ("Whole processes", "Kernels", "Cliffs")
+DEVICES = ("gpu", "cpu")
 
-COLUMN_WIDTH, LABEL_WIDTH, LINE_HEIGHT = 590, 250, 15
-PIXELS_PER_DECADE, LEAST_RATIO, GREATEST_RATIO = 52, 0.01, 1000
+# What the page calls each row, and its name in the record after the device.
+JOBS = {
+    "Rotate 1080p, JPEG to JPEG": "folder rotate, jpg to jpg",
+    "Rotate 1080p, JPEG to PNG": "folder rotate, jpg to png",
+    "Rotate 1080p, PNG to PNG": "folder rotate, png to png",
+    "Sobel 1080p, JPEG to PNG": "folder sobel, jpg to png",
+    "Shrink ImageNet-sized JPEGs": "folder resize, ImageNet-sized jpg",
+    "Shrink 12-megapixel JPEGs": "folder resize, 12-megapixel jpg",
+    "ImageNet-sized JPEGs to one array": "folder ImageNet-sized jpg to one NCHW array",
+    "Rotate 64x64 thumbnails": "folder 100,000 thumbnails",
+    "SIFT features of 1080p JPEGs": "folder features, jpg to npz",
+    "Align 1080p JPEGs": "folder align, jpg to jpg",
+}
+KERNELS = {
+    "Affine warp": "warp affine linear u8x3",
+    "Perspective warp": "warp perspective linear u8x3",
+    "Linear shrinking": "resize linear to 1000x562 u8x3",
+    "Lanczos shrinking": "resize lanczos to 1000x562 u8x3",
+    "Cubic enlarging": "resize cubic to 5120x2880 u8x3",
+    "Gaussian blur": "convolve gaussian 2 u8x3",
+    "Sharpening": "convolve sharpen 3x3 u8x3",
+    "Median 5x5": "convolve median 5 u8x1",
+    "Canny": "canny u8x1",
+}
+GROWTH = ("100,000 thumbnails", "one image of 400 megapixels")
+
+LABEL_WIDTH, COLUMN_WIDTH, LINE_HEIGHT = 240, 340, 19
+PIXELS_PER_DECADE, LEAST_RATIO = 90, 0.4
 FASTER, SLOWER = "#2a78b8", "#d1495b"
 
 
-def section_of(row: Row) -> str:
-    return GROUPS.get(row["name"].split()[1], "Kernels")
-
-
-def rows_in(rows: list[Row], section: str, device: str) -> list[Row]:
-    return [row for row in rows if section_of(row) == section and row["name"].startswith(device)]
-
-
 def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1 else f"{value:.2g}"
-
-
-def duration(seconds: float) -> str:
-    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
-    return f"{figure(seconds * scale)} {unit}"
-
-
-def model_of(row: Row) -> str:
-    return str(row["device"].split(",")[0])
+    return (
+        f"{float(f'{value:.3g}'):,.0f}" if value >= 10 else f"{value:.1f}" if value >= 1.1 else f"{value:.2f}"
+    )
 
 
 def table(header: list[str], lines: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, ["---"] * len(header), *lines))
 
 
-def cells_of(row: Row, machine: str) -> list[str]:
-    def speed(seconds: float) -> str:
-        return f"{figure(row['files'] / seconds)} files/s" if "files" in row else duration(seconds)
+def results(rows: Rows) -> str:
+    def cell(row: Row) -> str:
+        return f"{figure(row['files'] / row['seconds'])} (**{figure(row['ratio'])}x**)"
 
-    notes = []
-    if row.get("copy_share"):
-        notes.append(f"{row['copy_share']:.0%} of a copy")
-    if "files" in row:
-        notes.append(f"{row['files']:,} files")
-    if "file_bytes" in row:
-        notes.append(f"{row['file_bytes'] / 1e3:,.0f} kB each, peer {row['peer_file_bytes'] / 1e3:,.0f}")
-    return [
-        row["name"],
-        machine,
-        speed(row["seconds"]),
-        row["peer"],
-        speed(row["peer_seconds"]),
-        f"**{figure(row['ratio'])}x**",
-        "; ".join(notes),
-    ]
+    lines = [[job, *(cell(rows[f"{device} {name}"]) for device in DEVICES)] for job, name in JOBS.items()]
+    return table(["Files a second, and times OpenCV's", "With the GPU", "CPU alone"], lines)
 
 
-def results(rows: list[Row]) -> str:
-    models = list(
-        dict.fromkeys(map(model_of, sorted(rows, key=lambda row: not row["name"].startswith("gpu"))))
-    )
-    letters = {model: chr(ord("A") + index) for index, model in enumerate(models)}
-    hardware = [
-        [letters[model], max((row["device"] for row in rows if model_of(row) == model), key=len)]
-        for model in models
-    ]
-    lines = []
-    for section in SECTIONS:
-        lines.append([f"**{section}**", *[""] * 6])
-        for device in ("gpu", "cpu"):
-            lines += [cells_of(row, letters[model_of(row)]) for row in rows_in(rows, section, device)]
-    header = ["Row", "On", "warpix", "Peer", "Its speed", "Ratio", "Notes"]
-    return table(["On", "Hardware"], hardware) + "\n" + table(header, lines)
-
-
-def growth(rows: list[Row]) -> str:
-    lines = [
-        [
-            row["name"].replace(" growth", ""),
-            f"{duration(row['peer_seconds'])} to {duration(row['seconds'])}",
-            f"{figure(row['seconds'] / row['peer_seconds'])}x",
+def growth(rows: Rows) -> str:
+    def line(name: str, row: Row) -> list[str]:
+        return [
+            name.capitalize(),
+            f"{row['peer_seconds']:.2f} to {row['seconds']:.2f} s",
             f"{row['peer_peak_bytes'] / 1e6:,.0f} to {row['peak_bytes'] / 1e6:,.0f} MB",
-            f"{figure(row['peak_bytes'] / row['peer_peak_bytes'])}x",
         ]
-        for row in rows_in(rows, "Growth", "")
-    ]
-    return table(["From a tenth of it to", "Time", "Grows", "Peak host memory", "Grows"], lines)
 
-
-def position(ratio: float) -> float:
-    within = min(max(ratio, LEAST_RATIO), GREATEST_RATIO)
-    return round(LABEL_WIDTH + PIXELS_PER_DECADE * math.log10(within / LEAST_RATIO), 1)
+    lines = [line(name, rows[f"gpu growth {name}"]) for name in GROWTH]
+    return table(["From a tenth of it to", "Time", "Peak host memory"], lines)
 
 
 def text(x: float, y: float, content: str, attributes: str = "") -> str:
     return f'<text x="{x:g}" y="{y:g}"{attributes}>{escape(content)}</text>'
 
 
-def chart_bar(row: Row, y: int) -> list[str]:
-    left, right = sorted((position(1), position(row["ratio"])))
+def position(column: int, ratio: float) -> float:
+    decades = math.log10(max(ratio, LEAST_RATIO) / LEAST_RATIO)
+    return round(LABEL_WIDTH + column * COLUMN_WIDTH + PIXELS_PER_DECADE * decades, 1)
+
+
+def bar(column: int, y: int, row: Row) -> list[str]:
+    left, right = sorted((position(column, 1), position(column, row["ratio"])))
     colour = FASTER if row["ratio"] >= 1 else SLOWER
-    parts = [
-        text(LABEL_WIDTH - 6, y, re.sub(r"^\w+ (cliff |process )?", "", row["name"]), ' text-anchor="end"'),
-        f'<rect x="{left}" y="{y - 9}" width="{max(right - left, 1):.1f}" height="10" fill="{colour}"/>',
+    peer = re.sub(r" [\d.-]{3,}", "", row["peer"])
+    return [
+        f'<rect x="{left}" y="{y - 11}" width="{max(right - left, 1):.1f}" height="13" fill="{colour}"/>',
+        text(right + 5, y, f"{figure(row['ratio'])}x {peer}"),
     ]
-    peer = "" if section_of(row) == "Cliffs" else re.sub(r" [\d.-]{3,}", "", row["peer"])
-    return [*parts, text(right + 4, y, f"{figure(row['ratio'])}x {peer}")]
 
 
-def chart_column(rows: list[Row], device: str) -> tuple[list[str], int]:
-    """Its elements and its height."""
-    parts, y = [], 56
-    for section in SECTIONS:
-        y += LINE_HEIGHT + 8
-        parts.append(
-            text(
-                LABEL_WIDTH - 6,
-                y,
-                f"{device.upper()}: {section.lower()}",
-                ' text-anchor="end" font-weight="bold"',
-            )
-        )
-        for row in rows_in(rows, section, device):
+def chart(rows: Rows) -> str:
+    bold, flush = ' font-weight="bold"', ' text-anchor="end"'
+    parts, y = [], 40
+    for heading, names in (("Folders, file to file", JOBS), ("Kernels, on one 4K image", KERNELS)):
+        y += LINE_HEIGHT + 10
+        parts.append(text(LABEL_WIDTH - 8, y, heading, flush + bold))
+        parts += [text(position(column, 1), y, device.upper(), bold) for column, device in enumerate(DEVICES)]
+        for label, name in names.items():
             y += LINE_HEIGHT
-            parts += chart_bar(row, y)
-    grid = []
-    for ratio in (0.1, 1, 10, 100, 1000):
-        grid.append(
-            f'<path d="M{position(ratio)} 62V{y + 6}" stroke="{"#666" if ratio == 1 else "#e2e2e2"}"/>'
-        )
-        grid.append(text(position(ratio), 56, f"{ratio}x", ' text-anchor="middle"'))
-    return grid + parts, y + 16
-
-
-def chart(rows: list[Row]) -> str:
-    columns = [chart_column(rows, device) for device in ("gpu", "cpu")]
-    width, height = 2 * COLUMN_WIDTH, max(height for _, height in columns)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="11">',
+            parts.append(text(LABEL_WIDTH - 8, y, label, flush))
+            for column, device in enumerate(DEVICES):
+                parts += bar(column, y, rows[f"{device} {name}"])
+    width, height = LABEL_WIDTH + 2 * COLUMN_WIDTH, y + 16
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">',
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        text(
-            12,
-            20,
-            "How many times faster warpix is than each row's peer",
-            ' font-size="15" font-weight="bold"',
-        ),
-        text(
-            12,
-            36,
-            "Logarithmic. Blue is faster than the peer, and red is slower.",
-        ),
+        text(12, 22, "How many times faster warpix is than each peer", ' font-size="16"' + bold),
+        text(12, 40, "The bars are logarithmic. A red one is slower than the peer."),
     ]
-    for index, (elements, _) in enumerate(columns):
-        parts += [f'<g transform="translate({index * COLUMN_WIDTH})">', *elements, "</g>"]
-    return "\n".join([*parts, "</svg>\n"])
+    return "\n".join([*head, *parts, "</svg>\n"])
 
 
 def with_block(page: str, name: str, content: str) -> str:
@@ -183,9 +133,9 @@ def main() -> None:
     if any(word.startswith("-") for word in sys.argv[1:]):
         sys.exit(__doc__)
     lines = (line for path in (RECORD, *map(Path, sys.argv[1:])) for line in path.read_text().splitlines())
-    rows = list({row["name"]: row for row in map(json.loads, lines)}.values())
+    rows = {row["name"]: row for row in map(json.loads, lines)}
     page = with_block(with_block(PAGE.read_text(), "results", results(rows)), "growth", growth(rows))
-    RECORD.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+    RECORD.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows.values()))
     PAGE.write_text(page)
     CHART.write_text(chart(rows))
 

@@ -49,7 +49,7 @@ row() {
   awk -v name="cpu process $1, $pairs pairs, CPU time" -v ours="$2" -v theirs="$peer" \
     -v peer="$(compare -version | awk 'NR == 1 { print $2, $3 }')" \
     -v device="$(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo), $jobs threads" 'BEGIN {
-      printf "{\"name\":\"%s\",\"ratio\":%.4g,\"target\":null,\"seconds\":%s,", name, theirs / ours, ours
+      printf "{\"name\":\"%s\",\"ratio\":%.4g,\"seconds\":%s,", name, theirs / ours, ours
       printf "\"peer\":\"%s\",\"peer_seconds\":%s,\"device\":\"%s\"}\n", peer, theirs, device }'
 }
 row compare "$plain"
