@@ -22,8 +22,8 @@ include(cmake/Layer.cmake)
 add_subdirectory(kernels)
 add_subdirectory(lib)
 add_subdirectory(apps)
-# A sanitized library would not load into an ordinary program.
-if(NOT WARPIX_SANITIZE)
+# A sanitized library would not load into an ordinary program, and a quick build is not for installing.
+if(NOT WARPIX_SANITIZE AND NOT WARPIX_QUICK)
   include(cmake/Library.cmake)
   include(cmake/Install.cmake)
 endif()

@@ -34,8 +34,9 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   list(APPEND cuda_options --compress-mode=$<IF:$<BOOL:${WARPIX_QUICK}>,speed,size>)
 endif()
 if(WARPIX_QUICK)
-  # What GCC takes for uninitialised depends on the processor and the level. The other builds check it.
-  set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG -Wno-maybe-uninitialized")
+  # Looking for warnings takes time, and the other builds do it.
+  list(FILTER cxx_options EXCLUDE REGEX "^-W")
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG -w -pipe")
   set(CMAKE_CUDA_FLAGS_RELEASE "-Xcompiler=-Og -DNDEBUG")
   # No GPU is here to gain from tuned kernels.
   if(CMAKE_CUDA_ARCHITECTURES STREQUAL "75-virtual" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)

@@ -14,7 +14,7 @@ elseif(WARPIX_QUICK)
   target_compile_definitions(warpix_cpu_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
   # After the floor that warpix_options sets.
   add_library(warpix_native INTERFACE)
-  target_compile_options(warpix_native INTERFACE -march=native -O2 -fno-trapping-math)
+  target_compile_options(warpix_native INTERFACE -march=native -O1 -ftree-vectorize -fno-trapping-math)
   target_link_libraries(warpix_cpu_kernels PRIVATE warpix_native)
   # Only tests call these forms of the GPU's decoders.
   set_source_files_properties(jpeg/decode.cpp png/decode.cpp PROPERTIES COMPILE_OPTIONS -O0)
