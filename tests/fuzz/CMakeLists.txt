@@ -10,9 +10,7 @@ add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-san
 add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--as-needed,--gc-sections)
 
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${root}/lib/core/*.cpp ${root}/lib/io/*.cpp
-     ${root}/lib/formats/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/encode.cpp
-     ${root}/kernels/png/encode.cpp ${root}/kernels/jpeg/decode.cpp ${root}/kernels/jpeg/unstuff.cpp
-     ${root}/kernels/png/decode.cpp)
+     ${root}/lib/formats/*.cpp ${root}/lib/device/stream.cpp ${root}/kernels/jpeg/*.cpp ${root}/kernels/png/*.cpp)
 list(FILTER parser_sources EXCLUDE REGEX "/feature_export\\.cpp$")
 add_library(parsers STATIC ${parser_sources} images.cpp main.cpp)
 target_compile_definitions(parsers PUBLIC WARPIX_SANITIZED WARPIX_WITH_CUDA=0 HWY_COMPILE_ONLY_STATIC)
