@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/image.hpp"
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix::bench {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/matrix3.hpp"
 #include "formats/image/image_file.hpp"
 #include "io/atomic_file.hpp"
 #include "kernels/common/hash.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "kernels/common/sample.hpp"
 
 namespace warpix {

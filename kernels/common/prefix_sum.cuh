@@ -1,5 +1,5 @@
-// Prefix sums over a whole grid from within a kernel, by Merrill and Garland's decoupled look-back. CUB has
-// them only as launches of their own, which are also slow to compile.
+// Prefix sums from within a kernel: over a warp, a block, and a whole grid by Merrill and Garland's decoupled
+// look-back. CUB has the last only as launches of their own, and is slow to compile.
 #pragma once
 
 #include "kernels/common/portable.hpp"
@@ -10,6 +10,35 @@ template <class T>
 __device__ T sumOverWarp(T value) {
   for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
   return value;
+}
+
+/// Over this lane and the earlier ones.
+template <class T>
+__device__ T sumUpToLane(T value) {
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const T earlier = __shfl_up_sync(~0U, value, distance);
+    if (threadIdx.x % 32 >= distance) value += earlier;
+  }
+  return value;
+}
+
+struct BlockSums {
+  /// Over the earlier threads, and over all.
+  uint32_t before;
+  uint32_t total;
+};
+
+/// Every thread calls it, with a barrier between two calls.
+template <int kThreads>
+__device__ BlockSums sumsInBlock(uint32_t value) {
+  __shared__ uint32_t warpTotals[kThreads / 32];
+  const unsigned lane = threadIdx.x % 32;
+  const uint32_t inWarp = sumUpToLane(value);
+  if (lane == 31) warpTotals[threadIdx.x / 32] = inWarp;
+  __syncthreads();
+  const uint32_t upToWarp = sumUpToLane(lane < kThreads / 32 ? warpTotals[lane] : 0);
+  const uint32_t withOwnWarp = __shfl_sync(~0U, upToWarp, int(threadIdx.x / 32));
+  return {withOwnWarp - __shfl_sync(~0U, inWarp, 31) + inWarp - value, __shfl_sync(~0U, upToWarp, 31)};
 }
 
 __device__ inline uint64_t addAtomically(uint64_t* to, uint64_t value) {
@@ -49,29 +78,14 @@ __device__ inline uint64_t sumOfEarlierTurns(volatile uint64_t* links, unsigned 
 /// calls it. `links` has a zero for each block, and serves once.
 template <int kThreads>
 __device__ uint64_t sumBefore(uint32_t value, uint64_t* links, unsigned turn) {
-  constexpr int kWarps = kThreads / 32;
-  __shared__ uint32_t warpTotals[kWarps];
   __shared__ uint64_t blockStart;
-  const int lane = int(threadIdx.x % 32);
-  const int warp = int(threadIdx.x / 32);
-  uint32_t upToHere = value;
-  for (int distance = 1; distance < 32; distance *= 2) {
-    const uint32_t earlier = __shfl_up_sync(~0U, upToHere, distance);
-    if (lane >= distance) upToHere += earlier;
-  }
-  if (lane == 31) warpTotals[warp] = upToHere;
-  __syncthreads();
-  uint32_t total = 0;
-  for (int i = 0; i < kWarps; ++i) {
-    total += warpTotals[i];
-    if (i < warp) upToHere += warpTotals[i];
-  }
-  if (warp == 0) {
-    const uint64_t start = sumOfEarlierTurns(links, turn, total);
-    if (lane == 0) blockStart = start;
+  const BlockSums sums = sumsInBlock<kThreads>(value);
+  if (threadIdx.x < 32) {
+    const uint64_t start = sumOfEarlierTurns(links, turn, sums.total);
+    if (threadIdx.x == 0) blockStart = start;
   }
   __syncthreads();
-  return blockStart + (upToHere - value);
+  return blockStart + sums.before;
 }
 
 }  // namespace warpix

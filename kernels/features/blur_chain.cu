@@ -1,6 +1,6 @@
 // A block takes a tile through all blurs of a chain, in shared memory. A symmetric filter keeps a mirrored
 // border mirrored, so only the first source needs one.
-#include "kernels/common/grid.cuh"
+#include "kernels/features/launch_tables.cuh"
 #include "kernels/features/pyramid.hpp"
 
 namespace warpix {
@@ -66,12 +66,13 @@ __device__ __forceinline__ void blurSquare(const BlurChainKernel& kernel, int2 o
 }
 
 __global__ void __launch_bounds__(kChainThreads)
-    blurChain(const __grid_constant__ BlurChainKernel kernel, TileGrid grid) {
+    blurChain(const __grid_constant__ LevelTable<BlurChainKernel> table) {
   __shared__ Square pixels;
   __shared__ Square turned;
   constexpr int kRowsAtOnce = kChainThreads / kSide;
   static_assert(kChainThreads % kSide == 0 && kSide % kRowsAtOnce == 0);
-  const int2 origin = grid.origin();
+  const auto [item, origin] = table.blockTile();
+  const BlurChainKernel& kernel = item.kernel;
   const ImageView& source = kernel.blurs[0].source;
   const int column = int(threadIdx.x % kSide);
   const int row = int(threadIdx.x / kSide);
@@ -90,14 +91,19 @@ __global__ void __launch_bounds__(kChainThreads)
 
 }  // namespace
 
-void launch(const BlurChainKernel& kernel, CudaStream stream) {
-  const ImageShape& shape = kernel.blurs[0].source.shape;
-  if (shape.pixels() > kMostChainedPixels) {
-    for (const BlurLevelKernel& blur : kernel.blurs) launch(blur, stream);
-    return;
+void launch(Batch<BlurChainKernel> batch, CudaStream stream) {
+  std::vector<BatchItem<BlurChainKernel>> small;
+  std::vector<BlurLevelKernel> large[BlurChainKernel::kLength];
+  for (const BlurChainKernel& kernel : batch.kernels) {
+    const ImageShape& shape = kernel.blurs[0].source.shape;
+    if (shape.pixels() <= kMostChainedPixels) {
+      small.push_back({kernel, TileGrid(shape, kTileSide, kTileSide)});
+    } else {
+      for (int i = 0; i < BlurChainKernel::kLength; ++i) large[i].push_back(kernel.blurs[i]);
+    }
   }
-  const TileGrid grid(shape, kTileSide, kTileSide);
-  blurChain<<<grid.blocks, kChainThreads, 0, stream>>>(kernel, grid);
+  for (const std::vector<BlurLevelKernel>& blurs : large) launch(blurs, stream);
+  launchOnLevels(blurChain, small, kChainThreads, stream);
 }
 
 }  // namespace warpix

@@ -1,5 +1,5 @@
 // Only the GPU knows how many corners there are, so these kernels stride over them with a fixed grid.
-#include "kernels/features/block_sum.cuh"
+#include "kernels/common/prefix_sum.cuh"
 #include "kernels/features/corners.hpp"
 
 namespace warpix {
@@ -7,7 +7,6 @@ namespace {
 
 constexpr int kBlocks = 256;
 constexpr int kSelectionThreads = CornerTally::kBins;
-static_assert(kSelectionThreads == kSummingThreads);
 constexpr size_t kGridThreads = size_t(kBlocks) * kSelectionThreads;
 
 __device__ size_t gridThread() { return size_t(blockIdx.x) * kSelectionThreads + threadIdx.x; }
@@ -55,7 +54,7 @@ __global__ void __launch_bounds__(kSelectionThreads)
 __global__ void __launch_bounds__(kSelectionThreads)
     keepStrongest(const __grid_constant__ StrongestCornersKernel kernel) {
   const uint32_t inBin = kernel.tally->histogram[threadIdx.x];
-  const uint32_t upToBin = sumBeforeInBlock(inBin) + inBin;
+  const uint32_t upToBin = sumsInBlock<kSelectionThreads>(inBin).before + inBin;
   const uint32_t lastBin = __syncthreads_count(upToBin < kernel.limit);
   forEachGoodCorner(kernel, [&](CornerKey key, uint32_t bin) {
     if (bin <= lastBin) kernel.chosen[atomicAdd(&kernel.tally->chosen, 1)] = key;

@@ -17,6 +17,9 @@ struct KeypointCandidate {
   bool operator==(const KeypointCandidate&) const = default;
 };
 
+/// Levels that share a buffer start at multiples of this many bytes.
+constexpr size_t kLevelAlignment = 256;
+
 /// A level of a pyramid. Its pixel i lies at `origin + step * i` in the input image, along both axes.
 struct PyramidLevel {
   ImageView image;

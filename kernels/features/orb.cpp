@@ -128,7 +128,7 @@ void describeOrbKeypoint(const OrbDescribeKernel& kernel, size_t index) {
   int columns[2 * kOrbBits];
   int rows[2 * kOrbBits];
   for (int i = 0; i < 2 * kOrbBits; ++i) {
-    rotateOrbPoint(patch, turn, kernel.pattern.x[i], kernel.pattern.y[i], columns[i], rows[i]);
+    rotateOrbPoint(patch, turn, kernel.pattern->x[i], kernel.pattern->y[i], columns[i], rows[i]);
   }
   const auto pixel = [&](int point) { return patch.centre[rows[point] * patch.pitch + columns[point]]; };
   for (int byte = 0; byte < kOrbBytes; ++byte) {

@@ -1,4 +1,4 @@
-#include "kernels/features/level_table.cuh"
+#include "kernels/features/launch_tables.cuh"
 #include "kernels/features/orb.hpp"
 
 namespace warpix {
@@ -80,11 +80,13 @@ __global__ void __launch_bounds__(kOrbSquare* kOrbBlockRows)
 
 /// A warp describes a candidate. A lane sums one column of the disc, and makes one byte.
 __global__ void __launch_bounds__(32 * kOrbKeypointsPerBlock)
-    describeOrb(const __grid_constant__ OrbDescribeKernel kernel) {
+    describeOrb(const __grid_constant__ ImageTable<OrbDescribeKernel, sizeof(OrbPattern)> table,
+                const __grid_constant__ OrbPattern points) {
+  const OrbDescribeKernel& kernel = table.own();
   __shared__ OrbPattern pattern;
   for (unsigned i = threadIdx.y * 32 + threadIdx.x; i < 2 * kOrbBits; i += 32 * kOrbKeypointsPerBlock) {
-    pattern.x[i] = kernel.pattern.x[i];
-    pattern.y[i] = kernel.pattern.y[i];
+    pattern.x[i] = points.x[i];
+    pattern.y[i] = points.y[i];
   }
   __syncthreads();
   const size_t index = size_t(blockIdx.x) * kOrbKeypointsPerBlock + threadIdx.y;
@@ -133,9 +135,12 @@ void launch(Batch<OrbDetectKernel> batch, CudaStream stream) {
   launchOnLevels(detectOrb, levels, dim3(kOrbSquare, kOrbBlockRows), stream);
 }
 
-void launch(const OrbDescribeKernel& kernel, CudaStream stream) {
-  const auto blocks = unsigned(divideRoundingUp<size_t>(kernel.chosen.limit, kOrbKeypointsPerBlock));
-  describeOrb<<<blocks, dim3(32, kOrbKeypointsPerBlock), 0, stream>>>(kernel);
+void launch(Batch<OrbDescribeKernel> batch, CudaStream stream) {
+  const auto blocksOf = [](const auto& kernel) {
+    return divideRoundingUp<uint32_t>(kernel.chosen.limit, kOrbKeypointsPerBlock);
+  };
+  launchOnImages(describeOrb, batch, blocksOf, dim3(32, kOrbKeypointsPerBlock), stream,
+                 *batch.kernels.front().pattern);
 }
 
 }  // namespace warpix

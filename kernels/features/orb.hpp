@@ -40,7 +40,8 @@ struct OrbDescribeKernel {
 
   /// The blurred levels.
   PyramidLevel levels[kOrbLevels];
-  OrbPattern pattern;
+  /// On the host, and the same throughout a batch.
+  const OrbPattern* pattern = nullptr;
   ChosenCandidates chosen;
 
   WARPIX_HD uint32_t count() const { return minOf(chosen.tally->chosen, chosen.limit); }
@@ -49,7 +50,7 @@ struct OrbDescribeKernel {
 void launch(const OrbDetectKernel& kernel, ThreadPool& threads);
 void launch(Batch<OrbDetectKernel> batch, CudaStream stream);
 void launch(const OrbDescribeKernel& kernel, ThreadPool& threads);
-void launch(const OrbDescribeKernel& kernel, CudaStream stream);
+void launch(Batch<OrbDescribeKernel> batch, CudaStream stream);
 
 // ---- Detection
 

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "kernels/features/level_table.cuh"
+#include "kernels/features/launch_tables.cuh"
 #include "kernels/features/pyramid.hpp"
 
 namespace warpix {
@@ -16,8 +16,9 @@ struct alignas(kCount * sizeof(T)) SampleRun {
 constexpr int kScaleSide = 4;
 
 template <class T>
-__global__ void scaleLevel(const __grid_constant__ ScaleLevelKernel kernel, TileGrid grid) {
-  const int2 origin = grid.origin();
+__global__ void scaleLevel(const __grid_constant__ LevelTable<ScaleLevelKernel> table) {
+  const auto [item, origin] = table.blockTile();
+  const ScaleLevelKernel& kernel = item.kernel;
   const int x = origin.x + int(threadIdx.x) * kScaleSide;
   const int top = origin.y + int(threadIdx.y) * kScaleSide;
   if (x >= kernel.target.shape.width) return;
@@ -46,8 +47,9 @@ __global__ void scaleLevel(const __grid_constant__ ScaleLevelKernel kernel, Tile
 
 /// The same for SIFT's first level, where a thread makes twice that side from a square and the pixels around
 /// it.
-__global__ void doubleLevel(const __grid_constant__ ScaleLevelKernel kernel, TileGrid grid) {
-  const int2 origin = grid.origin();
+__global__ void doubleLevel(const __grid_constant__ LevelTable<ScaleLevelKernel> table) {
+  const auto [item, origin] = table.blockTile();
+  const ScaleLevelKernel& kernel = item.kernel;
   const int left = origin.x + int(threadIdx.x) * kScaleSide;
   const int top = origin.y + int(threadIdx.y) * kScaleSide;
   const ImageShape& shape = kernel.source.shape;
@@ -84,7 +86,7 @@ bool doubles(const ScaleLevelKernel& kernel) {
 // adjacent pixels along the rows.
 constexpr int kBlurThreads = 128;
 constexpr int kBlurColumns = 2 * kBlurThreads;
-constexpr int kBlurTileHeight = 16;
+constexpr int kBlurTileHeight = 24;
 constexpr int kBlurRun = 8;
 
 template <int Radius>
@@ -214,14 +216,18 @@ BlurVariant blurVariant(int radius) {
 
 }  // namespace
 
-void launch(const ScaleLevelKernel& kernel, CudaStream stream) {
+void launch(Batch<ScaleLevelKernel> batch, CudaStream stream) {
   const dim3 block(32, 4);
-  const TileGrid grid((doubles(kernel) ? kernel.source : kernel.target).shape, int(block.x) * kScaleSide,
-                      int(block.y) * kScaleSide);
-  const auto function = doubles(kernel)                              ? doubleLevel
-                        : kernel.source.shape.type == SampleType::U8 ? scaleLevel<uint8_t>
-                                                                     : scaleLevel<uint16_t>;
-  function<<<grid.blocks, block, 0, stream>>>(kernel, grid);
+  std::map<void (*)(LevelTable<ScaleLevelKernel>), std::vector<BatchItem<ScaleLevelKernel>>> groups;
+  for (const ScaleLevelKernel& kernel : batch.kernels) {
+    const TileGrid grid((doubles(kernel) ? kernel.source : kernel.target).shape, int(block.x) * kScaleSide,
+                        int(block.y) * kScaleSide);
+    const auto function = doubles(kernel)                              ? doubleLevel
+                          : kernel.source.shape.type == SampleType::U8 ? scaleLevel<uint8_t>
+                                                                       : scaleLevel<uint16_t>;
+    groups[function].push_back({kernel, grid});
+  }
+  for (const auto& [function, levels] : groups) launchOnLevels(function, levels, block, stream);
 }
 
 void launch(Batch<BlurLevelKernel> batch, CudaStream stream) {
@@ -231,7 +237,7 @@ void launch(Batch<BlurLevelKernel> batch, CudaStream stream) {
     // The radii of ORB and of SIFT.
     const BlurVariant variant = kernel.source.shape.type == SampleType::U8
                                     ? blurVariant<uint8_t, 3, kLargest>(kernel.radius)
-                                    : blurVariant<uint16_t, 4, 5, 7, 8, kLargest>(kernel.radius);
+                                    : blurVariant<uint16_t, 4, 5, 7, kLargest>(kernel.radius);
     groups[variant.function].push_back(
         {kernel, TileGrid(kernel.target.shape, variant.tileWidth, kBlurTileHeight)});
   }

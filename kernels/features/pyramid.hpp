@@ -22,7 +22,7 @@ struct ScaleLevelKernel {
 /// A symmetric separable filter, columns first, with Reflect101 borders.
 struct BlurLevelKernel {
   static constexpr const char* kName = "pyramid blur";
-  static constexpr int kMaxRadius = 10;
+  static constexpr int kMaxRadius = 8;
 
   ImageView source;
   ImageView target;
@@ -44,13 +44,13 @@ struct BlurChainKernel {
 };
 
 void launch(const ScaleLevelKernel& kernel, ThreadPool& threads);
-void launch(const ScaleLevelKernel& kernel, CudaStream stream);
+void launch(Batch<ScaleLevelKernel> batch, CudaStream stream);
 void launch(const BlurLevelKernel& kernel, ThreadPool& threads);
 void launch(Batch<BlurLevelKernel> batch, CudaStream stream);
 inline void launch(const BlurChainKernel& kernel, ThreadPool& threads) {
   for (const BlurLevelKernel& blur : kernel.blurs) launch(blur, threads);
 }
-void launch(const BlurChainKernel& kernel, CudaStream stream);
+void launch(Batch<BlurChainKernel> batch, CudaStream stream);
 
 /// Two neighbours, and the second one's share in 256ths.
 struct LevelTaps {

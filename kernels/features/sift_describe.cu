@@ -1,15 +1,16 @@
 #include "kernels/common/prefix_sum.cuh"
-#include "kernels/features/block_sum.cuh"
+#include "kernels/features/launch_tables.cuh"
 #include "kernels/features/sift_describe.hpp"
 
 namespace warpix {
 namespace {
 
+constexpr int kListingThreads = 1024;
 /// A block works on one candidate or keypoint.
 constexpr int kAngleThreads = 64;
-constexpr int kDescribeThreads = 256;
+constexpr int kDescribeThreads = 128;
 /// This many adjacent threads share a row of its window.
-constexpr int kRowThreads = 8;
+constexpr int kRowThreads = 4;
 /// Neighbouring pixels vote alike, and would wait for each other at one histogram.
 constexpr int kHistogramCopies = 16;
 
@@ -60,7 +61,8 @@ __device__ void collectVotes(const SiftWindow& window, int (&histogram)[Bins], R
 }
 
 __global__ void __launch_bounds__(kAngleThreads)
-    findSiftAngles(const __grid_constant__ SiftAnglesKernel kernel) {
+    findSiftAngles(const __grid_constant__ ImageTable<SiftAnglesKernel> table) {
+  const SiftAnglesKernel& kernel = table.own();
   __shared__ int histogram[kSiftAngleBins];
   __shared__ float smoothed[kSiftAngleBins];
   __shared__ uint32_t peaks[2];
@@ -87,17 +89,18 @@ __global__ void __launch_bounds__(kAngleThreads)
   if (bin == 0) kernel.angles[blockIdx.x] = siftAnglesOf(smoothed, uint64_t(peaks[1]) << 32 | peaks[0]);
 }
 
-/// One block does it all, each thread a run of candidates.
-__global__ void __launch_bounds__(kSummingThreads)
-    listSiftKeypoints(const __grid_constant__ SiftKeypointsKernel kernel) {
+/// One block does an image, each thread a run of candidates.
+__global__ void __launch_bounds__(kListingThreads)
+    listSiftKeypoints(const __grid_constant__ ImageTable<SiftKeypointsKernel> table) {
+  const SiftKeypointsKernel& kernel = table.own();
   const uint32_t chosen = kernel.chosen.tally->chosen;
-  const uint32_t each = divideRoundingUp<uint32_t>(chosen, kSummingThreads);
+  const uint32_t each = divideRoundingUp<uint32_t>(chosen, kListingThreads);
   const uint32_t begin = threadIdx.x * each;
   const uint32_t end = minOf(begin + each, chosen);
   uint32_t count = 0;
   for (uint32_t i = begin; i < end; ++i) count += kernel.angles[i].count;
-  const uint32_t listed = kernel.list(begin, end, sumBeforeInBlock(count));
-  if (threadIdx.x == kSummingThreads - 1) kernel.chosen.tally->keypoints = listed;
+  const uint32_t listed = kernel.list(begin, end, sumsInBlock<kListingThreads>(count).before);
+  if (threadIdx.x == kListingThreads - 1) kernel.chosen.tally->keypoints = listed;
 }
 
 /// For one warp, whose lanes each take some adjacent elements.
@@ -133,7 +136,8 @@ struct CellBand {
 };
 
 __global__ void __launch_bounds__(kDescribeThreads)
-    describeSift(const __grid_constant__ SiftDescribeKernel kernel) {
+    describeSift(const __grid_constant__ ImageTable<SiftDescribeKernel> table) {
+  const SiftDescribeKernel& kernel = table.own();
   __shared__ int histogram[kSiftPaddedLength];
   struct Layout {
     SiftFrame frame;
@@ -166,16 +170,19 @@ __global__ void __launch_bounds__(kDescribeThreads)
 
 }  // namespace
 
-void launch(const SiftAnglesKernel& kernel, CudaStream stream) {
-  findSiftAngles<<<kernel.chosen.room, kAngleThreads, 0, stream>>>(kernel);
+void launch(Batch<SiftAnglesKernel> batch, CudaStream stream) {
+  const auto blocksOf = [](const auto& kernel) { return kernel.chosen.room; };
+  launchOnImages(findSiftAngles, batch, blocksOf, kAngleThreads, stream);
 }
 
-void launch(const SiftKeypointsKernel& kernel, CudaStream stream) {
-  listSiftKeypoints<<<1, kSummingThreads, 0, stream>>>(kernel);
+void launch(Batch<SiftKeypointsKernel> batch, CudaStream stream) {
+  launchOnImages(
+      listSiftKeypoints, batch, [](const auto&) { return 1; }, kListingThreads, stream);
 }
 
-void launch(const SiftDescribeKernel& kernel, CudaStream stream) {
-  describeSift<<<kernel.chosen.limit, kDescribeThreads, 0, stream>>>(kernel);
+void launch(Batch<SiftDescribeKernel> batch, CudaStream stream) {
+  const auto blocksOf = [](const auto& kernel) { return kernel.chosen.limit; };
+  launchOnImages(describeSift, batch, blocksOf, kDescribeThreads, stream);
 }
 
 }  // namespace warpix

@@ -4,11 +4,11 @@
 
 #include "kernels/common/elementary.hpp"
 #include "kernels/common/sample.hpp"
+#include "kernels/features/sift_detect.hpp"
 #include "kernels/features/strongest.hpp"
 
 namespace warpix {
 
-constexpr int kSiftMaxLevels = 48;
 constexpr int kSiftMaxAngles = 3;
 constexpr int kSiftAngleBins = 36;
 /// A descriptor is 4 rows of 4 cells of 8 directions.
@@ -16,9 +16,30 @@ constexpr int kSiftCells = 4;
 constexpr int kSiftDirections = 8;
 constexpr int kSiftLength = kSiftCells * kSiftCells * kSiftDirections;
 
-/// The u16 Gaussians that candidates refer to.
+/// The u16 Gaussians that candidates refer to: 1 to kSiftLayers of each octave, which follow each other.
 struct SiftLevels {
-  PyramidLevel levels[kSiftMaxLevels];
+  static constexpr int kMaxOctaves = 16;
+  /// The first octave doubles the image.
+  static constexpr float kOrigin = -0.25F;
+  static constexpr float kFirstStep = 0.5F;
+
+  uint8_t* memory = nullptr;
+  /// Of the first octave.
+  int width = 0;
+  int height = 0;
+  /// Where each octave's levels start, in units of kLevelAlignment.
+  uint32_t starts[kMaxOctaves] = {};
+
+  WARPIX_HD ImageShape shapeOf(int octave) const {
+    return {((width - 1) >> octave) + 1, ((height - 1) >> octave) + 1, 1, SampleType::U16};
+  }
+  WARPIX_HD PyramidLevel operator[](int level) const {
+    const int octave = level / kSiftLayers;
+    const ImageShape shape = shapeOf(octave);
+    uint8_t* data = memory + starts[octave] * kLevelAlignment +
+                    level % kSiftLayers * roundUpTo(shape.storageBytes(), kLevelAlignment);
+    return {{data, shape.stride(), shape}, kOrigin, kFirstStep * float(1 << octave)};
+  }
 };
 
 /// The dominant directions of the gradients around a candidate, the strongest first. There is at least one.
@@ -85,11 +106,11 @@ struct SiftDescribeKernel {
 };
 
 void launch(const SiftAnglesKernel& kernel, ThreadPool& threads);
-void launch(const SiftAnglesKernel& kernel, CudaStream stream);
+void launch(Batch<SiftAnglesKernel> batch, CudaStream stream);
 void launch(const SiftKeypointsKernel& kernel, ThreadPool& threads);
-void launch(const SiftKeypointsKernel& kernel, CudaStream stream);
+void launch(Batch<SiftKeypointsKernel> batch, CudaStream stream);
 void launch(const SiftDescribeKernel& kernel, ThreadPool& threads);
-void launch(const SiftDescribeKernel& kernel, CudaStream stream);
+void launch(Batch<SiftDescribeKernel> batch, CudaStream stream);
 
 /// The pixels around a candidate that may vote, in the coordinates of its level. All have four neighbours.
 struct SiftWindow {
@@ -105,7 +126,7 @@ struct SiftWindow {
 
 /// `reach` is in units of the candidate's sigma.
 WARPIX_HD SiftWindow siftWindow(const SiftLevels& pyramid, const KeypointCandidate& candidate, float reach) {
-  const PyramidLevel& level = pyramid.levels[candidate.level];
+  const PyramidLevel level = pyramid[candidate.level];
   const float x = level.fromInput(candidate.x);
   const float y = level.fromInput(candidate.y);
   const float sigma = 0.5F * candidate.size / level.step;

@@ -7,26 +7,53 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#ifndef WARPIX_SIFT_DETECT_ONCE
-#define WARPIX_SIFT_DETECT_ONCE
-namespace warpix {
-namespace {
-
-/// Few samples get this far, so one copy serves every instruction set.
-HWY_NOINLINE void examineSiftSample(const SiftDetectKernel& kernel, int x, int y, int layer) {
-  if (isSiftExtremum(kernel, layer, y * kernel.pitch() + x)) addSiftCandidate(kernel, x, y, layer);
-}
-
-}  // namespace
-}  // namespace warpix
-#endif
-
 HWY_BEFORE_NAMESPACE();
 namespace warpix::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Vectors rule out the samples that one of ten neighbours exceeds.
+/// The compiler vectorises the loops over columns.
+SiftSquare squareAboveTopLayer(const SiftDetectKernel& kernel, const SiftSample& sample) {
+  constexpr int kColumns = kSiftLastWindow + 1;
+  const ImageShape& shape = kernel.octave.image.shape;
+  const int left = sample.x - kSiftLastWindow / 2;
+  float window[kSiftLastWindow][kColumns];
+  for (int y = 0; y < kSiftLastWindow; ++y) {
+    const uint16_t* row =
+        kernel.gaussians[kSiftGaussians - 1] + siftWindowIndex(sample.y, y, shape.height) * kernel.pitch();
+    if (left >= 0 && left + kColumns <= shape.width) {
+      for (int x = 0; x < kColumns; ++x) window[y][x] = row[left + x];
+    } else {
+      for (int x = 0; x < kColumns; ++x) window[y][x] = row[siftWindowIndex(sample.x, x, shape.width)];
+    }
+  }
+  SiftSquare square;
+  for (int y = 0; y < 3; ++y) {
+    const float(*centre)[kColumns] = window + kSiftLastRadius + y;
+    float columns[kColumns];
+    WARPIX_NO_UNROLL
+    for (int x = 0; x < kColumns; ++x) {
+      float sum = centre[0][x] * kernel.lastWeights[0];
+      WARPIX_UNROLL
+      for (int k = 1; k <= kSiftLastRadius; ++k)
+        sum = withBlurPair(sum, centre[-k][x] + centre[k][x], kernel.lastWeights[k]);
+      columns[x] = sum;
+    }
+    for (int x = 0; x < 3; ++x)
+      square.values[3 * y + x] = lastSiftDifference(kernel, columns, x, int(centre[0][kSiftLastRadius + x]));
+  }
+  return square;
+}
+
+HWY_NOINLINE void examineSiftSample(const SiftDetectKernel& kernel, SiftSample sample) {
+  for (bool goesOn = mayBeSiftExtremum(kernel, sample); goesOn;) {
+    goesOn = stepSiftSample(kernel, sample,
+                            sample.layer == kSiftLayers ? squareAboveTopLayer(kernel, sample)
+                                                        : siftSquare(kernel, sample, sample.layer + 1));
+  }
+}
+
+/// Vectors rule out the samples that one of nine or ten neighbours exceeds.
 void detectSiftRows(const SiftDetectKernel& kernel, int begin, int end) {
   const hn::ScalableTag<uint16_t> samples;
   const hn::RebindToSigned<decltype(samples)> shorts;
@@ -52,7 +79,7 @@ void detectSiftRows(const SiftDetectKernel& kernel, int begin, int end) {
           highest = hn::Max(highest, other);
           lowest = hn::Min(lowest, other);
         };
-        include(differences(layer + 1, index));
+        if (layer < kSiftLayers) include(differences(layer + 1, index));
         WARPIX_UNROLL
         for (int i = 0; i < 9; ++i) include(differences(layer, index + (i / 3 - 1) * pitch + i % 3 - 1));
         const auto candidates = hn::And(strong, hn::Or(value == highest, value == lowest));
@@ -61,7 +88,7 @@ void detectSiftRows(const SiftDetectKernel& kernel, int begin, int end) {
         hn::StoreMaskBits(shorts, candidates, reinterpret_cast<uint8_t*>(&bits));
         for (; bits != 0; bits &= bits - 1) {
           const int column = x + int(hwy::Num0BitsBelowLS1Bit_Nonzero64(bits));
-          if (column < right) examineSiftSample(kernel, column, y, layer);
+          if (column < right) examineSiftSample(kernel, {column, y, layer, 0});
         }
       }
     }

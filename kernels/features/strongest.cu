@@ -1,18 +1,20 @@
 // A bucket sort by the leading bits of the score. Within its bin, a candidate counts those that precede it.
 #include "kernels/common/prefix_sum.cuh"
-#include "kernels/features/block_sum.cuh"
+#include "kernels/features/launch_tables.cuh"
 #include "kernels/features/strongest.hpp"
 
 namespace warpix {
 namespace {
 
-constexpr int kListBlocks = 64;
+constexpr int kBinningThreads = 1024;
+constexpr int kListBlocks = 16;
 constexpr int kRankingWarps = 8;
 
 /// Takes whole bins while they have room, until they hold the count and some to spare for duplicates.
-__global__ void __launch_bounds__(kSummingThreads)
-    binCandidates(const __grid_constant__ StrongestCandidatesKernel kernel) {
-  constexpr int kBinsPerThread = ScoreBins::kCount / kSummingThreads;
+__global__ void __launch_bounds__(kBinningThreads)
+    binCandidates(const __grid_constant__ ImageTable<StrongestCandidatesKernel> table) {
+  const StrongestCandidatesKernel& kernel = table.own();
+  constexpr int kBinsPerThread = ScoreBins::kCount / kBinningThreads;
   constexpr uint32_t kNotTaken = ~0U;
   __shared__ uint32_t starts[ScoreBins::kCount];
   const unsigned firstBin = threadIdx.x * kBinsPerThread;
@@ -20,7 +22,7 @@ __global__ void __launch_bounds__(kSummingThreads)
   uint32_t total = 0;
 #pragma unroll
   for (int i = 0; i < kBinsPerThread; ++i) total += sizes[i] = kernel.list.bins->sizes[firstBin + i];
-  uint32_t start = sumBeforeInBlock(total);
+  uint32_t start = sumsInBlock<kBinningThreads>(total).before;
 #pragma unroll
   for (int i = 0; i < kBinsPerThread; start += sizes[i++]) {
     const bool taken = start < kernel.count + kernel.count / 64 + 8 && start + sizes[i] <= kernel.room();
@@ -31,8 +33,8 @@ __global__ void __launch_bounds__(kSummingThreads)
   }
   __syncthreads();
   const size_t stored = kernel.stored();
-  for (size_t i = blockIdx.x * kSummingThreads + threadIdx.x; i < stored;
-       i += kListBlocks * kSummingThreads) {
+  for (size_t i = blockIdx.x * kBinningThreads + threadIdx.x; i < stored;
+       i += kListBlocks * kBinningThreads) {
     const KeypointCandidate candidate = kernel.list.candidates[i];
     const int bin = ScoreBins::of(candidate);
     if (starts[bin] != kNotTaken)
@@ -42,7 +44,8 @@ __global__ void __launch_bounds__(kSummingThreads)
 
 /// A warp takes a candidate.
 __global__ void __launch_bounds__(32 * kRankingWarps)
-    rankCandidates(const __grid_constant__ StrongestCandidatesKernel kernel) {
+    rankCandidates(const __grid_constant__ ImageTable<StrongestCandidatesKernel> table) {
+  const StrongestCandidatesKernel& kernel = table.own();
   const uint32_t index = blockIdx.x * kRankingWarps + threadIdx.y;
   if (index >= kernel.tally->chosen) return;
   const KeypointCandidate own = kernel.binned[index];
@@ -59,10 +62,13 @@ __global__ void __launch_bounds__(32 * kRankingWarps)
 
 }  // namespace
 
-void launch(const StrongestCandidatesKernel& kernel, CudaStream stream) {
-  binCandidates<<<kListBlocks, kSummingThreads, 0, stream>>>(kernel);
-  rankCandidates<<<divideRoundingUp<uint32_t>(kernel.room(), kRankingWarps), dim3(32, kRankingWarps), 0,
-                   stream>>>(kernel);
+void launch(Batch<StrongestCandidatesKernel> batch, CudaStream stream) {
+  launchOnImages(
+      binCandidates, batch, [](const auto&) { return kListBlocks; }, kBinningThreads, stream);
+  const auto blocksOf = [](const auto& kernel) {
+    return divideRoundingUp<uint32_t>(kernel.room(), kRankingWarps);
+  };
+  launchOnImages(rankCandidates, batch, blocksOf, dim3(32, kRankingWarps), stream);
 }
 
 }  // namespace warpix

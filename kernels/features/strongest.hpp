@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/common/batch.hpp"
 #include "kernels/features/keypoint_candidate.hpp"
 
 namespace warpix {
@@ -49,7 +50,7 @@ struct StrongestCandidatesKernel {
 };
 
 void launch(const StrongestCandidatesKernel& kernel, ThreadPool& threads);
-void launch(const StrongestCandidatesKernel& kernel, CudaStream stream);
+void launch(Batch<StrongestCandidatesKernel> batch, CudaStream stream);
 
 /// The layout of a Keypoint.
 struct OrientedKeypoint {

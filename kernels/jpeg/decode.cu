@@ -1,3 +1,4 @@
+#include "kernels/common/prefix_sum.cuh"
 #include "kernels/jpeg/decode.hpp"
 
 namespace warpix {
@@ -60,13 +61,8 @@ __global__ void __launch_bounds__(kLookupThreads) makeLookups(const JpegLookupKe
 /// The sum over the earlier threads of the block. Every thread calls it, once.
 __device__ ScanTally tallyBefore(ScanTally tally) {
   __shared__ ScanTally warpTotals[kSequenceLength / 32];
-  const uint32_t lane = threadIdx.x % 32;
-  ScanTally sum = tally;
-  for (uint32_t distance = 1; distance < 32; distance *= 2) {
-    const ScanTally earlier = __shfl_up_sync(~0U, sum, distance);
-    if (lane >= distance) sum += earlier;
-  }
-  if (lane == 31) warpTotals[threadIdx.x / 32] = sum;
+  ScanTally sum = sumUpToLane(tally);
+  if (threadIdx.x % 32 == 31) warpTotals[threadIdx.x / 32] = sum;
   __syncthreads();
   for (uint32_t warp = 0; warp < threadIdx.x / 32; ++warp) sum += warpTotals[warp];
   return sum - tally;

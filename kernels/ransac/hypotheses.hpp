@@ -1,13 +1,10 @@
-// The kernel of RANSAC and LMedS: it draws minimal samples of point pairs, solves them and scores the
-// solutions.
+// The hypotheses of RANSAC and LMedS: minimal samples of point pairs, their solutions and their scores.
 #pragma once
 
 #include "kernels/common/hash.hpp"
+#include "kernels/ransac/normal_equations.hpp"
 
 namespace warpix {
-
-/// The value is the size of a minimal sample.
-enum class MotionModel : uint8_t { Shift = 1, Similarity = 2, Affine = 3, Homography = 4 };
 
 /// Five arrays of `padded()` floats, one after another. Coordinates are normalised to about [-1, 1].
 struct PairArrays {
@@ -39,8 +36,7 @@ struct RatedHypothesis {
 
 /// Hypothesis `first + index` depends on the seed and its number alone. It is listed, in any order, unless
 /// its sample is degenerate, it is abandoned, or its score is under `leastScore`.
-struct HypothesisKernel {
-  static constexpr const char* kName = "hypotheses";
+struct HypothesisRound {
   /// Stage `s` of scoring ends after `kFirstStage << s` pairs, and the last stage after all of them.
   static constexpr int kFirstStage = 256;
   static constexpr int kStages = 6;
@@ -60,14 +56,14 @@ struct HypothesisKernel {
   uint32_t leastScore = 1;
   /// With room for all. The count starts at zero.
   RatedHypothesis* rated = nullptr;
-  uint32_t* ratedCount = nullptr;
+  uint32_t ratedCount = 0;
 
-  WARPIX_HD void rate(int index, uint32_t score) const {
+  WARPIX_HD void rate(int index, uint32_t score) {
     if (score < leastScore) return;
 #ifdef __CUDA_ARCH__
-    rated[atomicAdd(ratedCount, 1)] = {uint32_t(index), score};
+    rated[atomicAdd(&ratedCount, 1)] = {uint32_t(index), score};
 #else
-    rated[__atomic_fetch_add(ratedCount, 1, __ATOMIC_RELAXED)] = {uint32_t(index), score};
+    rated[__atomic_fetch_add(&ratedCount, 1, __ATOMIC_RELAXED)] = {uint32_t(index), score};
 #endif
   }
 
@@ -75,9 +71,6 @@ struct HypothesisKernel {
     return stage == kStages - 1 ? pairs.padded() : minOf(kFirstStage << stage, pairs.padded());
   }
 };
-
-void launch(const HypothesisKernel& kernel, ThreadPool& threads);
-void launch(const HypothesisKernel& kernel, CudaStream stream);
 
 /// Stands for the squared error of a pair beyond the horizon, or too far off to matter.
 constexpr float kFarError = 1e30F;
@@ -174,9 +167,11 @@ WARPIX_HD bool solveSimilarity(const SamplePoints& from, const SamplePoints& to,
 }
 
 /// False if the sample is degenerate, as it is when a pair is drawn twice.
-WARPIX_HD bool drawHypothesis(const PairArrays& pairs, MotionModel model, uint64_t seed, uint64_t number,
-                              Hypothesis& map) {
-  const uint64_t bits[2] = {hashOf(seed, 2 * number), hashOf(seed, 2 * number + 1)};
+WARPIX_HD bool drawHypothesis(const HypothesisRound& round, uint32_t index, Hypothesis& map) {
+  const PairArrays pairs = round.pairs;
+  const MotionModel model = round.model;
+  const uint64_t number = round.first + index;
+  const uint64_t bits[2] = {hashOf(round.seed, 2 * number), hashOf(round.seed, 2 * number + 1)};
   SamplePoints from;
   SamplePoints to;
   WARPIX_UNROLL

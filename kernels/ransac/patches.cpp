@@ -1,5 +1,6 @@
 #include "kernels/ransac/patches.hpp"
 
+#include <span>
 #include <vector>
 
 #include "core/thread_pool.hpp"
@@ -38,19 +39,20 @@ void binomialRows(const BinomialKernel& kernel, int begin, int end) {
 }
 
 /// Each lane takes a column.
-PatchSums sumPatch(const PatchKernel& kernel, int patch) {
-  static_assert(PatchKernel::kSide % kLanes == 0);
+PatchSums sumPatch(const PatchRequest& request, int patch) {
+  const PatchGrid& grid = request.grid;
+  static_assert(PatchGrid::kSide % kLanes == 0);
   PatchSums total = {};
   PatchMap map;
-  if (!locatePatch(kernel, patch, map)) return total;
-  const auto stride = ptrdiff_t(kernel.reference.stride / sizeof(float));
-  const auto inputStride = int(kernel.input.stride / sizeof(float));
-  const float* corner = kernel.reference.row<float>(kernel.patchTop(patch)) + kernel.patchLeft(patch);
-  const float* inputCorner = kernel.input.row<float>(map.wholeY) + map.wholeX;
-  for (int column = 0; column < PatchKernel::kSide; column += kLanes) {
+  if (!locatePatch(request, patch, map)) return total;
+  const auto stride = ptrdiff_t(grid.reference.stride / sizeof(float));
+  const auto inputStride = int(grid.input.stride / sizeof(float));
+  const float* corner = grid.reference.row<float>(grid.patchTop(patch)) + grid.patchLeft(patch);
+  const float* inputCorner = grid.input.row<float>(map.wholeY) + map.wholeX;
+  for (int column = 0; column < PatchGrid::kSide; column += kLanes) {
     Floats sums[PatchSums::kTerms];
     for (Floats& sum : sums) sum = hn::Zero(kFloats);
-    for (int row = 0; row < PatchKernel::kSide; ++row) {
+    for (int row = 0; row < PatchGrid::kSide; ++row) {
       Floats x, y;
       patch_lanes::patchOffset(map, hn::Iota(kFloats, column), float(row), x, y);
       const Ints offsets =
@@ -89,11 +91,14 @@ void launch(const BinomialKernel& kernel, ThreadPool& threads) {
 }
 
 void launch(const PatchKernel& kernel, ThreadPool& threads) {
-  threads.forEach(kernel.rows, [&](size_t row) {
-    const int first = int(row) * kernel.columns;
-    for (int patch = first; patch < first + kernel.columns; ++patch)
-      kernel.outcomes[patch] = PatchMatch::of(HWY_DYNAMIC_DISPATCH(sumPatch)(kernel, patch));
-  });
+  for (const PatchRequest& request : std::span(kernel.requests, kernel.count)) {
+    const PatchGrid& grid = request.grid;
+    threads.forEach(grid.rows, [&](size_t row) {
+      const int first = int(row) * grid.columns;
+      for (int patch = first; patch < first + grid.columns; ++patch)
+        request.outcomes[patch] = PatchMatch::of(HWY_DYNAMIC_DISPATCH(sumPatch)(request, patch));
+    });
+  }
 }
 
 }  // namespace warpix

@@ -57,21 +57,23 @@ __global__ void binomial(const __grid_constant__ BinomialKernel kernel, TileGrid
   }
 }
 
-__device__ PatchSums sumPatchColumn(const PatchKernel& kernel, int patch, const PatchMap& map, int column) {
-  const int left = kernel.patchLeft(patch);
-  const int top = kernel.patchTop(patch);
-  const float referenceBase = kernel.reference.row<float>(top)[left];
-  const float inputBase = kernel.input.row<float>(map.wholeY)[map.wholeX];
+__device__ PatchSums sumPatchColumn(const PatchGrid& grid, int patch, const PatchMap& map, int column) {
+  const int left = grid.patchLeft(patch);
+  const int top = grid.patchTop(patch);
+  const float referenceBase = grid.reference.row<float>(top)[left];
+  const float inputBase = grid.input.row<float>(map.wholeY)[map.wholeX];
+  __builtin_assume(__isGlobal(grid.reference.data));
+  __builtin_assume(__isGlobal(grid.input.data));
   PatchSums sums = {};
 #pragma unroll 4
-  for (int row = 0; row < PatchKernel::kSide; ++row) {
+  for (int row = 0; row < PatchGrid::kSide; ++row) {
     float x, y;
     patchOffset(map, float(column), float(row), x, y);
     const int inputX = map.wholeX + int(floorf(x));
     const int inputY = map.wholeY + int(floorf(y));
     addPatchPixel(
-        [&](int dx, int dy) { return kernel.reference.row<float>(top + row + dy)[left + column + dx]; },
-        referenceBase, [&](int dx, int dy) { return kernel.input.row<float>(inputY + dy)[inputX + dx]; },
+        [&](int dx, int dy) { return grid.reference.row<float>(top + row + dy)[left + column + dx]; },
+        referenceBase, [&](int dx, int dy) { return grid.input.row<float>(inputY + dy)[inputX + dx]; },
         inputBase, x - floorf(x), y - floorf(y), sums.terms);
   }
   return sums;
@@ -79,25 +81,29 @@ __device__ PatchSums sumPatchColumn(const PatchKernel& kernel, int patch, const 
 
 /// A thread sums one column of a patch, and then a term or two across the columns. The block's first
 /// threads take a patch each from there, which keeps double precision to one warp.
-__global__ void sumPatches(const __grid_constant__ PatchKernel kernel) {
-  __shared__ PatchSums columns[kPatchesPerBlock][PatchKernel::kSide];
+__global__ void sumPatches(PatchKernel kernel) {
+  __shared__ PatchSums columns[kPatchesPerBlock][PatchGrid::kSide];
   __shared__ PatchSums totals[kPatchesPerBlock];
+  const PatchRequest& request = kernel.requests[blockIdx.y];
+  const PatchGrid grid = request.grid;
+  const int patches = grid.count();
+  if (int(blockIdx.x * kPatchesPerBlock) >= patches) return;
   const int patch = int(blockIdx.x * kPatchesPerBlock + threadIdx.y);
-  const bool exists = patch < kernel.columns * kernel.rows;
+  const bool exists = patch < patches;
   PatchMap map;
-  const bool inside = exists && locatePatch(kernel, patch, map);
-  if (inside) columns[threadIdx.y][threadIdx.x] = sumPatchColumn(kernel, patch, map, int(threadIdx.x));
+  const bool inside = exists && locatePatch(request, patch, map);
+  if (inside) columns[threadIdx.y][threadIdx.x] = sumPatchColumn(grid, patch, map, int(threadIdx.x));
   __syncthreads();
-  for (int term = int(threadIdx.x); exists && term < PatchSums::kTerms; term += PatchKernel::kSide) {
+  for (int term = int(threadIdx.x); exists && term < PatchSums::kTerms; term += PatchGrid::kSide) {
     float total = 0;
-    for (int column = 0; inside && column < PatchKernel::kSide; ++column)
+    for (int column = 0; inside && column < PatchGrid::kSide; ++column)
       total += columns[threadIdx.y][column].terms[term];
     totals[threadIdx.y].terms[term] = total;
   }
   __syncthreads();
   const int own = int(blockIdx.x * kPatchesPerBlock + threadIdx.x);
-  if (threadIdx.y == 0 && threadIdx.x < kPatchesPerBlock && own < kernel.columns * kernel.rows)
-    kernel.outcomes[own] = PatchMatch::of(totals[threadIdx.x]);
+  if (threadIdx.y == 0 && threadIdx.x < kPatchesPerBlock && own < patches)
+    request.outcomes[own] = PatchMatch::of(totals[threadIdx.x]);
 }
 
 }  // namespace
@@ -109,8 +115,9 @@ void launch(const BinomialKernel& kernel, CudaStream stream) {
 }
 
 void launch(const PatchKernel& kernel, CudaStream stream) {
-  const dim3 block(PatchKernel::kSide, kPatchesPerBlock);
-  sumPatches<<<divideRoundingUp(kernel.columns * kernel.rows, kPatchesPerBlock), block, 0, stream>>>(kernel);
+  const dim3 block(PatchGrid::kSide, kPatchesPerBlock);
+  sumPatches<<<dim3(divideRoundingUp(kernel.mostPatches, kPatchesPerBlock), kernel.count), block, 0,
+               stream>>>(kernel);
 }
 
 }  // namespace warpix

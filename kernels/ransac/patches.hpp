@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/image_view.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "kernels/ransac/patch_match.hpp"
 
 namespace warpix {
@@ -31,28 +32,42 @@ WARPIX_HD float binomialOfColumn(const ImageView& image, int x, int y) {
                       image.row<float>(minOf(y + 2, last))[x]);
 }
 
-/// Compares a grid of square patches of the reference with what the input shows there.
-struct PatchKernel {
-  static constexpr const char* kName = "patch sums";
+/// Square patches of the reference, in row order, to be compared with what the input shows there.
+struct PatchGrid {
   static constexpr int kSide = PatchSums::kSide;
   /// Pixels this near an image's edge depend on the blur's border, and are not used.
   static constexpr int kMargin = 3;
 
   ImageView reference;
   ImageView input;
-  /// From the reference to the input, positive in depth where the two overlap.
-  double toInput[9] = {};
   /// The first patch's top-left pixel, the distance between patches, and their numbers.
   int left = 0;
   int top = 0;
   int spacing = kSide;
   int columns = 0;
   int rows = 0;
-  /// In row order. A patch that is not wholly inside the input is not usable.
-  PatchOutcome* outcomes = nullptr;
 
+  WARPIX_HD int count() const { return columns * rows; }
   WARPIX_HD int patchLeft(int patch) const { return left + patch % columns * spacing; }
   WARPIX_HD int patchTop(int patch) const { return top + patch / columns * spacing; }
+};
+
+struct PatchRequest {
+  PatchGrid grid;
+  /// From the reference to the input, positive in depth where the two overlap. With all zeros, they do not.
+  Matrix3 toInput;
+  /// For each patch. One that is not wholly inside the input is not usable.
+  PatchOutcome* outcomes = nullptr;
+};
+
+struct PatchKernel {
+  static constexpr const char* kName = "patch sums";
+
+  /// On the device.
+  const PatchRequest* requests = nullptr;
+  int count = 0;
+  /// Positive. No grid has more.
+  int mostPatches = 0;
 };
 
 void launch(const PatchKernel& kernel, ThreadPool& threads);
@@ -68,15 +83,16 @@ struct PatchMap {
 #include "kernels/ransac/patches_formulas.inl"
 
 /// False if the patch is not wholly inside the input, or is seen too obliquely to compare.
-WARPIX_HD bool locatePatch(const PatchKernel& kernel, int patch, PatchMap& map) {
-  constexpr float kReach = 16 * PatchKernel::kSide;
-  const double* h = kernel.toInput;
-  const double left = kernel.patchLeft(patch);
-  const double top = kernel.patchTop(patch);
+WARPIX_HD bool locatePatch(const PatchRequest& request, int patch, PatchMap& map) {
+  const PatchGrid& grid = request.grid;
+  const Matrix3& h = request.toInput;
+  constexpr float kReach = 16 * PatchGrid::kSide;
+  const double left = grid.patchLeft(patch);
+  const double top = grid.patchTop(patch);
   const double depth = h[6] * left + h[7] * top + h[8];
   const double x = (h[0] * left + h[1] * top + h[2]) / depth;
   const double y = (h[3] * left + h[4] * top + h[5]) / depth;
-  const ImageShape& shape = kernel.input.shape;
+  const ImageShape& shape = grid.input.shape;
   if (!(depth > 0 && x > 0 && y > 0 && x < shape.width && y < shape.height)) return false;
   map = {int(x), int(y), float(x - int(x)), float(y - int(y)), {}};
   WARPIX_UNROLL
@@ -85,16 +101,16 @@ WARPIX_HD bool locatePatch(const PatchKernel& kernel, int patch, PatchMap& map) 
     map.m[1][i] = float((h[3 + i] - y * h[6 + i]) / depth);
     map.m[2][i] = float(h[6 + i] / depth);
   }
-  if (!((std::fabs(map.m[2][0]) + std::fabs(map.m[2][1])) * PatchKernel::kSide < 0.5F)) return false;
+  if (!((std::fabs(map.m[2][0]) + std::fabs(map.m[2][1])) * PatchGrid::kSide < 0.5F)) return false;
   for (int corner = 0; corner < 4; ++corner) {
     float dx, dy;
-    patchOffset(map, float(corner % 2 * (PatchKernel::kSide - 1)),
-                float((corner >> 1) * (PatchKernel::kSide - 1)), dx, dy);
+    patchOffset(map, float(corner % 2 * (PatchGrid::kSide - 1)),
+                float((corner >> 1) * (PatchGrid::kSide - 1)), dx, dy);
     if (!(std::fabs(dx) < kReach && std::fabs(dy) < kReach)) return false;
     const int column = map.wholeX + int(std::floor(dx));
     const int row = map.wholeY + int(std::floor(dy));
     if (minOf(minOf(column, shape.width - 1 - column), minOf(row, shape.height - 1 - row)) <
-        PatchKernel::kMargin)
+        PatchGrid::kMargin)
       return false;
   }
   return true;

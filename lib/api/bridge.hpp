@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/error.hpp"
-#include "core/matrix3.hpp"
 #include "device/stream_pool.hpp"
 #include "formats/image/image_file.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "warpix/v1/image.hpp"
 #include "warpix/v1/matrix.hpp"
 

@@ -1,7 +1,7 @@
 // A calibrated camera, in OpenCV's pinhole model.
 #pragma once
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

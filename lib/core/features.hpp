@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/matrix3.hpp"
 #include "kernels/common/image_view.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

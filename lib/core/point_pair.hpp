@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -199,6 +199,9 @@ class CudaQueue final : public GpuQueue {
     staged_ = 0;  // All earlier uploads have ended too.
   }
 
+  /// The stream's order keeps kernels behind the uploads that are staged there.
+  std::span<uint8_t> mappedMemory() override { return {stages_[turn_].memory, kStageBytes}; }
+
   void wait() override {
     const CudaContext::Scope current(*context_);
     if (!waitsSleep()) return checkCuda(cudaStreamSynchronize(handle()), "a kernel");

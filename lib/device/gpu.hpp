@@ -46,6 +46,9 @@ class GpuQueue : public Allocator {
   virtual void downloadAll(std::span<const Download> pieces) {
     for (const Download& piece : pieces) download(piece.hostMemory, piece.deviceMemory, piece.bytes);
   }
+  /// Host memory that kernels can write, for a small result. It serves until the next transfer, and may be
+  /// empty.
+  virtual std::span<uint8_t> mappedMemory() { return {}; }
   virtual void wait() = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vision/features/features.hpp"
+
 namespace warpix {
 
 BatchRunner::~BatchRunner() {
@@ -35,17 +37,29 @@ void BatchRunner::flush() {
     const Demand demand = items_.front().demand;
     totalBytes_ += bytes_;
     gathered_ = gathered_ || items_.size() > 1;
-    if (const uint64_t bytes = std::exchange(bytes_, 0); bytes > reserved_) reserve(bytes, demand.inOrder);
+    const uint64_t bytes = std::exchange(bytes_, 0);
+    if (const uint64_t all = bytes + pyramidsAtOnce(); all > reserved_) reserve(all, demand.inOrder);
     cpuOnly_ = cpuOnly_ || demand.onHost;
     stream(std::exchange(workload_, {}));
 
     decode();
     for (size_t place = 0; place < pipeline_.operations.size(); ++place) runOperation(place);
+    examine();
+    if (demand.examined) releasePyramids(bytes);
     if (demand.inOrder) waitForTurn();
     feedSink();
     items_.clear();
   }
   deliverComplete();
+}
+
+uint64_t BatchRunner::pyramidsAtOnce() const {
+  uint64_t sum = 0, largest = 0;
+  for (const Item& item : items_) {
+    sum += item.demand.pyramidBytes;
+    largest = std::max(largest, item.demand.pyramidBytes);
+  }
+  return std::max(largest, std::min(sum, kPyramidGroupBytes));
 }
 
 /// If a stage fails for several items, it is run again for each, so that the failure stays with its own
@@ -119,12 +133,44 @@ void BatchRunner::runOperation(size_t place) {
       });
 }
 
+void BatchRunner::examine() {
+  runStage(
+      items_, [](const Item& item) { return item.demand.examined; },
+      [&](Items items) {
+        std::vector<const Image*> pages;
+        for (const Item* item : items) pages.push_back(&item->image.value());
+        std::vector<std::any> findings = sink_.examine(*stream_, pages);
+        for (size_t i = 0; i < items.size(); ++i) items[i]->result->finding = std::move(findings[i]);
+      });
+  for (Item& item : items_) {
+    if (!item.demand.examined) continue;
+    item.input->task.attempt(item.number, [&] {
+      recordObservations(item);
+      item.demand = item.result->afterExamination(*stream_, item.image.value(), item.metadata());
+    });
+  }
+}
+
+/// Other workers can use that memory while this one writes. `bytes` is what the items needed besides.
+void BatchRunner::releasePyramids(uint64_t bytes) {
+  uint64_t toWrite = pyramidsAtOnce();
+  for (const Item& item : items_)
+    toWrite += item.demand.bytes + (item.image ? item.image->shape().storageBytes() : 0);
+  const uint64_t kept = std::max(bytes, toWrite);
+  if (!alone_ && kept < reserved_) executor_.memory().release(std::exchange(reserved_, kept) - kept);
+}
+
+void BatchRunner::recordObservations(Item& item) {
+  const Observations observed = std::exchange(item.observed, {});
+  Record& record = item.input->task.record(item.number);
+  recordFigures(record, observed.figures, item.pageIndex, item.input->page.count);
+  item.input->task.warn(record, observed.warnings);
+}
+
 void BatchRunner::handOver(Item& item, const std::function<void(Result&)>& take) {
   const std::shared_ptr<Result> result = std::move(item.result);
   item.input->task.attempt(item.number, [&] {
-    Record& record = item.input->task.record(item.number);
-    recordFigures(record, item.observed.figures, item.pageIndex, item.input->page.count);
-    item.input->task.warn(record, item.observed.warnings);
+    recordObservations(item);
     take(*result);
     if (item.endsResult) result->finish();
   });

@@ -33,7 +33,7 @@ class BatchRunner {
   bool mayRepeat(size_t place) const;
   /// Whether several pages have been in memory at once.
   bool gathered() const { return gathered_; }
-  /// What the inputs needed on a GPU, or 0 if they ran on the CPU.
+  /// What the inputs needed on a GPU besides their pyramids, or 0 if they ran on the CPU.
   uint64_t gpuBytes() const { return stream_ && stream_->onGpu() ? totalBytes_ : 0; }
 
   // For tasks.
@@ -106,11 +106,15 @@ class BatchRunner {
 
   /// Runs the planned items, and delivers the inputs that are complete.
   void flush();
+  uint64_t pyramidsAtOnce() const;
   void runStage(std::span<Item> among, const std::function<bool(const Item&)>& takesPart,
                 const std::function<void(Items)>& stage);
   void decode();
   void decodeOnDevice(Items items);
   void runOperation(size_t place);
+  void examine();
+  void releasePyramids(uint64_t bytes);
+  static void recordObservations(Item& item);
   static void handOver(Item& item, const std::function<void(Result&)>& take);
   void encodeTogether(Items items);
   void feedSink();

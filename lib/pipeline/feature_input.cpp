@@ -19,9 +19,20 @@ std::optional<Features> readStoredFeatures(ByteSource& source, FeatureSources so
 }
 
 Demand featureDemand(const ImageShape& shape, FeatureMethod method) {
-  // SIFT holds six 16-bit images of four times the area at once. ORB holds 8-bit levels and their corners.
-  const bool sift = method == FeatureMethod::Sift;
-  return {(sift ? 56 : 12) * shape.pixels(), (sift ? 100e-9 : 10e-9) * double(shape.pixels())};
+  // The default number of features, on the device and on the host.
+  const uint64_t results = 2 * FeatureOptions().maxCount * (sizeof(Keypoint) + descriptorLength(method));
+  return {.bytes = results,
+          .cpuSeconds = (method == FeatureMethod::Sift ? 100e-9 : 10e-9) * double(shape.pixels()),
+          .examined = true,
+          .pyramidBytes = pyramidBytes(shape, method)};
+}
+
+std::vector<std::any> examineFeatures(Stream& stream, std::span<const Image* const> pages,
+                                      const FeatureOptions& options) {
+  std::vector<std::any> findings;
+  for (FoundFeatures& found : findFeatures(stream, pages, options))
+    findings.emplace_back(std::move(found.features));
+  return findings;
 }
 
 void checkOnePage(int pageCount, std::string_view what) {

@@ -17,8 +17,12 @@ enum class FeatureSources {
 /// What a file of features holds. Nothing for an image, of which nothing is taken from the source.
 std::optional<Features> readStoredFeatures(ByteSource& source, FeatureSources sources);
 
-/// What describing a page takes.
+/// What describing a page takes, when it is examined.
 Demand featureDemand(const ImageShape& shape, FeatureMethod method);
+
+/// The Features of each page.
+std::vector<std::any> examineFeatures(Stream& stream, std::span<const Image* const> pages,
+                                      const FeatureOptions& options);
 
 /// Refuses a file of several pages. `what` is such as "features".
 void checkOnePage(int pageCount, std::string_view what);

@@ -1,5 +1,7 @@
 #include "pipeline/reference.hpp"
 
+#include <deque>
+
 #include "pipeline/executor.hpp"
 #include "pipeline/other_file.hpp"
 #include "pipeline/registration/frame_layout.hpp"
@@ -56,13 +58,18 @@ void Reference::describe(Executor& executor) {
                       [&](Stream& stream) { features_ = &shot_->features(stream, method()); });
 }
 
-std::vector<Match> Reference::match(Stream& stream, const Features& input,
-                                    const MatchOptions& options) const {
-  return matchDescriptors(stream, {stream, input.descriptors}, descriptorsFor(stream, input), options);
+std::vector<std::vector<Match>> Reference::match(Stream& stream, std::span<const Shot* const> inputs,
+                                                 const MatchOptions& options) const {
+  const std::vector<DeviceDescriptors> descriptors = descriptorsOf(stream, inputs);
+  return matchDescriptors(stream, descriptors, cache_.descriptorsOf(stream, features()), options);
 }
 
-std::vector<Match> Reference::nearest(Stream& stream, const Features& input, Metric metric, size_t k) const {
-  return nearestNeighbours(stream, {stream, input.descriptors}, descriptorsFor(stream, input), metric, k);
+std::vector<std::vector<Match>> Reference::nearest(Stream& stream, std::span<const Shot* const> inputs,
+                                                   Metric metric, size_t k) const {
+  std::vector<std::vector<Match>> lists;
+  for (const DeviceDescriptors& input : descriptorsOf(stream, inputs))
+    lists.push_back(nearestNeighbours(stream, input, cache_.descriptorsOf(stream, features()), metric, k));
+  return lists;
 }
 
 Drawing Reference::drawingWith(Stream& stream, const Shot& input) const {
@@ -73,13 +80,23 @@ Drawing Reference::drawingWith(Stream& stream, const Shot& input) const {
   return {pictureOf(input), pictureOf(*shot_)};
 }
 
-const DeviceDescriptors& Reference::descriptorsFor(Stream& stream, const Features& input) const {
-  checkComparable(input, features());
-  return cache_.descriptorsOf(stream, features());
+std::vector<DeviceDescriptors> Reference::descriptorsOf(Stream& stream,
+                                                        std::span<const Shot* const> inputs) const {
+  std::vector<DeviceDescriptors> descriptors = Shot::describe(stream, inputs, method());
+  for (const Shot* input : inputs) checkComparable(input->features(stream, method()), features());
+  return descriptors;
+}
+
+std::vector<std::any> examineShots(Stream& stream, std::span<const Image* const> pages,
+                                   const ShotExaminer& examine) {
+  std::deque<Shot> shots;
+  std::vector<const Shot*> inputs;
+  for (const Image* page : pages) inputs.push_back(&shots.emplace_back(*page));
+  return examine(stream, inputs);
 }
 
 Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
-                         double cpuSeconds, size_t matchesEach,
+                         double cpuSeconds, size_t matchesEach, const ShotExaminer& examine,
                          const std::function<void(Report&, Stream&, const Shot&)>& relate) {
   const auto resultBytes = [=](size_t descriptors) {
     // A match, its points, and its text in the record and in the line.
@@ -99,6 +116,9 @@ Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSou
     demand.bytes += resultBytes(FeatureOptions().maxCount);
     return demand;
   };
+  analysis.examine = [=](Stream& stream, std::span<const Image* const> pages) {
+    return examineShots(stream, pages, examine);
+  };
   analysis.measure = [=](Report& report, Stream& stream, Image page) {
     report.task().warn(report.record(), reference->warnings());
     relate(report, stream, Shot(std::move(page)));
@@ -115,7 +135,9 @@ Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSou
     if (bytes > task.settings().memoryBytes) task.waitForStdout();
     task.reserve(bytes);
     Stream& stream = task.stream(reference->matchSeconds(stored->descriptors.count) + cpuSeconds);
-    relate(report, stream, Shot(std::move(*stored)));
+    const Shot input(std::move(*stored));
+    report.finding = std::move(examine(stream, std::array{&input}).front());
+    relate(report, stream, input);
     return true;
   };
   return analysis;

@@ -40,23 +40,25 @@ class Reference {
     return 40e-12 * double(count) * double(features().descriptors.bytes.size());
   }
 
-  Registration locate(Stream& stream, const Shot& input, const RegistrationOptions& options) const {
-    return warpix::locate(stream, input, *shot_, options, &cache_);
+  // These take inputs as Shot::describe does, and throw an Error if their descriptors are of another kind.
+  std::vector<Registration> locate(Stream& stream, std::span<const Shot* const> inputs,
+                                   const RegistrationOptions& options) const {
+    return warpix::locate(stream, inputs, *shot_, options, &cache_);
   }
+  std::vector<std::vector<Match>> match(Stream& stream, std::span<const Shot* const> inputs,
+                                        const MatchOptions& options) const;
+  std::vector<std::vector<Match>> nearest(Stream& stream, std::span<const Shot* const> inputs, Metric metric,
+                                          size_t k) const;
 
-  // These throw an Error if the input's descriptors are of another kind.
-  std::vector<Match> match(Stream& stream, const Features& input, const MatchOptions& options) const;
-  std::vector<Match> nearest(Stream& stream, const Features& input, Metric metric, size_t k) const;
-
-  Metric defaultMetricFor(const Features& input) const {
-    return defaultMetric(input.method ? input.method : features().method);
+  Metric defaultMetricFor(std::optional<FeatureMethod> input) const {
+    return defaultMetric(input ? input : features().method);
   }
 
   /// The input beside the reference, with a dark ground for a side that is a file of features.
   Drawing drawingWith(Stream& stream, const Shot& input) const;
 
  private:
-  const DeviceDescriptors& descriptorsFor(Stream& stream, const Features& input) const;
+  std::vector<DeviceDescriptors> descriptorsOf(Stream& stream, std::span<const Shot* const> inputs) const;
 
   SearchMethod search_;
   uint64_t maxPixels_;
@@ -68,10 +70,17 @@ class Reference {
   ReferenceCache cache_;
 };
 
-/// Hands each image or file of features to `relate`, whose cost after matching is
-/// `cpuSeconds`, and which reports up to `matchesEach` for a descriptor.
+/// Gives a finding for each shot.
+using ShotExaminer = std::function<std::vector<std::any>(Stream&, std::span<const Shot* const>)>;
+
+/// Consumer::examine() by way of the pages' shots.
+std::vector<std::any> examineShots(Stream& stream, std::span<const Image* const> pages,
+                                   const ShotExaminer& examine);
+
+/// Hands images and files of features to `examine`, and then each to `relate`, whose report has the finding.
+/// Their cost after matching is `cpuSeconds`, and they report up to `matchesEach` for a descriptor.
 Analysis analysisAgainst(const std::shared_ptr<Reference>& reference, FeatureSources sources,
-                         double cpuSeconds, size_t matchesEach,
+                         double cpuSeconds, size_t matchesEach, const ShotExaminer& examine,
                          const std::function<void(Report&, Stream&, const Shot&)>& relate);
 
 }  // namespace warpix

@@ -1,6 +1,8 @@
 // The end of a pipeline. It starts no threads, and gets its streams from the executor, which calls it.
 #pragma once
 
+#include <any>
+
 #include "pipeline/input_search.hpp"
 #include "pipeline/outputs.hpp"
 #include "pipeline/page_trace.hpp"
@@ -33,6 +35,10 @@ struct Demand {
   bool waitsForGpu = true;
   /// The pages that a GPU made are brought to the host together, before take().
   bool downloaded = false;
+  /// The page goes to Consumer::examine() with the others of its batch.
+  bool examined = false;
+  /// Further memory, for the pyramids of features. Pages that are examined together take turns at it.
+  uint64_t pyramidBytes = 0;
 };
 
 /// What a sink makes of one input, or of one copy of it. One thread uses it at a time: plan() and take() for
@@ -46,6 +52,10 @@ class Result {
   virtual std::optional<OutputLimits> limits() const { return std::nullopt; }
   /// Nothing if the pixels are not needed. Later pages are then taken to have the same shape.
   virtual std::optional<Demand> plan(const PageTrace& trace) = 0;
+  /// Once the page has its finding. It may put another in its place, and says how that is to be taken.
+  virtual Demand afterExamination(Stream& /*stream*/, Image& /*page*/, const Metadata& /*metadata*/) {
+    return {};
+  }
   /// The page is on the stream's device, unless it was downloaded.
   virtual void take(Stream& stream, Image page, const Metadata& metadata) = 0;
   /// For a page that a GPU encodes: what its file is to hold of the metadata that was read.
@@ -55,9 +65,12 @@ class Result {
     throw std::logic_error("no file was asked for");
   }
   virtual void finish() = 0;
+
+  /// What Consumer::examine() found in the page. Empty unless it was examined.
+  std::any finding;
 };
 
-/// What a pass over the inputs delivers to. takeFile() and open() run on many threads at once.
+/// What a pass over the inputs delivers to. All but emit() run on many threads at once.
 class Consumer {
  public:
   virtual ~Consumer() = default;
@@ -68,6 +81,10 @@ class Consumer {
   virtual std::unique_ptr<Result> open(Task& /*task*/, std::optional<int> /*copy*/,
                                        const ImageFormat& /*inputFormat*/) {
     throw std::logic_error("this sink takes no pages");
+  }
+  /// Gives a finding for each page, and has no other effect. The pages are on the stream's device.
+  virtual std::vector<std::any> examine(Stream& /*stream*/, std::span<const Image* const> /*pages*/) const {
+    throw std::logic_error("this sink examines no pages");
   }
 
   /// For each input, in their order. By default it prints the text, and under --json the record.
@@ -91,6 +108,14 @@ class Sink : public Consumer {
   virtual Preview* preview() { return nullptr; }
   virtual void finish(int /*exitCode*/) {}
 };
+
+/// For Consumer::examine().
+template <class T>
+std::vector<std::any> asFindings(std::vector<T> values) {
+  std::vector<std::any> findings(values.size());
+  for (size_t i = 0; i < values.size(); ++i) findings[i] = std::move(values[i]);
+  return findings;
+}
 
 inline bool isImageExtension(std::string_view extension) { return findImageFormat(extension) != nullptr; }
 

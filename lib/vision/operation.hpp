@@ -11,9 +11,9 @@
 #include "core/error.hpp"
 #include "core/file_names.hpp"
 #include "core/fingerprint.hpp"
-#include "core/matrix3.hpp"
 #include "core/warning.hpp"
 #include "device/batch.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

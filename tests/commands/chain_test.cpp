@@ -1,7 +1,7 @@
 // Chains, through the real executable. Their oracle is the same steps run one by one through lossless files.
 #include <fmt/core.h>
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/shell.hpp"
 

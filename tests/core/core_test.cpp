@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "core/error.hpp"
-#include "core/matrix3.hpp"
 #include "core/text.hpp"
 #include "core/thread_pool.hpp"
 #include "kernels/common/elementary.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix::test {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -1,9 +1,9 @@
 // A COCO file as the text of its entries, to be written again with other entries and all else as it was.
 #pragma once
 
-#include "core/matrix3.hpp"
 #include "formats/data/json_text.hpp"
 #include "io/byte_sink.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/matrix3.hpp"
 #include "io/byte_source.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -1,8 +1,8 @@
 // Tables with `x` and `y` columns in pixels, to be written again with other points and all else as it was.
 #pragma once
 
-#include "core/matrix3.hpp"
 #include "formats/data/table.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

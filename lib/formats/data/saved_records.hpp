@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

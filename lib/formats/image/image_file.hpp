@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "core/image.hpp"
-#include "core/matrix3.hpp"
 #include "core/thread_pool.hpp"
 #include "formats/image/image_format.hpp"
 #include "formats/image/metadata.hpp"
 #include "io/byte_sink.hpp"
 #include "io/byte_source.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

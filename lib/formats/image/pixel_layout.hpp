@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/image.hpp"
-#include "core/matrix3.hpp"
 #include "io/byte_sink.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -18,8 +18,8 @@ class DescribedPage final : public Result {
     task_.warn(task_.record(), lumaWarnings(trace.page.shape));
     return featureDemand(trace.page.shape, method_);
   }
-  void take(Stream& stream, Image page, const Metadata& /*metadata*/) override {
-    described_.features = findFeatures(stream, page, {method_});
+  void take(Stream& /*stream*/, Image /*page*/, const Metadata& /*metadata*/) override {
+    described_.features = std::any_cast<Features>(std::move(finding));
   }
   void finish() override { described_.imageName = task_.input().name; }
 
@@ -51,6 +51,10 @@ class FeatureSurvey final : public Consumer {
                                const ImageFormat& /*inputFormat*/) override {
     return std::make_unique<DescribedPage>(task, method_.value_or(FeatureMethod::Sift),
                                            described_[task.input().part]);
+  }
+
+  std::vector<std::any> examine(Stream& stream, std::span<const Image* const> pages) const override {
+    return examineFeatures(stream, pages, {method_.value_or(FeatureMethod::Sift)});
   }
 
   void emit(const Outcome& outcome, const RunSettings& /*settings*/) override {

@@ -14,14 +14,14 @@ class FitSurvey::Pages final : public Result {
   std::optional<Demand> plan(const PageTrace& trace) override {
     if (isLeftToSink()) return std::nullopt;
     count_ = trace.page.count;
-    Demand demand = survey_.alignment_.demandOf(trace.page.shape);
+    Demand demand = survey_.alignment_.demandOf(trace.page);
     demand.inOrder = survey_.alignment_.sequence;
     return demand;
   }
 
   void take(Stream& stream, Image page, const Metadata& metadata) override {
     started_ = true;
-    fitter_.take(stream, page, metadata, count_);
+    fitter_.take(stream, page, metadata, count_, std::any_cast<Registration>(&finding));
     if (!fitter_.fits().failed()) return;
     task_.record().setStatus(Status::NoModel);
     finish();

@@ -26,6 +26,9 @@ class FitSurvey final : public Preview {
   InputFits fitsOf(Task& task) const;
 
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;
+  std::vector<std::any> examine(Stream& stream, std::span<const Image* const> pages) const override {
+    return alignment_.examine(stream, pages);
+  }
   void emit(const Outcome& outcome, const RunSettings& settings) override;
   std::optional<Fingerprint> settled(size_t place) override;
   void end() override;

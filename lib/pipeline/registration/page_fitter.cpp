@@ -23,15 +23,17 @@ std::string pagesWhere(const InputFits& fits, bool FrameFit::*flag) {
 
 }  // namespace
 
-Demand Alignment::demandOf(const ImageShape& page) const {
+Demand Alignment::demandOf(const Page& page) const {
   const bool orb = reference ? reference->method() == FeatureMethod::Orb
                              : tracking.registration.search == SearchMethod::Orb;
-  const Demand features = featureDemand(page, orb ? FeatureMethod::Orb : FeatureMethod::Sift);
-  const Size canvas = reference ? reference->shot().size().value_or(Size()) : Size{page.width, page.height};
-  const uint64_t images = 2 * page.resized(canvas.width, canvas.height).storageBytes();
-  // A sequence holds frames while it searches others. A lone page is warped once its pyramid is gone.
-  return {sequence ? features.bytes + images : std::max(features.bytes, images),
-          features.cpuSeconds + (sequence ? 0 : Reference::kFitSeconds)};
+  Demand demand = featureDemand(page.shape, orb ? FeatureMethod::Orb : FeatureMethod::Sift);
+  const Size canvas = reference ? reference->shot().size().value_or(Size()) : page.size();
+  // A sequence holds frames while it searches others. A lone page has its luma refined, and is then warped.
+  const uint64_t images = 2 * page.shape.resized(canvas.width, canvas.height).storageBytes();
+  demand.bytes += sequence ? images : std::max(images, 5 * page.shape.pixels());
+  demand.cpuSeconds += sequence ? 0 : Reference::kFitSeconds;
+  demand.examined = !sequence && !channel && page.count == 1;
+  return demand;
 }
 
 Tracker Alignment::trackerFor(const Task& task) const {
@@ -40,7 +42,8 @@ Tracker Alignment::trackerFor(const Task& task) const {
 
 size_t Alignment::batchOf(const ImageShape& page, const Task& task) const {
   // Half of them are fitted at a time. Workers that read ahead hold memory too, so it takes a quarter.
-  return std::clamp<size_t>(task.settings().memoryBytes / 4 / demandOf(page).bytes, 1,
+  const Demand demand = demandOf({page});
+  return std::clamp<size_t>(task.settings().memoryBytes / 4 / (demand.bytes + demand.pyramidBytes), 1,
                             2 * size_t(task.threads().size()));
 }
 
@@ -70,7 +73,8 @@ Fingerprint InputFits::fingerprint() const {
   return fingerprint.add(canvas.value_or(Size()).width, canvas.value_or(Size()).height);
 }
 
-void PageFitter::take(Stream& stream, Image& page, const Metadata& metadata, int count) {
+void PageFitter::take(Stream& stream, Image& page, const Metadata& metadata, int count,
+                      const Registration* found) {
   if (!layout_) {
     layout_.emplace(metadata, count, alignment_.channel, alignment_.sequence);
     fits_.canvas =
@@ -83,12 +87,15 @@ void PageFitter::take(Stream& stream, Image& page, const Metadata& metadata, int
   std::optional<Image> band;
   if (layout().band()) band = copyOfBand(stream, page, layout().band().value());
   Image& image = band ? *band : page;
-  alignment_.sequence ? track(stream, std::move(image)) : fitToReference(stream, image);
+  if (alignment_.sequence) return track(stream, std::move(image));
+  const Shot shot(image);
+  if (found != nullptr) return addOnReference(stream, shot, *found);
+  addOnReference(
+      stream, shot,
+      alignment_.reference->locate(stream, std::array{&shot}, alignment_.tracking.registration).front());
 }
 
-void PageFitter::fitToReference(Stream& stream, const Image& image) {
-  const Shot shot(image);
-  const Registration found = alignment_.reference->locate(stream, shot, alignment_.tracking.registration);
+void PageFitter::addOnReference(Stream& stream, const Shot& shot, const Registration& found) {
   if (inspectFirst && fits_.frames.empty()) inspectFirst(stream, shot, found);
   FrameFit frame{found.fit, found.foundBy, !found.fit.matrix && alignment_.tracking.keeps};
   if (frame.kept) frame.fit.matrix = fits_.frames.empty() ? Matrix3() : fits_.frames.back().fit.matrix;

@@ -15,7 +15,15 @@ struct Alignment {
   bool sequence = false;
   std::optional<int> channel;
 
-  Demand demandOf(const ImageShape& page) const;
+  /// A lone page that is fitted to the reference as it is, is examined.
+  Demand demandOf(const Page& page) const;
+  /// A Registration for each.
+  std::vector<std::any> locate(Stream& stream, std::span<const Shot* const> inputs) const {
+    return asFindings(reference->locate(stream, inputs, tracking.registration));
+  }
+  std::vector<std::any> examine(Stream& stream, std::span<const Image* const> pages) const {
+    return examineShots(stream, pages, std::bind_front(&Alignment::locate, this));
+  }
   Tracker trackerFor(const Task& task) const;
   /// How many frames of this shape a tracker is to fit at once.
   size_t batchOf(const ImageShape& page, const Task& task) const;
@@ -49,8 +57,10 @@ class PageFitter {
  public:
   PageFitter(const Alignment& alignment, Task& task) : alignment_(alignment), task_(task) {}
 
-  /// The next of `count` pages, on the stream's device. In a sequence it may be moved from.
-  void take(Stream& stream, Image& page, const Metadata& metadata, int count);
+  /// The next of `count` pages, on the stream's device. In a sequence it may be moved from. `found` is
+  /// given if it was examined.
+  void take(Stream& stream, Image& page, const Metadata& metadata, int count,
+            const Registration* found = nullptr);
 
   /// After the first page.
   const FrameLayout& layout() const { return layout_.value(); }
@@ -63,7 +73,7 @@ class PageFitter {
   std::function<void(Stream&, const Shot&, const Registration&)> inspectFirst;
 
  private:
-  void fitToReference(Stream& stream, const Image& image);
+  void addOnReference(Stream& stream, const Shot& shot, const Registration& found);
   void track(Stream& stream, Image image);
   void add(FrameFit found);
 

@@ -47,6 +47,10 @@ class AlignSink final : public ImageSink {
     return std::make_unique<AlignedFile>(*this, task, copy, inputFormat);
   }
 
+  std::vector<std::any> examine(Stream& stream, std::span<const Image* const> pages) const override {
+    return alignment().examine(stream, pages);
+  }
+
  private:
   /// A lone page is decoded once, unless it was surveyed. Several are all fitted in a first pass, since a
   /// file is written whole or not at all.
@@ -75,25 +79,35 @@ class AlignSink final : public ImageSink {
             {trace.input, {.shape = page.shape.resized(canvas.width, canvas.height), .count = page.count}});
         return std::nullopt;
       }
-      fitting_ = fits_.pages.size() <= size_t(page.index);
-      if (!fitting_) return planWarp();
+      next_ = fits_.pages.size() <= size_t(page.index) ? Step::Fit : Step::Warp;
+      if (next_ == Step::Warp) {
+        const std::optional<Demand> writing = planWarp();
+        if (!writing) return std::nullopt;
+        return Demand{writing->bytes + warpPlan_.shape.storageBytes() + warpPlan_.scratchBytes,
+                      writing->cpuSeconds + warpPlan_.cpuSeconds};
+      }
       // A lone page is written while it holds its memory, when it is too late to wait for stdout.
       const Plan unmoved = sink_.warp_.planOnto(page, {canvas, Matrix3()});
       if (page.count == 1) begin({sink_.convert_.plan({unmoved.shape}).shape});
-      Demand demand = sink_.alignment().demandOf(page.shape);
+      Demand demand = sink_.alignment().demandOf(page);
       demand.bytes += unmoved.scratchBytes;
       demand.anotherPass = page.count > 1;
       return demand;
     }
 
+    Demand afterExamination(Stream& stream, Image& page, const Metadata& metadata) override {
+      fitter_.take(stream, page, metadata, 1, &std::any_cast<Registration&>(finding));
+      const std::optional<Demand> writing = fits_.failed() ? std::nullopt : planWarp();
+      next_ = writing ? Step::Write : Step::Report;
+      if (writing) page = warped(stream, page);
+      return writing.value_or(Demand());
+    }
+
     void take(Stream& stream, Image page, const Metadata& metadata) override {
-      if (fitting_) {
-        fitter_.take(stream, page, metadata, trace_.page.count);
-        if (reportFailure() || trace_.page.count > 1 || !planWarp()) return;
-      }
-      task().warn(record(), clippingWarnings(stream, page, trace_.page.shape.type));
-      ImageFile::take(stream, sink_.convert_.converted(stream, sink_.warp_.apply(stream, page, warpPlan_)),
-                      metadata);
+      if (next_ == Step::Fit) fitter_.take(stream, page, metadata, trace_.page.count);
+      if (reportFailure() || next_ == Step::Report) return;
+      if (next_ == Step::Fit && (trace_.page.count > 1 || !planWarp())) return;
+      ImageFile::take(stream, next_ == Step::Write ? std::move(page) : warped(stream, page), metadata);
     }
 
     Metadata metadataToWrite(const Metadata& read) override {
@@ -114,6 +128,9 @@ class AlignSink final : public ImageSink {
     }
 
    private:
+    /// Where take() starts. Report is for a page that has been fitted, and is not to be written.
+    enum class Step { Fit, Warp, Write, Report };
+
     /// Until a sequence's first frame is known, it is taken to be as large as this page.
     CommonArea::Box box() const {
       return sink_.box_.value_or(CommonArea::Box{.size = fits_.canvas.value_or(trace_.page.size())});
@@ -126,6 +143,7 @@ class AlignSink final : public ImageSink {
       return fits_.failed();
     }
 
+    /// Gives what the warped page needs in order to be written.
     std::optional<Demand> planWarp() {
       const int index = trace_.page.index;
       if (index == 0) task().warn(record(), fits_.warnings());
@@ -135,11 +153,12 @@ class AlignSink final : public ImageSink {
       trace_.add(sink_.convert_.plan(trace_.page));
       task().warn(record(), trace_.warnings);
       if (index == 0) firstMatrix_ = trace_.matrix();
-      std::optional<Demand> demand = ImageFile::plan(trace_);
-      if (demand)
-        demand = {demand->bytes + warpPlan_.shape.storageBytes() + warpPlan_.scratchBytes,
-                  demand->cpuSeconds + warpPlan_.cpuSeconds};
-      return demand;
+      return ImageFile::plan(trace_);
+    }
+
+    Image warped(Stream& stream, const Image& page) {
+      task().warn(record(), clippingWarnings(stream, page, trace_.page.shape.type));
+      return sink_.convert_.converted(stream, sink_.warp_.apply(stream, page, warpPlan_));
     }
 
     const AlignSink& sink_;
@@ -149,7 +168,7 @@ class AlignSink final : public ImageSink {
     std::optional<Matrix3> firstMatrix_;
     // Of the page that was planned last.
     PageTrace trace_;
-    bool fitting_ = false;
+    Step next_ = Step::Fit;
     Plan warpPlan_;
   };
 

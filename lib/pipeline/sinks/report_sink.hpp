@@ -40,7 +40,9 @@ struct Analysis {
   std::function<void(Report&, Stream&, Image page)> measure;
 
   // The rest may be left out.
-  /// In place of the last two, for an analysis that keeps state from page to page.
+  /// Consumer::examine(), where the demand asks for it. `measure` gets the result from Result::finding.
+  std::function<std::vector<std::any>(Stream&, std::span<const Image* const> pages)> examine;
+  /// In place of `demand` and `measure`, for an analysis that keeps state from page to page.
   std::function<std::unique_ptr<Report>(const ReportSink&, Task&)> begin;
   /// Measures an input that is not to be decoded as an image, and says so.
   std::function<bool(Report&)> measureFile;
@@ -74,6 +76,9 @@ class ReportSink final : public Sink {
   Preview* preview() override { return analysis_.preview; }
   bool takeFile(Task& task) const override;
   std::unique_ptr<Result> open(Task& task, std::optional<int> copy, const ImageFormat& inputFormat) override;
+  std::vector<std::any> examine(Stream& stream, std::span<const Image* const> pages) const override {
+    return analysis_.examine(stream, pages);
+  }
   void emit(const Outcome& outcome, const RunSettings& settings) override;
   void finish(int exitCode) override;
 

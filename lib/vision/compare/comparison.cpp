@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/error.hpp"
+#include "device/downloads.hpp"
 #include "kernels/common/elementary.hpp"
 #include "kernels/compare/ssim.hpp"
 
@@ -193,13 +194,11 @@ Difference measureDifference(Stream& stream, const Image& first, const Image& se
     return differenceOfBands(stream.threads(), bandsOnHost(stream, first, copies[0]),
                              bandsOnHost(stream, second, copies[1]), limit);
   }
-  DifferenceKernel kernel{first.view(), second.view(), limit};
-  const size_t count = kernel.parts(stream.onGpu());
-  const Buffer tiles = stream.array<Difference>(count);
-  kernel.tiles = tiles.data<Difference>();
-  stream.run(kernel);
+  const DifferenceKernel kernel{first.view(), second.view(), limit};
   Difference total;
-  for (const Difference& tile : stream.download(kernel.tiles, count)) total.add(tile);
+  for (const Difference& tile :
+       runForResults(stream, kernel, &DifferenceKernel::tiles, kernel.parts(stream.onGpu())))
+    total.add(tile);
   return total;
 }
 

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "kernels/ransac/search.hpp"
+
 namespace warpix {
 namespace {
 
@@ -114,10 +116,17 @@ std::vector<float> PairSet::kernelArrays() const {
   return values;
 }
 
-Matrix3 PairSet::inPixels(const Hypothesis& hypothesis) const {
-  Matrix3 normalised;
-  std::copy_n(hypothesis.m, 9, normalised.values.begin());
-  return to.frame.toPixels() * normalised * from.frame.fromPixels();
+std::vector<double> PairSet::kernelColumns() const {
+  const size_t count = pairs.size();
+  std::vector<double> values(PairColumns::kColumns * count);
+  for (size_t i = 0; i < count; ++i) {
+    values[PairColumns::FromX * count + i] = pairs[i].from.x;
+    values[PairColumns::FromY * count + i] = pairs[i].from.y;
+    values[PairColumns::ToX * count + i] = pairs[i].to.x;
+    values[PairColumns::ToY * count + i] = pairs[i].to.y;
+    values[PairColumns::Weight * count + i] = weights[i];
+  }
+  return values;
 }
 
 }  // namespace warpix

@@ -9,10 +9,6 @@
 
 namespace warpix {
 
-inline double squaredDistance(Point a, Point b) {
-  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
-}
-
 /// The mean of one side's points.
 Point centroidOf(std::span<const PointPair> pairs, Point PointPair::*side);
 
@@ -40,7 +36,8 @@ struct PairSet {
 
   /// The values of a PairArrays, in `order`.
   std::vector<float> kernelArrays() const;
-  Matrix3 inPixels(const Hypothesis& hypothesis) const;
+  /// Those of a PairColumns, in the pairs' own order.
+  std::vector<double> kernelColumns() const;
 
   bool sharePoint(const PointPair& a, const PointPair& b) const {
     return from.samePoint(a.from, b.from) || to.samePoint(a.to, b.to);

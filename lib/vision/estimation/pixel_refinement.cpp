@@ -1,8 +1,9 @@
 #include "vision/estimation/pixel_refinement.hpp"
 
 #include <algorithm>
+#include <deque>
 
-#include "kernels/ransac/patches.hpp"
+#include "kernels/ransac/refinement.hpp"
 #include "vision/estimation/luma_level.hpp"
 #include "vision/estimation/pair_set.hpp"
 
@@ -12,12 +13,8 @@ namespace {
 // The limits in this file are chosen values.
 constexpr double kCoarsePatches = 256;
 constexpr double kFinePatches = 2048;
-constexpr size_t kMinPatches = 12;
 /// Larger overlaps are halved: their finest detail is mostly noise.
 constexpr double kLargestOverlap = 4e6;
-constexpr int kMaxRefinementSteps = 8;
-/// Iteration stops once a step moves no corner this far, in pixels of the level.
-constexpr double kConvergedMove = 0.01;
 /// The share of its inliers that a refined map must keep.
 constexpr double kKeptInliers = 0.7;
 /// Inliers that move speak for all if they are at least this share.
@@ -44,129 +41,26 @@ OverlapBox overlapOf(const Image& input, const Image& reference, const Matrix3& 
   return box;
 }
 
-/// A fixed grid of patches on one level of the two images. Maps are between the full images.
-class PatchGrid {
- public:
-  PatchGrid(Stream& stream, const LumaLevel& input, const LumaLevel& reference, const Matrix3& map,
-            double maxPatches)
-      : stream_(stream),
-        start_(map),
-        fromInputLevel_(Matrix3::scale(input.step, input.step)),
-        referenceStep_(reference.step),
-        box_(overlapOf(input.image, reference.image, onLevel(map), PatchKernel::kMargin)),
-        kernel_{reference.image.view(), input.image.view()} {
-    kernel_.spacing = std::max(PatchKernel::kSide / 2, int(std::ceil(std::sqrt(box_.area() / maxPatches))));
-    const auto spread = [&](double low, double high, int& first, int& count) {
-      const int room = int(high) - int(low) - PatchKernel::kSide;
-      count = room < 0 ? 0 : room / kernel_.spacing + 1;
-      first = int(low) + room % kernel_.spacing / 2;
-    };
-    spread(box_.low.x, box_.high.x, kernel_.left, kernel_.columns);
-    spread(box_.low.y, box_.high.y, kernel_.top, kernel_.rows);
-  }
-
-  /// Gauss-Newton iterations on the patches' total cost.
-  Matrix3 improve(Matrix3 map, MotionModel model) {
-    const Point middle{(box_.low.x + box_.high.x) / 2, (box_.low.y + box_.high.y) / 2};
-    const Normalisation frame = Normalisation::around(middle, std::sqrt(box_.area()));
-    constexpr double kToCentre = (PatchKernel::kSide - 1) / 2.0;
-    for (int i = 0; i < kMaxRefinementSteps; ++i) {
-      const Outcomes& outcomes = outcomesUnder(map);
-      GaussNewtonStep equations(frame);
-      for (int patch = 0; patch < int(outcomes.size()); ++patch) {
-        if (const PatchOutcome& own = outcomes[patch]; own.matches) {
-          equations.add({kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre},
-                        {own.residualX, own.residualY}, {own.xx, own.xy, own.yy});
-        }
-      }
-      const std::optional<Matrix3> step = equations.solve(model);
-      if (!step) break;
-      map = Matrix3::scale(referenceStep_, referenceStep_) * *step *
-            Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map;
-      const auto converged = [&](Point corner) {
-        return squaredDistance(step->apply(corner), corner) < kConvergedMove * kConvergedMove;
-      };
-      if (std::ranges::all_of(box_.corners(), converged)) break;
-    }
-    return map;
-  }
-
-  /// Whether the patches that both maps show agree better under `candidate`, by more than rounding, than
-  /// under the map that the grid was laid out for.
-  bool prefers(const Matrix3& candidate) {
-    if (!atStart_) {
-      std::vector<Outcomes> both = measure({start_, candidate});
-      atStart_ = std::move(both[0]);
-      latest_ = {candidate, std::move(both[1])};
-    }
-    const Outcomes& outcomes = outcomesUnder(candidate);
-    double gain = 0;
-    size_t matching = 0;
-    support_ = {};
-    Point information{1e-9, 1e-9};
-    for (size_t patch = 0; patch < outcomes.size(); ++patch) {
-      const PatchOutcome& after = outcomes[patch];
-      const PatchOutcome& before = (*atStart_)[patch];
-      if (!after.usable || !before.usable) continue;
-      gain += before.cost - after.cost;
-      information = {information.x + after.precisionX, information.y + after.precisionY};
-      ++support_.usable;
-      support_.close += after.isClose;
-      matching += after.cost < logarithm(0.5);
-    }
-    const double overlap = std::max(1.0, double(PatchKernel::kSide) / kernel_.spacing);
-    support_.shiftError = overlap * std::sqrt(kPixelsPerError * (1 / information.x + 1 / information.y));
-    return matching >= kMinPatches && gain > 1e-4 * double(matching);
-  }
-
-  /// Under the last candidate of prefers().
-  const PatchSupport& support() const { return support_; }
-
- private:
-  using Outcomes = std::vector<PatchOutcome>;
-
-  Matrix3 onLevel(const Matrix3& map) const {
-    return Matrix3::scale(1 / referenceStep_, 1 / referenceStep_) * map * fromInputLevel_;
-  }
-
-  /// Under each map, for one wait.
-  std::vector<Outcomes> measure(const std::vector<Matrix3>& maps) {
-    const size_t count = size_t(kernel_.columns) * kernel_.rows;
-    std::vector<Outcomes> outcomes(maps.size());
-    if (count == 0) return outcomes;
-    const Buffer buffer = stream_.array<PatchOutcome>(maps.size() * count);
-    for (size_t i = 0; i < maps.size(); ++i) {
-      kernel_.outcomes = buffer.data<PatchOutcome>() + i * count;
-      if (const std::optional<Matrix3> toInput = onLevel(maps[i]).inverse()) {
-        std::ranges::copy(toInput->values, kernel_.toInput);
-        stream_.run(kernel_);
-      } else {
-        stream_.zero(kernel_.outcomes, count * sizeof(PatchOutcome));
-      }
-    }
-    Outcomes& first = outcomes[0] = stream_.download(buffer.data<PatchOutcome>(), maps.size() * count);
-    for (size_t i = 1; i < maps.size(); ++i) outcomes[i].assign(&first[i * count], &first[i * count] + count);
-    first.resize(count);
-    return outcomes;
-  }
-
-  /// Valid until the next call.
-  const Outcomes& outcomesUnder(const Matrix3& map) {
-    if (atStart_ && map == start_) return *atStart_;
-    if (!latest_ || latest_->first != map) latest_ = {map, std::move(measure({map})[0])};
-    return latest_->second;
-  }
-
-  Stream& stream_;
-  Matrix3 start_;
-  std::optional<Outcomes> atStart_;
-  std::optional<std::pair<Matrix3, Outcomes>> latest_;
-  PatchSupport support_;
-  Matrix3 fromInputLevel_;
-  double referenceStep_;
-  OverlapBox box_;
-  PatchKernel kernel_;
-};
+/// A grid of up to so many patches on what the input covers of the reference under `map`.
+PatchLevel patchLevelOf(const LumaLevel& input, const LumaLevel& reference, const Matrix3& map,
+                        double maxPatches) {
+  PatchLevel level{{reference.image.view(), input.image.view()}, input.step, reference.step};
+  const OverlapBox box = overlapOf(input.image, reference.image, level.onLevel(map), PatchGrid::kMargin);
+  PatchGrid& grid = level.grid;
+  grid.spacing = std::max(PatchGrid::kSide / 2, int(std::ceil(std::sqrt(box.area() / maxPatches))));
+  const auto spread = [&](double low, double high, int& first, int& count) {
+    const int room = int(high) - int(low) - PatchGrid::kSide;
+    count = room < 0 ? 0 : room / grid.spacing + 1;
+    first = int(low) + room % grid.spacing / 2;
+  };
+  spread(box.low.x, box.high.x, grid.left, grid.columns);
+  spread(box.low.y, box.high.y, grid.top, grid.rows);
+  level.low = box.low;
+  level.high = box.high;
+  level.frame = Normalisation::around({(box.low.x + box.high.x) / 2, (box.low.y + box.high.y) / 2},
+                                      std::sqrt(box.area()));
+  return level;
+}
 
 Point inlierCentroid(std::span<const PointPair> pairs, const Fit& fit) {
   Point sum;
@@ -181,6 +75,58 @@ int halvingsToReach(double area, double limit) {
   int halvings = 0;
   for (; area > limit && halvings < 16; area /= 4) ++halvings;
   return halvings;
+}
+
+/// What refinements refer to on the device.
+struct RefinementMemory {
+  std::deque<LumaLevels> levels;
+  std::vector<Buffer> outcomes;
+};
+
+Refinement startRefinement(Stream& stream, const RefinementProblem& problem, RefinementMemory& memory) {
+  const FitOptions& options = *problem.options;
+  const Image &input = *options.input.pixels, &reference = *options.reference.pixels;
+  const Matrix3& map = problem.fit->matrix.value();
+  const Point centroid = inlierCentroid(problem.pairs, *problem.fit);
+  const Matrix3 start = map.dividedBy(map.depthAt(centroid));
+  // The finer image is halved until a pixel of each covers about the same.
+  const Point image = start.apply(centroid);
+  const double zoomArea = std::fabs((start[0] - image.x * start[6]) * (start[4] - image.y * start[7]) -
+                                    (start[1] - image.x * start[7]) * (start[3] - image.y * start[6]));
+  const double overlap = overlapOf(input, reference, start, 0).area();
+  const int shared = halvingsToReach(overlap / std::max(zoomArea, 1.0), kLargestOverlap);
+  const LumaLevels& inputLevels =
+      memory.levels.emplace_back(stream, input, shared + halvingsToReach(1 / zoomArea, 2));
+  const int halvings = shared + halvingsToReach(zoomArea, 2);
+  const auto make = [&] { return LumaLevels(stream, reference, halvings); };
+  const LumaLevelCache* cache = options.reference.levels;
+  const LumaLevels& referenceLevels =
+      cache != nullptr ? cache->get(halvings, stream, make) : memory.levels.emplace_back(make());
+
+  Refinement refinement{
+      .coarse = patchLevelOf(inputLevels.coarse, referenceLevels.coarse, start, kCoarsePatches),
+      .fine = patchLevelOf(inputLevels.fine, referenceLevels.fine, start, kFinePatches),
+      .model = options.model,
+      .start = start};
+  const size_t fine = refinement.fine.grid.count(), coarse = refinement.coarse.grid.count();
+  refinement.atStart = memory.outcomes.emplace_back(stream.array<PatchOutcome>(fine + std::max(fine, coarse)))
+                           .data<PatchOutcome>();
+  refinement.latest = refinement.atStart + fine;
+  return refinement;
+}
+
+RefinedFit resultOf(const RefinementProblem& problem, const Refinement& refinement) {
+  const auto& [pairs, fit, options] = problem;
+  const PatchComparison& patches = refinement.comparison;
+  const double overlap = std::max(1.0, double(PatchGrid::kSide) / refinement.fine.grid.spacing);
+  const PatchSupport support{
+      overlap * std::sqrt(kPixelsPerError * (1 / patches.precisionX + 1 / patches.precisionY)),
+      size_t(patches.usable), size_t(patches.close)};
+  if (!patches.prefersTheLater()) return {*fit, support};
+  Fit result = measureFit(pairs, refinement.map.normalized(), options->threshold);
+  if (keepsTheSupport(pairs, *fit, result, *options)) return {std::move(result), support};
+  // The patches bear out another map than the one that is returned.
+  return {*fit, {}};
 }
 
 }  // namespace
@@ -206,39 +152,34 @@ bool keepsTheSupport(std::span<const PointPair> pairs, const Fit& before, const 
   return moving >= kLeastMovingShare * double(before.inlierCount) && kept >= kKeptInliers * moving;
 }
 
-Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options,
-                   PatchSupport* support) {
-  if (!fit.matrix) return fit;
-  const Point centroid = inlierCentroid(pairs, fit);
-  const Matrix3 start = fit.matrix->dividedBy(fit.matrix->depthAt(centroid));
-  // The finer image is halved until a pixel of each covers about the same.
-  const Point image = start.apply(centroid);
-  const double zoomArea = std::fabs((start[0] - image.x * start[6]) * (start[4] - image.y * start[7]) -
-                                    (start[1] - image.x * start[7]) * (start[3] - image.y * start[6]));
-  const double overlap = overlapOf(input, reference, start, 0).area();
-  const int shared = halvingsToReach(overlap / std::max(zoomArea, 1.0), kLargestOverlap);
-  const LumaLevels inputLevels(stream, input, shared + halvingsToReach(1 / zoomArea, 2));
-  const int halvings = shared + halvingsToReach(zoomArea, 2);
-  const auto make = [&] { return LumaLevels(stream, reference, halvings); };
-  const LumaLevelCache* cache = options.reference.pixels == &reference ? options.reference.levels : nullptr;
-  std::optional<LumaLevels> uncached;
-  const LumaLevels& referenceLevels =
-      cache != nullptr ? cache->get(halvings, stream, make) : uncached.emplace(make());
+std::vector<RefinedFit> refineOnPixels(Stream& stream, std::span<const RefinementProblem> problems) {
+  if (problems.empty()) return {};
+  RefinementMemory memory;
+  std::vector<Refinement> refinements;
+  std::vector<PatchRequest> firstRequests;
+  int mostPatches = 1;
+  for (const RefinementProblem& problem : problems) {
+    const Refinement& own = refinements.emplace_back(startRefinement(stream, problem, memory));
+    firstRequests.push_back(own.request());
+    mostPatches = std::max({mostPatches, own.coarse.grid.count(), own.fine.grid.count()});
+  }
+  const Buffer states = stream.upload<Refinement>(refinements);
+  const Buffer requests = stream.upload<PatchRequest>(firstRequests);
+  const auto count = int(refinements.size());
+  for (int turn = 0; turn < Refinement::kMaxTurns; ++turn) {
+    stream.run(PatchKernel{requests.data<PatchRequest>(), count, mostPatches});
+    stream.run(RefinementStepKernel{states.data<Refinement>(), requests.data<PatchRequest>(), count});
+  }
+  refinements = stream.download(states.data<Refinement>(), count);
+  std::vector<RefinedFit> results(count);
+  for (int i = 0; i < count; ++i) results[i] = resultOf(problems[i], refinements[i]);
+  return results;
+}
 
-  const Matrix3 coarse = PatchGrid(stream, inputLevels.coarse, referenceLevels.coarse, start, kCoarsePatches)
-                             .improve(start, options.model);
-  PatchGrid grid(stream, inputLevels.fine, referenceLevels.fine, start, kFinePatches);
-  const Matrix3 refined = grid.improve(grid.prefers(coarse) ? coarse : start, options.model);
-  const bool improved = grid.prefers(refined);
-  if (support != nullptr) *support = grid.support();
-  if (!improved) return fit;
-
-  Fit result = measureFit(pairs, refined.normalized(), options.threshold);
-  if (keepsTheSupport(pairs, fit, result, options)) return result;
-  // The patches bear out another map than the one that is returned.
-  if (support != nullptr) *support = {};
-  return fit;
+RefinedFit refineOnPixels(Stream& stream, std::span<const PointPair> pairs, const Fit& fit,
+                          const FitOptions& options) {
+  const RefinementProblem problem{pairs, &fit, &options};
+  return std::move(refineOnPixels(stream, {&problem, 1}).front());
 }
 
 }  // namespace warpix

@@ -30,12 +30,23 @@ constexpr double kStillMatch = 0.5;
 bool keepsTheSupport(std::span<const PointPair> pairs, const Fit& before, const Fit& after,
                      const FitOptions& options);
 
-/// `fit` maps `input` onto `reference`, and came from `pairs`. Returns the map that makes small patches of
-/// the two correlate best, each with its own gain, offset and blur, if they then agree better and the pairs
-/// still support it; otherwise `fit` itself. The images are on the stream's device, with any depths and
-/// channels.
-Fit refineOnPixels(Stream& stream, const Image& input, const Image& reference,
-                   std::span<const PointPair> pairs, const Fit& fit, const FitOptions& options,
-                   PatchSupport* support = nullptr);
+/// `fit` came from `pairs`. The options have the pixels of both sides, with any depths and channels.
+struct RefinementProblem {
+  std::span<const PointPair> pairs;
+  const Fit* fit;
+  const FitOptions* options;
+};
+
+struct RefinedFit {
+  Fit fit;
+  PatchSupport support;
+};
+
+/// For each fit, which has a matrix: the map that makes small patches of the two images correlate best, each
+/// with its own gain, offset and blur, if they then agree better and the pairs still support it; otherwise
+/// the fit itself. It waits for the device once.
+std::vector<RefinedFit> refineOnPixels(Stream& stream, std::span<const RefinementProblem> problems);
+RefinedFit refineOnPixels(Stream& stream, std::span<const PointPair> pairs, const Fit& fit,
+                          const FitOptions& options);
 
 }  // namespace warpix

@@ -116,9 +116,8 @@ Image thumbnailOf(Stream& stream, const Image& image, const Matrix3& map, Size s
 }
 
 bool pixelsConfirm(Stream& stream, const PairSet& set, const Fit& fit, const FitOptions& options) {
-  const Image *input = options.input.pixels, *reference = options.reference.pixels;
-  if (input == nullptr || reference == nullptr) return false;
-  const Matrix3 map = refineOnPixels(stream, *input, *reference, set.pairs, fit, options).matrix.value();
+  if (options.input.pixels == nullptr || options.reference.pixels == nullptr) return false;
+  const Matrix3 map = refineOnPixels(stream, set.pairs, fit, options).fit.matrix.value();
   const Point inlier =
       set.pairs[std::find(fit.inlierMask.begin(), fit.inlierMask.end(), 1) - fit.inlierMask.begin()].from;
   const Polygon overlap = overlapUnder(map, inlier, set, options);

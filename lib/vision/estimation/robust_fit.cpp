@@ -36,29 +36,51 @@ Matrix3 snappedToIntegers(const Matrix3& map, const PairSet& set) {
   return result;
 }
 
-/// The best fit, unless that is an overlay which hides the scene's. Up to `overlays` of them are set aside.
-Fit fitBehindOverlays(Stream& stream, std::span<const PointPair> pairs, const FitOptions& options,
-                      int overlays) {
-  const auto noModel = [&](std::string problem) {
-    return Fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
-  };
-  if (pairs.size() < size_t(options.model))
-    return noModel(fmt::format("{} cannot fix this model", counted(pairs.size(), "pair")));
-  const PairSet set(pairs, options.model, options.threshold, options.seed);
-  const std::optional<Matrix3> map = ransac(stream, set, options);
+Fit noModel(std::span<const PointPair> pairs, std::string problem) {
+  return {.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
+}
+
+std::vector<Fit> fitBehindOverlays(Stream& stream, std::span<const FitProblem> problems, int overlays);
+
+/// The fit of the map that a search found, unless it is degenerate, or an overlay which hides the scene's. Up
+/// to `overlays` of them are set aside.
+Fit judgedFit(Stream& stream, const RansacProblem& searched, const std::optional<Matrix3>& map,
+              int overlays) {
+  const auto& [set, options] = searched;
+  const std::span<const PointPair> pairs = set.pairs;
   if (!map)
-    return noModel("no sample gives a map: the points coincide, lie on a line, fold or are unrelated");
+    return noModel(pairs, "no sample gives a map: the points coincide, lie on a line, fold or are unrelated");
   Fit fit = measureFit(pairs, snappedToIntegers(*map, set), options.threshold);
   std::optional<std::string> problem = findDegeneracy(stream, set, fit, options);
 
   const std::optional<Overlay> overlay = Overlay::among(set, fit, options);
   if (overlay && !problem && overlay->liesOnDifferentPictures(stream, fit, options))
     problem = "only a small part matches, such as a logo or a date stamp on different pictures";
-  if (overlay && overlays > 0 && (problem || overlay->isFixed())) {
-    const Fit scene = fitBehindOverlays(stream, overlay->otherPairs(pairs), options, overlays - 1);
+  if (overlay && options.matchedInImages && overlays > 0 && (problem || overlay->isFixed())) {
+    const std::vector<PointPair> others = overlay->otherPairs(pairs);
+    const FitProblem behind{others, &options};
+    const Fit scene = fitBehindOverlays(stream, {&behind, 1}, overlays - 1).front();
     if (scene.matrix) return measureFit(pairs, *scene.matrix, options.threshold);
   }
-  return problem ? noModel(std::move(*problem)) : std::move(fit);
+  return problem ? noModel(pairs, std::move(*problem)) : std::move(fit);
+}
+
+std::vector<Fit> fitBehindOverlays(Stream& stream, std::span<const FitProblem> problems, int overlays) {
+  std::vector<Fit> fits(problems.size());
+  std::vector<RansacProblem> searches;
+  std::vector<Fit*> results;
+  for (size_t i = 0; i < problems.size(); ++i) {
+    const auto& [pairs, options] = problems[i];
+    if (pairs.size() < size_t(options->model)) {
+      fits[i] = noModel(pairs, fmt::format("{} cannot fix this model", counted(pairs.size(), "pair")));
+      continue;
+    }
+    searches.push_back({{pairs, options->model, options->threshold, options->seed}, *options});
+    results.push_back(&fits[i]);
+  }
+  const std::vector<std::optional<Matrix3>> maps = ransac(stream, searches);
+  for (size_t i = 0; i < maps.size(); ++i) *results[i] = judgedFit(stream, searches[i], maps[i], overlays);
+  return fits;
 }
 
 }  // namespace
@@ -78,9 +100,16 @@ Fit measureFit(std::span<const PointPair> pairs, const Matrix3& matrix, double t
 }
 
 Fit fitModel(Stream& stream, std::span<const PointPair> pairs, const FitOptions& options) {
-  if (pairs.size() > PairArrays::kMaxCount)
-    throw Error("a fit takes at most {} pairs", PairArrays::kMaxCount);
-  return fitBehindOverlays(stream, pairs, options, options.matchedInImages ? kMaxOverlays : 0);
+  const FitProblem problem{pairs, &options};
+  return std::move(fitModels(stream, {&problem, 1}).front());
+}
+
+std::vector<Fit> fitModels(Stream& stream, std::span<const FitProblem> problems) {
+  for (const FitProblem& problem : problems) {
+    if (problem.pairs.size() > PairArrays::kMaxCount)
+      throw Error("a fit takes at most {} pairs", PairArrays::kMaxCount);
+  }
+  return fitBehindOverlays(stream, problems, kMaxOverlays);
 }
 
 }  // namespace warpix

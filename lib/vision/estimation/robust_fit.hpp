@@ -59,6 +59,14 @@ struct Fit {
 /// The same result on every device. Coordinates must be finite.
 Fit fitModel(Stream& stream, std::span<const PointPair> pairs, const FitOptions& options);
 
+struct FitProblem {
+  std::span<const PointPair> pairs;
+  const FitOptions* options;
+};
+
+/// What fitModel gives for each. The searches run together, and all have one method.
+std::vector<Fit> fitModels(Stream& stream, std::span<const FitProblem> problems);
+
 /// The Fit of a given matrix, whatever its support.
 Fit measureFit(std::span<const PointPair> pairs, const Matrix3& matrix, double threshold);
 

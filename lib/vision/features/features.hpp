@@ -1,8 +1,7 @@
 // Finds and describes keypoints, invariant to rotation and scale.
 #pragma once
 
-#include "core/features.hpp"
-#include "device/stream.hpp"
+#include "vision/features/matching.hpp"
 
 namespace warpix {
 
@@ -18,16 +17,31 @@ struct FeatureOptions {
   const Image* region = nullptr;
   /// For SIFT, from 0 to 1: OpenCV's `contrastThreshold`. A keypoint's score is at least a third of it.
   float contrast = kDefaultSiftContrast;
+  /// Whether a luma that is not of 8 bits is stretched from its least to its greatest finite value.
+  bool stretches = true;
 };
 
-/// The features of the luma of an image on the stream's device, strongest first. Unless it is of 8 bits,
-/// the luma is stretched from its least to its greatest finite value.
+/// The features of the luma of an image on the stream's device, strongest first.
 Features findFeatures(Stream& stream, const Image& image, const FeatureOptions& options = {});
 
-// The two methods, for findFeatures. They give at most `count` features of a grey image, which is u16 for
-// SIFT and u8 for ORB. `region` is as in CandidateList.
-Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region,
-                  float contrast = kDefaultSiftContrast);
-Features findOrb(Stream& stream, const Image& grey, size_t count, const ImageView& region);
+struct FoundFeatures {
+  Features features;
+  DeviceDescriptors descriptors;
+};
+
+/// The same for each image. Their kernels share launches, and the device is waited for only when all have
+/// been queued.
+std::vector<FoundFeatures> findFeatures(Stream& stream, std::span<const Image* const> images,
+                                        const FeatureOptions& options);
+
+/// The working memory of an image. SIFT holds five 16-bit images of four times the area at once. ORB holds
+/// 8-bit levels and their corners.
+inline uint64_t pyramidBytes(const ImageShape& shape, FeatureMethod method) {
+  return (method == FeatureMethod::Sift ? 49 : 12) * shape.pixels();
+}
+
+/// Images have their pyramids at once while those are within this, and otherwise in turn. Twice as much left
+/// too few workers within the default --memory, and made `align` of 1080p files 13% slower on an H200.
+constexpr uint64_t kPyramidGroupBytes = uint64_t(128) << 20;
 
 }  // namespace warpix

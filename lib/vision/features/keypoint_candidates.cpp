@@ -1,95 +1,174 @@
 #include "vision/features/keypoint_candidates.hpp"
 
 #include <algorithm>
-#include <optional>
 
+#include "device/batch.hpp"
 #include "device/downloads.hpp"
+#include "kernels/features/sift_describe.hpp"
 
 namespace warpix {
 namespace {
 
 static_assert(sizeof(OrientedKeypoint) == sizeof(Keypoint));
 
-/// What starts as zeros.
-struct CandidateCounters {
-  FeatureTally tally;
-  ScoreBins bins;
+/// The search of one image.
+struct ImageSearch {
+  const Image* image;
+  /// On the device.
+  FeatureTally* tally;
+  /// The room for candidates.
+  size_t capacity = image->shape().pixels() / 16 + 1;
+  Buffer keypoints;
+  Buffer descriptors;
 };
 
-/// Describes `chosen`, which lacks only the memory of its results. Gives the tally too.
-std::pair<Features, FeatureTally> describeChosen(Stream& stream, ChosenCandidates chosen,
-                                                 const FeatureSteps& steps) {
-  const Buffer keypoints = stream.array<OrientedKeypoint>(chosen.limit);
-  const Buffer descriptors = stream.array<uint8_t>(chosen.limit * steps.descriptorLength);
-  chosen.keypoints = keypoints.data<OrientedKeypoint>();
-  chosen.descriptors = descriptors.data();
-  steps.describe(chosen);
+/// What searches need until their descriptors have been queued.
+struct Detection {
+  std::vector<Buffer> memory;
+  std::vector<CandidateList> lists;
+  std::unique_ptr<FeaturePyramids> pyramids;
+};
 
-  // A few unused rows cost a GPU less than a second wait.
-  const bool fetchesAll = stream.onGpu() && chosen.limit <= StrongestCandidatesKernel::kMaxCount;
-  const size_t rows = fetchesAll ? chosen.limit : stream.download(&chosen.tally->keypoints, 1)[0];
-  Features features{.keypoints = std::vector<Keypoint>(rows),
-                    .descriptors = {SampleType::U8, rows, steps.descriptorLength}};
-  std::vector<uint8_t>& bytes = features.descriptors.bytes;
-  FeatureTally tally{};
-  downloadTogether(stream, {{&tally, chosen.tally, sizeof tally},
-                            {features.keypoints.data(), keypoints.data(), rows * sizeof(Keypoint)},
-                            {bytes.data(), descriptors.data(), bytes.size()}});
-  features.descriptors.count = tally.keypoints;
-  features.keypoints.resize(tally.keypoints);
-  features.keypoints.shrink_to_fit();
-  bytes.resize(tally.keypoints * steps.descriptorLength);
-  bytes.shrink_to_fit();
-  return {std::move(features), tally};
-}
+class FeatureFinder {
+ public:
+  FeatureFinder(Stream& stream, const ImageView& region, const FeatureOptions& options)
+      : stream_(stream), region_(region), options_(options) {}
 
-/// Nothing if the list has overflowed, or the device chose too few.
-std::optional<Features> chosenOnDevice(Stream& stream, const CandidateList& list, size_t count,
-                                       FeatureTally* deviceTally, const FeatureSteps& steps) {
-  StrongestCandidatesKernel kernel{.list = list, .count = uint32_t(count), .tally = deviceTally};
-  const Buffer lists = stream.array<KeypointCandidate>(2 * kernel.room());
-  kernel.sorted = lists.data<KeypointCandidate>();
-  kernel.binned = kernel.sorted + kernel.room();
-  stream.run(kernel);
-  const auto limit = uint32_t(std::min(count, list.capacity * steps.keypointsEach));
-  auto [features, tally] = describeChosen(stream, {kernel.sorted, kernel.room(), kernel.tally, limit}, steps);
-  if (tally.found > list.capacity || (tally.keypoints < count && tally.omits != 0)) return std::nullopt;
-  return std::move(features);
-}
+  bool choosesOnDevice() const { return count_ <= StrongestCandidatesKernel::kMaxCount; }
 
-Features chosenOnHost(Stream& stream, std::vector<KeypointCandidate> found, size_t count, FeatureTally* tally,
-                      const FeatureSteps& steps) {
-  const std::vector<KeypointCandidate> chosen = strongestCandidates(found, count);
-  if (chosen.empty()) return {.descriptors = {SampleType::U8, 0, steps.descriptorLength}};
-  const Buffer sorted = stream.upload(std::span(chosen));
-  const auto size = uint32_t(chosen.size());
-  stream.upload(&tally->chosen, &size, sizeof size);
-  const auto limit = uint32_t(std::min(count, size * steps.keypointsEach));
-  return describeChosen(stream, {sorted.data<KeypointCandidate>(), size, tally, limit}, steps).first;
+  /// Only queues the work. The tallies are zeros.
+  void searchOnDevice(std::span<ImageSearch> searches) {
+    Detection detection = detect(searches);
+    std::vector<StrongestCandidatesKernel> choices;
+    std::vector<ChosenCandidates> chosen;
+    for (size_t i = 0; i < searches.size(); ++i) {
+      StrongestCandidatesKernel choice{
+          .list = detection.lists[i], .count = uint32_t(count_), .tally = searches[i].tally};
+      const Buffer& lists =
+          detection.memory.emplace_back(stream_.array<KeypointCandidate>(2 * choice.room()));
+      choice.sorted = lists.data<KeypointCandidate>();
+      choice.binned = choice.sorted + choice.room();
+      choices.push_back(choice);
+      chosen.push_back(withResults(searches[i], choice.sorted, choice.room(), searches[i].capacity));
+    }
+    runBatch(stream_, choices);
+    detection.pyramids->describe(stream_, chosen);
+  }
+
+  /// False if the list has overflowed, or the device chose too few.
+  bool isComplete(const ImageSearch& search, const FeatureTally& tally) const {
+    return tally.found <= search.capacity && (tally.keypoints == count_ || tally.omits == 0);
+  }
+
+  /// For any count. If more candidates come than there is room for, it runs again with room for all. Gives
+  /// the number of keypoints.
+  uint32_t searchWithHost(ImageSearch& search) {
+    for (;;) {
+      stream_.zero(search.tally, sizeof(FeatureTally));
+      const Detection detection = detect({&search, 1});
+      const size_t found = stream_.download(&search.tally->found, 1)[0];
+      if (found > std::exchange(search.capacity, std::max(found, search.capacity))) continue;
+      std::vector<KeypointCandidate> all = stream_.download(detection.lists[0].candidates, found);
+      const std::vector<KeypointCandidate> strongest = strongestCandidates(all, count_);
+      if (strongest.empty()) return 0;
+      const Buffer sorted = stream_.upload(std::span(strongest));
+      const auto size = uint32_t(strongest.size());
+      stream_.upload(&search.tally->chosen, &size, sizeof size);
+      const ChosenCandidates chosen = withResults(search, sorted.data<KeypointCandidate>(), size, size);
+      detection.pyramids->describe(stream_, {&chosen, 1});
+      return stream_.download(&search.tally->keypoints, 1)[0];
+    }
+  }
+
+ private:
+  Detection detect(std::span<const ImageSearch> searches) {
+    Detection detection;
+    auto* bins = detection.memory.emplace_back(stream_.array<ScoreBins>(searches.size())).data<ScoreBins>();
+    stream_.zero(bins, searches.size() * sizeof(ScoreBins));
+    std::vector<const Image*> images;
+    for (const ImageSearch& search : searches) {
+      const Buffer& candidates =
+          detection.memory.emplace_back(stream_.array<KeypointCandidate>(search.capacity));
+      detection.lists.push_back(
+          {candidates.data<KeypointCandidate>(), &search.tally->found, search.capacity, region_, bins++});
+      images.push_back(search.image);
+    }
+    const std::vector<Image> greys = greysForFeatures(stream_, images, options_);
+    detection.pyramids = options_.method == FeatureMethod::Sift
+                             ? detectSift(stream_, greys, detection.lists, options_.contrast)
+                             : detectOrb(stream_, greys, detection.lists);
+    return detection;
+  }
+
+  /// Gives the search room for the keypoints of so many candidates.
+  ChosenCandidates withResults(ImageSearch& search, const KeypointCandidate* sorted, uint32_t room,
+                               size_t candidates) {
+    const size_t keypointsEach = options_.method == FeatureMethod::Sift ? kSiftMaxAngles : 1;
+    const auto limit = uint32_t(std::min(count_, candidates * keypointsEach));
+    search.keypoints = stream_.array<OrientedKeypoint>(limit);
+    search.descriptors = stream_.array<uint8_t>(limit * descriptorLength(options_.method));
+    return {sorted,
+            room,
+            search.tally,
+            limit,
+            search.keypoints.data<OrientedKeypoint>(),
+            search.descriptors.data()};
+  }
+
+  Stream& stream_;
+  ImageView region_;
+  const FeatureOptions& options_;
+  size_t count_ = options_.maxCount == 0 ? SIZE_MAX : options_.maxCount;
+};
+
+/// How many of the first searches have their pyramids at once: at least one.
+size_t nextGroupOf(std::span<const ImageSearch> searches, FeatureMethod method) {
+  size_t count = 0;
+  for (uint64_t bytes = 0; count < searches.size(); ++count) {
+    bytes += pyramidBytes(searches[count].image->shape(), method);
+    if (bytes > kPyramidGroupBytes) break;
+  }
+  return std::max<size_t>(count, 1);
 }
 
 }  // namespace
 
-Features strongestFeatures(Stream& stream, const ImageShape& shape, size_t count, const ImageView& region,
-                           const FeatureSteps& steps) {
-  const Buffer counterMemory = stream.array<CandidateCounters>(1);
-  auto* counters = counterMemory.data<CandidateCounters>();
-  // If more come than there is room for, the search runs again with room for all.
-  for (size_t capacity = shape.pixels() / 16 + 1;;) {
-    const Buffer candidates = stream.array<KeypointCandidate>(capacity);
-    const CandidateList list{candidates.data<KeypointCandidate>(), &counters->tally.found, capacity, region,
-                             &counters->bins};
-    stream.zero(counters, sizeof *counters);
-    steps.detect(list);
-    if (count != 0 && count <= StrongestCandidatesKernel::kMaxCount) {
-      if (std::optional<Features> features = chosenOnDevice(stream, list, count, &counters->tally, steps))
-        return std::move(*features);
+std::vector<FoundFeatures> strongestFeatures(Stream& stream, std::span<const Image* const> images,
+                                             const ImageView& region, const FeatureOptions& options) {
+  const Buffer deviceTallies = stream.array<FeatureTally>(images.size());
+  std::vector<ImageSearch> searches;
+  for (size_t i = 0; i < images.size(); ++i)
+    searches.push_back({images[i], deviceTallies.data<FeatureTally>() + i});
+  FeatureFinder finder(stream, region, options);
+  std::vector<FeatureTally> tallies(images.size());
+  if (finder.choosesOnDevice()) {
+    stream.zero(deviceTallies.data(), deviceTallies.size());
+    for (std::span rest = searches; !rest.empty();) {
+      const size_t count = nextGroupOf(rest, options.method);
+      finder.searchOnDevice(rest.first(count));
+      rest = rest.subspan(count);
     }
-    const size_t found = stream.download(list.count, 1)[0];
-    if (found <= capacity)
-      return chosenOnHost(stream, stream.download(list.candidates, found), count, &counters->tally, steps);
-    capacity = found;
+    stream.download(tallies.data(), deviceTallies.data(), deviceTallies.size());
   }
+
+  const size_t length = descriptorLength(options.method);
+  std::vector<FoundFeatures> results;
+  std::vector<Download> pieces;
+  for (size_t i = 0; i < images.size(); ++i) {
+    ImageSearch& search = searches[i];
+    const bool complete = finder.choosesOnDevice() && finder.isComplete(search, tallies[i]);
+    search.capacity = std::max<size_t>(search.capacity, tallies[i].found);
+    const size_t count = complete ? tallies[i].keypoints : finder.searchWithHost(search);
+    Features features{options.method,
+                      std::vector<Keypoint>(count),
+                      {SampleType::U8, count, length},
+                      Size{images[i]->width(), images[i]->height()}};
+    pieces.push_back({features.keypoints.data(), search.keypoints.data(), count * sizeof(Keypoint)});
+    pieces.push_back({features.descriptors.bytes.data(), search.descriptors.data(), count * length});
+    results.push_back({std::move(features), {std::move(search.descriptors), count, length}});
+  }
+  downloadTogether(stream, pieces);
+  return results;
 }
 
 }  // namespace warpix

@@ -1,26 +1,34 @@
 // The steps that SIFT and ORB share: collecting keypoint candidates, and describing the strongest.
 #pragma once
 
-#include <functional>
+#include <memory>
 
-#include "core/features.hpp"
-#include "device/stream.hpp"
 #include "kernels/features/strongest.hpp"
+#include "vision/features/features.hpp"
 
 namespace warpix {
 
-/// A method's two steps. Both only queue work, and may be called again.
-struct FeatureSteps {
-  size_t descriptorLength;
-  /// The most keypoints that one candidate gives. It gives at least one.
-  size_t keypointsEach;
-  std::function<void(const CandidateList&)> detect;
-  std::function<void(const ChosenCandidates&)> describe;
+/// What a method's detector leaves for its descriptor, for some images.
+class FeaturePyramids {
+ public:
+  virtual ~FeaturePyramids() = default;
+  /// Queues the work for each image.
+  virtual void describe(Stream& stream, std::span<const ChosenCandidates> chosen) const = 0;
 };
 
-/// The first `count` keypoints of the distinct candidates in an image of that shape, in the order of
-/// isStronger, and their descriptors. `region` is as in CandidateList. It usually waits for the device once.
-Features strongestFeatures(Stream& stream, const ImageShape& shape, size_t count, const ImageView& region,
-                           const FeatureSteps& steps);
+// The detectors queue a search of each grey image, which is u16 for SIFT and u8 for ORB.
+std::unique_ptr<FeaturePyramids> detectSift(Stream& stream, std::span<const Image> greys,
+                                            std::span<const CandidateList> lists, float contrast);
+std::unique_ptr<FeaturePyramids> detectOrb(Stream& stream, std::span<const Image> greys,
+                                           std::span<const CandidateList> lists);
+
+/// The grey images that a method's detector takes.
+std::vector<Image> greysForFeatures(Stream& stream, std::span<const Image* const> images,
+                                    const FeatureOptions& options);
+
+/// For each image, the first keypoints of its distinct candidates in the order of isStronger, and their
+/// descriptors. `region` is as in CandidateList.
+std::vector<FoundFeatures> strongestFeatures(Stream& stream, std::span<const Image* const> images,
+                                             const ImageView& region, const FeatureOptions& options);
 
 }  // namespace warpix

@@ -62,20 +62,24 @@ bool searchesBothWaysAtOnce(const Stream& stream, const NearestKernel& search) {
          more <= kMostRows;
 }
 
-std::vector<Match> matchesBothWays(Stream& stream, NearestKernel forwards, NearestKernel backwards,
-                                   const MatchOptions& options) {
-  const size_t forwardCount = size_t(forwards.queries.count) * forwards.k;
-  const size_t count = forwardCount + backwards.queries.count;
-  const Buffer results = stream.array<Neighbour>(count);
-  forwards.neighbours = results.data<Neighbour>();
-  backwards.neighbours = forwards.neighbours + forwardCount;
-  runBatch(stream, std::vector{forwards, backwards});
-  std::vector<Neighbour> there = stream.download(forwards.neighbours, count);
-  const std::vector<Neighbour> back(there.begin() + ptrdiff_t(forwardCount), there.end());
-  there.resize(forwardCount);
-  std::vector<Match> matches = distinctMatches(eachSorted(std::move(there), forwards.k), forwards.k, options);
-  std::erase_if(matches, [&](const Match& match) { return back[match.referenceIndex].index != match.index; });
-  return matches;
+/// `searches` alternate between an input's and the one back. They lack only the memory of their results.
+std::vector<std::vector<Match>> matchesBothWays(Stream& stream, std::vector<NearestKernel> searches,
+                                                const MatchOptions& options) {
+  std::vector<size_t> starts = {0};
+  for (const NearestKernel& search : searches)
+    starts.push_back(starts.back() + size_t(search.queries.count) * search.k);
+  const Buffer results = stream.array<Neighbour>(starts.back());
+  for (size_t i = 0; i < searches.size(); ++i) searches[i].neighbours = results.data<Neighbour>() + starts[i];
+  runBatch(stream, searches);
+  const std::vector<Neighbour> all = stream.download(results.data<Neighbour>(), starts.back());
+  std::vector<std::vector<Match>> lists;
+  for (size_t i = 0; i < searches.size(); i += 2) {
+    const Neighbour *there = all.data() + starts[i], *back = all.data() + starts[i + 1];
+    const int k = searches[i].k;
+    std::erase_if(lists.emplace_back(distinctMatches(eachSorted({there, back}, k), k, options)),
+                  [&](const Match& match) { return back[match.referenceIndex].index != match.index; });
+  }
+  return lists;
 }
 
 /// The cross-check. It searches back only from the references that were matched.
@@ -139,13 +143,31 @@ DeviceDescriptors::DeviceDescriptors(Stream& stream, const Descriptors& descript
 
 std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& input,
                                     const DeviceDescriptors& reference, const MatchOptions& options) {
-  const NearestKernel search = plannedSearch(input, reference, options.metric, options.ratio < 1 ? 2 : 1);
-  const NearestKernel backwards = plannedSearch(reference, input, options.metric, 1);
-  if (options.crossCheck && searchesBothWaysAtOnce(stream, search))
-    return matchesBothWays(stream, search, backwards, options);
-  std::vector<Match> matches = distinctMatches(sortedNeighbours(stream, search), search.k, options);
-  if (!options.crossCheck || matches.empty()) return matches;
-  return mutualMatches(stream, backwards, std::move(matches));
+  return std::move(matchDescriptors(stream, {&input, 1}, reference, options).front());
+}
+
+std::vector<std::vector<Match>> matchDescriptors(Stream& stream, std::span<const DeviceDescriptors> inputs,
+                                                 const DeviceDescriptors& reference,
+                                                 const MatchOptions& options) {
+  std::vector<std::vector<Match>> lists(inputs.size());
+  std::vector<NearestKernel> bothWays;
+  std::vector<size_t> places;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const NearestKernel search =
+        plannedSearch(inputs[i], reference, options.metric, options.ratio < 1 ? 2 : 1);
+    const NearestKernel backwards = plannedSearch(reference, inputs[i], options.metric, 1);
+    if (options.crossCheck && searchesBothWaysAtOnce(stream, search)) {
+      bothWays.insert(bothWays.end(), {search, backwards});
+      places.push_back(i);
+      continue;
+    }
+    lists[i] = distinctMatches(sortedNeighbours(stream, search), search.k, options);
+    if (options.crossCheck && !lists[i].empty())
+      lists[i] = mutualMatches(stream, backwards, std::move(lists[i]));
+  }
+  for (size_t i = 0; std::vector<Match> & matches : matchesBothWays(stream, std::move(bothWays), options))
+    lists[places[i++]] = std::move(matches);
+  return lists;
 }
 
 std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,

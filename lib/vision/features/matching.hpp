@@ -24,6 +24,12 @@ float checkMatchable(const Descriptors& descriptors);
 class DeviceDescriptors {
  public:
   DeviceDescriptors(Stream& stream, const Descriptors& descriptors);
+  /// Takes rows of u8 that are there. Their length is a multiple of kRowAlignment.
+  DeviceDescriptors(Buffer rows, size_t count, size_t length)
+      : buffer_(std::move(rows)),
+        view_{buffer_.data(), int(count), length},
+        length_(length),
+        largestFloat_(0) {}
 
   const DescriptorView& view() const { return view_; }
   size_t length() const { return length_; }
@@ -55,12 +61,17 @@ struct MatchOptions {
   bool crossCheck = true;
 };
 
-// Both functions list matches in the order of the input, and the lowest index wins a tie. They throw an Error
-// if the sides differ in type or length, or do not suit the metric.
+// These functions list matches in the order of the input, and the lowest index wins a tie. They throw an
+// Error if the sides differ in type or length, or do not suit the metric.
 
 /// Each input descriptor's nearest reference, where that passes the tests.
 std::vector<Match> matchDescriptors(Stream& stream, const DeviceDescriptors& input,
                                     const DeviceDescriptors& reference, const MatchOptions& options = {});
+
+/// The same for several inputs. Those of the usual size share their launches and one wait for a GPU.
+std::vector<std::vector<Match>> matchDescriptors(Stream& stream, std::span<const DeviceDescriptors> inputs,
+                                                 const DeviceDescriptors& reference,
+                                                 const MatchOptions& options);
 
 /// Each input descriptor's `k` nearest references, nearest first, or all of them if there are fewer.
 std::vector<Match> nearestNeighbours(Stream& stream, const DeviceDescriptors& input,

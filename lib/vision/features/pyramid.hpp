@@ -1,8 +1,8 @@
 // Making the levels of an image pyramid, from one channel of u8 or u16.
 #pragma once
 
-#include "core/matrix3.hpp"
 #include "device/stream.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "kernels/features/pyramid.hpp"
 
 namespace warpix {
@@ -23,9 +23,12 @@ class LevelLayout {
 };
 
 /// Pixel i of the target is interpolated at `origin + step * i`. Both are multiples of 2^-16.
-void scaleLevel(Stream& stream, const ImageView& source, const ImageView& target, double origin, double step);
+ScaleLevelKernel levelScaling(const ImageView& source, const ImageView& target, double origin, double step);
 
-/// A Gaussian blur, cut off at `radius` (at most 10), with mirrored borders.
+/// The weights of a BlurLevelKernel, for a Gaussian that is cut off after the last.
+void setGaussianWeights(double sigma, std::span<float> weights);
+
+/// A Gaussian blur, cut off at `radius` (at most 8), with mirrored borders.
 class LevelBlur {
  public:
   LevelBlur(double sigma, int radius);

@@ -4,7 +4,6 @@
 #include "device/batch.hpp"
 #include "kernels/features/sift_describe.hpp"
 #include "kernels/features/sift_detect.hpp"
-#include "vision/features/features.hpp"
 #include "vision/features/keypoint_candidates.hpp"
 #include "vision/features/pyramid.hpp"
 
@@ -18,24 +17,24 @@ static_assert(BlurChainKernel::kLength == kSiftLayers);
 
 double sigmaOfGaussian(int index) { return kSiftSigma * exponential(index * kLn2 / kSiftLayers); }
 
-/// What makes a Gaussian from the one before it. The first is made from the doubled image: Lowe assumes a
-/// blur of 0.5 in the input, which makes 1 there.
+/// Of the blur that makes a Gaussian from the one before it. The first is made from the doubled image: Lowe
+/// assumes a blur of 0.5 in the input, which makes 1 there.
+double sigmaOfBlur(int index) {
+  const double from = index == 0 ? 1 : sigmaOfGaussian(index - 1), to = sigmaOfGaussian(index);
+  return std::sqrt(to * to - from * from);
+}
+
+/// It is cut off at 3.2 sigmas, as kSiftLastRadius is.
 const LevelBlur& blurOfGaussian(int index) {
   static const std::vector<LevelBlur> kBlurs = [] {
     std::vector<LevelBlur> blurs;
-    for (int i = 0; i < kSiftGaussians; ++i) {
-      const double from = i == 0 ? 1 : sigmaOfGaussian(i - 1), to = sigmaOfGaussian(i);
-      const double sigma = std::sqrt(to * to - from * from);
-      blurs.emplace_back(sigma, int(std::ceil(3.2 * sigma)));
-    }
+    blurs.reserve(kSiftGaussians);
+    for (int i = 0; i < kSiftGaussians; ++i)
+      blurs.emplace_back(sigmaOfBlur(i), int(std::ceil(3.2 * sigmaOfBlur(i))));
     return blurs;
   }();
   return kBlurs[index];
 }
-
-/// The first octave doubles the image.
-constexpr float kSiftOrigin = -0.25F;
-constexpr float kSiftFirstStep = 0.5F;
 
 struct SiftOctave {
   Size size;
@@ -59,77 +58,121 @@ size_t layOutOctaves(std::span<SiftOctave> octaves, uint8_t* memory) {
   return std::max(layout.bytes(), reused.bytes());
 }
 
-/// Blurs and searches octaves `begin` to `end`. `search` lacks all that depends on the octave. The next
-/// octave needs only kSiftLayers blurs, so the rest is done for all at once.
-void searchOctaves(Stream& stream, std::span<const SiftOctave> octaves, size_t begin, size_t end,
-                   SiftDetectKernel search, SiftLevels& levels) {
-  std::vector<BlurLevelKernel> lastBlurs[kSiftGaussians - 1 - kSiftLayers];
-  std::vector<SiftDetectKernel> searches;
-  for (size_t octave = begin; octave < end; ++octave) {
-    const ImageView* gaussians = octaves[octave].gaussians;
-    search.octave = {gaussians[0], kSiftOrigin, std::ldexp(kSiftFirstStep, int(octave))};
-    search.firstLevel = int(octave) * kSiftLayers;
-    for (int i = 0; i < kSiftGaussians; ++i) search.gaussians[i] = gaussians[i].row<uint16_t>(0);
-    searches.push_back(search);
-
-    const auto blurTo = [&](int i) { return blurOfGaussian(i).of(gaussians[i - 1], gaussians[i]); };
-    BlurChainKernel chain;
-    for (int i = 0; i < kSiftLayers; ++i) {
-      chain.blurs[i] = blurTo(i + 1);
-      levels.levels[search.firstLevel + i] = {gaussians[i + 1], kSiftOrigin, search.octave.step};
+/// The scale space of one image.
+struct ScaleSpace {
+  ScaleSpace(Stream& stream, const Image& grey, const CandidateList& list, float contrast)
+      : search{.list = list, .leastHeight = contrast / kSiftLayers * 65535},
+        levels{.width = 2 * grey.width(), .height = 2 * grey.height()} {
+    setGaussianWeights(sigmaOfBlur(kSiftGaussians), search.lastWeights);
+    for (int octave = 0; octave < SiftLevels::kMaxOctaves; ++octave) {
+      const ImageShape shape = levels.shapeOf(octave);
+      if (std::min(shape.width, shape.height) >= kSiftSmallestSide)
+        octaves.push_back({{shape.width, shape.height}});
     }
-    if (octave + 1 < octaves.size()) chain.blurs[kSiftLayers - 1].halved = octaves[octave + 1].gaussians[0];
-    stream.run(chain);
-    for (int i = kSiftLayers + 1; i < kSiftGaussians; ++i)
-      lastBlurs[i - kSiftLayers - 1].push_back(blurTo(i));
+    if (octaves.empty()) return;
+    memory = stream.array<uint8_t>(layOutOctaves(octaves, nullptr));
+    levels.memory = memory.data();
+    layOutOctaves(octaves, levels.memory);
+    for (size_t i = 0; i < octaves.size(); ++i)
+      levels.starts[i] = uint32_t((octaves[i].gaussians[1].data - levels.memory) / kLevelAlignment);
   }
-  for (const std::vector<BlurLevelKernel>& blurs : lastBlurs) runBatch(stream, blurs);
-  runBatch(stream, searches);
-}
 
-/// Fills in `levels`, and gives the memory that they refer to.
-Buffer detectSiftCandidates(Stream& stream, const Image& grey, const SiftDetectKernel& search,
-                            SiftLevels& levels) {
+  /// What makes a Gaussian of an octave from the one before it.
+  BlurLevelKernel blurTo(int octave, int index) const {
+    const ImageView* gaussians = octaves[octave].gaussians;
+    const bool startsAnother = index == kSiftLayers && size_t(octave) + 1 < octaves.size();
+    return blurOfGaussian(index).of(gaussians[index - 1], gaussians[index],
+                                    startsAnother ? octaves[octave + 1].gaussians[0] : ImageView());
+  }
+
+  SiftDetectKernel searchOf(int octave) const {
+    SiftDetectKernel kernel = search;
+    kernel.firstLevel = octave * kSiftLayers;
+    kernel.octave = levels[kernel.firstLevel];
+    for (int i = 0; i < kSiftGaussians; ++i)
+      kernel.gaussians[i] = octaves[octave].gaussians[i].row<uint16_t>(0);
+    return kernel;
+  }
+
+  /// It lacks all that depends on the octave.
+  SiftDetectKernel search;
+  SiftLevels levels;
   std::vector<SiftOctave> octaves;
-  for (Size size = {2 * grey.width(), 2 * grey.height()};
-       std::min(size.width, size.height) >= kSiftSmallestSide &&
-       octaves.size() < kSiftMaxLevels / kSiftLayers;
-       size = {(size.width + 1) / 2, (size.height + 1) / 2})
-    octaves.push_back({size});
-  if (octaves.empty()) return {};
-  Buffer memory = stream.array<uint8_t>(layOutOctaves(octaves, nullptr));
-  layOutOctaves(octaves, memory.data());
-  const ImageView* first = octaves.front().gaussians;
-  scaleLevel(stream, grey.view(), first[1], kSiftOrigin, kSiftFirstStep);
-  stream.run(blurOfGaussian(0).of(first[1], first[0]));
-  searchOctaves(stream, octaves, 0, 1, search, levels);
-  searchOctaves(stream, octaves, 1, octaves.size(), search, levels);
-  return memory;
-}
+  Buffer memory;
+};
 
-void describeSiftCandidates(Stream& stream, const SiftLevels& levels, const ChosenCandidates& chosen) {
-  const Buffer angles = stream.array<SiftAngles>(chosen.room);
-  const Buffer orientations = stream.array<SiftOrientation>(chosen.limit);
-  stream.run(SiftAnglesKernel{levels, chosen, angles.data<SiftAngles>()});
-  stream.run(SiftKeypointsKernel{chosen, angles.data<SiftAngles>(), orientations.data<SiftOrientation>()});
-  stream.run(SiftDescribeKernel{levels, chosen, orientations.data<SiftOrientation>()});
-}
+class SiftPyramids final : public FeaturePyramids {
+ public:
+  SiftPyramids(Stream& stream, std::span<const Image> greys, std::span<const CandidateList> lists,
+               float contrast) {
+    std::vector<ScaleLevelKernel> doublings;
+    std::vector<BlurLevelKernel> blurs;
+    for (size_t i = 0; i < greys.size(); ++i) {
+      const ScaleSpace& space = spaces_.emplace_back(stream, greys[i], lists[i], contrast);
+      if (space.octaves.empty()) continue;
+      const ImageView* first = space.octaves.front().gaussians;
+      doublings.push_back(
+          levelScaling(greys[i].view(), first[1], SiftLevels::kOrigin, SiftLevels::kFirstStep));
+      blurs.push_back(blurOfGaussian(0).of(first[1], first[0]));
+    }
+    runBatch(stream, doublings);
+    runBatch(stream, blurs);
+    searchOctaves(stream, 0, 1);
+    searchOctaves(stream, 1, SiftLevels::kMaxOctaves);
+  }
+
+  void describe(Stream& stream, std::span<const ChosenCandidates> chosen) const override {
+    std::vector<Buffer> memory;
+    std::vector<SiftAnglesKernel> turnings;
+    std::vector<SiftKeypointsKernel> listings;
+    std::vector<SiftDescribeKernel> descriptions;
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      auto* angles = memory.emplace_back(stream.array<SiftAngles>(chosen[i].room)).data<SiftAngles>();
+      auto* orientations =
+          memory.emplace_back(stream.array<SiftOrientation>(chosen[i].limit)).data<SiftOrientation>();
+      turnings.push_back({spaces_[i].levels, chosen[i], angles});
+      listings.push_back({chosen[i], angles, orientations});
+      descriptions.push_back({spaces_[i].levels, chosen[i], orientations});
+    }
+    runBatch(stream, turnings);
+    runBatch(stream, listings);
+    runBatch(stream, descriptions);
+  }
+
+ private:
+  /// Blurs and searches octaves `begin` to `end` of each image. The next octave needs only kSiftLayers blurs,
+  /// so the rest is done for all at once.
+  void searchOctaves(Stream& stream, int begin, int end) const {
+    std::vector<BlurLevelKernel> lastBlurs;
+    std::vector<SiftDetectKernel> searches;
+    for (int octave = begin; octave < end; ++octave) {
+      std::vector<BlurChainKernel> chains;
+      for (const ScaleSpace& space : spaces_) {
+        if (size_t(octave) >= space.octaves.size()) continue;
+        BlurChainKernel& chain = chains.emplace_back();
+        for (int i = 0; i < kSiftLayers; ++i) chain.blurs[i] = space.blurTo(octave, i + 1);
+        lastBlurs.push_back(space.blurTo(octave, kSiftGaussians - 1));
+        searches.push_back(space.searchOf(octave));
+      }
+      runBatch(stream, chains);
+    }
+    runBatch(stream, lastBlurs);
+    size_t words = 0;
+    for (const SiftDetectKernel& search : searches) words += search.markWords();
+    const Buffer marks = stream.onGpu() ? stream.array<uint32_t>(words) : Buffer();
+    for (size_t i = 0, first = 0; stream.onGpu() && i < searches.size(); first += searches[i++].markWords())
+      searches[i].marks = marks.data<uint32_t>() + first;
+    runBatch(stream, searches);
+  }
+
+  std::vector<ScaleSpace> spaces_;
+};
 
 }  // namespace
 
-Features findSift(Stream& stream, const Image& grey, size_t count, const ImageView& region, float contrast) {
-  SiftLevels levels;
-  Buffer pyramid;
-  const auto detect = [&](const CandidateList& list) {
-    pyramid = {};
-    pyramid = detectSiftCandidates(stream, grey,
-                                   {.list = list, .leastHeight = contrast / kSiftLayers * 65535}, levels);
-  };
-  const auto describe = [&](const ChosenCandidates& chosen) {
-    describeSiftCandidates(stream, levels, chosen);
-  };
-  return strongestFeatures(stream, grey.shape(), count, region,
-                           {kSiftLength, kSiftMaxAngles, detect, describe});
+std::unique_ptr<FeaturePyramids> detectSift(Stream& stream, std::span<const Image> greys,
+                                            std::span<const CandidateList> lists, float contrast) {
+  return std::make_unique<SiftPyramids>(stream, greys, lists, contrast);
 }
 
 }  // namespace warpix

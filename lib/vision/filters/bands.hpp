@@ -4,9 +4,9 @@
 #include <deque>
 #include <functional>
 
-#include "core/matrix3.hpp"
 #include "core/warning.hpp"
 #include "device/stream.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "kernels/common/no_data.hpp"
 
 namespace warpix {

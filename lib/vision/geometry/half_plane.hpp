@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/matrix3.hpp"
 #include "device/stream.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "kernels/warp/warp.hpp"
 #include "vision/filters/colour.hpp"
 

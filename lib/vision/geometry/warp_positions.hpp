@@ -1,7 +1,7 @@
 // Which pixels warp() copies, for masks that are not held as images.
 #pragma once
 
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "kernels/warp/warp.hpp"
 
 namespace warpix {

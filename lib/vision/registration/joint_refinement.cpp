@@ -46,22 +46,21 @@ class JointGrid {
         step_(frame.step),
         size_{frame.image.width(), frame.image.height()},
         frame_(Normalisation::around(size_.centre(), std::max(size_.width, size_.height))),
-        kernel_{frame.image.view()} {
+        grid_{frame.image.view()} {
     const double area = double(size_.width) * size_.height;
-    kernel_.spacing = std::max(PatchKernel::kSide / 2, int(std::ceil(std::sqrt(area / kJointPatches))));
+    grid_.spacing = std::max(PatchGrid::kSide / 2, int(std::ceil(std::sqrt(area / kJointPatches))));
     const auto spread = [&](int side, int& first, int& count) {
-      const int room = side - 2 * PatchKernel::kMargin - PatchKernel::kSide;
-      count = room < 0 ? 0 : room / kernel_.spacing + 1;
-      first = PatchKernel::kMargin + room % kernel_.spacing / 2;
+      const int room = side - 2 * PatchGrid::kMargin - PatchGrid::kSide;
+      count = room < 0 ? 0 : room / grid_.spacing + 1;
+      first = PatchGrid::kMargin + room % grid_.spacing / 2;
     };
-    spread(size_.width, kernel_.left, kernel_.columns);
-    spread(size_.height, kernel_.top, kernel_.rows);
+    spread(size_.width, grid_.left, grid_.columns);
+    spread(size_.height, grid_.top, grid_.rows);
   }
 
   /// Of the patches that match, on all other frames.
   std::vector<PatchTerm> measure(const Matrix3& view) {
-    std::vector<PatchTerm> terms;
-    for (const PosedLuma& other : others_) addTerms(other, view, terms);
+    std::vector<PatchTerm> terms = termsOf(outcomesUnder(view));
     if (terms.empty()) return terms;
     std::vector<double> misfits(terms.size());
     std::ranges::transform(terms, misfits.begin(), &PatchTerm::misfit);
@@ -106,35 +105,48 @@ class JointGrid {
     const double explained = explainedBy(terms, richer);
     const double noise = (misfit - explained) / (2 * double(terms.size()));
     // Patches that overlap, or that lie on each other, share their noise.
-    const double overlap = std::max(1.0, double(PatchKernel::kSide) / kernel_.spacing);
-    const double repeats = std::max(1.0, double(terms.size()) / (kernel_.columns * kernel_.rows));
+    const double overlap = std::max(1.0, double(PatchGrid::kSide) / grid_.spacing);
+    const double repeats = std::max(1.0, double(terms.size()) / grid_.count());
     const int freedoms = 2 * (int(richer) - int(model));
     return explained - explainedBy(terms, model) > kSignificantGain * freedoms * noise * overlap * repeats;
   }
 
  private:
-  void addTerms(const PosedLuma& other, const Matrix3& view, std::vector<PatchTerm>& terms) {
-    const std::optional<Matrix3> toOther =
-        (view * other.pose * Matrix3::scale(other.luma->step, other.luma->step)).inverse();
-    const size_t count = size_t(kernel_.columns) * kernel_.rows;
-    if (!toOther || count == 0) return;
-    const Buffer buffer = stream_.array<PatchOutcome>(count);
-    std::ranges::copy(toOther->dividedBy(toOther->depthAt(size_.centre())).values, kernel_.toInput);
-    kernel_.input = other.luma->image.view();
-    kernel_.outcomes = buffer.data<PatchOutcome>();
-    stream_.run(kernel_);
-    const std::vector<PatchOutcome> outcomes = stream_.download(kernel_.outcomes, count);
-    constexpr double kToCentre = (PatchKernel::kSide - 1) / 2.0;
-    for (int patch = 0; patch < int(count); ++patch) {
-      const PatchOutcome& own = outcomes[patch];
+  /// The grid's on each other frame in turn.
+  std::vector<PatchOutcome> outcomesUnder(const Matrix3& view) {
+    const size_t count = grid_.count();
+    const Buffer buffer = stream_.array<PatchOutcome>(others_.size() * count);
+    auto* outcomes = buffer.data<PatchOutcome>();
+    std::vector<PatchRequest> requests;
+    for (const PosedLuma& other : others_) {
+      const std::optional<Matrix3> toOther =
+          (view * other.pose * Matrix3::scale(other.luma->step, other.luma->step)).inverse();
+      if (!toOther || count == 0) continue;
+      grid_.input = other.luma->image.view();
+      requests.push_back(
+          {grid_, toOther->dividedBy(toOther->depthAt(size_.centre())), outcomes + requests.size() * count});
+    }
+    if (requests.empty()) return {};
+    const Buffer table = stream_.upload<PatchRequest>(requests);
+    stream_.run(PatchKernel{table.data<PatchRequest>(), int(requests.size()), grid_.count()});
+    return stream_.download(outcomes, requests.size() * count);
+  }
+
+  std::vector<PatchTerm> termsOf(const std::vector<PatchOutcome>& outcomes) const {
+    constexpr double kToCentre = (PatchGrid::kSide - 1) / 2.0;
+    std::vector<PatchTerm> terms;
+    for (int i = 0; i < int(outcomes.size()); ++i) {
+      const PatchOutcome& own = outcomes[i];
       if (!own.matches) continue;
       const double x = own.residualX, y = own.residualY, xx = own.xx, xy = own.xy, yy = own.yy;
       const double ridge = 1e-3 * (xx + yy);  // A straight edge holds only one direction.
       const double misfit = ((yy + ridge) * x * x - 2 * xy * x * y + (xx + ridge) * y * y) /
                             ((xx + ridge) * (yy + ridge) - xy * xy);
-      const Point at{kernel_.patchLeft(patch) + kToCentre, kernel_.patchTop(patch) + kToCentre};
+      const int patch = i % grid_.count();
+      const Point at{grid_.patchLeft(patch) + kToCentre, grid_.patchTop(patch) + kToCentre};
       if (std::isfinite(misfit)) terms.push_back({at, {{x, y}, {xx, xy, yy}}, misfit});
     }
+    return terms;
   }
 
   std::optional<Matrix3> solve(const std::vector<PatchTerm>& terms, MotionModel model) const {
@@ -174,7 +186,7 @@ class JointGrid {
   double step_;
   Size size_;
   Normalisation frame_;
-  PatchKernel kernel_;
+  PatchGrid grid_;
 };
 
 std::optional<Matrix3> viewOf(const PosedLuma& frame) {

@@ -1,6 +1,7 @@
 #include "vision/registration/locate.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 #include <utility>
 
@@ -61,6 +62,28 @@ struct Attempt {
   bool settles() const { return fit.matrix && !weak; }
 };
 
+/// Matches, their fit, and what the patches make of that, before it is judged.
+struct FittedMatches {
+  std::vector<PointPair> pairs;
+  Fit fit;
+  std::optional<RefinedFit> refined;
+};
+
+/// The positions of each input's matches with the reference.
+std::vector<std::vector<PointPair>> matchedPoints(Stream& stream, std::span<const Features* const> inputs,
+                                                  std::span<const DeviceDescriptors> descriptors,
+                                                  const Features& reference, const ReferenceCache* cache) {
+  const auto matchedWith = [&](const DeviceDescriptors& others) {
+    return matchDescriptors(stream, descriptors, others, {defaultMetric(reference.method)});
+  };
+  const std::vector<std::vector<Match>> matches = cache != nullptr
+                                                      ? matchedWith(cache->descriptorsOf(stream, reference))
+                                                      : matchedWith({stream, reference.descriptors});
+  std::vector<std::vector<PointPair>> points(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) points[i] = pointsOf(*inputs[i], reference, matches[i]);
+  return points;
+}
+
 Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
   Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
   return {std::move(pairs), std::move(fit)};
@@ -101,13 +124,44 @@ class Locator {
 
   bool hasImages() const { return input_.image() != nullptr && reference_.image() != nullptr; }
 
-  Attempt byFeatures(FeatureMethod method) {
-    const Features& from = input_.features(stream_, method);
-    const Features& to = reference_.features(stream_, method);
-    checkComparable(from, to);
-    Attempt result = fromMatches(matchesOf(from, to), methodName(method));
-    if (from.keypoints.empty()) result.fit.problem = "the image has no features";
-    if (to.keypoints.empty()) result.fit.problem = "the reference has no features";
+  /// Fits and refines each locator's matches, all together.
+  static std::vector<FittedMatches> fitTogether(Stream& stream, std::span<Locator* const> locators,
+                                                std::vector<std::vector<PointPair>> matches) {
+    std::vector<FittedMatches> results(locators.size());
+    std::vector<FitProblem> problems;
+    std::vector<size_t> places;
+    for (size_t i = 0; i < locators.size(); ++i) {
+      results[i].pairs = std::move(matches[i]);
+      // Patches would cling to the rim of a field stop, which the refinement on all pixels leaves out.
+      if (locators[i]->hasFieldStop()) {
+        results[i].fit = locators[i]->fitInField(results[i].pairs);
+      } else {
+        problems.push_back({results[i].pairs, &locators[i]->fitting_});
+        places.push_back(i);
+      }
+    }
+    std::vector<Fit> fits = fitModels(stream, problems);
+    std::vector<RefinementProblem> refinements;
+    std::vector<FittedMatches*> refined;
+    for (size_t k = 0; k < places.size(); ++k) {
+      const Locator& locator = *locators[places[k]];
+      FittedMatches& result = results[places[k]];
+      result.fit = std::move(fits[k]);
+      if (!result.fit.matrix || !locator.hasImages() || !locator.options_.refines) continue;
+      refinements.push_back({result.pairs, &result.fit, &locator.fitting_});
+      refined.push_back(&result);
+    }
+    for (size_t k = 0; RefinedFit & fit : refineOnPixels(stream, refinements))
+      refined[k++]->refined = std::move(fit);
+    return results;
+  }
+
+  /// `matches` are of this method's features.
+  Attempt byFeatures(FeatureMethod method, FittedMatches matches) {
+    Attempt result = judged(std::move(matches), methodName(method));
+    if (input_.features(stream_, method).keypoints.empty()) result.fit.problem = "the image has no features";
+    if (reference_.features(stream_, method).keypoints.empty())
+      result.fit.problem = "the reference has no features";
     return result;
   }
 
@@ -170,9 +224,8 @@ class Locator {
     return result;
   }
 
-  /// The first firm model of the ways in turn, or else what the first way gave.
-  Attempt byAnything() {
-    Attempt best = byFeatures(FeatureMethod::Sift);
+  /// The first firm model of the ways in turn, or else `best`, which SIFT gave.
+  Attempt byAnything(Attempt best) {
     for (const auto way :
          {&Locator::byStretchedFeatures, &Locator::byStars, &Locator::byPixels, &Locator::byTilts}) {
       if (best.settles()) break;
@@ -194,13 +247,8 @@ class Locator {
   const Features& stretched(const Shot& shot) { return shot.derived<StretchedFeatures>(stream_).features; }
 
   std::vector<PointPair> matchesOf(const Features& from, const Features& to) {
-    const auto matchedWith = [&](const DeviceDescriptors& reference) {
-      return pointsOf(
-          from, to,
-          matchDescriptors(stream_, {stream_, from.descriptors}, reference, {defaultMetric(to.method)}));
-    };
-    return cache_ != nullptr ? matchedWith(cache_->descriptorsOf(stream_, to))
-                             : matchedWith({stream_, to.descriptors});
+    const DeviceDescriptors descriptors(stream_, from.descriptors);
+    return std::move(matchedPoints(stream_, std::array{&from}, {&descriptors, 1}, to, cache_).front());
   }
 
   PyramidPair pyramids() {
@@ -233,11 +281,16 @@ class Locator {
   }
 
   Attempt fromMatches(std::vector<PointPair> pairs, std::string_view name) {
-    const bool stopped = hasFieldStop();
-    Fit fit = stopped ? fitInField(pairs) : fitModel(stream_, pairs, fitting_);
+    return judged(std::move(fitTogether(stream_, std::array{this}, {std::move(pairs)}).front()), name);
+  }
+
+  Attempt judged(FittedMatches matches, std::string_view name) {
+    std::vector<PointPair>& pairs = matches.pairs;
+    Fit& fit = matches.fit;
     if (!fit.matrix || !hasImages()) return {std::move(pairs), std::move(fit), name};
-    // Patches would cling to the rim of a field stop, which the refinement on all pixels leaves out.
-    const PatchSupport patches = options_.refines && !stopped ? refineOnPatches(pairs, fit) : PatchSupport();
+    const bool stopped = hasFieldStop();
+    const PatchSupport patches = matches.refined ? matches.refined->support : PatchSupport();
+    if (matches.refined) takeRefinement(pairs, fit, std::move(matches.refined->fit));
     const bool plain = name == "sift";
     const bool ample = plain && fit.inlierCount >= kAmpleInliers;
     const bool mostlyAgrees = 10 * patches.close > 9 * patches.usable;
@@ -278,10 +331,7 @@ class Locator {
   }
 
   /// Hot pixels and dust can pull the patches to a standstill, away from matches that moved a little.
-  PatchSupport refineOnPatches(const std::vector<PointPair>& pairs, Fit& fit) {
-    PatchSupport patches;
-    Fit refined = refineOnPixels(stream_, input_.imageOn(stream_), reference_.imageOn(stream_), pairs, fit,
-                                 fitting_, &patches);
+  void takeRefinement(const std::vector<PointPair>& pairs, Fit& fit, Fit refined) {
     const double moved = meanSquaredMove(pairs, fit, fit.matrix.value());
     const bool heldBack = moved > kLeastHeldMove * kLeastHeldMove &&
                           moved * double(fit.inlierCount) > kHeldChiSquare * fit.rmse * fit.rmse &&
@@ -291,7 +341,6 @@ class Locator {
     } else {
       fit = std::move(refined);
     }
-    return patches;
   }
 
   /// Such a model is far more precise if the pixels show that it is one.
@@ -369,6 +418,21 @@ class Locator {
   std::optional<DenseFit> found_;
 };
 
+/// The first attempt of each locator, up to its judgement.
+std::vector<FittedMatches> fitFeatures(Stream& stream, std::deque<Locator>& locators,
+                                       std::span<const Shot* const> inputs, const Shot& reference,
+                                       FeatureMethod method, const ReferenceCache* cache) {
+  const std::vector<DeviceDescriptors> descriptors = Shot::describe(stream, inputs, method);
+  const Features& to = reference.features(stream, method);
+  std::vector<const Features*> from;
+  std::vector<Locator*> all;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    checkComparable(*from.emplace_back(&inputs[i]->features(stream, method)), to);
+    all.push_back(&locators[i]);
+  }
+  return Locator::fitTogether(stream, all, matchedPoints(stream, from, descriptors, to, cache));
+}
+
 }  // namespace
 
 std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod search) {
@@ -379,17 +443,33 @@ std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod s
 
 Registration locate(Stream& stream, const Shot& input, const Shot& reference,
                     const RegistrationOptions& options, const ReferenceCache* cache) {
-  Locator locator(stream, input, reference, options, cache);
-  const auto attempt = [&] {
-    if (options.search == SearchMethod::Auto && locator.hasImages()) return locator.byAnything();
-    if (const auto method = firstFeatures(reference, options.search)) return locator.byFeatures(*method);
+  return std::move(locate(stream, std::array{&input}, reference, options, cache).front());
+}
+
+std::vector<Registration> locate(Stream& stream, std::span<const Shot* const> inputs, const Shot& reference,
+                                 const RegistrationOptions& options, const ReferenceCache* cache) {
+  std::deque<Locator> locators;
+  for (const Shot* input : inputs) locators.emplace_back(stream, *input, reference, options, cache);
+  const std::optional<FeatureMethod> method = firstFeatures(reference, options.search);
+  std::vector<FittedMatches> matches;
+  if (method) matches = fitFeatures(stream, locators, inputs, reference, *method, cache);
+  const auto attempt = [&](Locator& locator, size_t index) {
+    if (method) {
+      Attempt first = locator.byFeatures(*method, std::move(matches[index]));
+      if (options.search != SearchMethod::Auto || !locator.hasImages()) return first;
+      return locator.byAnything(std::move(first));
+    }
     if (!locator.hasImages())
       throw Error("--features stars and pixels need images, and not files of features");
     return options.search == SearchMethod::Stars ? locator.byStars() : locator.byPixels();
   };
-  Attempt result = attempt();
-  const std::string_view foundBy = result.fit.matrix ? result.name : "";
-  return {std::move(result.pairs), std::move(result.fit), foundBy};
+  std::vector<Registration> results;
+  for (; !locators.empty(); locators.pop_front()) {
+    Attempt result = attempt(locators.front(), results.size());
+    const std::string_view foundBy = result.fit.matrix ? result.name : "";
+    results.push_back({std::move(result.pairs), std::move(result.fit), foundBy});
+  }
+  return results;
 }
 
 }  // namespace warpix

@@ -49,4 +49,9 @@ std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod s
 Registration locate(Stream& stream, const Shot& input, const Shot& reference,
                     const RegistrationOptions& options, const ReferenceCache* cache = nullptr);
 
+/// The same for several inputs, as Shot::describe takes them. The first way of searching, which mostly
+/// settles it, runs on all of them together.
+std::vector<Registration> locate(Stream& stream, std::span<const Shot* const> inputs, const Shot& reference,
+                                 const RegistrationOptions& options, const ReferenceCache* cache = nullptr);
+
 }  // namespace warpix

@@ -2,8 +2,8 @@
 // there, in one order, for every device.
 #pragma once
 
-#include "core/matrix3.hpp"
 #include "device/stream.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

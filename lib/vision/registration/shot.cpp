@@ -5,17 +5,6 @@
 #include "vision/features/features.hpp"
 
 namespace warpix {
-namespace {
-
-template <FeatureMethod kMethod>
-struct PlainFeatures {
-  PlainFeatures(Stream& stream, const Shot& shot)
-      : features(findFeatures(stream, shot.imageOn(stream), {kMethod})) {}
-
-  Features features;
-};
-
-}  // namespace
 
 std::optional<Size> Shot::size() const {
   return stored_ ? stored_->imageSize : Size{image_->width(), image_->height()};
@@ -27,8 +16,33 @@ const Image& Shot::imageOn(Stream& stream) const {
 
 const Features& Shot::features(Stream& stream, FeatureMethod method) const {
   if (stored_) return *stored_;
-  return method == FeatureMethod::Sift ? derived<PlainFeatures<FeatureMethod::Sift>>(stream).features
-                                       : derived<PlainFeatures<FeatureMethod::Orb>>(stream).features;
+  FeatureSlot& slot = found_[int(method)];
+  const std::lock_guard lock(slot.mutex);
+  return slot.features ? *slot.features
+                       : slot.features.emplace(findFeatures(stream, imageOn(stream), {method}));
+}
+
+std::vector<DeviceDescriptors> Shot::describe(Stream& stream, std::span<const Shot* const> shots,
+                                              FeatureMethod method) {
+  const std::lock_guard lock(shots.front()->found_[int(method)].mutex);
+  const auto knownOf = [&](const Shot& shot) -> const std::optional<Features>& {
+    return shot.stored_ ? shot.stored_ : shot.found_[int(method)].features;
+  };
+  std::vector<const Image*> images;
+  for (const Shot* shot : shots) {
+    if (!knownOf(*shot)) images.push_back(&shot->imageOn(stream));
+  }
+  std::vector<FoundFeatures> found = findFeatures(stream, images, {method});
+  std::vector<DeviceDescriptors> descriptors;
+  for (auto next = found.begin(); const Shot* shot : shots) {
+    if (const std::optional<Features>& known = knownOf(*shot)) {
+      descriptors.emplace_back(stream, known->descriptors);
+    } else {
+      shot->found_[int(method)].features = std::move(next->features);
+      descriptors.push_back(std::move(next++->descriptors));
+    }
+  }
+  return descriptors;
 }
 
 Shot::Slot& Shot::slotOf(std::type_index type) const {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <typeindex>
 
-#include "core/features.hpp"
 #include "device/per_device.hpp"
+#include "vision/features/matching.hpp"
 
 namespace warpix {
 
@@ -37,6 +37,10 @@ class Shot {
   const Image& imageOn(Stream& stream) const;
   /// The stored features whatever their method, or else those of the image.
   const Features& features(Stream& stream, FeatureMethod method) const;
+  /// The descriptors of those on the stream's device, for each shot. The features that are missing are found
+  /// together. No other thread may use the shots, unless there is only one.
+  static std::vector<DeviceDescriptors> describe(Stream& stream, std::span<const Shot* const> shots,
+                                                 FeatureMethod method);
 
   /// `T(stream, *this)`, made once. T holds no memory of a GPU, and may ask for other derived things.
   template <class T>
@@ -53,12 +57,19 @@ class Shot {
     std::shared_ptr<const void> value;
   };
 
+  struct FeatureSlot {
+    std::mutex mutex;
+    std::optional<Features> features;
+  };
+
   Slot& slotOf(std::type_index type) const;
 
   Image owned_;
   const Image* image_ = nullptr;
   std::optional<Features> stored_;
   PerDevice<Image> copies_;
+  /// By the method.
+  mutable FeatureSlot found_[2];
   mutable std::mutex mutex_;
   mutable std::map<std::type_index, Slot> slots_;
 };

@@ -44,8 +44,7 @@ Image stretchedImage(Stream& stream, const Plane& luma) {
 }
 
 Features siftOf(Stream& stream, const Image& grey, size_t count, const Matrix3& toImage) {
-  Features features = findSift(stream, grey, count, {});
-  features.method = FeatureMethod::Sift;
+  Features features = findFeatures(stream, grey, {.maxCount = count, .stretches = false});
   for (Keypoint& keypoint : features.keypoints) {
     const Point point = toImage.apply({keypoint.x, keypoint.y});
     keypoint.x = float(point.x);

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/matrix3.hpp"
 #include "device/stream.hpp"
+#include "kernels/common/matrix3.hpp"
 
 namespace warpix {
 

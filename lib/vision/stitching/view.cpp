@@ -56,8 +56,8 @@ View View::of(Stream& stream, const Image& image, Allocator& memory) {
   View view;
   view.featureStep = stepFor(whole.size(), kFeaturePixels);
   const Image grey = stream.toDevice(stretchedLuma(reducedLuma(image, whole, view.featureStep)));
-  Features features =
-      findSift(stream, grey, std::max(kLeastFeatureLimit, grey.shape().pixels() / kPixelsPerFeature), {});
+  const size_t count = std::max(kLeastFeatureLimit, grey.shape().pixels() / kPixelsPerFeature);
+  Features features = findFeatures(stream, grey, {.maxCount = count, .stretches = false});
   view.keypoints = std::move(features.keypoints);
   for (Keypoint& keypoint : view.keypoints) {
     const Point place = fromReduced(whole, view.featureStep).apply({keypoint.x, keypoint.y});

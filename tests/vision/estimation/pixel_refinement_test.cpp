@@ -31,8 +31,9 @@ Fit refinedFromNearby(Stream& stream, const Image& input, const Image& reference
   for (const Point point : {Point{10, 10}, {80, 10}, {80, 60}, {10, 60}})
     pairs.push_back({point, Matrix3::shift(pairShift.x, pairShift.y).apply(truth.apply(point))});
   const Fit start = measureFit(pairs, Matrix3::shift(1, -0.8) * truth, 3);
-  return refineOnPixels(stream, stream.copyToDevice(input), stream.copyToDevice(reference), pairs, start,
-                        {.model = model});
+  const Image from = stream.copyToDevice(input), to = stream.copyToDevice(reference);
+  const FitOptions options{.model = model, .input = {.pixels = &from}, .reference = {.pixels = &to}};
+  return refineOnPixels(stream, pairs, start, options).fit;
 }
 
 WARPIX_DEVICE_SUITE(PixelRefinement);

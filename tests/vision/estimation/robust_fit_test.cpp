@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "kernels/ransac/search.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/point_pairs.hpp"
-#include "vision/estimation/hypothesis_rounds.hpp"
 #include "vision/estimation/pair_set.hpp"
 
 namespace warpix::test {
@@ -32,12 +32,16 @@ std::vector<PointPair> pairsUnder(const Matrix3& map, const std::vector<Point>& 
 }
 
 /// 0 for those that are not listed.
-std::vector<uint32_t> scoresOf(Stream& stream, const std::vector<float>& arrays,
-                               const HypothesisKernel& kernel) {
-  std::vector<uint32_t> scores(kernel.count);
-  for (const auto [index, score] :
-       HypothesisRounds(stream, {arrays.data(), kernel.pairs.count}).best(kernel, SIZE_MAX, kernel.first))
-    scores[index] = score;
+std::vector<uint32_t> scoresOf(Stream& stream, const std::vector<float>& arrays, HypothesisRound round) {
+  const Buffer pairs = stream.upload<float>(arrays), rated = stream.array<RatedHypothesis>(round.count);
+  round.pairs.values = pairs.data<float>();
+  round.rated = rated.data<RatedHypothesis>();
+  const Buffer search = stream.upload<RansacSearch>(std::array{RansacSearch{round}});
+  stream.run(
+      HypothesisKernel{search.data<RansacSearch>(), 1, RansacSearch::kFirstRound, round.medianRank >= 0});
+  std::vector<uint32_t> scores(round.count);
+  const uint32_t listed = stream.download(search.data<RansacSearch>(), 1)[0].round.ratedCount;
+  for (const auto [index, score] : stream.download(round.rated, listed)) scores[index] = score;
   return scores;
 }
 
@@ -50,41 +54,40 @@ TEST_P(RobustFit, RatesEveryHypothesisAsTheBaselineDoes) {
       pairs.back().from.x = 1e300;
       const std::vector<float> arrays = PairSet(pairs, model, 3, 0).kernelArrays();
       for (const int rank : {-1, count / 2, count - 1}) {
-        const HypothesisKernel kernel{.pairs = {nullptr, count},
-                                      .model = model,
-                                      .seed = 5,
-                                      .first = uint64_t(1) << 33,
-                                      .count = 61,
-                                      .medianRank = rank,
-                                      .inverseThresholdSquared = 1e5F,
-                                      .bailOutScore = {300, 2000, 9000}};
-        const auto rate = [&](Stream& device) { return scoresOf(device, arrays, kernel); };
+        const HypothesisRound round{.pairs = {nullptr, count},
+                                    .model = model,
+                                    .seed = 5,
+                                    .first = uint64_t(1) << 33,
+                                    .count = 61,
+                                    .medianRank = rank,
+                                    .inverseThresholdSquared = 1e5F,
+                                    .bailOutScore = {300, 2000, 9000}};
+        const auto rate = [&](Stream& device) { return scoresOf(device, arrays, round); };
         ASSERT_EQ(rate(stream()), onBaseline(rate)) << int(model) << ' ' << count << ' ' << rank;
       }
     }
   }
 }
 
-TEST_P(RobustFit, RoundsGiveTheSameHypothesesWhateverWasScoredAhead) {
-  const std::vector<PointPair> pairs = noisyPairs(kTrueHomography, 1100, 400, 1.5, 3);
-  const std::vector<float> arrays = PairSet(pairs, MotionModel::Homography, 3, 0).kernelArrays();
-  const auto chosen = [&](Stream& on) {
-    HypothesisKernel round{.pairs = {arrays.data(), 1100}, .count = 5000, .inverseThresholdSquared = 3e4F};
-    HypothesisRounds rounds(on, round.pairs);
-    std::vector<std::array<uint32_t, 2>> all;
-    // Limits mostly rise.
-    for (const int limit : {0, 0, 2000, 9000, 3000, 0, 12000, 500}) {
-      round.bailOutScore[0] = limit;
-      round.leastScore = round.first == 10000 ? 20000 : 1;
-      for (const auto [index, score] : rounds.best(round, 40, round.first < 25000 ? 25000 : 70000))
-        all.push_back({index, score});
-      round.first += round.count;
+TEST_P(RobustFit, ProblemsThatRunTogetherGiveWhatEachGivesAlone) {
+  for (const FitMethod method : {FitMethod::Ransac, FitMethod::Lmeds}) {
+    // They end after different rounds, and the last takes more than a GPU is given at once.
+    const std::vector<PointPair> tables[] = {
+        noisyPairs(kTrueHomography, 2600, 2500, 0.7, 1), noisyPairs(kTrueHomography, 3, 3, 0, 2),
+        noisyPairs(kTrueHomography, 700, 130, 0.5, 3),   noisyPairs(kModelCases[2].second, 257, 256, 1.5, 4),
+        noisyPairs(kTrueHomography, 40, 0, 0, 5),        noisyPairs(kTrueHomography, 31, 25, 0.5, 6)};
+    const FitOptions usual{.method = method, .iterations = 20000},
+        affine{.method = method, .model = MotionModel::Affine};
+    const FitOptions thorough{
+        .method = method, .iterations = method == FitMethod::Ransac ? 240000 : 1500, .confidence = 1};
+    const FitProblem problems[] = {{tables[0], &usual},  {tables[1], &usual}, {tables[2], &usual},
+                                   {tables[3], &affine}, {tables[4], &usual}, {tables[5], &thorough}};
+    const std::vector<Fit> fits = fitModels(stream(), problems);
+    for (size_t i = 0; i < fits.size(); ++i) {
+      EXPECT_TRUE(fits[i] == fitOnCpu(tables[i], *problems[i].options)) << i;
+      EXPECT_EQ(fits[i].matrix.has_value(), i != 1 && i != 4 && (i != 2 || method == FitMethod::Ransac)) << i;
     }
-    return all;
-  };
-  const auto all = chosen(stream());
-  EXPECT_GT(all.size(), 200);
-  EXPECT_EQ(all, onBaseline(chosen));
+  }
 }
 
 TEST_P(RobustFit, ScoresAndMediansAgreeWithDoublePrecision) {
@@ -93,16 +96,18 @@ TEST_P(RobustFit, ScoresAndMediansAgreeWithDoublePrecision) {
   const PairSet set(pairs, MotionModel::Homography, 3, 0);
   const std::vector<float> arrays = set.kernelArrays();
   const double scale = set.to.frame.scale;
-  HypothesisKernel kernel{
+  HypothesisRound round{
       .pairs = {arrays.data(), kCount}, .count = 40, .inverseThresholdSquared = float(scale * scale / 9)};
-  const std::vector<uint32_t> scores = scoresOf(stream(), arrays, kernel);
-  kernel.medianRank = kCount / 2;
-  const std::vector<uint32_t> medians = scoresOf(stream(), arrays, kernel);
+  const std::vector<uint32_t> scores = scoresOf(stream(), arrays, round);
+  round.medianRank = kCount / 2;
+  const std::vector<uint32_t> medians = scoresOf(stream(), arrays, round);
   int compared = 0;
-  for (int i = 0; i < kernel.count; ++i) {
+  for (int i = 0; i < round.count; ++i) {
     Hypothesis hypothesis;
-    if (!drawHypothesis(kernel.pairs, kernel.model, 0, i, hypothesis)) continue;
-    const Matrix3 map = set.inPixels(hypothesis);
+    if (!drawHypothesis(round, i, hypothesis)) continue;
+    Matrix3 map;
+    std::ranges::copy(hypothesis.m, map.values.begin());
+    map = set.to.frame.toPixels() * map * set.from.frame.fromPixels();
     std::vector<double> errors;
     double score = 0;
     for (int j = 0; j < kCount; ++j) {

@@ -7,7 +7,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
-#include "core/matrix3.hpp"
+#include "kernels/common/matrix3.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 

@@ -96,6 +96,34 @@ TEST_P(FindFeatures, RegionIsAppliedBeforeMax) {
               testing::ThrowsMessage<Error>(testing::HasSubstr("240x200")));
 }
 
+TEST_P(FindFeatures, ABatchGivesWhatEachImageGivesAlone) {
+  // More than one launch takes, with some that have no pyramid, and noise that overflows ORB's list.
+  std::vector<Image> images;
+  images.push_back(noiseImage({1, 1}, 1));
+  images.push_back(noiseImage({150, 140}, 2));
+  images.push_back(noiseImage({70, 90, 3, SampleType::U16}, 3));
+  images.push_back(makeImage({90, 70}, [](int, int, int) { return 200; }));
+  for (int i = 0; i < 14; ++i) images.push_back(texturedImage(40 + 7 * i, 100 - 3 * i, i));
+  std::vector<Image> copies(images.size());
+  std::vector<const Image*> batch(images.size());
+  for (size_t i = 0; i < images.size(); ++i) batch[i] = &(copies[i] = stream().copyToDevice(images[i]));
+  for (const FeatureMethod method : kFeatureMethods) {
+    for (const size_t count : {0, 12, 4000}) {
+      const std::vector<FoundFeatures> found = findFeatures(stream(), batch, {method, count});
+      ASSERT_EQ(found.size(), images.size());
+      EXPECT_FALSE(found.back().features.keypoints.empty());
+      for (size_t i = 0; i < images.size(); ++i) {
+        const Features& features = found[i].features;
+        EXPECT_TRUE(features ==
+                    onBaseline([&](Stream& cpu) { return featuresOn(cpu, images[i], method, count); }))
+            << i;
+        EXPECT_EQ(stream().download(found[i].descriptors.view().data, features.descriptors.bytes.size()),
+                  features.descriptors.bytes);
+      }
+    }
+  }
+}
+
 TEST_P(FindFeatures, BlankAndTinyImagesHaveNone) {
   for (const FeatureMethod method : kFeatureMethods) {
     for (const Image& image : {makeImage({90, 70}, [](int, int, int) { return 200; }),

@@ -17,7 +17,7 @@ TEST_P(Pyramid, BlurIsAGaussianWithMirroredBorders) {
   for (const SampleType type : {SampleType::U8, SampleType::U16}) {
     for (const Size size : kLevelSizes) {
       const Image image = noiseImage({size.width, size.height, 1, type}, 1);
-      for (const int radius : {3, 4, 5, 6, 7, 8, 10}) {
+      for (const int radius : {3, 4, 5, 6, 7, 8}) {
         const double sigma = radius / 3.0;
         const auto blur = [&](Stream& on) {
           Image result = on.image(image.shape());
@@ -75,7 +75,7 @@ TEST_P(Pyramid, ScalingInterpolatesAtTheStatedPositions) {
         const Size scaled = {int(std::ceil(size.width / step)), int(std::ceil(size.height / step))};
         const auto scale = [&](Stream& on) {
           Image result = on.image(image.shape().resized(scaled.width, scaled.height));
-          scaleLevel(on, on.copyToDevice(image).view(), result.view(), origin, step);
+          on.run(levelScaling(on.copyToDevice(image).view(), result.view(), origin, step));
           return on.toHost(std::move(result));
         };
         const auto exact = [&](int x, int y, int) {

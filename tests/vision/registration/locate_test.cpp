@@ -1,5 +1,7 @@
 #include "vision/registration/locate.hpp"
 
+#include <deque>
+
 #include "tests/support/devices.hpp"
 #include "tests/support/images.hpp"
 #include "tests/support/point_pairs.hpp"
@@ -47,6 +49,30 @@ TEST_P(Locating, ACacheChangesNoResultAtAnyZoom) {
     EXPECT_TRUE(fit.matrix) << fit.problem;
     EXPECT_TRUE(fit == locate(stream(), input, reference, {}).fit) << zoom;
   }
+}
+
+TEST_P(Locating, ABatchGivesWhatEachInputGivesAlone) {
+  const Image scene = texturedImage(200, 150, 5);
+  const Matrix3 tilted{{1.02, 0.03, 14, -0.02, 0.99, 11, 1e-4, -5e-5, 1}};
+  // Between those that features settle are a faint one, a blank one, and one that has no pyramid.
+  const Image images[] = {shotOf(scene, tilted), shotOf(scene, Matrix3::shift(17.25, 9.5), 10),
+                          shotOf(scene, tilted, 0), noiseImage({3, 2}, 1),
+                          shotOf(scene, Matrix3::shift(30, 3) * Matrix3::scale(0.6, 0.6))};
+  const Shot reference(scene);
+  std::deque<Shot> shots;
+  std::vector<const Shot*> batch;
+  for (const Image& image : images) batch.push_back(&shots.emplace_back(image));
+  batch.back()->features(stream(), FeatureMethod::Sift);
+  const std::vector<Registration> found = locate(stream(), batch, reference, {});
+  ASSERT_EQ(found.size(), batch.size());
+  for (size_t i = 0; i < found.size(); ++i) {
+    const Registration alone =
+        onBaseline([&](Stream& cpu) { return locate(cpu, Shot(images[i]), reference, {}); });
+    EXPECT_TRUE(found[i].fit == alone.fit) << i;
+    EXPECT_EQ(found[i].foundBy, alone.foundBy);
+    EXPECT_EQ(found[i].fit.matrix.has_value(), i != 2 && i != 3) << i;
+  }
+  EXPECT_LT(cornerError(found[0].fit.matrix.value_or(Matrix3()), tilted, kLocatedSize), 0.1);
 }
 
 TEST_P(Locating, FindsAFaintShiftOnPixels) {

@@ -49,12 +49,15 @@ struct FeaturesStep : Step {
           kBytesPerKeypoint * mostResults(options.maxCount, page.shape.pixels() / kPixelsPerKeypoint);
       return demand;
     };
-    analysis.measure = [options, mask = region.read(pipeline.settings)](Report& report, Stream& stream,
-                                                                        Image page) {
-      report.task().warn(report.record(), mask->warnings);
+    const auto mask = region.read(pipeline.settings);
+    analysis.examine = [=](Stream& stream, std::span<const Image* const> pages) {
       FeatureOptions masked = options;
       masked.region = mask->on(stream);
-      Features features = findFeatures(stream, page, masked);
+      return examineFeatures(stream, pages, masked);
+    };
+    analysis.measure = [=](Report& report, Stream& stream, Image page) {
+      report.task().warn(report.record(), mask->warnings);
+      auto& features = std::any_cast<Features&>(report.finding);
       if (const Input& input = report.task().input(); !input.isStdin() && !input.isPipe)
         features.imageName = input.name;
       report.record().set("size", std::array{page.width(), page.height()});

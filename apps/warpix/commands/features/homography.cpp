@@ -69,11 +69,11 @@ class FitReport final : public Report {
     count_ = trace.page.count;
     if (!alignment_.channel) task().warn(record(), lumaWarnings(trace.page.shape));
     if (fits_.failed() || fits_.pages.size() == size_t(count_)) return std::nullopt;
-    return alignment_.demandOf(trace.page.shape);
+    return alignment_.demandOf(trace.page);
   }
 
   void take(Stream& stream, Image page, const Metadata& metadata) override {
-    fitter_.take(stream, page, metadata, count_);
+    fitter_.take(stream, page, metadata, count_, std::any_cast<Registration>(&finding));
   }
 
   void finish() override {
@@ -110,16 +110,17 @@ Analysis fitToImages(const Alignment& alignment) {
   const std::shared_ptr<Reference> reference = alignment.reference;
   const auto fitStoredFeatures = [=](Report& report, Stream& stream, const Shot& input) {
     const RegistrationOptions& options = alignment.tracking.registration;
-    const auto [pairs, fit, foundBy] = reference->locate(stream, input, options);
+    const auto [pairs, fit, foundBy] = std::any_cast<Registration>(std::move(report.finding));
     recordSizes(report.record(), input.size(), reference->shot().size());
     reportFit(report, fit, options, foundBy);
     if (report.wantsDrawing())
       drawFit(report, reference->drawingWith(stream, input), pairs, fit, input.size());
   };
   const auto survey = std::make_shared<FitSurvey>(alignment);
-  Analysis analysis = alignment.sequence ? Analysis{.preview = survey.get()}
-                                         : analysisAgainst(reference, FeatureSources::FeatureFiles,
-                                                           Reference::kFitSeconds, 1, fitStoredFeatures);
+  Analysis analysis =
+      alignment.sequence ? Analysis{.preview = survey.get()}
+                         : analysisAgainst(reference, FeatureSources::FeatureFiles, Reference::kFitSeconds, 1,
+                                           std::bind_front(&Alignment::locate, alignment), fitStoredFeatures);
   analysis.arrange = std::bind_front(&FitSurvey::arrange, survey);
   analysis.begin = [=](const ReportSink& sink, Task& task) {
     return std::make_unique<FitReport>(sink, task, *survey);

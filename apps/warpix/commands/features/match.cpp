@@ -22,14 +22,24 @@ struct MatchRequest {
   size_t nearest;
 };
 
-void matchInput(Report& report, Stream& stream, const Shot& input, const Reference& reference,
-                const MatchRequest& request) {
-  const Features& features = input.features(stream, reference.method());
-  const Metric metric = request.metric.value_or(reference.defaultMetricFor(features));
-  std::vector<Match> matches =
-      request.nearest == 0 ? reference.match(stream, features, {metric, request.ratio, request.crossCheck})
-                           : reference.nearest(stream, features, metric, request.nearest);
-  const MatchList list(features, reference.features(), std::move(matches));
+/// A MatchList for each. The inputs are all images, or there is only one.
+std::vector<std::any> matchInputs(Stream& stream, std::span<const Shot* const> inputs,
+                                  const Reference& reference, const MatchRequest& request) {
+  const Features* stored = inputs.front()->stored();
+  const Metric metric = request.metric.value_or(
+      reference.defaultMetricFor(stored != nullptr ? stored->method : reference.method()));
+  std::vector<std::vector<Match>> matches =
+      request.nearest == 0 ? reference.match(stream, inputs, {metric, request.ratio, request.crossCheck})
+                           : reference.nearest(stream, inputs, metric, request.nearest);
+  std::vector<std::any> lists(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    lists[i] = MatchList(inputs[i]->features(stream, reference.method()), reference.features(),
+                         std::move(matches[i]));
+  return lists;
+}
+
+void reportInput(Report& report, Stream& stream, const Shot& input, const Reference& reference) {
+  const auto list = std::any_cast<MatchList>(std::move(report.finding));
   reportMatches(report, list);
   if (!report.wantsDrawing()) return;
   Drawing drawing = reference.drawingWith(stream, input);
@@ -87,11 +97,14 @@ struct MatchStep : Step {
       throw UsageError("--metric hamming counts the bits of u8 descriptors, and the reference's are f32");
     if (draw.given() && !reference->features().hasKeypoints())
       throw UsageError("--draw needs keypoints, and the reference holds only descriptors");
-    Analysis analysis =
-        analysisAgainst(reference, FeatureSources::BareDescriptors, 0, std::max<size_t>(request.nearest, 1),
-                        [=](Report& report, Stream& stream, const Shot& input) {
-                          matchInput(report, stream, input, *reference, request);
-                        });
+    Analysis analysis = analysisAgainst(
+        reference, FeatureSources::BareDescriptors, 0, std::max<size_t>(request.nearest, 1),
+        [=](Stream& stream, std::span<const Shot* const> shots) {
+          return matchInputs(stream, shots, *reference, request);
+        },
+        [=](Report& report, Stream& stream, const Shot& input) {
+          reportInput(report, stream, input, *reference);
+        });
     analysis.formats = {{"csv", "csv", std::string("file,") + MatchList::kColumns}};
     reports.connect(pipeline, analysis, draw.get());
   }
