@@ -86,7 +86,7 @@ void launchByVariant(std::vector<BatchItem<Kernel>> items, VariantOf variantOf, 
         rest = table.fill(rest);
         launchTable(table, table.items[0].kernel);
       };
-      // A table of one puts the parameters at fixed addresses, which makes a lone warp up to 12% faster.
+      // A table of one puts the parameters at fixed addresses, which is faster.
       if (rest.size() == 1) {
         launchNext(BatchTable<Kernel, 1>());
       } else {

@@ -160,9 +160,11 @@ void averageTile(const WarpKernel& kernel, const WarpTile& tile, const Footprint
   const auto gridAt = [&](int x, int y) HWY_ATTR {
     return sampleGridAt(kernel, warpix::project<double>(kernel.inverse, x, y));
   };
-  // An affine map has one grid, except for pixels of pure fill. More samples leave those as they are.
+  // An affine map has one grid, except for pixels of pure fill. More samples leave those as they are, so
+  // they are told apart only where samples are many.
   const ImageShape& shape = kernel.source.shape;
   const bool oneGrid = kernel.inverse[6] == 0 && kernel.inverse[7] == 0 &&
+                       (whole || kernel.maxSamplesPerAxis <= 16) &&
                        !(shape.type == SampleType::F32 && shape.hasAlpha());
   const int end = tile.x + tile.width;
   NextTile next(kernel, tile);

@@ -37,7 +37,8 @@ WarpJob nearestWarpOf(const ResizeJob& job) {
   const Size from = sourceSizeOf(job);
   const Size to = job.size;
   // A centre on the edge between two pixels takes the second. Any other centre lies at least twice this
-  // shift from an edge, so the shift settles only the ties.
+  // shift from an edge, so the shift settles only the ties. On 8-bit sides of over 40,000, the rounding of
+  // positions may exceed it, and a tie then takes either pixel.
   const Matrix3 tieBreak = from == to ? Matrix3() : Matrix3::shift(-0.25 / to.width, -0.25 / to.height);
   return {job.image, resizeMatrix(from, to) * tieBreak, to, {Interpolation::Nearest, Border::Replicate}};
 }

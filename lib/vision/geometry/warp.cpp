@@ -24,22 +24,26 @@ Matrix3 inverseFacingFront(const Matrix3& matrix, Size source, Size canvas) {
 }
 
 /// Rounding the steps to 32 fraction bits adds an error that grows with the canvas. Fixed point serves
-/// while that is far below a level of the image's depth, and while no position can overflow.
+/// while that is far below a level of the image's depth, and while no position can overflow. It also serves
+/// where neither it nor doubles round at all, as for shifts by half a pixel.
 bool fitsFixedPoint(const Matrix3& inverse, const ImageShape& canvas) {
   const int64_t maxSideSum = canvas.type == SampleType::U8 ? 1 << 20 : 1 << 15;
   const auto reach = [&](int row) {
     return std::abs(inverse[row]) * canvas.width + std::abs(inverse[row + 1]) * canvas.height +
            std::abs(inverse[row + 2]);
   };
-  return inverse.isAffine() && int64_t(canvas.width) + canvas.height <= maxSideSum &&
+  const auto isWhole = [](double value) { return value * 0x1p32 == std::floor(value * 0x1p32); };
+  const bool exact =
+      reach(0) + reach(3) < 0x1p20 && std::ranges::all_of(inverse.values, isWhole) && inverse[8] == 1;
+  return inverse.isAffine() && (exact || int64_t(canvas.width) + canvas.height <= maxSideSum) &&
          reach(0) + reach(3) < 0x1p29;
 }
 
 int antialiasingLimit(const Matrix3& inverse, const ImageShape& source, const ImageShape& canvas,
                       Border border) {
   constexpr int kMaxSamples = 1024;
-  // Under a constant border only pixels that show the image take many samples, so its area bounds the work.
-  // Other borders show something everywhere, and the limit has to.
+  // Under a constant border only pixels that show the image take many samples, so its area bounds the work
+  // unless the map shears steeply. Other borders show something everywhere, and the limit has to.
   const double areaRatio = std::max(1.0, double(source.pixels()) / double(canvas.pixels()));
   const int limit = border == Border::Constant
                         ? kMaxSamples
