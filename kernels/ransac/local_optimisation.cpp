@@ -71,7 +71,7 @@ HWY_INLINE void addTerms(const PairTerms& terms, int count, double (&sums)[Norma
 std::pair<int, GainSums> findNearPairs(const PairColumns& pairs, const ErrorLimits& limits,
                                        uint32_t* indices) {
   // The first loop has no branch that is hard to predict.
-  const auto gains = std::make_unique_for_overwrite<double[]>(pairs.count + kPairsAtOnce);
+  const auto gains = std::make_unique_for_overwrite<double[]>(pairs.count);
   const PairValues zero = hn::Zero(kPairLanes);
   int count = 0;
   for (int first = 0; first < pairs.count; first += kPairsAtOnce) {

@@ -54,7 +54,8 @@ struct PatchGrid {
 
 struct PatchRequest {
   PatchGrid grid;
-  /// From the reference to the input, positive in depth where the two overlap. With all zeros, they do not.
+  /// From the reference to the input, positive in depth where the two overlap. All zeros, for a singular map,
+  /// make every patch unusable.
   Matrix3 toInput;
   /// For each patch. One that is not wholly inside the input is not usable.
   PatchOutcome* outcomes = nullptr;

@@ -104,11 +104,28 @@ TEST_F(RegistrationCommands, AlignWritesWhatHomographyAndTransformWrite) {
 TEST_F(RegistrationCommands, TheGpuWritesTheSameBytes) {
   WARPIX_NEED_GPU();
   saveBurst();
-  succeed(R"(for device in cpu cuda; do
+  succeed(R"(mkdir many; for i in 1 2 3 4 5 6 7; do warpix rotate -a $i ref.png -o many/$i.png; done
+             warpix adjust --brightness 0 ref.png -o many/3.png; echo broken >many/5.png
+             for device in cpu cuda; do
                export WARPIX_DEVICE=$device
                warpix align -r ref.png burst --crop -o $device
+               warpix align -r ref.png many -j 1 -f jpg --json -o out >$device/aligned.json || true
+               mv out $device
+               warpix match -r ref.png many -j 1 -o $device/matches.csv || true
+               warpix features many -j 1 -o $device/features || true
                warpix homography -r ref.png burst --method lmeds --features orb -o $device/records.json
              done; diff -r cpu cuda)");
+  EXPECT_EQ(filesIn("cuda/out").size(), 5);
+}
+
+// Tiles are the one kind of batch that the CPU has too.
+TEST_F(RegistrationCommands, ABatchOfTilesIsAlignedAsEachTileIsAlone) {
+  saveBurst();
+  succeed(R"(warpix tile --size 100x80 ref.png -o tiles
+             warpix align -r ref.png --depth 16 -j 1 tiles -o alone
+             warpix tile --size 100x80 ref.png -j 4 then align -r ref.png --depth 16 -o together
+             diff -r alone together)");
+  EXPECT_EQ(filesIn("together").size(), 4);
 }
 
 TEST_F(RegistrationCommands, AlignKeepsMetadataAndLeavesTheReferenceAsItIs) {

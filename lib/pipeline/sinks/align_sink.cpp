@@ -88,8 +88,11 @@ class AlignSink final : public ImageSink {
       }
       // A lone page is written while it holds its memory, when it is too late to wait for stdout.
       const Plan unmoved = sink_.warp_.planOnto(page, {canvas, Matrix3()});
-      if (page.count == 1) begin({sink_.convert_.plan({unmoved.shape}).shape});
+      const ImageShape written = sink_.convert_.plan({unmoved.shape}).shape;
+      if (page.count == 1) begin({written});
       Demand demand = sink_.alignment().demandOf(page);
+      if (demand.examined)
+        demand.bytes = std::max(demand.bytes, written.storageBytes() + writingBytes(written));
       demand.bytes += unmoved.scratchBytes;
       demand.anotherPass = page.count > 1;
       return demand;

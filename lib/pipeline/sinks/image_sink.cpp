@@ -97,10 +97,8 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
              change_.strip,
              trace.keepsUnits,
              trace.keepsColourSpace};
-  // Besides the page there is its file, which may be as large.
-  Demand demand{shape.storageBytes()};
+  Demand demand{writingBytes(shape)};
   if (!encodesOnDevice(*format_, options_, shape)) return demand;
-  demand.bytes = std::max(demand.bytes, deviceEncodingBytes(*format_, shape));
   demand.cpuSeconds = kEncodingSecondsPerByte * double(shape.storageBytes());
   // A flat PNG is decoded and compressed on the host, so a GPU spares neither and adds two transfers.
   const uint64_t inputBytes = trace.input.storageBytes();
@@ -115,6 +113,13 @@ std::optional<Demand> ImageFile::plan(const PageTrace& trace) {
   demand.options = &options_;
   demand.waitsForGpu = nameOf(*format_) != "jpg";
   return demand;
+}
+
+uint64_t ImageFile::writingBytes(const ImageShape& shape) const {
+  // The file may be as large as the page.
+  const uint64_t onDevice =
+      encodesOnDevice(*format_, options_, shape) ? deviceEncodingBytes(*format_, shape) : 0;
+  return std::max<uint64_t>(shape.storageBytes(), onDevice);
 }
 
 void ImageFile::begin(const Page& page) {

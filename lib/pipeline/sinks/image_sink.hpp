@@ -46,6 +46,8 @@ class ImageFile : public Result {
   /// Settles the format from the first page that will be written, and waits for stdout if that is to be
   /// streamed.
   void begin(const Page& page);
+  /// After begin(): the memory that a page takes to be written, besides itself.
+  uint64_t writingBytes(const ImageShape& shape) const;
 
  private:
   ByteSink& openOutput();

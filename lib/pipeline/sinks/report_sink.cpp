@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "pipeline/executor.hpp"
 #include "pipeline/sinks/image_targets.hpp"
+#include "vision/features/features.hpp"
 #include "vision/filters/bands.hpp"
 
 namespace warpix {
@@ -143,6 +144,11 @@ void ReportSink::finish(int exitCode) {
 std::optional<Demand> Report::plan(const PageTrace& trace) {
   task_.warn(record(), lumaWarnings(trace.page.shape));
   return sink_.analysis_.demand(trace.page);
+}
+
+/// Drawings are made in turn, in the memory that the pyramids had.
+Demand Report::afterExamination(Stream& /*stream*/, Image& page, const Metadata& /*metadata*/) {
+  return {.pyramidBytes = wantsDrawing() ? pyramidBytes(page.shape(), FeatureMethod::Sift) : 0};
 }
 
 void Report::draw(const Image& picture) const {

@@ -133,6 +133,7 @@ class Report : public Result {
 
   /// Warns of bands, since Analysis::measure works on luma.
   std::optional<Demand> plan(const PageTrace& trace) override;
+  Demand afterExamination(Stream& stream, Image& page, const Metadata& metadata) override;
   void take(Stream& stream, Image page, const Metadata& /*metadata*/) override {
     sink_.analysis_.measure(*this, stream, std::move(page));
   }

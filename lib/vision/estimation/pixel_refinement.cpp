@@ -5,7 +5,6 @@
 
 #include "kernels/ransac/refinement.hpp"
 #include "vision/estimation/luma_level.hpp"
-#include "vision/estimation/pair_set.hpp"
 
 namespace warpix {
 namespace {

@@ -13,7 +13,7 @@ struct RansacProblem {
 
 /// For each, the best map that was found, with a positive depth on the side of its inliers. findDegeneracy
 /// decides whether it is valid. Nothing if every sample was degenerate or failed the bail-out test. All have
-/// one method. With the default number of iterations, it waits for the device once.
+/// one method. With the default number of iterations, it usually waits for the device once.
 std::vector<std::optional<Matrix3>> ransac(Stream& stream, std::span<const RansacProblem> problems);
 
 /// The reason to reject `fit`, as a message for the user, or nothing if it is a valid model of the pairs.

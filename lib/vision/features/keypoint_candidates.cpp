@@ -5,11 +5,45 @@
 #include "device/batch.hpp"
 #include "device/downloads.hpp"
 #include "kernels/features/sift_describe.hpp"
+#include "vision/filters/bands.hpp"
+#include "vision/filters/convert.hpp"
+#include "vision/filters/picture.hpp"
 
 namespace warpix {
 namespace {
 
 static_assert(sizeof(OrientedKeypoint) == sizeof(Keypoint));
+
+/// The detectors' thresholds are relative to white. 12-bit samples and most floats are far from it, so any
+/// image that is not 8-bit is stretched to its own range.
+std::vector<Image> greysForFeatures(Stream& stream, std::span<const Image* const> images,
+                                    const FeatureOptions& options) {
+  const SampleType type = options.method == FeatureMethod::Sift ? SampleType::U16 : SampleType::U8;
+  const auto stretches = [&](size_t i) { return options.stretches && images[i]->type() != SampleType::U8; };
+  std::vector<Image> greys(images.size());
+  std::vector<const Image*> floats;
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (stretches(i)) floats.push_back(&(greys[i] = toLuma(stream, *images[i], SampleType::F32)));
+  }
+  const std::vector<AutomaticRange> ranges = AutomaticRange::ofEach(stream, floats);
+  std::vector<ConvertJob> jobs;
+  std::vector<Image*> results;
+  for (size_t i = 0, stretched = 0; i < images.size(); ++i) {
+    if (stretches(i)) {
+      const auto [low, high] = ranges[stretched++].interval();
+      jobs.push_back(ConvertJob::range(greys[i], low, high, type));
+    } else if (mayHaveGaps(images[i]->shape())) {
+      greys[i] = toLuma(stream, *images[i], type);
+      continue;
+    } else {
+      jobs.push_back(ConvertJob::luma(*images[i], type));
+    }
+    results.push_back(&greys[i]);
+  }
+  std::vector<Image> converted = convert(stream, jobs);
+  for (size_t i = 0; i < jobs.size(); ++i) *results[i] = std::move(converted[i]);
+  return greys;
+}
 
 /// The search of one image.
 struct ImageSearch {

@@ -22,10 +22,6 @@ std::unique_ptr<FeaturePyramids> detectSift(Stream& stream, std::span<const Imag
 std::unique_ptr<FeaturePyramids> detectOrb(Stream& stream, std::span<const Image> greys,
                                            std::span<const CandidateList> lists);
 
-/// The grey images that a method's detector takes.
-std::vector<Image> greysForFeatures(Stream& stream, std::span<const Image* const> images,
-                                    const FeatureOptions& options);
-
 /// For each image, the first keypoints of its distinct candidates in the order of isStronger, and their
 /// descriptors. `region` is as in CandidateList.
 std::vector<FoundFeatures> strongestFeatures(Stream& stream, std::span<const Image* const> images,

@@ -165,8 +165,8 @@ std::vector<std::vector<Match>> matchDescriptors(Stream& stream, std::span<const
     if (options.crossCheck && !lists[i].empty())
       lists[i] = mutualMatches(stream, backwards, std::move(lists[i]));
   }
-  for (size_t i = 0; std::vector<Match> & matches : matchesBothWays(stream, std::move(bothWays), options))
-    lists[places[i++]] = std::move(matches);
+  std::vector<std::vector<Match>> together = matchesBothWays(stream, std::move(bothWays), options);
+  for (size_t i = 0; i < places.size(); ++i) lists[places[i]] = std::move(together[i]);
   return lists;
 }
 

@@ -32,9 +32,8 @@ bool fitsFixedPoint(const Matrix3& inverse, const ImageShape& canvas) {
     return std::abs(inverse[row]) * canvas.width + std::abs(inverse[row + 1]) * canvas.height +
            std::abs(inverse[row + 2]);
   };
-  const auto isWhole = [](double value) { return value * 0x1p32 == std::floor(value * 0x1p32); };
-  const bool exact =
-      reach(0) + reach(3) < 0x1p20 && std::ranges::all_of(inverse.values, isWhole) && inverse[8] == 1;
+  const auto hasFewBits = [](double value) { return value * 0x1p32 == std::floor(value * 0x1p32); };
+  const bool exact = reach(0) + reach(3) < 0x1p20 && std::ranges::all_of(inverse.values, hasFewBits);
   return inverse.isAffine() && (exact || int64_t(canvas.width) + canvas.height <= maxSideSum) &&
          reach(0) + reach(3) < 0x1p29;
 }

@@ -151,8 +151,8 @@ class Locator {
       refinements.push_back({result.pairs, &result.fit, &locator.fitting_});
       refined.push_back(&result);
     }
-    for (size_t k = 0; RefinedFit & fit : refineOnPixels(stream, refinements))
-      refined[k++]->refined = std::move(fit);
+    std::vector<RefinedFit> better = refineOnPixels(stream, refinements);
+    for (size_t k = 0; k < refined.size(); ++k) refined[k]->refined = std::move(better[k]);
     return results;
   }
 
@@ -464,8 +464,11 @@ std::vector<Registration> locate(Stream& stream, std::span<const Shot* const> in
     return options.search == SearchMethod::Stars ? locator.byStars() : locator.byPixels();
   };
   std::vector<Registration> results;
-  for (; !locators.empty(); locators.pop_front()) {
+  for (const Shot* input : inputs) {
     Attempt result = attempt(locators.front(), results.size());
+    locators.pop_front();
+    // What the further ways need of a whole batch would not fit its memory.
+    if (inputs.size() > 1) input->forgetDerived();
     const std::string_view foundBy = result.fit.matrix ? result.name : "";
     results.push_back({std::move(result.pairs), std::move(result.fit), foundBy});
   }

@@ -51,6 +51,9 @@ class Shot {
     return *static_cast<const T*>(slot.value.get());
   }
 
+  /// Frees all that was derived. Nothing may be using it.
+  void forgetDerived() const { slots_.clear(); }
+
  private:
   struct Slot {
     std::mutex mutex;

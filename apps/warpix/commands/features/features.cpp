@@ -15,7 +15,7 @@ void reportFeatures(Report& report, const Features& features) {
   if (report.format() == "npz") writeFeatureNpz(sink, features);
   if (report.format() == "colmap") writeColmapFeatures(sink, features);
   if (report.format() == "yml") writeOpenCvFeatures(sink, features);
-  report.write(sink.contents());
+  report.task().text() = sink.take();
 }
 
 struct FeaturesStep : Step {
