@@ -12,10 +12,11 @@ __device__ T sumOverWarp(T value) {
   return value;
 }
 
-/// Over this lane and the earlier ones.
-template <class T>
+/// Over this lane and the earlier ones, for the first kLanes.
+template <unsigned kLanes = 32, class T>
 __device__ T sumUpToLane(T value) {
-  for (unsigned distance = 1; distance < 32; distance *= 2) {
+#pragma unroll
+  for (unsigned distance = 1; distance < kLanes; distance *= 2) {
     const T earlier = __shfl_up_sync(~0U, value, distance);
     if (threadIdx.x % 32 >= distance) value += earlier;
   }

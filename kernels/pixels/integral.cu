@@ -1,3 +1,4 @@
+#include "kernels/common/prefix_sum.cuh"
 #include "kernels/pixels/integral.hpp"
 
 namespace warpix {
@@ -43,17 +44,6 @@ __global__ void __launch_bounds__(32 * IntegralKernel::kGroups, 1)
   sum = 0;
   for (int earlier = 0; earlier < group; ++earlier) sum += totals[earlier][threadIdx.x];
   aboveGroup(kernel, group)[sample] = sum;
-}
-
-/// For the first kLanes of a warp.
-template <unsigned kLanes = 32, class Sum>
-__device__ Sum sumUpToLane(Sum value) {
-#pragma unroll
-  for (unsigned distance = 1; distance < kLanes; distance *= 2) {
-    const Sum earlier = __shfl_up_sync(~0U, value, distance);
-    if (threadIdx.x % 32 >= distance) value += earlier;
-  }
-  return value;
 }
 
 /// A block takes one channel of a band from left to right, and a thread a column at a time.
