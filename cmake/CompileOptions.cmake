@@ -37,11 +37,8 @@ if(WARPIX_QUICK)
   # Looking for warnings takes time, and the other builds do it.
   list(FILTER cxx_options EXCLUDE REGEX "^-W")
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG -w -pipe")
+  # Not --Ofast-compile: with it, nvcc 13.0 reads some __grid_constant__ parameters at wrong addresses.
   set(CMAKE_CUDA_FLAGS_RELEASE "-Xcompiler=-Og -DNDEBUG")
-  # No GPU is here to gain from tuned kernels.
-  if(CMAKE_CUDA_ARCHITECTURES STREQUAL "75-virtual" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    list(APPEND cuda_options --Ofast-compile=mid)
-  endif()
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # SSE4.2 is the floor, so every SIMD target has vectors of at least 128 bits.
