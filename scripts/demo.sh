@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 if [ -e build/CMakeCache.txt ]; then
   WARPIX_PRESET=release scripts/build.sh
 else
-  echo "Making a quick build of warpix for this machine. It takes about two minutes on two cores."
+  echo "Making a quick build of warpix for this machine. It takes two or three minutes on two cores."
   WARPIX_PRESET=quick scripts/build.sh
   install -D build-quick/warpix build/warpix
 fi
