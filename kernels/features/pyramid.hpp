@@ -69,11 +69,13 @@ WARPIX_HD LevelTaps levelTaps(const ScaleLevelKernel& kernel, int targetIndex, i
 
 #include "kernels/features/pyramid_formulas.inl"
 
-template <int kRadius>
+/// The samples are `kStride` apart.
+template <int kRadius, int kStride = 1>
 WARPIX_HD float blurredAt(const float* weights, const float* centre) {
   float sum = centre[0] * weights[0];
   WARPIX_UNROLL
-  for (int k = 1; k <= kRadius; ++k) sum = withBlurPair(sum, centre[-k] + centre[k], weights[k]);
+  for (int k = 1; k <= kRadius; ++k)
+    sum = withBlurPair(sum, centre[-k * kStride] + centre[k * kStride], weights[k]);
   return sum;
 }
 

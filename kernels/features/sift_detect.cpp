@@ -17,30 +17,26 @@ SiftSquare squareAboveTopLayer(const SiftDetectKernel& kernel, const SiftSample&
   constexpr int kColumns = kSiftLastWindow + 1;
   const ImageShape& shape = kernel.octave.image.shape;
   const int left = sample.x - kSiftLastWindow / 2;
-  float window[kSiftLastWindow][kColumns];
+  float window[kSiftLastWindow * kColumns];
   for (int y = 0; y < kSiftLastWindow; ++y) {
     const uint16_t* row =
         kernel.gaussians[kSiftGaussians - 1] + siftWindowIndex(sample.y, y, shape.height) * kernel.pitch();
     if (left >= 0 && left + kColumns <= shape.width) {
-      for (int x = 0; x < kColumns; ++x) window[y][x] = row[left + x];
+      for (int x = 0; x < kColumns; ++x) window[y * kColumns + x] = row[left + x];
     } else {
-      for (int x = 0; x < kColumns; ++x) window[y][x] = row[siftWindowIndex(sample.x, x, shape.width)];
+      for (int x = 0; x < kColumns; ++x)
+        window[y * kColumns + x] = row[siftWindowIndex(sample.x, x, shape.width)];
     }
   }
   SiftSquare square;
   for (int y = 0; y < 3; ++y) {
-    const float(*centre)[kColumns] = window + kSiftLastRadius + y;
+    const float* centre = window + (kSiftLastRadius + y) * kColumns;
     float columns[kColumns];
     WARPIX_NO_UNROLL
-    for (int x = 0; x < kColumns; ++x) {
-      float sum = centre[0][x] * kernel.lastWeights[0];
-      WARPIX_UNROLL
-      for (int k = 1; k <= kSiftLastRadius; ++k)
-        sum = withBlurPair(sum, centre[-k][x] + centre[k][x], kernel.lastWeights[k]);
-      columns[x] = sum;
-    }
+    for (int x = 0; x < kColumns; ++x)
+      columns[x] = blurredAt<kSiftLastRadius, kColumns>(kernel.lastWeights, centre + x);
     for (int x = 0; x < 3; ++x)
-      square.values[3 * y + x] = lastSiftDifference(kernel, columns, x, int(centre[0][kSiftLastRadius + x]));
+      square.values[3 * y + x] = lastSiftDifference(kernel, columns, x, int(centre[kSiftLastRadius + x]));
   }
   return square;
 }

@@ -30,7 +30,7 @@ struct FoundFeatures {
 };
 
 /// The same for each image. Their kernels share launches, and the device is waited for only when all have
-/// been queued.
+/// been queued, or for the range of lumas that are stretched.
 std::vector<FoundFeatures> findFeatures(Stream& stream, std::span<const Image* const> images,
                                         const FeatureOptions& options);
 

@@ -11,6 +11,7 @@
 #include "vision/estimation/pixel_refinement.hpp"
 #include "vision/features/matching.hpp"
 #include "vision/registration/field_stop.hpp"
+#include "vision/registration/fitted_matches.hpp"
 #include "vision/registration/pixel_search.hpp"
 #include "vision/registration/simulated_views.hpp"
 #include "vision/stars/star_matching.hpp"
@@ -62,28 +63,6 @@ struct Attempt {
   bool settles() const { return fit.matrix && !weak; }
 };
 
-/// Matches, their fit, and what the patches make of that, before it is judged.
-struct FittedMatches {
-  std::vector<PointPair> pairs;
-  Fit fit;
-  std::optional<RefinedFit> refined;
-};
-
-/// The positions of each input's matches with the reference.
-std::vector<std::vector<PointPair>> matchedPoints(Stream& stream, std::span<const Features* const> inputs,
-                                                  std::span<const DeviceDescriptors> descriptors,
-                                                  const Features& reference, const ReferenceCache* cache) {
-  const auto matchedWith = [&](const DeviceDescriptors& others) {
-    return matchDescriptors(stream, descriptors, others, {defaultMetric(reference.method)});
-  };
-  const std::vector<std::vector<Match>> matches = cache != nullptr
-                                                      ? matchedWith(cache->descriptorsOf(stream, reference))
-                                                      : matchedWith({stream, reference.descriptors});
-  std::vector<std::vector<PointPair>> points(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) points[i] = pointsOf(*inputs[i], reference, matches[i]);
-  return points;
-}
-
 Attempt refusal(std::vector<PointPair> pairs, std::string problem) {
   Fit fit{.problem = std::move(problem), .inlierMask = std::vector<uint8_t>(pairs.size())};
   return {std::move(pairs), std::move(fit)};
@@ -124,36 +103,12 @@ class Locator {
 
   bool hasImages() const { return input_.image() != nullptr && reference_.image() != nullptr; }
 
-  /// Fits and refines each locator's matches, all together.
-  static std::vector<FittedMatches> fitTogether(Stream& stream, std::span<Locator* const> locators,
-                                                std::vector<std::vector<PointPair>> matches) {
-    std::vector<FittedMatches> results(locators.size());
-    std::vector<FitProblem> problems;
-    std::vector<size_t> places;
-    for (size_t i = 0; i < locators.size(); ++i) {
-      results[i].pairs = std::move(matches[i]);
-      // Patches would cling to the rim of a field stop, which the refinement on all pixels leaves out.
-      if (locators[i]->hasFieldStop()) {
-        results[i].fit = locators[i]->fitInField(results[i].pairs);
-      } else {
-        problems.push_back({results[i].pairs, &locators[i]->fitting_});
-        places.push_back(i);
-      }
-    }
-    std::vector<Fit> fits = fitModels(stream, problems);
-    std::vector<RefinementProblem> refinements;
-    std::vector<FittedMatches*> refined;
-    for (size_t k = 0; k < places.size(); ++k) {
-      const Locator& locator = *locators[places[k]];
-      FittedMatches& result = results[places[k]];
-      result.fit = std::move(fits[k]);
-      if (!result.fit.matrix || !locator.hasImages() || !locator.options_.refines) continue;
-      refinements.push_back({result.pairs, &result.fit, &locator.fitting_});
-      refined.push_back(&result);
-    }
-    std::vector<RefinedFit> better = refineOnPixels(stream, refinements);
-    for (size_t k = 0; k < refined.size(); ++k) refined[k]->refined = std::move(better[k]);
-    return results;
+  /// For fitAndRefine. Patches would cling to the rim of a field stop, which the refinement on all pixels
+  /// leaves out, so matches within one are fitted here.
+  FittedMatches toFit(std::vector<PointPair> pairs) {
+    if (!hasFieldStop()) return {std::move(pairs), &fitting_};
+    Fit fit = fitInField(pairs);
+    return {std::move(pairs), nullptr, std::move(fit)};
   }
 
   /// `matches` are of this method's features.
@@ -281,7 +236,9 @@ class Locator {
   }
 
   Attempt fromMatches(std::vector<PointPair> pairs, std::string_view name) {
-    return judged(std::move(fitTogether(stream_, std::array{this}, {std::move(pairs)}).front()), name);
+    FittedMatches matches = toFit(std::move(pairs));
+    fitAndRefine(stream_, {&matches, 1}, options_.refines);
+    return judged(std::move(matches), name);
   }
 
   Attempt judged(FittedMatches matches, std::string_view name) {
@@ -418,21 +375,6 @@ class Locator {
   std::optional<DenseFit> found_;
 };
 
-/// The first attempt of each locator, up to its judgement.
-std::vector<FittedMatches> fitFeatures(Stream& stream, std::deque<Locator>& locators,
-                                       std::span<const Shot* const> inputs, const Shot& reference,
-                                       FeatureMethod method, const ReferenceCache* cache) {
-  const std::vector<DeviceDescriptors> descriptors = Shot::describe(stream, inputs, method);
-  const Features& to = reference.features(stream, method);
-  std::vector<const Features*> from;
-  std::vector<Locator*> all;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    checkComparable(*from.emplace_back(&inputs[i]->features(stream, method)), to);
-    all.push_back(&locators[i]);
-  }
-  return Locator::fitTogether(stream, all, matchedPoints(stream, from, descriptors, to, cache));
-}
-
 }  // namespace
 
 std::optional<FeatureMethod> firstFeatures(const Shot& reference, SearchMethod search) {
@@ -452,7 +394,11 @@ std::vector<Registration> locate(Stream& stream, std::span<const Shot* const> in
   for (const Shot* input : inputs) locators.emplace_back(stream, *input, reference, options, cache);
   const std::optional<FeatureMethod> method = firstFeatures(reference, options.search);
   std::vector<FittedMatches> matches;
-  if (method) matches = fitFeatures(stream, locators, inputs, reference, *method, cache);
+  if (method) {
+    for (std::vector<PointPair>& pairs : matchedPoints(stream, inputs, reference, *method, cache))
+      matches.push_back(locators[matches.size()].toFit(std::move(pairs)));
+    fitAndRefine(stream, matches, options.refines);
+  }
   const auto attempt = [&](Locator& locator, size_t index) {
     if (method) {
       Attempt first = locator.byFeatures(*method, std::move(matches[index]));
